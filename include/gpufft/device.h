@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_DEVICE_H
+#define GPUFFT_DEVICE_H
+
+#include <gpufft/status.h>
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/** The most CPU threads that one object takes. */
+#define GPUFFT_MAX_THREADS 256
+
+/** A handle on the CPU or on one GPU. Any number of objects and threads may share it. */
+typedef struct gpufft_device gpufft_device;
+
+typedef struct {
+    char name[32];         /**< What gpufft_device_open() takes: "cuda:0", "cpu". */
+    char description[288]; /**< The model, and the libraries that drive it. */
+    size_t memory_bytes;
+} gpufft_device_info;
+
+/** Totals over the objects made on one handle. */
+typedef struct {
+    uint64_t bytes_uploaded;   /**< Samples sent across the bus. Always 0 on the CPU. */
+    uint64_t bytes_downloaded; /**< Results brought back across it. */
+    uint64_t allocations;      /**< Buffers and plans made. It stands still while streaming. */
+} gpufft_device_counters;
+
+/** Describes up to `capacity` usable devices, GPUs first, and returns how many there are. */
+GPUFFT_API size_t gpufft_devices(gpufft_device_info *devices, size_t capacity);
+
+/** Why no GPU can be used here, or "" if one can. The text is static. */
+GPUFFT_API const char *gpufft_no_gpu_reason(void);
+
+/**
+ * Opens "cpu", "cuda", "cuda:N" or "auto". NULL means "auto": the environment's GPUFFT_DEVICE if
+ * set, else the first GPU, else the CPU. A named device that is missing is an error.
+ */
+GPUFFT_API gpufft_status gpufft_device_open(gpufft_device **device, const char *name);
+
+/** Gives up the handle. Objects made on it keep it alive. Accepts NULL. */
+GPUFFT_API void gpufft_device_close(gpufft_device *device);
+
+/** "cpu" or "cuda:N", valid while the handle is. */
+GPUFFT_API const char *gpufft_device_name(const gpufft_device *device);
+
+/** Whether the device has memory of its own, across a bus. */
+GPUFFT_API bool gpufft_device_is_gpu(const gpufft_device *device);
+
+GPUFFT_API gpufft_device_counters gpufft_device_read_counters(const gpufft_device *device);
+
+/** Host memory that the device reaches without staging, aligned to 64 bytes or more. */
+GPUFFT_API gpufft_status gpufft_pinned_alloc(void **memory, gpufft_device *device, size_t bytes);
+
+/** Accepts NULL memory. */
+GPUFFT_API void gpufft_pinned_free(void *memory, gpufft_device *device);
+
+/**
+ * FFTW's planner is process-wide and not thread-safe. A program that also plans with FFTW itself
+ * hands over the lock that it uses, before it makes any object. The GNU Radio blocks do.
+ */
+GPUFFT_API void gpufft_set_planner_lock(void (*lock)(void), void (*unlock)(void));
+
+#endif

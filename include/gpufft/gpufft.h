@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_GPUFFT_H
+#define GPUFFT_GPUFFT_H
+
+#include <gpufft/channelizer.h>
+#include <gpufft/filter.h>
+#include <gpufft/monitor.h>
+#include <gpufft/ring.h>
+#include <gpufft/sizes.h>
+#include <gpufft/stream_fft.h>
+#include <gpufft/transform.h>
+
+#endif

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_BLOCKS_SUPPORT_H
+#define GPUFFT_BLOCKS_SUPPORT_H
+
+/* What every block's implementation needs to wrap a C object. */
+
+#include <gnuradio/gpufft/block.h>
+#include <gpufft/status.h>
+
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+#include <string>
+
+namespace gr::gpufft
+{
+
+/** Throws the C layer's failure: std::invalid_argument for an argument, else runtime_error. */
+inline void check(gpufft_status status)
+{
+    if (status == GPUFFT_ERROR_ARGUMENT)
+        throw std::invalid_argument(gpufft_last_error());
+    if (status != GPUFFT_OK)
+        throw std::runtime_error(gpufft_last_error());
+}
+
+/** Converts a signed argument for the C layer, which would read 0 as its default. */
+inline size_t at_least(int64_t least, int64_t value, const char *argument)
+{
+    if (value < least)
+        throw std::invalid_argument(std::string(argument) + " must be at least " +
+                                    std::to_string(least) + ", not " + std::to_string(value));
+    return static_cast<size_t>(value);
+}
+
+template <auto destroy>
+struct destroyer {
+    template <class T>
+    void operator()(T *object) const
+    {
+        destroy(object);
+    }
+};
+
+/** Owns a C object. */
+template <class T, auto destroy>
+using handle = std::unique_ptr<T, destroyer<destroy>>;
+
+/** Calls a C create function and takes its object, or throws. */
+template <class Handle, class Create, class... Arguments>
+Handle create(Create function, Arguments... arguments)
+{
+    typename Handle::pointer object = nullptr;
+    check(function(&object, arguments...));
+    return Handle(object);
+}
+
+/** Keeps a block's fault. An exception from work() or start() would hang the flowgraph. */
+class fallible_block : virtual public block
+{
+public:
+    std::string error() const override
+    {
+        const std::lock_guard<std::mutex> guard(d_error_mutex);
+        return d_error;
+    }
+
+protected:
+    /** Runs `action`, unless the block has failed before. False if it has failed now or then. */
+    template <class Action>
+    bool guarded(Action &&action)
+    {
+        if (!error().empty())
+            return false;
+        try {
+            action();
+            return true;
+        } catch (const std::exception &fault) {
+            d_logger->error("{:s}", fault.what());
+            const std::lock_guard<std::mutex> guard(d_error_mutex);
+            d_error = fault.what();
+            return false;
+        }
+    }
+
+private:
+    mutable std::mutex d_error_mutex;
+    std::string d_error;
+};
+
+} // namespace gr::gpufft
+
+#endif
