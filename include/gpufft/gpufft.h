@@ -3,6 +3,8 @@
 #define GPUFFT_GPUFFT_H
 
 #include <gpufft/channelizer.h>
+#include <gpufft/csv_log.h>
+#include <gpufft/detector.h>
 #include <gpufft/filter.h>
 #include <gpufft/monitor.h>
 #include <gpufft/ring.h>
