@@ -43,6 +43,6 @@ GPUFFT_API gpufft_status gpufft_channelizer_process(gpufft_channelizer *channeli
                                                     gpufft_progress *done);
 
 /** Returns to the zero state, for a new stream. */
-GPUFFT_API void gpufft_channelizer_reset(gpufft_channelizer *channelizer);
+GPUFFT_API gpufft_status gpufft_channelizer_reset(gpufft_channelizer *channelizer);
 
 #endif

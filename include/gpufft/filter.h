@@ -47,6 +47,6 @@ GPUFFT_API gpufft_status gpufft_filter_set_taps(gpufft_filter *filter, const flo
 GPUFFT_API gpufft_status gpufft_filter_set_threads(gpufft_filter *filter, size_t threads);
 
 /** Returns to the zero state, for a new stream. */
-GPUFFT_API void gpufft_filter_reset(gpufft_filter *filter);
+GPUFFT_API gpufft_status gpufft_filter_reset(gpufft_filter *filter);
 
 #endif

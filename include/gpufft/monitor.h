@@ -121,6 +121,6 @@ GPUFFT_API gpufft_status gpufft_monitor_read_persistence(gpufft_monitor *monitor
                                                          double *frames);
 
 /** Starts a new stream: counters at 0, no open row, no time. Settings stay. */
-GPUFFT_API void gpufft_monitor_reset(gpufft_monitor *monitor);
+GPUFFT_API gpufft_status gpufft_monitor_reset(gpufft_monitor *monitor);
 
 #endif

@@ -17,6 +17,6 @@ typedef enum {
 GPUFFT_API gpufft_status gpufft_optimal_size(uint64_t n, uint64_t *size);
 
 /** An error for 0. */
-GPUFFT_API gpufft_status gpufft_classify_size(uint64_t n, gpufft_size_class *size_class);
+GPUFFT_API gpufft_status gpufft_size_class_of(uint64_t n, gpufft_size_class *size_class);
 
 #endif

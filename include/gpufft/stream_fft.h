@@ -55,6 +55,6 @@ GPUFFT_API gpufft_status gpufft_stream_fft_set_window(gpufft_stream_fft *fft,
 GPUFFT_API gpufft_status gpufft_stream_fft_set_threads(gpufft_stream_fft *fft, size_t threads);
 
 /** Forgets the samples that it holds, for a new stream. */
-GPUFFT_API void gpufft_stream_fft_reset(gpufft_stream_fft *fft);
+GPUFFT_API gpufft_status gpufft_stream_fft_reset(gpufft_stream_fft *fft);
 
 #endif

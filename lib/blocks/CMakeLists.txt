@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(gnuradio-gpufft SHARED ${sources})
+add_library(gnuradio::gnuradio-gpufft ALIAS gnuradio-gpufft)
+target_include_directories(gnuradio-gpufft
+    PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+           $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
+    PRIVATE ..)
+# gr-fft is here for the lock that it holds around FFTW's planner.
+target_link_libraries(gnuradio-gpufft PUBLIC gnuradio::gnuradio-runtime
+                                      PRIVATE gpufft gnuradio::gnuradio-fft)
+# The blocks touch no sample, and build much faster when optimized less.
+target_compile_options(gnuradio-gpufft PRIVATE -O1)
+set_target_properties(gnuradio-gpufft PROPERTIES VERSION ${PROJECT_VERSION}
+                                                 SOVERSION ${PROJECT_VERSION_MAJOR})
+install(TARGETS gnuradio-gpufft EXPORT gnuradio-gpufft-targets)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gnuradio TYPE INCLUDE)

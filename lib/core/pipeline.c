@@ -1,0 +1,448 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "core/pipeline.h"
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+#include "core/workers.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    BUS_SLOTS = 4,     /* Enough to keep both directions of the bus and the GPU busy. */
+    STAGING_SLOTS = 8, /* More threads than this copy no faster. */
+    FEWEST_SLOTS = 2,
+    REPEATED_SHARE = 8 /* A chunk uploads its overlap again; keep that to this part of it. */
+};
+
+/* Large frames get fewer slots, and long overlaps get no larger chunks, past these. */
+#define SLOTS_BYTES ((size_t)768 << 20)
+#define LARGEST_CHUNK_BYTES ((size_t)64 << 20)
+
+struct gpufft_pipeline {
+    gpufft_device *device;
+    gpufft_pipeline_config config;
+    gpufft_slot slots[GPUFFT_MAX_THREADS];
+    size_t slot_count;
+    gpufft_workers *workers;
+
+    char *kept, *kept_spare; /* Chunks read one while the next job's is written to the other. */
+    size_t kept_bytes;
+
+    void *finished;     /* Marked after each chunk's `finish`. */
+    void *callers_done; /* Marked after work on a caller's queue. */
+    bool callers_busy;
+
+    pthread_mutex_t mutex; /* Guards `turn` and the fault while a job runs. */
+    pthread_cond_t turn_changed;
+    size_t turn;
+    _Atomic gpufft_status fault;
+    char fault_message[GPUFFT_ERROR_BYTES];
+};
+
+/** A job under way. */
+typedef struct {
+    gpufft_pipeline *pipeline;
+    const gpufft_job *job;
+    gpufft_route input, output[GPUFFT_PORTS];
+    bool staged;
+    size_t chunk_frames, chunks;
+    atomic_size_t next_chunk;
+} run;
+
+gpufft_status gpufft_check_process(const void *samples, size_t sample_count, const void *output,
+                                   size_t capacity, gpufft_progress *done)
+{
+    REQUIRE(done, "done must not be NULL");
+    *done = (gpufft_progress){0};
+    REQUIRE(samples || sample_count == 0, "samples must not be NULL");
+    REQUIRE(output || capacity == 0, "the output must not be NULL");
+    REQUIRE(sample_count <= SIZE_MAX / 32, "sample_count must fit in memory, and %zu do not",
+            sample_count);
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_pipeline_check_threads(size_t threads)
+{
+    REQUIRE(threads <= GPUFFT_MAX_THREADS, "nthreads must be at most %d, not %zu",
+            GPUFFT_MAX_THREADS, threads);
+    return GPUFFT_OK;
+}
+
+size_t gpufft_chunk_frames(const gpufft_device *device, size_t hop_bytes, size_t overlap_bytes,
+                           size_t output_bytes, size_t compute_bytes)
+{
+    const gpufft_backend *backend = device->backend;
+    size_t frames = min_size(backend->chunk_bytes / max_size(hop_bytes, output_bytes),
+                             backend->cache_bytes / compute_bytes);
+    if (!backend->host_memory && hop_bytes >= output_bytes / 2)
+        frames = max_size(frames, min_size(REPEATED_SHARE * overlap_bytes / hop_bytes,
+                                           LARGEST_CHUNK_BYTES / compute_bytes));
+    return floor_power_of_two(frames);
+}
+
+static gpufft_status set_slots(gpufft_pipeline *pipeline, size_t count)
+{
+    gpufft_workers *workers = NULL;
+    gpufft_status status = GPUFFT_OK;
+    size_t open = pipeline->slot_count;
+    while (status == GPUFFT_OK && open < count)
+        status =
+            gpufft_slot_open(&pipeline->slots[open++], pipeline->device, &pipeline->config.sizes);
+    if (status == GPUFFT_OK)
+        status = gpufft_workers_create(&workers, count);
+    if (status == GPUFFT_OK) {
+        gpufft_workers_destroy(pipeline->workers);
+        pipeline->workers = workers;
+        pipeline->slot_count = count;
+    }
+    while (open > pipeline->slot_count)
+        gpufft_slot_close(&pipeline->slots[--open]);
+    return status;
+}
+
+gpufft_status gpufft_pipeline_set_threads(gpufft_pipeline *pipeline, size_t threads)
+{
+    TRY(gpufft_pipeline_check_threads(threads));
+    if (!pipeline->device->backend->host_memory || max_size(threads, 1) == pipeline->slot_count)
+        return GPUFFT_OK;
+    return set_slots(pipeline, max_size(threads, 1));
+}
+
+static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
+                          const gpufft_pipeline_config *config)
+{
+    pipeline->device = gpufft_device_hold(device);
+    pipeline->config = *config;
+    pipeline->config.sizes.input_bytes =
+        (config->chunk_frames - 1) * config->hop_bytes + config->frame_bytes;
+    pthread_mutex_init(&pipeline->mutex, NULL);
+    pthread_cond_init(&pipeline->turn_changed, NULL);
+
+    TRY(device->backend->event_create(device->ordinal, &pipeline->finished));
+    TRY(device->backend->event_create(device->ordinal, &pipeline->callers_done));
+    TRY(gpufft_device_alloc(device, &pipeline->kept, config->keep_bytes));
+    TRY(gpufft_device_alloc(device, &pipeline->kept_spare, config->keep_bytes));
+    if (device->backend->host_memory)
+        return gpufft_pipeline_set_threads(pipeline, config->threads);
+    const size_t affordable = SLOTS_BYTES / gpufft_slot_bytes(&pipeline->config.sizes);
+    return set_slots(pipeline, min_size(STAGING_SLOTS, max_size(FEWEST_SLOTS, affordable)));
+}
+
+gpufft_status gpufft_pipeline_create(gpufft_pipeline **pipeline, gpufft_device *device,
+                                     const gpufft_pipeline_config *config)
+{
+    CREATE(pipeline, init, gpufft_pipeline_destroy, device, config);
+}
+
+/** Keeps the first failure, from any thread, and lets waiting chunks give up. */
+static void note(gpufft_pipeline *pipeline, gpufft_status status)
+{
+    if (status == GPUFFT_OK)
+        return;
+    pthread_mutex_lock(&pipeline->mutex);
+    if (pipeline->fault == GPUFFT_OK) {
+        snprintf(pipeline->fault_message, GPUFFT_ERROR_BYTES, "%s", gpufft_last_error());
+        pipeline->fault = GPUFFT_ERROR_DEVICE;
+    }
+    pthread_cond_broadcast(&pipeline->turn_changed);
+    pthread_mutex_unlock(&pipeline->mutex);
+}
+
+gpufft_status gpufft_pipeline_fault(const gpufft_pipeline *pipeline)
+{
+    if (pipeline->fault == GPUFFT_OK)
+        return GPUFFT_OK;
+    return FAIL(pipeline->fault, "fault on %s: %s", pipeline->device->name,
+                pipeline->fault_message);
+}
+
+/** Work on a caller's queue uses the first slot's buffers. */
+static void wait_for_caller(gpufft_pipeline *pipeline)
+{
+    if (!pipeline->callers_busy)
+        return;
+    const gpufft_backend *backend = pipeline->device->backend;
+    note(pipeline, backend->follow(pipeline->slots[0].queue, pipeline->callers_done));
+    note(pipeline, backend->wait(pipeline->slots[0].queue));
+    pipeline->callers_busy = false;
+}
+
+void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    gpufft_device *device = pipeline->device;
+    wait_for_caller(pipeline);
+    gpufft_workers_destroy(pipeline->workers);
+    while (pipeline->slot_count > 0)
+        gpufft_slot_close(&pipeline->slots[--pipeline->slot_count]);
+    gpufft_device_free(device, pipeline->kept);
+    gpufft_device_free(device, pipeline->kept_spare);
+    if (pipeline->finished)
+        device->backend->event_destroy(device->ordinal, pipeline->finished);
+    if (pipeline->callers_done)
+        device->backend->event_destroy(device->ordinal, pipeline->callers_done);
+    pthread_cond_destroy(&pipeline->turn_changed);
+    pthread_mutex_destroy(&pipeline->mutex);
+    gpufft_device_close(device);
+    free(pipeline);
+}
+
+/** Where a chunk can work on a route's own memory, or NULL. */
+static char *in_place(const gpufft_route *route, size_t offset)
+{
+    char *memory = route->device ? route->device + offset : NULL;
+    return (uintptr_t)memory % GPUFFT_ALIGNMENT == 0 ? memory : NULL;
+}
+
+static size_t items_before(const gpufft_job *job, size_t frame)
+{
+    return job->items_before ? job->items_before(job->context, frame) : frame;
+}
+
+/** Copies a stretch of the job's stream into device memory. */
+static gpufft_status fetch(const run *run, const gpufft_slot *slot, char *to, size_t start,
+                           size_t bytes)
+{
+    const gpufft_pipeline *pipeline = run->pipeline;
+    const size_t old =
+        start < pipeline->kept_bytes ? min_size(bytes, pipeline->kept_bytes - start) : 0;
+    if (old > 0)
+        TRY(pipeline->device->backend->copy(slot->queue, to, pipeline->kept + start, old));
+    if (old == bytes)
+        return GPUFFT_OK;
+    return gpufft_slot_fetch(slot, to + old, &run->input, start + old - pipeline->kept_bytes,
+                             bytes - old);
+}
+
+static gpufft_status load(const run *run, const gpufft_slot *slot, gpufft_chunk *chunk)
+{
+    const gpufft_pipeline_config *config = &run->pipeline->config;
+    const size_t kept = run->pipeline->kept_bytes;
+    const size_t start = chunk->first * config->hop_bytes;
+    chunk->input_bytes = min_size((chunk->frames - 1) * config->hop_bytes + config->frame_bytes,
+                                  kept + run->job->input_bytes - start);
+    chunk->input = start >= kept ? in_place(&run->input, start - kept) : NULL;
+    if (chunk->input)
+        return GPUFFT_OK;
+    chunk->input = slot->input;
+    return fetch(run, slot, slot->input, start, chunk->input_bytes);
+}
+
+static gpufft_status finish_in_turn(const run *run, size_t index, const gpufft_chunk *chunk)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    pthread_mutex_lock(&pipeline->mutex);
+    while (pipeline->turn != index && pipeline->fault == GPUFFT_OK)
+        pthread_cond_wait(&pipeline->turn_changed, &pipeline->mutex);
+    pthread_mutex_unlock(&pipeline->mutex);
+    TRY(gpufft_pipeline_fault(pipeline));
+
+    if (index > 0)
+        TRY(chunk->backend->follow(chunk->queue, pipeline->finished));
+    TRY(run->job->finish(run->job->context, chunk));
+    if (index + 1 < run->chunks)
+        TRY(chunk->backend->mark(chunk->queue, pipeline->finished));
+
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->turn++;
+    pthread_cond_broadcast(&pipeline->turn_changed);
+    pthread_mutex_unlock(&pipeline->mutex);
+    return GPUFFT_OK;
+}
+
+/* A slot's queue runs in order, so its buffers can be given to the next chunk without a wait. */
+static gpufft_status run_chunk(const run *run, gpufft_slot *slot, size_t index)
+{
+    const gpufft_job *job = run->job;
+    gpufft_chunk chunk = {.backend = slot->device->backend,
+                          .queue = slot->queue,
+                          .first = index * run->chunk_frames,
+                          .work = slot->work};
+    chunk.frames = min_size(run->chunk_frames, job->frames - chunk.first);
+    const size_t first_item = items_before(job, chunk.first);
+    chunk.items = items_before(job, chunk.first + chunk.frames) - first_item;
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        chunk.scratch[i] = slot->scratch[i];
+    for (size_t port = 0; port < GPUFFT_PORTS && job->output[port]; port++) {
+        char *direct = in_place(&run->output[port], first_item * job->item_bytes[port]);
+        chunk.output[port] = direct ? direct : slot->output[port];
+    }
+
+    slot->busy = true;
+    if (job->input_bytes > 0)
+        TRY(load(run, slot, &chunk));
+    if (job->compute)
+        TRY(job->compute(job->context, &chunk));
+    if (job->finish)
+        TRY(finish_in_turn(run, index, &chunk));
+    for (size_t port = 0; port < GPUFFT_PORTS && job->output[port] && chunk.items > 0; port++)
+        TRY(gpufft_slot_deliver(slot, chunk.output[port], &run->output[port],
+                                first_item * job->item_bytes[port],
+                                chunk.items * job->item_bytes[port]));
+    return GPUFFT_OK;
+}
+
+/** Takes chunks until none is left, on `count` slots in rotation. */
+static void drive(run *run, gpufft_slot *slots, size_t count)
+{
+    while (run->pipeline->fault == GPUFFT_OK) {
+        const size_t index = run->next_chunk++;
+        if (index >= run->chunks)
+            return;
+        note(run->pipeline, run_chunk(run, &slots[index % count], index));
+    }
+}
+
+static void drive_lane(void *context, size_t lane)
+{
+    run *run = context;
+    drive(run, &run->pipeline->slots[lane], 1);
+}
+
+static gpufft_status keep(const run *run, gpufft_slot *slot)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    const gpufft_job *job = run->job;
+    const size_t bytes = pipeline->kept_bytes + job->input_bytes - job->drop_bytes;
+    if (job->drop_bytes == 0 && job->input_bytes > 0) {
+        slot->busy = true;
+        TRY(fetch(run, slot, pipeline->kept + pipeline->kept_bytes, pipeline->kept_bytes,
+                  job->input_bytes));
+    } else if (job->drop_bytes > 0 && bytes > 0) {
+        slot->busy = true;
+        TRY(fetch(run, slot, pipeline->kept_spare, job->drop_bytes, bytes));
+        char *const stale = pipeline->kept;
+        pipeline->kept = pipeline->kept_spare;
+        pipeline->kept_spare = stale;
+    }
+    pipeline->kept_bytes = bytes;
+    return GPUFFT_OK;
+}
+
+static void run_on_slots(run *run)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    const gpufft_backend *backend = pipeline->device->backend;
+    const size_t bus_slots = min_size(BUS_SLOTS, pipeline->slot_count);
+    wait_for_caller(pipeline);
+    if (run->staged || backend->host_memory)
+        gpufft_workers_run(pipeline->workers, min_size(pipeline->slot_count, run->chunks),
+                           drive_lane, run);
+    else
+        drive(run, pipeline->slots, bus_slots);
+    if (pipeline->fault == GPUFFT_OK)
+        note(pipeline, keep(run, &pipeline->slots[run->chunks % bus_slots]));
+
+    for (size_t i = 0; i < pipeline->slot_count; i++) {
+        gpufft_slot *slot = &pipeline->slots[i];
+        if (slot->busy)
+            note(pipeline, backend->wait(slot->queue));
+        slot->busy = false;
+    }
+}
+
+static void run_on_callers_queue(run *run)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    const gpufft_backend *backend = pipeline->device->backend;
+    gpufft_slot slot = pipeline->slots[0];
+    slot.queue = *run->job->callers_queue;
+    if (pipeline->callers_busy)
+        note(pipeline, backend->follow(slot.queue, pipeline->callers_done));
+    drive(run, &slot, 1);
+    note(pipeline, backend->mark(slot.queue, pipeline->callers_done));
+    pipeline->callers_busy = true;
+    if (pipeline->fault != GPUFFT_OK)
+        note(pipeline, backend->wait(slot.queue));
+}
+
+static gpufft_status find_routes(run *run)
+{
+    const gpufft_job *job = run->job;
+    gpufft_device *device = run->pipeline->device;
+    if (job->input_bytes > 0)
+        TRY(gpufft_route_find(&run->input, device, job->input, job->input_bytes));
+    run->staged = run->input.staged && !run->input.device;
+    const size_t items = items_before(job, job->frames);
+    for (size_t port = 0; port < GPUFFT_PORTS && job->output[port] && items > 0; port++) {
+        gpufft_route *route = &run->output[port];
+        TRY(gpufft_route_find(route, device, job->output[port], items * job->item_bytes[port]));
+        run->staged |= route->staged && route->host;
+    }
+    REQUIRE(!job->callers_queue || !run->staged,
+            "input and output must be device or pinned memory, to be queued on a stream");
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job)
+{
+    TRY(gpufft_pipeline_fault(pipeline));
+    const bool on_host = pipeline->device->backend->host_memory;
+    run run = {.pipeline = pipeline, .job = job, .chunk_frames = pipeline->config.chunk_frames};
+    const gpufft_status routed = find_routes(&run);
+    if (routed == GPUFFT_ERROR_ARGUMENT)
+        return routed;
+    note(pipeline, routed);
+
+    if (job->chunk_frames > 0)
+        run.chunk_frames = min_size(run.chunk_frames, job->chunk_frames);
+    if (job->unlimited && !on_host && in_place(&run.input, 0) && in_place(&run.output[0], 0) &&
+        !run.output[0].host)
+        run.chunk_frames = job->frames;
+    run.chunks = divide_up(job->frames, run.chunk_frames);
+    pipeline->turn = 0;
+    if (job->callers_queue && !on_host)
+        run_on_callers_queue(&run);
+    else
+        run_on_slots(&run);
+    return gpufft_pipeline_fault(pipeline);
+}
+
+gpufft_status gpufft_pipeline_once(gpufft_pipeline *pipeline, gpufft_stage *stage, void *context)
+{
+    const gpufft_job job = {.frames = 1, .compute = stage, .context = context};
+    return gpufft_pipeline_run(pipeline, &job);
+}
+
+typedef struct {
+    void *to;
+    const void *from;
+    size_t bytes;
+} table_copy;
+
+static gpufft_status copy_table(void *context, const gpufft_chunk *chunk)
+{
+    const table_copy *copy = context;
+    if (copy->from)
+        return chunk->backend->copy(chunk->queue, copy->to, copy->from, copy->bytes);
+    return chunk->backend->zero(chunk->queue, copy->to, copy->bytes);
+}
+
+gpufft_status gpufft_pipeline_copy(gpufft_pipeline *pipeline, void *to, const void *from,
+                                   size_t bytes)
+{
+    table_copy copy = {to, from, bytes};
+    return bytes > 0 ? gpufft_pipeline_once(pipeline, copy_table, &copy)
+                     : gpufft_pipeline_fault(pipeline);
+}
+
+size_t gpufft_pipeline_kept_bytes(const gpufft_pipeline *pipeline)
+{
+    return pipeline->kept_bytes;
+}
+
+gpufft_status gpufft_pipeline_restart(gpufft_pipeline *pipeline, size_t bytes,
+                                      const gpufft_pipeline *source)
+{
+    pipeline->kept_bytes = bytes;
+    TRY(gpufft_pipeline_copy(pipeline, pipeline->kept, NULL, bytes));
+    if (!source)
+        return GPUFFT_OK;
+    TRY(gpufft_pipeline_fault(source));
+    const size_t shared = min_size(bytes, source->kept_bytes);
+    return gpufft_pipeline_copy(pipeline, pipeline->kept + bytes - shared,
+                                source->kept + source->kept_bytes - shared, shared);
+}

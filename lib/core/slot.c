@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "core/slot.h"
+
+#include "core/arithmetic.h"
+#include "core/error.h"
+
+#include <string.h>
+
+size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes)
+{
+    size_t bytes = sizes->input_bytes + sizes->work_bytes;
+    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+        bytes += sizes->output_bytes[i];
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        bytes += sizes->scratch_bytes[i];
+    return bytes;
+}
+
+/* Each buffer is an allocation of its own, so that memory checkers see an overrun. */
+gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
+                               const gpufft_slot_sizes *sizes)
+{
+    *slot = (gpufft_slot){.device = device, .queue.ordinal = device->ordinal};
+    TRY(device->backend->queue_create(&slot->queue));
+    slot->has_queue = true;
+    TRY(gpufft_device_alloc(device, &slot->input, sizes->input_bytes));
+    TRY(gpufft_device_alloc(device, &slot->work, sizes->work_bytes));
+    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+        TRY(gpufft_device_alloc(device, &slot->output[i], sizes->output_bytes[i]));
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        TRY(gpufft_device_alloc(device, &slot->scratch[i], sizes->scratch_bytes[i]));
+    if (device->backend->host_memory)
+        return GPUFFT_OK;
+    slot->stage_bytes = device->backend->chunk_bytes;
+    return gpufft_pinned_alloc(&slot->stage, device, slot->stage_bytes);
+}
+
+void gpufft_slot_close(gpufft_slot *slot)
+{
+    gpufft_pinned_free(slot->stage, slot->device);
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        gpufft_device_free(slot->device, slot->scratch[i]);
+    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+        gpufft_device_free(slot->device, slot->output[i]);
+    gpufft_device_free(slot->device, slot->work);
+    gpufft_device_free(slot->device, slot->input);
+    if (slot->has_queue)
+        slot->device->backend->queue_destroy(slot->queue);
+    *slot = (gpufft_slot){0};
+}
+
+gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_route *route,
+                                size_t offset, size_t bytes)
+{
+    const gpufft_backend *backend = slot->device->backend;
+    if (route->device)
+        return backend->copy(slot->queue, to, route->device + offset, bytes);
+    slot->device->bytes_uploaded += bytes;
+    if (!route->staged)
+        return backend->copy(slot->queue, to, route->host + offset, bytes);
+    for (size_t done = 0; done < bytes; done += slot->stage_bytes) {
+        const size_t piece = min_size(bytes - done, slot->stage_bytes);
+        memcpy(slot->stage, route->host + offset + done, piece);
+        TRY(backend->copy(slot->queue, to + done, slot->stage, piece));
+        TRY(backend->wait(slot->queue));
+    }
+    return GPUFFT_OK;
+}
+
+/** Device memory cannot be mapped twice as the ring is, so its other half is written too. */
+static gpufft_status repeat_in_mirror(const gpufft_slot *slot, const gpufft_route *route,
+                                      char *start, size_t bytes)
+{
+    const gpufft_backend *backend = slot->device->backend;
+    const size_t half = route->mirror_bytes;
+    const size_t index = (size_t)(start - route->mirror);
+    const size_t below = index < half ? min_size(bytes, half - index) : 0;
+    if (below > 0)
+        TRY(backend->copy(slot->queue, start + half, start, below));
+    if (below < bytes)
+        TRY(backend->copy(slot->queue, start + below - half, start + below, bytes - below));
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_slot_deliver(const gpufft_slot *slot, const char *from,
+                                  const gpufft_route *route, size_t offset, size_t bytes)
+{
+    const gpufft_backend *backend = slot->device->backend;
+    if (route->device && from != route->device + offset)
+        TRY(backend->copy(slot->queue, route->device + offset, from, bytes));
+    if (route->mirror)
+        TRY(repeat_in_mirror(slot, route, route->device + offset, bytes));
+    if (!route->host)
+        return GPUFFT_OK;
+    slot->device->bytes_downloaded += bytes;
+    if (!route->staged)
+        return backend->copy(slot->queue, route->host + offset, from, bytes);
+    for (size_t done = 0; done < bytes; done += slot->stage_bytes) {
+        const size_t piece = min_size(bytes - done, slot->stage_bytes);
+        TRY(backend->copy(slot->queue, slot->stage, from + done, piece));
+        TRY(backend->wait(slot->queue));
+        memcpy(route->host + offset + done, slot->stage, piece);
+    }
+    return GPUFFT_OK;
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "core/error.h"
+#include "cpu/cpu.h"
+
+#include <fftw3.h>
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/* Measuring finds faster plans than estimating, but takes seconds from about 2^18 points on. */
+#define MEASURING_LIMIT_S 0.4
+#define MOST_MEASURED_BYTES ((size_t)2 << 20)
+
+typedef struct {
+    gpufft_kind kind;
+    size_t input_bytes;
+    fftwf_plan single;
+    fftw_plan twice;
+} cpu_plan;
+
+static pthread_mutex_t planner_mutex = PTHREAD_MUTEX_INITIALIZER;
+static void (*lock_for_program)(void), (*unlock_for_program)(void);
+
+void gpufft_set_planner_lock(void (*lock)(void), void (*unlock)(void))
+{
+    pthread_mutex_lock(&planner_mutex);
+    lock_for_program = unlock ? lock : NULL;
+    unlock_for_program = lock ? unlock : NULL;
+    pthread_mutex_unlock(&planner_mutex);
+}
+
+static void lock_planner(void)
+{
+    pthread_mutex_lock(&planner_mutex);
+    if (lock_for_program)
+        lock_for_program();
+}
+
+static void unlock_planner(void)
+{
+    if (unlock_for_program)
+        unlock_for_program();
+    pthread_mutex_unlock(&planner_mutex);
+}
+
+const char *gpufft_fftw_version(void)
+{
+    return fftwf_version;
+}
+
+/*
+ * FFTW's two precisions differ only in their prefix. The planner's thread count and time limit are
+ * the whole program's, so they are put back. Setting the count before anyone has started FFTW's
+ * threads would discard every plan, so it is set only if it is not 1 already.
+ */
+#define PLAN(fftw, result)                                                                         \
+    do {                                                                                           \
+        const int threads = fftw##_planner_nthreads();                                             \
+        if (threads > 1)                                                                           \
+            fftw##_plan_with_nthreads(1);                                                          \
+        fftw##_set_timelimit(MEASURING_LIMIT_S);                                                   \
+        if (descriptor->kind == GPUFFT_KIND_C2C)                                                   \
+            (result) = fftw##_plan_many_dft(                                                       \
+                rank, shape, frames, input, NULL, 1, points, output, NULL, 1, points,              \
+                descriptor->inverse ? FFTW_BACKWARD : FFTW_FORWARD, flags);                        \
+        else if (descriptor->kind == GPUFFT_KIND_R2C)                                              \
+            (result) = fftw##_plan_many_dft_r2c(rank, shape, frames, input, NULL, 1, points,       \
+                                                output, NULL, 1, bins, flags);                     \
+        else                                                                                       \
+            (result) = fftw##_plan_many_dft_c2r(rank, shape, frames, input, NULL, 1, bins, output, \
+                                                NULL, 1, points, flags);                           \
+        fftw##_set_timelimit(FFTW_NO_TIMELIMIT);                                                   \
+        if (threads > 1)                                                                           \
+            fftw##_plan_with_nthreads(threads);                                                    \
+    } while (0)
+
+static void make_plan(cpu_plan *plan, const gpufft_descriptor *descriptor, void *input,
+                      void *output)
+{
+    const int rank = (int)descriptor->rank, frames = (int)descriptor->frames;
+    int shape[GPUFFT_MAX_RANK] = {1, 1, 1}, points = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        shape[axis] = (int)descriptor->shape[axis];
+        points *= shape[axis];
+    }
+    const int bins = points / shape[rank - 1] * (shape[rank - 1] / 2 + 1);
+    unsigned flags = plan->input_bytes <= MOST_MEASURED_BYTES ? FFTW_MEASURE : FFTW_ESTIMATE;
+    /* Pairs of odd real frames end off the boundary, so the frame after them starts off it. */
+    if (descriptor->kind != GPUFFT_KIND_C2C && points % 2)
+        flags |= FFTW_UNALIGNED;
+
+    lock_planner();
+    if (descriptor->precision == GPUFFT_PRECISION_DOUBLE)
+        PLAN(fftw, plan->twice);
+    else
+        PLAN(fftwf, plan->single);
+    unlock_planner();
+}
+
+gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descriptor, void **plan,
+                                     size_t *work_bytes)
+{
+    cpu_plan *made = NULL;
+    CALLOC(made, 1);
+    made->kind = descriptor->kind;
+    made->input_bytes = descriptor->frames * gpufft_frame_bytes(descriptor, false);
+    void *input = fftwf_malloc(made->input_bytes);
+    void *output = fftwf_malloc(descriptor->frames * gpufft_frame_bytes(descriptor, true));
+    if (input && output)
+        make_plan(made, descriptor, input, output);
+    fftwf_free(input);
+    fftwf_free(output);
+    if (!made->single && !made->twice) {
+        free(made);
+        return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory for an FFTW plan");
+    }
+    *plan = made;
+    *work_bytes = made->kind == GPUFFT_KIND_C2C ? made->input_bytes : 0;
+    return GPUFFT_OK;
+}
+
+void gpufft_cpu_plan_destroy(int ordinal, void *plan)
+{
+    cpu_plan *made = plan;
+    lock_planner();
+    if (made->single)
+        fftwf_destroy_plan(made->single);
+    else
+        fftw_destroy_plan(made->twice);
+    unlock_planner();
+    free(made);
+}
+
+gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *input, void *output,
+                                   void *work)
+{
+    const cpu_plan *made = plan;
+    /* Plans are out of place, which is the faster kind. */
+    void *from = input == output ? memcpy(work, input, made->input_bytes) : (void *)input;
+    if (made->kind == GPUFFT_KIND_C2C && made->single)
+        fftwf_execute_dft(made->single, from, output);
+    else if (made->kind == GPUFFT_KIND_C2C)
+        fftw_execute_dft(made->twice, from, output);
+    else if (made->kind == GPUFFT_KIND_R2C && made->single)
+        fftwf_execute_dft_r2c(made->single, from, output);
+    else if (made->kind == GPUFFT_KIND_R2C)
+        fftw_execute_dft_r2c(made->twice, from, output);
+    else if (made->single)
+        fftwf_execute_dft_c2r(made->single, from, output);
+    else
+        fftw_execute_dft_c2r(made->twice, from, output);
+    return GPUFFT_OK;
+}

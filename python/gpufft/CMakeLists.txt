@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/core/*.cc)
+gpufft_python_module(_core . ${sources})
+target_link_libraries(_core PRIVATE gpufft)
+
+file(GLOB sources CONFIGURE_DEPENDS bindings/blocks/*.cc)
+if(sources)
+gpufft_python_module(_blocks . ${sources})
+target_link_libraries(_blocks PRIVATE gnuradio-gpufft)
+endif()
+
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
+gpufft_python_files(. ${CMAKE_CURRENT_SOURCE_DIR} ${files})
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/gpufft.in)
+configure_file(gpufft.in ${PROJECT_BINARY_DIR}/bin/gpufft @ONLY
+               FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/gpufft TYPE BIN)
+endif()

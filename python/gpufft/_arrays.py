@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Host and device arrays, as a transform needs to see them."""
+
+from __future__ import annotations
+
+import math
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from . import _core
+from ._sizes import whole_number
+
+
+def as_shape(shape: int | Sequence[int], least: int) -> tuple[int, ...]:
+    lengths: Any = shape if np.ndim(shape) else [shape]
+    return tuple(whole_number("each length in shape", length, least) for length in lengths)
+
+
+def pinned_empty(shape: int | Sequence[int], dtype: DTypeLike, *, device: str = "auto") -> NDArray[Any]:
+    """Like numpy.empty, in memory that the GPU reaches without staging."""
+    lengths, item = as_shape(shape, 0), np.dtype(dtype)
+    if item.hasobject:
+        raise ValueError("dtype must not hold Python objects")
+    size_bytes = whole_number("the size of shape", math.prod(lengths) * item.itemsize, 0)
+    memory: Any = _core.PinnedMemory(size_bytes, device)
+    return np.ndarray(lengths, item, memory)
+
+
+@dataclass
+class View:
+    """An array of any library. `stream` is None for one in host memory."""
+
+    array: Any
+    address: int
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    contiguous: bool
+    writable: bool
+    stream: int | None
+
+
+def _torch_of(array: Any) -> Any:
+    """PyTorch, if the array is one of its tensors. It is never imported here."""
+    torch = sys.modules.get("torch")
+    return torch if torch and isinstance(array, torch.Tensor) else None
+
+
+def _is_row_major(shape: tuple[int, ...], strides: Sequence[int] | None, item_bytes: int) -> bool:
+    return strides is None or 0 in shape or all(
+        length == 1 or stride == item_bytes * math.prod(shape[axis + 1 :])
+        for axis, (length, stride) in enumerate(zip(shape, strides))
+    )
+
+
+def view(argument: str, array: Any) -> View:
+    torch = _torch_of(array)
+    # These flags change a tensor's values, but not the memory that it shows.
+    if torch and (array.is_conj() or array.is_neg()):
+        raise ValueError(f"{argument} is a lazy view: call resolve_conj() or resolve_neg() on it")
+    interface = getattr(array, "__cuda_array_interface__", None)
+    if interface is None:
+        host = np.asarray(array)
+        contiguous = host.flags.c_contiguous and host.flags.aligned
+        return View(host, host.ctypes.data, host.shape, host.dtype, contiguous, host.flags.writeable, None)
+
+    if interface.get("mask") is not None:
+        raise ValueError(f"{argument} must not be a masked array")
+    # PyTorch does not say which stream its work is on.
+    stream = torch.cuda.current_stream(array.device).cuda_stream if torch else interface.get("stream")
+    shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
+    contiguous = _is_row_major(shape, interface.get("strides"), dtype.itemsize)
+    address, read_only = interface["data"]
+    return View(array, address, shape, dtype, contiguous, not read_only, stream or 0)
+
+
+def empty_beside(source: View, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    """A new array of the same library, and on the same device, as `source`."""
+    if source.stream is None:
+        return np.empty(shape, dtype)
+    if torch := _torch_of(source.array):
+        return source.array.new_empty(shape, dtype=getattr(torch, dtype.name))
+    cupy = sys.modules.get("cupy")
+    if cupy and isinstance(source.array, cupy.ndarray):
+        with source.array.device:
+            return cupy.empty(shape, dtype)
+    raise ValueError("out must be given for a device array that is not CuPy's or PyTorch's")

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_PYTHON_GPUFFT_BINDINGS_CORE_CORE_H
+#define GPUFFT_PYTHON_GPUFFT_BINDINGS_CORE_CORE_H
+
+/* What the bindings of the C API share. They need no GNU Radio. */
+
+#include <gpufft/device.h>
+
+#include <pybind11/pybind11.h>
+
+#include <memory>
+#include <stdexcept>
+#include <string>
+
+namespace py = pybind11;
+
+/** Raises the C layer's failure as ValueError, OSError or RuntimeError. The GIL may be released. */
+inline void check(gpufft_status status)
+{
+    if (status == GPUFFT_OK)
+        return;
+    const py::gil_scoped_acquire gil;
+    PyObject *type = status == GPUFFT_ERROR_ARGUMENT ? PyExc_ValueError
+                     : status == GPUFFT_ERROR_FILE   ? PyExc_OSError
+                                                     : PyExc_RuntimeError;
+    PyErr_Format(type, "%s", gpufft_last_error());
+    throw py::error_already_set();
+}
+
+using device_handle = std::shared_ptr<gpufft_device>;
+
+inline device_handle open_device(const std::string &name)
+{
+    gpufft_device *device = nullptr;
+    check(gpufft_device_open(&device, name.c_str()));
+    return {device, gpufft_device_close};
+}
+
+void bind_devices(py::module_ &module);
+void bind_transform(py::module_ &module);
+
+#endif

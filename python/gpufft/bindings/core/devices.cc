@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "core.h"
+
+#include <pybind11/stl.h>
+
+#include <vector>
+
+namespace
+{
+
+class pinned_memory
+{
+public:
+    pinned_memory(size_t bytes, const std::string &device)
+        : d_device(open_device(device)), d_bytes(bytes)
+    {
+        check(gpufft_pinned_alloc(&d_memory, d_device.get(), bytes));
+    }
+    pinned_memory(const pinned_memory &) = delete;
+    pinned_memory &operator=(const pinned_memory &) = delete;
+    ~pinned_memory() { gpufft_pinned_free(d_memory, d_device.get()); }
+
+    py::buffer_info buffer() const
+    {
+        return {static_cast<uint8_t *>(d_memory), static_cast<py::ssize_t>(d_bytes)};
+    }
+
+private:
+    device_handle d_device;
+    size_t d_bytes;
+    void *d_memory = nullptr;
+};
+
+std::vector<gpufft_device_info> devices()
+{
+    std::vector<gpufft_device_info> found(gpufft_devices(nullptr, 0));
+    gpufft_devices(found.data(), found.size());
+    return found;
+}
+
+} // namespace
+
+void bind_devices(py::module_ &module)
+{
+    using info = gpufft_device_info;
+    py::class_<info>(module, "DeviceInfo", "A device that can be used here.")
+        .def_readonly("name", &info::name, "What the device argument takes.")
+        .def_readonly("description", &info::description)
+        .def_readonly("memory_bytes", &info::memory_bytes)
+        .def("__repr__", [](const info &device) {
+            return std::string("<") + device.name + ": " + device.description + ">";
+        });
+    module.def("devices", devices, "What can be used here, GPUs first.");
+    module.def("no_gpu_reason", gpufft_no_gpu_reason,
+               "Why no GPU can be used here, or '' if one can.");
+    module.def("version", gpufft_version);
+
+    py::class_<pinned_memory>(module, "PinnedMemory", py::buffer_protocol())
+        .def(py::init<size_t, const std::string &>(), py::call_guard<py::gil_scoped_release>())
+        .def_buffer(&pinned_memory::buffer);
+}

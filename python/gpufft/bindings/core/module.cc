@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "core.h"
+
+PYBIND11_MODULE(_core, module)
+{
+    bind_devices(module);
+    bind_transform(module);
+}

@@ -1,0 +1,31 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+
+# libgpufft again, with the lazy back end added. Under the same SONAME, it stands in for the
+# product's once a process has loaded it.
+add_library(gpufft-lazy-objects OBJECT lazy/lazy.c lazy/schedule.c)
+target_include_directories(gpufft-lazy-objects PUBLIC lazy)
+target_link_libraries(gpufft-lazy-objects PUBLIC gpufft-objects)
+add_library(gpufft-lazy MODULE)
+target_link_libraries(gpufft-lazy PRIVATE gpufft-lazy-objects gpufft-objects)
+target_link_options(gpufft-lazy PRIVATE LINKER:-soname,libgpufft.so.${PROJECT_VERSION_MAJOR})
+
+file(GLOB sources CONFIGURE_DEPENDS c/test_*.c)
+foreach(source IN LISTS sources)
+    cmake_path(GET source STEM name)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE gpufft-lazy-objects gpufft-objects)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES LABELS c)
+endforeach()
+
+if(GPUFFT_HAS_GNURADIO)
+    set(GPUFFT_TEST_PYTHON ${Python_EXECUTABLE} CACHE FILEPATH "The Python that runs pytest")
+    add_test(NAME python COMMAND ${GPUFFT_TEST_PYTHON} -m pytest
+             WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+    set(environment
+        PYTHONPATH=${PROJECT_BINARY_DIR}/python
+        PATH=${PROJECT_BINARY_DIR}/bin:$ENV{PATH}
+        GRC_BLOCKS_PATH=${PROJECT_SOURCE_DIR}/grc
+        GPUFFT_LAZY_LIBRARY=$<TARGET_FILE:gpufft-lazy>)
+    set_tests_properties(python PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 3600)
+endif()
