@@ -1,0 +1,87 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+id: gpufft_burst_detector
+label: Burst Detector
+category: '[GPU FFT]'
+flags: [python]
+
+parameters:
+- {id: bins, label: Bins, dtype: int, default: '1024'}
+- {id: false_alarm_rate, label: False Alarm Rate, dtype: real, default: '1e-12'}
+- {id: min_snr_db, label: Min SNR (dB), dtype: real, default: '1.0', hide: part}
+- {id: mask, label: Mask, dtype: real_vector, default: '[]', hide: part}
+- {id: hysteresis_db, label: Hysteresis (dB), dtype: real, default: '6.0', hide: part}
+- {id: floor_time_s, label: Floor Time (s), dtype: real, default: '10.0', hide: part}
+- {id: floor_width, label: Floor Width, dtype: real, default: '1/3', hide: part}
+- {id: max_gap_s, label: Max Gap (s), dtype: real, default: '0.0', hide: part, category: Events}
+- {id: max_gap_hz, label: Max Gap (Hz), dtype: real, default: '0.0', hide: part, category: Events}
+- id: min_duration_s
+  label: Min Duration (s)
+  category: Events
+  dtype: real
+  default: '0.0'
+  hide: part
+- id: max_duration_s
+  label: Max Duration (s)
+  category: Events
+  dtype: real
+  default: '5.0'
+  hide: part
+- id: report_interval_s
+  label: Report Interval (s)
+  category: Reports
+  dtype: real
+  default: '1.0'
+  hide: part
+- {id: max_peaks, label: Max Peaks, dtype: int, default: '10', hide: part, category: Reports}
+- {id: channels, label: Channels, dtype: raw, default: '[]', hide: part, category: Reports}
+
+inputs:
+- {domain: stream, dtype: float, vlen: '${bins}'}
+
+outputs:
+- {domain: message, id: events, optional: true}
+- {domain: message, id: peaks, optional: true}
+- {domain: message, id: channels, optional: true}
+
+asserts:
+- ${ bins > 0 }
+- ${ 0 < false_alarm_rate <= 0.1 }
+
+templates:
+  imports: from gnuradio import gpufft
+  make: |-
+    gpufft.burst_detector(
+        ${bins},
+        false_alarm_rate=${false_alarm_rate},
+        min_snr_db=${min_snr_db},
+        mask=${mask},
+        hysteresis_db=${hysteresis_db},
+        max_gap_s=${max_gap_s},
+        max_gap_hz=${max_gap_hz},
+        min_duration_s=${min_duration_s},
+        max_duration_s=${max_duration_s},
+        floor_time_s=${floor_time_s},
+        floor_width=${floor_width},
+        report_interval_s=${report_interval_s},
+        max_peaks=${max_peaks},
+        channels=${channels})
+
+documentation: |-
+  Finds what transmitted, when and where. Connect it to a Spectrum Monitor's mean or max output. It learns the noise floor for itself.
+
+  Bins: the monitor's vector length.
+  False Alarm Rate: the chance that one bin of noise in one row starts an event. It sets the threshold.
+  Min SNR: the least threshold over the floor.
+  Mask: your own threshold in the monitor's unit, as one level or one for each bin.
+  Hysteresis: how far under the threshold an event goes on.
+  Floor Time: how long the floor remembers.
+  Floor Width: a steady signal wider than this share of the band is taken for the floor.
+  Max Gap: joins bursts across a pause, or a gap in frequency, up to this size.
+  Min Duration: drops shorter events.
+  Max Duration: reports a longer signal in pieces.
+  Report Interval: how often peaks and channels are sent.
+  Channels: a list of (centre, width) in Hz, such as [(433.92e6, 25e3)].
+
+  Connect "events" to an Annotation Sink or a Spectrum Display.
+
+file_format: 1
