@@ -7,6 +7,7 @@
 #include <gpufft/detector.h>
 #include <gpufft/filter.h>
 #include <gpufft/monitor.h>
+#include <gpufft/overview.h>
 #include <gpufft/ring.h>
 #include <gpufft/sizes.h>
 #include <gpufft/stream_fft.h>

@@ -36,6 +36,7 @@ inline device_handle open_device(const std::string &name)
     return {device, gpufft_device_close};
 }
 
+void bind_analysis(py::module_ &module);
 void bind_devices(py::module_ &module);
 void bind_transform(py::module_ &module);
 

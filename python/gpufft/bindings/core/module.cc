@@ -3,6 +3,7 @@
 
 PYBIND11_MODULE(_core, module)
 {
+    bind_analysis(module);
     bind_devices(module);
     bind_transform(module);
 }

@@ -1,0 +1,72 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What recorders write into the names of their files."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePath
+
+from .quantities import parse_hz, parse_time
+from .sample_types import SampleType
+
+# URH counts the bits of both components: its complex16s is cs8.
+_EXTENSIONS = {
+    "cfile": "cf32",
+    "complex": "cf32",
+    "complex64": "cf32",
+    "complex128": "cf64",
+    "complex16s": "cs8",
+    "complex16u": "cu8",
+    "complex32s": "cs16",
+    "complex32u": "cu16",
+}
+
+_NUMBER = r"\d+(?:\.\d+)?"
+_STAMP = r"(?P<date>\d{8})[_T](?P<clock>\d{6})"
+
+# Only whole conventions match. A lone "2.4M" or "1kHz" could be a rate, a centre or neither.
+_CONVENTIONS = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        # gqrx_20230806_151838_428000000_200000_fc.raw
+        rf"{_STAMP}_(?P<center>\d+)_(?P<rate>\d+)_(?P<cf32>fc)(?![a-z0-9])",
+        # SDRSharp_20190521_170204Z_137500000Hz_IQ.wav, and HDSDR and SDRuno. AF is audio.
+        rf"{_STAMP}Z_(?P<center>{_NUMBER}[kM]?Hz)(?!_AF)",
+        # KiwiSDR: 20171127T104156Z_77500_DF0KL_iq.wav
+        rf"{_STAMP}Z_(?P<center>\d+)_(?:.*_)?iq(?![a-z0-9])",
+        # SDR++: baseband_100000000Hz_12-30-00_01-02-2024.wav
+        r"baseband_(?P<center>\d+)Hz_",
+        # rtl_433: g001_433.92M_250k.cu8. In "_433_92M", the underscore may be a decimal point.
+        rf"(?:^|[_ -])(?!(?<=[_ -]\d{{3}}_)\d{{1,3}}M)(?P<center>{_NUMBER}(?:M|[kMG]?Hz))"
+        rf"_(?P<rate>{_NUMBER}(?:k|[kM]?sps))(?![a-z0-9])",
+    )
+]
+
+
+@dataclass
+class NameFacts:
+    format: SampleType | None = None
+    rate_hz: float | None = None
+    center_hz: float | None = None
+    time_s: float | None = None
+
+
+def read_name(name: str) -> NameFacts:
+    found = next((m.groupdict() for c in _CONVENTIONS if (m := c.search(name))), {})
+    facts = NameFacts(
+        format=SampleType.parse("cf32") if "cf32" in found else None,
+        rate_hz=parse_hz(found["rate"]) if "rate" in found else None,
+        center_hz=parse_hz(found["center"]) if "center" in found else None,
+    )
+    extension = PurePath(name).suffix[1:].lower()
+    with suppress(ValueError):
+        facts.format = SampleType.parse(_EXTENSIONS.get(extension, extension))
+    if "date" in found:
+        day, clock = found["date"], found["clock"]
+        with suppress(ValueError):
+            facts.time_s = parse_time(
+                f"{day[:4]}-{day[4:6]}-{day[6:]}T{clock[:2]}:{clock[2:4]}:{clock[4:]}"
+            )
+    return facts

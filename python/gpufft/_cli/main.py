@@ -1,0 +1,99 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Chooses the subcommand, and turns each failure into one line and an exit status."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from .. import __version__
+from . import arguments, info, spectrum
+from .errors import CommandError, UsageError, printable
+
+log = logging.getLogger(__name__.rpartition(".")[0])
+
+_EXAMPLES = """examples:
+  gpufft info
+  gpufft spectrum capture.sigmf-meta --png capture.png
+  gpufft bench
+
+Run `gpufft COMMAND --help` for a command's flags."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(f"{message} (see {self.prog} --help)")
+
+
+class _OneLine(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        kind = "note" if record.levelno == logging.INFO else record.levelname.lower()
+        return f"gpufft: {kind}: {printable(record.getMessage())}"
+
+
+def _parse(argv: Sequence[str]) -> argparse.Namespace:
+    parser = _Parser(
+        prog="gpufft",
+        description="Spectra of radio recordings, on the GPU if there is one.",
+        epilog=_EXAMPLES,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"gpufft {__version__}")
+    commands = parser.add_subparsers(metavar="COMMAND", title="commands", required=True)
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        return commands.add_parser(
+            name,
+            help=summary,
+            description=f"{summary[0].upper()}{summary[1:]}.",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+
+    add("info", "list the devices and versions, and test each device").set_defaults(run=info.run)
+    command = add("spectrum", "find the spectrum, the peaks and the bursts of a recording")
+    arguments.add_spectrum_arguments(command)
+    command.set_defaults(run=spectrum.run)
+    command = add("bench", "measure this machine beside stock GNU Radio")
+    if argv and argv[0] == "bench":
+        from .._bench import add_arguments, run
+
+        add_arguments(command)
+        command.set_defaults(run=run)
+    return parser.parse_args(argv)
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted"
+    if isinstance(error, MemoryError):
+        return f"out of memory: {error}"
+    return str(error)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_OneLine())
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        args = _parse(sys.argv[1:] if argv is None else argv)
+        status: int = args.run(args)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:
+        # The reader has what it wants. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (Exception, KeyboardInterrupt) as error:
+        log.error("%s", _describe(error))
+        return error.status if isinstance(error, CommandError) else 1
+    finally:
+        log.removeHandler(handler)

@@ -1,0 +1,98 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`gpufft spectrum`: from a recording to its outputs."""
+
+import argparse
+import logging
+import sys
+from collections.abc import Callable
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import BinaryIO
+
+from .. import _core
+from . import report
+from .analysis import Result, analyse, make_monitor
+from .annotations import write_annotations
+from .arguments import overrides
+from .errors import CommandError, UsageError
+from .findings import Collector
+from .inputs import open_recording
+from .outputs import check_outputs, replacing
+from .plan import Plan, make_plan
+from .progress import Progress
+from .quantities import format_seconds
+
+log = logging.getLogger(__name__)
+
+Writer = Callable[[Result, BinaryIO], None]
+
+
+def _writers(args: argparse.Namespace) -> dict[Path, Writer]:
+    """For the files that are written at the end."""
+    writers: dict[Path, Writer] = {}
+    if args.npz:
+        writers[args.npz] = report.write_npz
+    if path := args.annotations:
+        writers[path] = partial(write_annotations, flags=overrides(args), path=path)
+    if args.png:
+        try:
+            from .figure import write_png
+        except ImportError as error:
+            raise CommandError(f"--png needs python3-matplotlib ({error})") from error
+        writers[args.png] = write_png
+    return writers
+
+
+def _write(writers: dict[Path, Writer], result: Result) -> bool:
+    """One failure does not cost the other outputs: a live stream cannot be read again."""
+    succeeded = True
+    for path, write in writers.items():
+        try:
+            with replacing(path) as file:
+                write(result, file)
+        except OSError as error:
+            log.error("%s: %s", path, error.strerror or error)
+            succeeded = False
+    return succeeded
+
+
+def _say_what_is_unknown(plan: Plan, logs_a_file: bool) -> None:
+    if plan.captures[0].center_hz is None:
+        log.info("the centre is not known, so frequencies are offsets from it: give --center")
+    if logs_a_file and plan.captures[0].time_s is None:
+        log.info("the recording's time is not known, so the log starts from now: give --time")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.append and not args.csv:
+        raise UsageError("--append needs --csv")
+    with open_recording(args.input, overrides(args)) as recording:
+        is_file = recording.samples is not None
+        names = ("png", "csv", "annotations", "npz")
+        check_outputs({f"--{n}": getattr(args, n) for n in names if getattr(args, n)}, recording)
+        plan = make_plan(recording, args)
+        writers = _writers(args)
+        monitor = make_monitor(recording, plan, args.device)
+        csv = _core.CsvLog(bytes(args.csv), monitor.bins, args.append) if args.csv else None
+        _say_what_is_unknown(plan, logs_a_file=is_file and csv is not None)
+
+        with (
+            closing(Collector(plan, monitor, csv, waterfalls=bool(args.png))) as collector,
+            closing(Progress(plan.samples)) as progress,
+        ):
+
+            def go_on(samples: int) -> bool:
+                # A live stream would otherwise run on for good without its log.
+                return progress.go_on(samples) and (is_file or not collector.log_failed)
+
+            result = analyse(recording, plan, monitor, collector, go_on)
+            progress.hide_bar()
+            # Ctrl-C is how a live stream ends, but it leaves a file half read.
+            cut_short = is_file and result.samples != plan.samples
+            if cut_short:
+                done = format_seconds(result.duration_s)
+                log.warning("interrupted: the outputs cover only the first %s", done)
+            written = _write(writers, result) and not collector.log_failed
+        sys.stdout.writelines(report.as_json(result) if args.json else report.summary(result))
+    return 0 if written and not cut_short else 1
