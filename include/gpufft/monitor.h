@@ -102,6 +102,9 @@ GPUFFT_API gpufft_status gpufft_monitor_flush(gpufft_monitor *monitor,
                                               const gpufft_monitor_output *output,
                                               size_t *produced);
 
+/** Whether gpufft_monitor_retune() would take these values, for a break that is to come later. */
+GPUFFT_API gpufft_status gpufft_retune_check(const gpufft_retune *retune);
+
 /** A break before the next sample. The row that it cuts short leads the next call's output. */
 GPUFFT_API gpufft_status gpufft_monitor_retune(gpufft_monitor *monitor,
                                                const gpufft_retune *retune);

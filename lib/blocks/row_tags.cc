@@ -134,10 +134,29 @@ gpufft_row row_reader::at(uint64_t offset)
     return row;
 }
 
+double to_number(const pmt::pmt_t &value)
+{
+    return pmt::is_uint64(value) ? static_cast<double>(pmt::to_uint64(value))
+                                 : pmt::to_double(value);
+}
+
+std::vector<float> to_floats(const pmt::pmt_t &value)
+{
+    if (pmt::is_f32vector(value))
+        return pmt::f32vector_elements(value);
+    std::vector<float> values(pmt::is_number(value) ? 1 : pmt::length(value));
+    for (size_t i = 0; i < values.size(); i++)
+        values[i] = static_cast<float>(
+            pmt::is_f64vector(value)
+                ? pmt::f64vector_ref(value, i)
+                : to_number(pmt::is_number(value) ? value : pmt::vector_ref(value, i)));
+    return values;
+}
+
 gpufft_time to_time(const pmt::pmt_t &value)
 {
     const bool split = pmt::is_tuple(value) && pmt::length(value) == 2;
-    const double seconds = pmt::to_double(split ? pmt::tuple_ref(value, 1) : value);
+    const double seconds = to_number(split ? pmt::tuple_ref(value, 1) : value);
     if (!std::isfinite(seconds) || seconds < 0)
         throw std::invalid_argument("a time must be finite and not negative");
     return gpufft_time_add({split ? pmt::to_uint64(pmt::tuple_ref(value, 0)) : 0, 0.0}, seconds);

@@ -40,6 +40,12 @@ private:
     gpufft_trace d_trace = GPUFFT_TRACE_MEAN;
 };
 
+/** Reads a real number of any type. */
+double to_number(const pmt::pmt_t &value);
+
+/** Reads one number, or a vector of them. */
+std::vector<float> to_floats(const pmt::pmt_t &value);
+
 /** Reads a time as UHD tags it, a tuple of whole seconds and a fraction, or as plain seconds. */
 gpufft_time to_time(const pmt::pmt_t &value);
 

@@ -40,8 +40,9 @@ struct gpufft_monitor {
     position at;
 };
 
-static gpufft_status check_tuning(const gpufft_retune *retune)
+gpufft_status gpufft_retune_check(const gpufft_retune *retune)
 {
+    REQUIRE(retune, "retune must not be NULL");
     REQUIRE(!retune->sample_rate_hz ||
                 (*retune->sample_rate_hz >= 1e-9 && *retune->sample_rate_hz <= 1e15),
             "sample_rate must be from 1e-9 to 1e15, not %g", *retune->sample_rate_hz);
@@ -83,7 +84,8 @@ static gpufft_status configure(gpufft_reducer *reducer, const gpufft_monitor_con
         wanted[trace] = true;
         reducer->traces[i] = trace;
     }
-    TRY(check_tuning(&(gpufft_retune){&config->center_freq_hz, &config->sample_rate_hz, NULL}));
+    TRY(gpufft_retune_check(
+        &(gpufft_retune){&config->center_freq_hz, &config->sample_rate_hz, NULL}));
     TRY(gpufft_scaling_check(config, framer->bins, wanted[GPUFFT_TRACE_OCCUPANCY]));
     return gpufft_persistence_check(&config->persistence);
 }
@@ -292,8 +294,7 @@ static gpufft_status flush(gpufft_monitor *monitor, const gpufft_monitor_output 
 
 static gpufft_status apply_retune(gpufft_monitor *monitor, const gpufft_retune *retune)
 {
-    REQUIRE(retune, "retune must not be NULL");
-    TRY(check_tuning(retune));
+    TRY(gpufft_retune_check(retune));
     TRY(end_row(monitor));
     TRY(gpufft_pipeline_restart(monitor->reducer.framer.pipeline, 0, NULL));
 

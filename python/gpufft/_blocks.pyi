@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+from collections.abc import Sequence
+
+import numpy as np
+from gnuradio import gr
+from numpy.typing import ArrayLike, NDArray
+
+class _block(gr.basic_block):
+    def error(self) -> str: ...
+
+class _device_block(_block):
+    def device(self) -> str: ...
+    def bytes_uploaded(self) -> int: ...
+    def bytes_downloaded(self) -> int: ...
+
+class _threaded(_device_block):
+    def set_nthreads(self, n: int) -> None: ...
+    def nthreads(self) -> int: ...
+
+class _fft(_threaded):
+    def __init__(
+        self,
+        fft_size: int,
+        forward: bool,
+        window: ArrayLike,
+        shift: bool = False,
+        nthreads: int = 1,
+        *,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def set_window(self, window: ArrayLike) -> bool: ...
+
+class fft_vcc(_fft): ...
+class fft_vfc(_fft): ...
+
+class _fft_filter(_threaded):
+    def __init__(
+        self,
+        decimation: int,
+        taps: ArrayLike,
+        nthreads: int = 1,
+        *,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def set_taps(self, taps: ArrayLike) -> None: ...
+
+class fft_filter_ccc(_fft_filter):
+    def taps(self) -> list[complex]: ...
+
+class fft_filter_ccf(_fft_filter):
+    def taps(self) -> list[float]: ...
+
+class fft_filter_fff(_fft_filter):
+    def taps(self) -> list[float]: ...
+
+class fft_nd(_device_block):
+    def __init__(
+        self,
+        shape: Sequence[int],
+        forward: bool,
+        *,
+        shift: bool = False,
+        nthreads: int = 1,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+
+class stream_fft(_device_block):
+    def __init__(
+        self,
+        fft_size: int,
+        *,
+        format: str = "cf32",
+        overlap: float = 0.0,
+        window: str | ArrayLike = [],
+        shift: bool = True,
+        output: str = "complex",
+        nthreads: int = 1,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def bins(self) -> int: ...
+    def set_window(self, window: str | ArrayLike) -> None: ...
+
+class channelizer(_device_block):
+    def __init__(
+        self,
+        channels: int,
+        taps: ArrayLike,
+        *,
+        oversample_rate: float = 1.0,
+        format: str = "cf32",
+        channel_map: Sequence[int] = [],
+        nthreads: int = 1,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+
+class spectrum_monitor(_device_block):
+    def __init__(
+        self,
+        fft_size: int,
+        sample_rate: float,
+        *,
+        format: str = "cf32",
+        center_freq: float = 0.0,
+        window: str | ArrayLike = "hann",
+        overlap: float = 0.5,
+        average: int = 64,
+        traces: Sequence[str] = ["mean"],
+        unit: str = "dBFS",
+        calibration_db: ArrayLike | None = None,
+        threshold: ArrayLike | None = None,
+        settle: int = 0,
+        display_bins: int = 0,
+        persistence_rate_hz: float = 0.0,
+        persistence_decay_s: float = 1.0,
+        persistence_min_db: float = -140.0,
+        persistence_max_db: float = 0.0,
+        persistence_levels: int = 128,
+        persistence_bins: int = 1024,
+        nthreads: int = 1,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def bins(self) -> int: ...
+    def frequencies(self) -> NDArray[np.float64]: ...
+    def rbw_hz(self) -> float: ...
+    def min_burst_s(self) -> float: ...
+    def center_freq(self) -> float: ...
+    def sample_rate(self) -> float: ...
+    def average(self) -> int: ...
+    def set_center_freq(self, center_freq: float) -> None: ...
+    def set_sample_rate(self, sample_rate: float) -> None: ...
+    def set_time(self, time_s: float) -> None: ...
+    def set_average(self, average: int) -> None: ...
+    def set_threshold(self, threshold: ArrayLike | None) -> None: ...
+    def frames(self) -> int: ...
+    def spoiled_frames(self) -> int: ...
+    def rows(self) -> int: ...
+    def breaks(self) -> int: ...

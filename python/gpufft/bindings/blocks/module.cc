@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "blocks.h"
+
+PYBIND11_MODULE(_blocks, module)
+{
+    using gr::gpufft::device_block;
+    py::module_::import("gnuradio.gr");
+
+    block_class<gr::gpufft::block, gr::block>(module, "_block", "What every gpufft block has.")
+        .def("error", &gr::gpufft::block::error, "The fault that ended the block, or ''.");
+    block_class<device_block, gr::gpufft::block>(module, "_device_block",
+                                                 "A block that computes on a device.")
+        .def("device", &device_block::device, "The device in use: 'cpu' or 'cuda:N'.")
+        .def("bytes_uploaded", &device_block::bytes_uploaded, "Bytes sent across the bus.")
+        .def("bytes_downloaded", &device_block::bytes_downloaded, "Bytes brought back across it.");
+
+    bind_transforms(module);
+    bind_filters(module);
+    bind_monitor(module);
+}
