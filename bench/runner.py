@@ -1,0 +1,133 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Chooses the cases, runs them, and reports each as it ends."""
+
+from __future__ import annotations
+
+import argparse
+import importlib
+import platform
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from gnuradio import gpufft, gr
+
+from . import SUITES
+from .report import HEADING, Report, Row, lines
+from .setting import CORES, Case, NoGpu, Setting, bus_bytes_per_s, describe
+
+SHORT_TABLE = re.compile(
+    r"^(fft/(4096|65536|neighbours)|monitor/cs8|filter/(4095|channelizer)|study/one-frame)$"
+)
+
+
+@contextmanager
+def only_errors_logged() -> Iterator[None]:
+    """GNU Radio logs to standard output, and would break up the table."""
+    level = gr.logging().default_level()
+    gr.logging().set_default_level(gr.log_levels.err)
+    try:
+        yield
+    finally:
+        gr.logging().set_default_level(level)
+
+
+def resolve_device(name: str) -> str:
+    """The device that blocks get for this name."""
+    return gpufft.Transform(1, device=name).device()
+
+
+def _cases(suites: list[str], only: re.Pattern[str] | None, device: str) -> dict[str, Case]:
+    pattern = only or (None if suites else SHORT_TABLE)
+    cases = {
+        f"{suite}/{name}": case
+        for group in suites or ["all"]
+        for suite in SUITES[group]
+        for name, case in importlib.import_module(f".suites.{suite}", __package__).CASES.items()
+    }
+    cases = {name: case for name, case in cases.items() if not pattern or pattern.search(name)}
+    if device != "cpu":
+        return cases
+    # On the CPU such a case would only repeat its twin.
+    return {
+        name: case
+        for name, case in cases.items()
+        if "/cpu/" not in name or name.replace("/cpu/", "/") not in cases
+    }
+
+
+def _machine(setting: Setting) -> dict[str, Any]:
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    described = {device.name: device.description for device in gpufft.devices()}
+    machine = {
+        "device": setting.device,
+        "description": described.get(setting.device, ""),
+        "cpu": model[1] if model else platform.machine(),
+        "cores": CORES,
+        "gnuradio": gr.version(),
+        "seconds": setting.seconds,
+        "keywords": setting.keywords,
+    }
+    if setting.on_gpu:
+        ways = {"up": (True, False), "down": (False, True), "both": (True, True)}
+        rates = {name: bus_bytes_per_s(setting.cuda, *way) / 1e9 for name, way in ways.items()}
+        machine["bus_gb_per_s"] = rates
+    return machine
+
+
+def _print_heading(machine: dict[str, Any]) -> None:
+    print("{device}: {description}\n{cpu}, {cores} cores; GNU Radio {gnuradio}".format(**machine))
+    if bus := machine.get("bus_gb_per_s"):
+        print(
+            "Bus in GB/s: {up:.1f} up, {down:.1f} down, {both:.1f} each way at once".format(**bus)
+        )
+    print(f"\n{HEADING}", flush=True)
+
+
+def _measure(setting: Setting, cases: dict[str, Case], saved: Path | None) -> Report:
+    report = Report(_machine(setting))
+    if saved:
+        report.save(saved)
+    _print_heading(report.machine)
+    for name, case in cases.items():
+        try:
+            row = case(setting)
+        except NoGpu:
+            continue
+        except Exception as fault:
+            row = Row(failure=describe(fault))
+        report.rows[name] = row
+        print(*lines(name, row), sep="\n", flush=True)
+        if saved:
+            report.save(saved)
+    return report
+
+
+@only_errors_logged()
+def run_and_report(args: argparse.Namespace) -> int:
+    # Before any measuring, so that a missing matplotlib or a bad folder costs no time.
+    if args.plots:
+        from . import plots
+
+        args.plots.mkdir(parents=True, exist_ok=True)
+    if args.load:
+        report = Report.load(args.load)
+        _print_heading(report.machine)
+        for name, row in report.rows.items():
+            print(*lines(name, row), sep="\n")
+    else:
+        device = resolve_device(args.device)
+        cases = _cases(args.suites, args.only, device)
+        if not cases:
+            print(f"gpufft bench: --only {args.only.pattern} matches no case", file=sys.stderr)
+            return 2
+        peers = not args.no_peers
+        setting = Setting(device, args.seconds, peers, args.cupy_python, args.tiny, dict(args.set))
+        report = _measure(setting, cases, args.json)
+    print("", *report.verdict(), sep="\n")
+    if args.plots:
+        plots.draw(report, args.plots)
+    return int(any(row.failed() for row in report.rows.values()))

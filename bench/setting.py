@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What every case is given: the device, the options, and the limits and peers beside it."""
+
+from __future__ import annotations
+
+import functools
+import json
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from . import _native
+from .cuda import Cuda
+from .graph import Figure
+from .report import Comparison, Row
+
+CORES = len(os.sched_getaffinity(0))
+
+
+class NoGpu(Exception):
+    """The case has no meaning without a GPU."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    device: str
+    seconds: float
+    peers: bool = True
+    cupy_python: str | None = None
+    tiny: bool = False
+    keywords: Mapping[str, Any] = field(default_factory=dict, hash=False)
+
+    @property
+    def on_gpu(self) -> bool:
+        return self.device.startswith("cuda")
+
+    @property
+    def cuda(self) -> Cuda:
+        if not self.on_gpu:
+            raise NoGpu
+        return _open_gpu(self.device)
+
+    def on_cpu(self) -> Setting:
+        return replace(self, device="cpu")
+
+    def size(self, size: int, tiny: int = 256) -> int:
+        return min(size, tiny) if self.tiny else size
+
+    def options(self, **defaults: Any) -> dict[str, Any]:
+        """Keywords for the next block of ours."""
+        # Else the CPU back end would get, for nothing, the plans that a peer has measured.
+        _native.forget_wisdom()
+        return {"device": self.device, **defaults, **self.keywords}
+
+    def gpu_target(self, target: float | None) -> float | None:
+        return target if self.on_gpu else None
+
+    def rate_row(self, figure: Figure) -> Row:
+        return Row(figure.samples_per_s / 1e9, "GS/s", figure.error, device=self.device)
+
+    def beside_bus(self, row: Row, sample_bytes: int, target: float | None, *, down: bool) -> None:
+        if self.on_gpu:
+            limit = bus_bytes_per_s(self.cuda, True, down) / sample_bytes / 1e9
+            row.compare("bus, both ways" if down else "bus, upload", limit, target)
+
+    def beside_peer(
+        self,
+        row: Row,
+        name: str,
+        measure: Callable[[], float],
+        target: float | None = None,
+        *,
+        on_cpu: bool = True,
+    ) -> None:
+        """Adds a peer's figure, in the row's unit. Its failure does not cost the row."""
+        if not self.peers:
+            return
+        try:
+            row.compare(name, measure(), target, on_cpu)
+        except Exception as fault:
+            row.comparisons.append(Comparison(name, failure=describe(fault)))
+
+    def beside_cupy(self, row: Row, name: str, target: float | None, **request: Any) -> None:
+        if self.on_gpu and (python := self.cupy_python):
+            rate = functools.partial(_ask_cupy, python, {"device": self.device, **request})
+            self.beside_peer(row, name, rate, target, on_cpu=False)
+
+
+Case = Callable[[Setting], Row]
+
+
+def describe(fault: BaseException) -> str:
+    return f"{type(fault).__name__}: {str(fault).strip()}".splitlines()[0]
+
+
+@functools.cache
+def _open_gpu(device: str) -> Cuda:
+    return Cuda(int(device.removeprefix("cuda:")))
+
+
+@functools.cache
+def bus_bytes_per_s(cuda: Cuda, up: bool, down: bool) -> float:
+    return cuda.bus_bytes_per_s(up=up, down=down)
+
+
+@functools.cache
+def _cupy_process(python: str) -> subprocess.Popen[str]:
+    """It ends when this process does, at the end of its input."""
+    environment = dict(os.environ)
+    if python != sys.executable:
+        # Another interpreter has its own libraries, and needs only the driver's folder.
+        folders = environment.pop("LD_LIBRARY_PATH", "").split(":")
+        if driver := [name for name in folders if Path(name, "libcuda.so.1").exists()]:
+            environment["LD_LIBRARY_PATH"] = driver[0]
+    return subprocess.Popen(
+        [python, "-I", Path(__file__).with_name("cupy_peer.py")],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+        env={k: v for k, v in environment.items() if k not in ("PYTHONHOME", "PYTHONPATH")},
+    )
+
+
+def _ask_cupy(python: str, request: dict[str, Any]) -> float:
+    process = _cupy_process(python)
+    assert process.stdout
+    print(json.dumps(request), file=process.stdin, flush=True)
+    reply = json.loads(process.stdout.readline() or '{"failure": "its process ended"}')
+    if "failure" in reply:
+        raise RuntimeError(reply["failure"])
+    return float(reply["samples_per_s"]) / 1e9
