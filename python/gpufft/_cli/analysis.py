@@ -43,6 +43,12 @@ class Result:
     """From the first read to the last row."""
 
     @property
+    def in_offsets(self) -> bool:
+        """Real samples need no centre."""
+        is_complex = self.recording.contents.source.delivered.is_complex
+        return is_complex and self.plan.captures[0].center_hz is None
+
+    @property
     def duration_s(self) -> float:
         return self.samples / self.recording.sample_rate_hz
 

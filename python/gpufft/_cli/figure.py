@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The picture: spectra above, the waterfall below, one column for each band."""
 
+import math
 import warnings
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
@@ -19,12 +19,42 @@ from .report import describe_frames, describe_start, describe_tuning
 
 _INCHES = (11, 8.5)
 _DPI = 150
+_LAYOUT = {
+    "left": 0.08,
+    "right": 0.89,
+    "bottom": 0.065,
+    "top": 0.895,
+    "hspace": 0.04,
+    "wspace": 0.06,
+    "height_ratios": (1, 2),
+}
 _TRACE_POINTS = 4096
 _MARKED_BURSTS = 200
 _LABELLED_PEAKS = 5
 _BOX_MARGIN_PIXELS = 3
 _RANGE_DB = (20, 100)
 _MEAN_COLOUR, _MAX_COLOUR, _BURST_COLOUR = "#1f4e9c", "#e8923a", "#ff4040"
+
+
+class _Axis(NamedTuple):
+    origin_hz: float
+    unit_hz: float
+    label: str
+
+    def at(self, freq_hz: Any) -> Any:
+        return (freq_hz - self.origin_hz) / self.unit_hz
+
+
+def _frequency_axis(band: Band, in_offsets: bool) -> _Axis:
+    """A narrow band at a high frequency counts from its middle, or its labels would collide."""
+    half_hz = (band.upper_hz - band.lower_hz) / 2
+    middle_hz = band.lower_hz + half_hz
+    if half_hz < 1e-5 * abs(middle_hz):
+        origin_hz = round(middle_hz, -math.floor(math.log10(half_hz)) + 1)
+        unit_hz, prefix = si_prefix(half_hz)
+        return _Axis(origin_hz, unit_hz, f"{prefix}Hz from {format_si(origin_hz, 'Hz', 15)}")
+    unit_hz, prefix = si_prefix(min(abs(middle_hz) + half_hz, 1e6))
+    return _Axis(0.0, unit_hz, f"Frequency{' offset' * in_offsets} ({prefix}Hz)")
 
 
 def _thinned(freq_hz: Any, levels: Any) -> Any:
@@ -43,7 +73,7 @@ def _level_limits(result: Result) -> tuple[float, float]:
     return top - 1.08 * span, top + 0.15 * span
 
 
-def _draw_spectra(axes: Any, result: Result, band: Band, unit_hz: float) -> None:
+def _draw_spectra(axes: Any, result: Result, band: Band, axis: _Axis) -> None:
     findings = result.findings
     inside = [t for t in findings.tunings if band.lower_hz <= t.freq_hz[0] <= band.upper_hz]
     for name, colour in (("max", _MAX_COLOUR), ("mean", _MEAN_COLOUR)):
@@ -51,7 +81,7 @@ def _draw_spectra(axes: Any, result: Result, band: Band, unit_hz: float) -> None
         gap = np.full((2, 1), np.nan)
         pieces = [np.hstack([_thinned(each.freq_hz, getattr(each, name)), gap]) for each in inside]
         points = np.hstack([gap, *pieces])
-        axes.plot(points[0] / unit_hz, points[1], color=colour, linewidth=0.8, label=name)
+        axes.plot(axis.at(points[0]), points[1], color=colour, linewidth=0.8, label=name)
     floor_db = to_db(findings.noise_floor)
     axes.axhline(floor_db, color="0.35", linewidth=0.8, linestyle="--", label="noise floor")
 
@@ -62,7 +92,7 @@ def _draw_spectra(axes: Any, result: Result, band: Band, unit_hz: float) -> None
             abs(peak.freq_hz - other) > label_hz for other in labelled
         ):
             labelled.append(peak.freq_hz)
-            point = (peak.freq_hz / unit_hz, to_db(peak.level))
+            point = (axis.at(peak.freq_hz), to_db(peak.level))
             axes.plot(*point, "o", color="black", markersize=3)
             axes.axvline(point[0], ymax=0.91, color="black", linewidth=0.5, linestyle=":", zorder=1)
             at_left = peak.freq_hz - band.lower_hz < label_hz / 2
@@ -80,9 +110,10 @@ def _draw_spectra(axes: Any, result: Result, band: Band, unit_hz: float) -> None
     axes.tick_params(labelbottom=False)
 
 
-def _colour_scale(pictures: list[Any]) -> Normalize:
+def _colour_scale(bands: list[Band]) -> Normalize:
     """Noise is dark, and the strongest cell is brightest. Silence and gaps do not count."""
-    cells = np.concatenate([picture[picture > to_db(0)] for picture in pictures])
+    cells = to_db(np.concatenate([band.waterfall.read()[0].ravel() for band in bands]))
+    cells = cells[cells > to_db(0)]
     if not len(cells):
         return Normalize(to_db(0), to_db(0) + _RANGE_DB[0])
     top = float(cells.max())
@@ -90,14 +121,14 @@ def _colour_scale(pictures: list[Any]) -> Normalize:
     return Normalize(bottom, max(top, bottom + _RANGE_DB[0]))
 
 
-def _mark_bursts(axes: Any, result: Result, unit_hz: float, unit_samples: float) -> None:
+def _mark_bursts(axes: Any, result: Result, axis: _Axis, unit_samples: float) -> None:
     """A box stands clear of its burst, which may be a single pixel."""
     bursts = result.findings.strongest_bursts(_MARKED_BURSTS)
     size = axes.get_window_extent()
     margin_x = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_xlim())[0]) / size.width
     margin_y = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_ylim())[0]) / size.height
-    left = bursts["freq_lower_hz"] / unit_hz - margin_x
-    right = bursts["freq_upper_hz"] / unit_hz + margin_x
+    left = axis.at(bursts["freq_lower_hz"]) - margin_x
+    right = axis.at(bursts["freq_upper_hz"]) + margin_x
     top = bursts["sample_start"] / unit_samples - margin_y
     bottom = (bursts["sample_start"] + bursts["sample_count"]) / unit_samples + margin_y
     corners = np.transpose([[left, top], [right, top], [right, bottom], [left, bottom]], (2, 0, 1))
@@ -129,60 +160,50 @@ def _draw_headings(figure: Figure, result: Result, spectra: Any) -> None:
     figure.legend(handles=handles, loc=(0.075, 0.898), ncol=len(handles), frameon=False, fontsize=9)
 
 
+def _draw_waterfall(axes: Any, result: Result, band: Band, axis: _Axis, scale: Normalize) -> Any:
+    first = result.plan.first_sample
+    unit_s, time_name = time_unit((first + result.samples) / result.recording.sample_rate_hz)
+    unit_samples = unit_s * result.recording.sample_rate_hz
+    cells, line_samples = band.waterfall.read()
+    edges = (axis.at(band.lower_hz), axis.at(band.upper_hz))
+    image = axes.imshow(
+        np.where(cells < 0, np.nan, to_db(cells)),
+        extent=(*edges, (first + len(cells) * line_samples) / unit_samples, first / unit_samples),
+        aspect="auto",
+        interpolation="nearest",
+        cmap="viridis",
+        norm=scale,
+    )
+    axes.set(xlim=edges, ylim=((first + result.samples) / unit_samples, first / unit_samples))
+    axes.set(xlabel=axis.label, ylabel=f"Time ({time_name})", facecolor="0.85")
+    axes.ticklabel_format(useOffset=False, style="plain")
+    panels = len(result.findings.bands)
+    ticks = MaxNLocator(
+        max(3, 10 // panels), steps=[1, 2, 2.5, 5, 10], prune="both" if panels > 1 else None
+    )
+    axes.xaxis.set_major_locator(ticks)
+    # The frame stands outside the picture, where it hides no line.
+    for spine in axes.spines.values():
+        spine.set_position(("outward", 0.7))
+    _mark_bursts(axes, result, axis, unit_samples)
+    return image
+
+
 def draw(result: Result) -> Figure:
-    bands, plan = result.findings.bands, result.plan
+    bands = result.findings.bands
     figure = Figure(figsize=_INCHES, dpi=_DPI)
     grid = figure.subplots(
-        2,
-        len(bands),
-        sharex="col",
-        sharey="row",
-        squeeze=False,
-        gridspec_kw={
-            "height_ratios": (1, 2),
-            **{"left": 0.08, "right": 0.89, "bottom": 0.065, "top": 0.895},
-            **{"hspace": 0.04, "wspace": 0.06},
-        },
+        2, len(bands), sharex="col", sharey="row", squeeze=False, gridspec_kw=_LAYOUT
     )
-    rate_hz = result.recording.sample_rate_hz
-    end = plan.first_sample + result.samples
-    unit_s, time_name = time_unit(end / rate_hz)
-    unit_samples = unit_s * rate_hz
-    unit_hz, prefix = si_prefix(max(-bands[0].lower_hz, bands[-1].upper_hz))
-    offsets = " offset" if plan.captures[0].center_hz is None else ""
-    views = [band.waterfall.read() for band in bands]
-    pictures = [np.where(cells < 0, np.nan, to_db(cells)) for cells, _ in views]
-    scale = _colour_scale(pictures)
+    scale = _colour_scale(bands)
+    for band, (spectra, waterfall) in zip(bands, grid.T):
+        axis = _frequency_axis(band, result.in_offsets)
+        _draw_spectra(spectra, result, band, axis)
+        image = _draw_waterfall(waterfall, result, band, axis, scale)
+        waterfall.label_outer()
 
-    for band, picture, (_, line_samples), (spectra, waterfall) in zip(
-        bands, pictures, views, grid.T
-    ):
-        _draw_spectra(spectra, result, band, unit_hz)
-        edges = (band.lower_hz / unit_hz, band.upper_hz / unit_hz)
-        last = plan.first_sample + max(1, len(picture)) * line_samples
-        image = waterfall.imshow(
-            picture,
-            extent=(*edges, last / unit_samples, plan.first_sample / unit_samples),
-            aspect="auto",
-            interpolation="nearest",
-            cmap=colormaps["viridis"],
-            norm=scale,
-        )
-        waterfall.set_facecolor("0.85")
-        waterfall.set_xlim(edges)
-        waterfall.set_ylim(end / unit_samples, plan.first_sample / unit_samples)
-        waterfall.set_xlabel(f"Frequency{offsets} ({prefix}Hz)")
-        waterfall.ticklabel_format(useOffset=False, style="plain")
-        waterfall.xaxis.set_major_locator(MaxNLocator(10 // len(bands), steps=[1, 2, 2.5, 5, 10]))
-        # The frame stands outside the picture, where it hides no line.
-        for spine in waterfall.spines.values():
-            spine.set_position(("outward", 0.7))
-        _mark_bursts(waterfall, result, unit_hz, unit_samples)
-
-    level_unit = plan.unit.replace("power", "dBFS")
-    grid[0, 0].set_ylim(_level_limits(result))
-    grid[0, 0].set_ylabel(f"Level ({level_unit})")
-    grid[1, 0].set_ylabel(f"Time ({time_name})")
+    level_unit = result.plan.unit.replace("power", "dBFS")
+    grid[0, 0].set(ylim=_level_limits(result), ylabel=f"Level ({level_unit})")
     place = grid[1, -1].get_position()
     bar = figure.add_axes((place.x1 + 0.015, place.y0, 0.018, place.height))
     figure.colorbar(image, cax=bar, label=f"Highest level ({level_unit})")

@@ -24,6 +24,7 @@ MAX_PEAKS = 10
 WATERFALL_LINES = 640
 WATERFALL_COLUMNS = 1024
 _MAX_BANDS = 4
+_LEAST_SWEEPS = 8
 
 BURST = np.dtype(
     [(name, np.int64) for name in ("sample_start", "sample_count")]
@@ -91,6 +92,9 @@ def _make_bands(plan: Plan, monitor: _core.Monitor) -> list[Band]:
     gaps = sorted((b - a, index + 1) for index, (a, b) in enumerate(zip(lowers, lowers[1:])))
     cuts = sorted(index for gap_hz, index in gaps[1 - _MAX_BANDS :] if gap_hz > 1.5 * width_hz)
     line_samples = max(-(-(plan.samples or 0) // WATERFALL_LINES), monitor.hop)
+    if len(lowers) > 1 and len(plan.captures) >= _LEAST_SWEEPS * len(lowers):
+        # A sweep reads best as one line, not as a thin diagonal.
+        line_samples = max(line_samples, (plan.samples or 0) * len(lowers) // len(plan.captures))
     bands = []
     for first, end in zip([0, *cuts], [*cuts, len(lowers)]):
         lower_hz, upper_hz = lowers[first], lowers[end - 1] + width_hz

@@ -121,8 +121,9 @@ def _settle_centers(captures: list[Capture], flags: Overrides, named: NameFacts)
     first_hz = center_hz
     for capture in captures:
         center_hz = center_hz if capture.center_hz is None else capture.center_hz
-        moved = flags.center is not None
-        capture.center_hz = (flags.center or 0.0) + (center_hz - first_hz) if moved else center_hz
+        capture.center_hz = (
+            center_hz if flags.center is None else flags.center + (center_hz - first_hz)
+        )
 
 
 def _settle_times(

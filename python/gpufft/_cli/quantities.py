@@ -37,13 +37,14 @@ def parse_seconds(text: str) -> float:
 def parse_time(text: str) -> float:
     """Seconds since 1970 of an ISO 8601 time, which is in UTC unless it has an offset."""
     match = re.fullmatch(
-        r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::((?:[0-5]\d|60)(?:\.\d+)?))?(?:Z|([-+]\d\d:\d\d))?",
-        text.strip().upper(),
+        r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)(?::((?:[0-5]\d|60)(?:\.\d+)?))?"
+        r" ?(?:Z|UTC|([-+]\d\d):?(\d\d)?)?",
+        text.strip().upper().replace(",", "."),
     )
     if not match:
         raise ValueError(f"{text!r} is not a time such as 2025-11-15T17:34:32Z")
     # Seconds are added apart: datetime takes neither a leap second nor nine decimals.
-    minute = datetime.fromisoformat(f"{match[1]}T{match[2]}{match[4] or '+00:00'}")
+    minute = datetime.fromisoformat(f"{match[1]}T{match[2]}{match[4] or '+00'}:{match[5] or '00'}")
     if not 1970 <= minute.year < 3000 or minute < EPOCH:
         raise ValueError(f"{text!r} is not between the years 1970 and 3000")
     return minute.timestamp() + float(match[3] or 0)

@@ -80,7 +80,9 @@ def describe_tuning(result: Result) -> str:
     centers = [format_si(each.center_hz, "Hz", 12) for each in result.findings.tunings]
     if len(centers) > 1:
         return f"{len(centers)} centres from {centers[0]} to {centers[-1]}"
-    return "centre unknown" if result.plan.captures[0].center_hz is None else f"centre {centers[0]}"
+    if result.plan.captures[0].center_hz is None:
+        return "centre unknown" if result.in_offsets else "real samples"
+    return f"centre {centers[0]}"
 
 
 def describe_frames(result: Result) -> str:

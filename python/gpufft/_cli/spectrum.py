@@ -19,7 +19,7 @@ from .errors import CommandError, UsageError
 from .findings import Collector
 from .inputs import open_recording
 from .outputs import check_outputs, replacing
-from .plan import Plan, make_plan
+from .plan import make_plan
 from .progress import Progress
 from .quantities import format_seconds
 
@@ -57,13 +57,6 @@ def _write(writers: dict[Path, Writer], result: Result) -> bool:
     return succeeded
 
 
-def _say_what_is_unknown(plan: Plan, logs_a_file: bool) -> None:
-    if plan.captures[0].center_hz is None:
-        log.info("the centre is not known, so frequencies are offsets from it: give --center")
-    if logs_a_file and plan.captures[0].time_s is None:
-        log.info("the recording's time is not known, so the log starts from now: give --time")
-
-
 def run(args: argparse.Namespace) -> int:
     if args.append and not args.csv:
         raise UsageError("--append needs --csv")
@@ -75,7 +68,8 @@ def run(args: argparse.Namespace) -> int:
         writers = _writers(args)
         monitor = make_monitor(recording, plan, args.device)
         csv = _core.CsvLog(bytes(args.csv), monitor.bins, args.append) if args.csv else None
-        _say_what_is_unknown(plan, logs_a_file=is_file and csv is not None)
+        if csv and is_file and plan.captures[0].time_s is None:
+            log.info("the recording's time is not known, so the log starts from now: give --time")
 
         with (
             closing(Collector(plan, monitor, csv, waterfalls=bool(args.png))) as collector,
@@ -88,6 +82,8 @@ def run(args: argparse.Namespace) -> int:
 
             result = analyse(recording, plan, monitor, collector, go_on)
             progress.hide_bar()
+            if result.in_offsets:
+                log.info("the centre is not known, so frequencies are offsets: give --center")
             # Ctrl-C is how a live stream ends, but it leaves a file half read.
             cut_short = is_file and result.samples != plan.samples
             if cut_short:
