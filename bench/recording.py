@@ -86,18 +86,17 @@ def stock_rate(path: Path, seconds: float) -> float:
     """Samples a second through two FFT branches, half a frame apart, with large rings."""
     from gnuradio import blocks, fft, gr
 
-    gr.logging().set_default_level(gr.log_levels.warn)
     graph = gr.top_block()
 
     def chain(*stages: Any) -> Any:
-        for stage in stages[1:]:
+        for stage in stages:
+            stage.set_log_level("warn")
             item_bytes = stage.output_signature().sizeof_stream_item(0)
             stage.set_min_output_buffer(STOCK_RING_BYTES // item_bytes)
         graph.connect(*stages)
         return stages[-1]
 
     source = blocks.file_source(2, str(path), True)
-    source.set_min_output_buffer(STOCK_RING_BYTES // 2)
     samples = chain(source, blocks.interleaved_char_to_complex(True, 128.0))
     integrators = [
         chain(
@@ -167,6 +166,9 @@ def main() -> None:
     if args.runs < 1:
         parser.error("--runs must be at least 1")
 
+    # GNU Radio logs to standard output, which is for the figures.
+    sys.stdout = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
     with tempfile.TemporaryDirectory(dir=args.folder) as folder:
         figures = measure(Path(folder, "noise.cs8"), args.gib, args.device, args.runs)
     if args.json == "-":

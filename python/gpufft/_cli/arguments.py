@@ -149,7 +149,7 @@ def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
         "--average",
         type=_within(_whole, 1, MAX_AVERAGE),
         metavar="N",
-        help="frames in a row: fewer time bursts more finely, more find weaker ones "
+        help="frames in a row: lower it to time short bursts, raise it to find weak ones "
         "(default: by the input's length)",
     )
     add("--unit", type=_unit, choices=UNITS, default="dBFS", help="of levels (default: dBFS)")
@@ -164,4 +164,4 @@ def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         add(flag, type=_reasoned(_output), metavar="FILE", help=meaning)
     add("--append", action="store_true", help="add to the --csv log instead of replacing it")
-    add("--json", action="store_true", help="print JSON, with every burst, for the summary")
+    add("--json", action="store_true", help="print JSON, with every burst, not the summary")

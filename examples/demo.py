@@ -1,0 +1,140 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Runs a flowgraph through gpufft.fft_vcc, then draws the same signal as demo.png.
+
+Usage: demo.py [RECORDING] [any flags of `gpufft spectrum`, such as --rate 2.4M]
+Without a recording, it makes a scene.
+"""
+
+import argparse
+import logging
+import signal
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from gnuradio import blocks, fft, gpufft, gr
+from gnuradio.gpufft._cli import arguments
+from gnuradio.gpufft._cli.errors import CommandError
+from gnuradio.gpufft._cli.inputs import open_recording
+from gnuradio.gpufft._cli.main import main as gpufft_command
+from gnuradio.gpufft._cli.sources import Pipe
+from numpy.typing import NDArray
+
+FFT_SIZE = 1024
+MOST_SAMPLES = 1 << 21
+TIMED_SECONDS = 1.0
+SCENE_RATE_HZ = 2e6
+
+Samples = NDArray[np.complex64]
+
+
+def make_scene() -> Samples:
+    """One second of noise, with a carrier, an FM signal, a hopper, a sweep and three clicks."""
+    rng = np.random.default_rng(0)
+    t = np.arange(int(SCENE_RATE_HZ)) / SCENE_RATE_HZ
+    scene = 0.01 * rng.standard_normal(2 * len(t)).view(np.complex128)
+
+    def add(level: float, start_s: float, length_s: float, *hz: float, fm_hz: float = 0) -> None:
+        """Its frequency runs from the first of `hz` to the last. Soft edges keep it narrow."""
+        part = slice(*np.searchsorted(t, (start_s, start_s + length_s)))
+        since = t[part] - start_s
+        freq_hz = np.linspace(hz[0], hz[-1], len(since)) + fm_hz * np.sin(2 * np.pi * 4 * since)
+        edges = np.minimum(1, np.minimum(since, length_s - since) / min(1e-3, length_s / 2))
+        phase = 2 * np.pi * np.cumsum(freq_hz) / SCENE_RATE_HZ
+        scene[part] += level * np.sin(np.pi / 2 * edges) ** 2 * np.exp(1j * phase)
+
+    add(0.1, 0, 1, -750e3)
+    add(0.02, 0, 1, -500e3, fm_hz=40e3)
+    for index, channel in enumerate(rng.permutation(12) % 6):
+        add(0.03, 0.03 + 0.08 * index, 0.05, -250e3 + 80e3 * channel)
+    add(0.02, 0.25, 0.5, 300e3, 600e3)
+    for start_s in (0.15, 0.5, 0.85):
+        add(0.2, start_s, 300e-6, 700e3, 900e3)
+    return scene.astype(np.complex64)
+
+
+def read_start(args: argparse.Namespace) -> tuple[Samples, float]:
+    """The recording's first samples, as whole frames, and its rate."""
+    with open_recording(args.input, arguments.overrides(args)) as recording:
+        source = recording.contents.source
+        if isinstance(source, Pipe):
+            sys.exit("demo: the recording is read twice, so it must be a file")
+        data = np.empty(min(source.samples, MOST_SAMPLES) * source.delivered.bytes, np.uint8)
+        source.read(0, data)
+    parts = data.view(source.delivered.component).astype(np.float32)
+    if source.delivered.name == "cu8":
+        parts -= 127.5
+    samples = (
+        parts.view(np.complex64) if source.delivered.is_complex else parts.astype(np.complex64)
+    )
+    return np.pad(samples, (0, -len(samples) % FFT_SIZE)), recording.sample_rate_hz
+
+
+def run_flowgraph(samples: Samples, rate_hz: float, device: str) -> None:
+    """Runs the samples through, then times the block between neighbours that cost little."""
+    source = blocks.vector_source_c(samples, False, FFT_SIZE)
+    transform = gpufft.fft_vcc(FFT_SIZE, True, fft.window.hann(FFT_SIZE), True, device=device)
+    power = blocks.complex_to_mag_squared(FFT_SIZE)
+    spectra = blocks.vector_sink_f(FFT_SIZE)
+    graph = gr.top_block()
+    graph.connect(source, transform, power, spectra)
+    graph.run()
+    fault = transform.error()
+
+    graph.disconnect_all()
+    frame_bytes = gr.sizeof_gr_complex * FFT_SIZE
+    graph.connect(blocks.null_source(frame_bytes), transform, blocks.null_sink(frame_bytes))
+    graph.start()
+    before, started_s = transform.nitems_written(0), time.perf_counter()
+    time.sleep(TIMED_SECONDS)
+    speed = (transform.nitems_written(0) - before) * FFT_SIZE / (time.perf_counter() - started_s)
+    graph.stop()
+    graph.wait()
+    if fault := fault or transform.error():
+        raise RuntimeError(fault)
+
+    strongest = np.reshape(spectra.data(), (-1, FFT_SIZE)).sum(axis=0).argmax()
+    offset_hz = (strongest - FFT_SIZE // 2) * rate_hz / FFT_SIZE
+    print(f"Flowgraph    source -> gpufft.fft_vcc({FFT_SIZE}) -> power -> sink")
+    print(f"Ran on       {transform.device()}, at {speed / 1e6:.0f} MS/s from a null source")
+    print(f"Strongest    {offset_hz / 1e3:+.1f} kHz from the centre\n", flush=True)
+
+
+def demo(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="demo")
+    arguments.add_spectrum_arguments(parser)
+    args = parser.parse_args(argv)
+    # The command repeats the reader's warnings below.
+    logging.disable()
+    try:
+        run_flowgraph(*read_start(args), args.device)
+    except (CommandError, OSError, RuntimeError, ValueError) as error:
+        print(f"demo: {error}", file=sys.stderr)
+        return error.status if isinstance(error, CommandError) else 1
+    logging.disable(logging.NOTSET)
+
+    picture = args.png or Path("demo.png")
+    status: int = gpufft_command(["spectrum", "--png", str(picture), *argv])
+    if status == 0:
+        print(f"\nThe picture is {picture.resolve()}")
+    return status
+
+
+def main(argv: list[str]) -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    if "-h" in argv or "--help" in argv:
+        print(__doc__)
+        return 0
+    if argv and not argv[0].startswith("--"):
+        return demo(argv)
+    with tempfile.TemporaryDirectory() as folder:
+        scene = Path(folder, "scene.cf32")
+        make_scene().tofile(scene)
+        return demo([str(scene), "--rate", str(SCENE_RATE_HZ), "--center", "433.92M", *argv])
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))

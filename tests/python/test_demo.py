@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""examples/demo.py, which `./dev demo` runs."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from recording_files import tone
+
+
+@pytest.mark.parametrize("own_recording", [False, True])
+def test_the_demo_names_its_device_and_replaces_its_picture(tmp_path, own_recording):
+    pytest.importorskip("matplotlib")
+    command = [sys.executable, Path(__file__).parents[2] / "examples/demo.py"]
+    strongest = "-750.0 kHz"
+    if own_recording:
+        tone(100001, 1 / 4).tofile(tmp_path / "take.bin")
+        command += ["take.bin", "--format", "cf32", "--rate", "1M"]
+        strongest = "+250.0 kHz"
+    (tmp_path / "demo.png").write_text("from the run before")
+    out = subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True).stdout
+    assert "Ran on       c" in out
+    assert strongest in out
+    assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
