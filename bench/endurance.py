@@ -10,6 +10,7 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from threading import Barrier
 
 import numpy as np
@@ -65,7 +66,7 @@ def _ballast(cuda: Cuda, left_bytes: int) -> list[Memory]:
 
 def full(setting: Setting) -> str:
     """With little device memory left, a block works or says that memory is short."""
-    builders = (lambda: fft.graph(setting, fft.SIZE), lambda: Monitor().graph(setting))
+    builders = (partial(fft.graph, setting, fft.SIZE), partial(Monitor().graph, setting))
     outcomes = []
     for left_mib in (1024, 128, 32, 4):
         ballast = _ballast(setting.cuda, left_mib * MIB)
@@ -108,7 +109,7 @@ def _one_process(setting: Setting, barrier: Barrier) -> str:
 def processes(setting: Setting) -> str:
     context = multiprocessing.get_context("spawn")
     with context.Manager() as manager, ProcessPoolExecutor(2, context) as pool:
-        barrier = manager.Barrier(2)
+        barrier = manager.Barrier(2)  # type: ignore[attr-defined]
         return " and ".join(pool.map(_one_process, [setting] * 2, [barrier] * 2))
 
 

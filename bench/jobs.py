@@ -89,7 +89,7 @@ def spectra(size: int, passes: int = 1) -> Job:
         frames = samples(first * size, count * size).reshape(count, size)
         for _ in range(passes):
             frames = fft.fftshift(fft.fft(frames * signal.get_window("hann", size)), axes=-1)
-        return frames
+        return np.asarray(frames)
 
     return Job(expected, TRANSFORM_TOLERANCE, size, size, input_length=size, checked_items=count)
 
@@ -155,7 +155,7 @@ def after_filter(job: Job, tap_count: int) -> Job:
     )
 
 
-def channels(count: int, prototype: Array, only: slice = slice(None)) -> Job:
+def channels(count: int, prototype: Array, only: slice = np.s_[:]) -> Job:
     """A critically sampled filter bank's channels."""
     steps = 64
 

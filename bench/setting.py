@@ -93,6 +93,10 @@ class Setting:
 Case = Callable[[Setting], Row]
 
 
+def on_cpu(case: Case) -> Case:
+    return lambda setting: case(setting.on_cpu())
+
+
 def describe(fault: BaseException) -> str:
     return f"{type(fault).__name__}: {str(fault).strip()}".splitlines()[0]
 

@@ -13,7 +13,7 @@ from gnuradio import gpufft
 from .. import fresh, jobs, stock
 from ..graph import Figure, Graph, measure_together
 from ..report import Row
-from ..setting import CORES, Case, NoGpu, Setting
+from ..setting import CORES, Case, NoGpu, Setting, on_cpu
 
 SIZE = 4096
 MIXED_SIZES = (1000, 1009, 4096, 65536)
@@ -38,7 +38,7 @@ def throughput(size: int, of_bus: float, of_stock: float | None, setting: Settin
     row = setting.rate_row(alone(setting, size))
     setting.beside_bus(row, 8, of_bus, down=True)
     rate = partial(_stock_rate, setting, size)
-    setting.beside_peer(row, "stock, large rings", rate, setting.gpu_target(of_stock))
+    setting.beside_peer(row, "stock, large rings", rate, of_stock if setting.on_gpu else 1)
     # Stock's threads share one transform, which can pay only for the longest.
     if size >= 1 << 20:
         threads = min(CORES, 8)
@@ -50,12 +50,12 @@ def _stock_rate(setting: Setting, size: int, threads: int = 1) -> float:
     return stock.best_rate(stock.spectra(setting.seconds, size, threads))
 
 
-def cpu_throughput(threads: int, target: float, setting: Setting) -> Row:
-    setting, size = setting.on_cpu(), setting.size(SIZE)
+def cpu_threads(setting: Setting) -> Row:
+    size, threads = setting.size(SIZE), 8
     ours = Graph(jobs.spectra(size)).through(block(setting, size, threads))
     row = setting.rate_row(ours.measure(setting.seconds))
     rate = partial(_stock_rate, setting, size)
-    setting.beside_peer(row, "stock, large rings", rate, target if threads <= CORES else None)
+    setting.beside_peer(row, "stock, large rings", rate, 3 if threads <= CORES else None)
     return row
 
 
@@ -141,8 +141,6 @@ CASES: dict[str, Case] = {
     "host-memory": partial(memory, "pss_mib"),
     "device-memory": partial(memory, "device_mib"),
     "construction": construction,
-    "cpu/1-thread": partial(cpu_throughput, 1, 1),
-    "cpu/8-threads": partial(cpu_throughput, 8, 3),
-    "cpu/neighbours": lambda setting: neighbours(setting.on_cpu()),
-    "cpu/construction": lambda setting: construction(setting.on_cpu()),
+    "cpu/8-threads": on_cpu(cpu_threads),
 }
+CASES |= {f"cpu/{name}": on_cpu(CASES[name]) for name in ("4096", "neighbours", "construction")}

@@ -10,7 +10,7 @@ from gnuradio import gpufft
 from .. import jobs, stock
 from ..graph import Graph
 from ..report import Row
-from ..setting import Case, Setting
+from ..setting import Case, Setting, on_cpu
 
 CHANNELS = 256
 TAPS_EACH = 8
@@ -55,14 +55,10 @@ def channelizer(setting: Setting) -> Row:
     return row
 
 
-def _on_cpu(case: Case) -> Case:
-    return lambda setting: case(setting.on_cpu())
-
-
-_ON_ANY_DEVICE: dict[str, Case] = {
+CASES: dict[str, Case] = {
     "255": partial(convolution, 255, 0.8, None),
     "4095": partial(convolution, 4095, 0.8, 35),
     "65535": partial(convolution, 65535, None, 50),
     "channelizer": channelizer,
 }
-CASES = _ON_ANY_DEVICE | {f"cpu/{name}": _on_cpu(case) for name, case in _ON_ANY_DEVICE.items()}
+CASES |= {f"cpu/{name}": on_cpu(case) for name, case in CASES.items()}
