@@ -1,0 +1,85 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads the monitor's tags and histograms, and the detector's events."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pmt
+
+from .history import Band, Levels, Row
+
+Pmt = Any
+
+# What pmt raises for a value of the wrong kind.
+MALFORMED = (RuntimeError, TypeError, ValueError)
+
+
+class Event(NamedTuple):
+    sample_start: float
+    sample_count: float
+    freq_lower_hz: float
+    freq_upper_hz: float
+
+
+@dataclass(frozen=True, eq=False)
+class Persistence:
+    band: Band
+    min_db: float
+    max_db: float
+    counts: Levels
+
+
+def _field(dictionary: Pmt, name: str) -> Pmt:
+    value = pmt.dict_ref(dictionary, pmt.intern(name), pmt.PMT_NIL)
+    if pmt.is_null(value):
+        raise ValueError(f"it has no {name}")
+    return value
+
+
+def _integer(dictionary: Pmt, name: str) -> int:
+    return int(pmt.to_uint64(_field(dictionary, name)))
+
+
+def _number(dictionary: Pmt, name: str) -> float:
+    value = _field(dictionary, name)
+    return float(pmt.to_uint64(value) if pmt.is_uint64(value) else pmt.to_double(value))
+
+
+def _band(dictionary: Pmt, bins: int) -> Band:
+    return Band.of_bins(_number(dictionary, "first_bin_hz"), _number(dictionary, "bin_hz"), bins)
+
+
+def read_trace(description: Pmt) -> str:
+    return str(pmt.symbol_to_string(_field(description, "trace")))
+
+
+def read_row(description: Pmt, rx_time: Pmt | None, bins: int) -> Row:
+    return Row(
+        band=_band(description, bins),
+        unit=pmt.symbol_to_string(_field(description, "unit")),
+        center_freq_hz=_number(description, "center_freq_hz"),
+        rbw_hz=_number(description, "rbw_hz"),
+        sample_rate_hz=_number(description, "sample_rate_hz"),
+        sample_start=_integer(description, "sample_start"),
+        sample_step=_integer(description, "sample_step"),
+        time_s=None if rx_time is None else sum(pmt.to_python(rx_time)),
+    )
+
+
+def read_event(message: Pmt) -> Event:
+    return Event(*(_number(message, name) for name in Event._fields))
+
+
+def read_persistence(message: Pmt) -> Persistence:
+    header = pmt.car(message)
+    bins = _integer(header, "bins")
+    counts = np.array(pmt.f32vector_elements(pmt.cdr(message)), np.float32)
+    return Persistence(
+        _band(header, bins),
+        _number(header, "min_db"),
+        _number(header, "max_db"),
+        counts.reshape(_integer(header, "levels"), bins),
+    )
