@@ -1,1 +1,3 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+file(GLOB blocks CONFIGURE_DEPENDS *.block.yml)
+install(FILES ${blocks} DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/grc/blocks)
