@@ -4,6 +4,7 @@
 #include "core/detector_passband.h"
 #include "core/error.h"
 #include "core/row_input.h"
+#include "core/vectorized.h"
 
 #include <float.h>
 #include <math.h>
@@ -69,8 +70,8 @@ static double seconds_of(const gpufft_row *row)
 
 /* Each bin's mean over the rows in which it is quiet. The search starts low and climbs, so it stops
  * at the noise even where bursts are in the majority. */
-static void quiet_mean(const noise_floor *floor, size_t first, size_t width, float first_cut,
-                       float cut)
+VECTORIZED static void quiet_mean(const noise_floor *floor, size_t first, size_t width,
+                                  float first_cut, float cut)
 {
     const size_t rank = floor->count / QUIET_SHARE;
     float lowest[FLOOR_MAX_ROWS / QUIET_SHARE + 1][TILE];

@@ -2,11 +2,12 @@
 #include "core/detector_runs.h"
 
 #include "core/row_input.h"
+#include "core/vectorized.h"
 
 #define TILE 32
 
 /* Most of a row is quiet, and is passed over a vector at a time. */
-static int32_t next_over(const cells *row, int32_t k)
+VECTORIZED static int32_t next_over(const cells *row, int32_t k)
 {
     for (; k + TILE <= row->bins; k += TILE) {
         const float *power = row->power + k;

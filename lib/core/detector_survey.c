@@ -3,6 +3,7 @@
 
 #include "core/error.h"
 #include "core/row_input.h"
+#include "core/vectorized.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -68,6 +69,12 @@ static void begin(survey *self, const gpufft_row *row)
     }
 }
 
+VECTORIZED static void add_weighed(double *sum, const float *power, size_t bins, double weight)
+{
+    for (size_t k = 0; k < bins; k++)
+        sum[k] += weight * power[k];
+}
+
 void gpufft_survey_add(survey *self, const cells *levels, const gpufft_row *row)
 {
     if (self->frames == 0)
@@ -75,8 +82,7 @@ void gpufft_survey_add(survey *self, const cells *levels, const gpufft_row *row)
     const double frames = (double)row->frames;
     self->frames += frames;
     self->sample_end = row->sample_start + row->sample_count;
-    for (size_t k = 0; k < self->bins; k++)
-        self->sum[k] += frames * levels->power[k];
+    add_weighed(self->sum, levels->power, self->bins, frames);
     if (self->channel_count == 0)
         return;
 

@@ -2,6 +2,7 @@
 #include "core/row_input.h"
 
 #include "core/error.h"
+#include "core/vectorized.h"
 
 #include <gpufft/stream.h>
 
@@ -43,7 +44,7 @@ bool gpufft_same_axis(const gpufft_row *a, const gpufft_row *b)
 }
 
 /* 10^(db/10) to 5e-6, in a form that compilers vectorise: powf would take most of a row's time. */
-static float from_db(float db)
+static inline float from_db(float db)
 {
     const float octaves = db * 0.33219281F;
     const int32_t exponent = (int32_t)(octaves + 127.5F);
@@ -54,19 +55,24 @@ static float from_db(float db)
     return scale * (1 + x * (1 + x * (0.5F + x * (1 / 6.0F + x * (1 / 24.0F + x * (1 / 120.0F))))));
 }
 
-void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
-                     gpufft_unit unit)
+VECTORIZED static void from_decibels(float *restrict power, const float *restrict levels,
+                                     size_t count)
 {
-    if (!gpufft_unit_is_db(unit)) {
-        for (size_t k = 0; k < count; k++)
-            power[k] = lower(levels[k] > LEAST_POWER ? levels[k] : 0, MOST_POWER);
-        return;
-    }
     /* As one loop, the clamps would keep it scalar. The exponent of -382 dB has no bits set. */
     for (size_t k = 0; k < count; k++)
         power[k] = lower(levels[k] > GPUFFT_FLOOR_DB ? levels[k] : -382.0F, -GPUFFT_FLOOR_DB);
     for (size_t k = 0; k < count; k++)
         power[k] = from_db(power[k]);
+}
+
+void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
+                     gpufft_unit unit)
+{
+    if (gpufft_unit_is_db(unit))
+        from_decibels(power, levels, count);
+    else
+        for (size_t k = 0; k < count; k++)
+            power[k] = lower(levels[k] > LEAST_POWER ? levels[k] : 0, MOST_POWER);
 }
 
 double gpufft_to_level(double power, gpufft_unit unit)
