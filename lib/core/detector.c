@@ -132,7 +132,7 @@ static void emit_event(void *context, const track *signal, bool unfinished)
         .snr_db = 10 * log10((double)shape->peak / shape->noise),
         .unfinished = unfinished};
     const double duration_s = (double)event.span.sample_count / axis->sample_rate_hz;
-    if (self->config.on_event &&
+    if (self->config.on_event && (shape->evidence > 0 || self->mask) &&
         (duration_s >= self->config.min_duration_s || unfinished || signal->continued))
         self->config.on_event(self->config.context, &event);
 }
@@ -281,9 +281,6 @@ static void settle_floor(gpufft_detector *self)
 {
     self->thresholds_frames = 0;
     gpufft_floor_settle(&self->floor, judge_held, self);
-    /* Silence alone gave no floor, so the next sound is held in its turn. */
-    if (gpufft_is_silent(self->floor.background, self->config.bins))
-        gpufft_floor_forget(&self->floor);
 }
 
 void gpufft_detector_flush(gpufft_detector *detector)

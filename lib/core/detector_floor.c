@@ -50,7 +50,8 @@ void gpufft_floor_forget(noise_floor *floor)
     floor->age_s = floor->next_kept_s = 0;
 }
 
-bool gpufft_is_silent(const float *power, size_t bins)
+/* A row of zeros says nothing about noise: it may be a squelch, or padding. */
+static bool is_silent(const float *power, size_t bins)
 {
     size_t k = 0;
     while (k < bins && power[k] == 0)
@@ -128,7 +129,7 @@ static void estimate(noise_floor *floor)
     /* The passband is a median, which lies under the mean of a skewed distribution. */
     const float scale = (float)(1 / (model->mean * (1 - bin_error * bin_error / 3)));
     for (size_t k = 0; k < floor->bins; k++)
-        floor->noise[k] *= scale;
+        floor->noise[k] *= floor->noise[k] > LEAST_POWER ? scale : 1;
     /* The median averages many bins where the passband is flat, but few at its corners. */
     floor->error = 0.7 * bin_error;
     floor->fresh_rows = floor->rows_passed = 0;
@@ -172,12 +173,12 @@ static void swap_rows(noise_floor *floor, size_t a, size_t b)
 }
 
 /* Marks the held rows to learn from, and fits the model to them. A row beside silence is partly
- * silent, so it serves only if there is no other. */
-static void choose_rows(noise_floor *floor, bool *chosen)
+ * silent, so it serves only if there is no other. False in that case. */
+static bool choose_rows(noise_floor *floor, bool *chosen)
 {
     bool silent[FLOOR_MAX_ROWS + 2] = {false};
     for (size_t i = 0; i < floor->count; i++)
-        silent[i + 1] = gpufft_is_silent(history_row(floor, i), floor->bins);
+        silent[i + 1] = is_silent(history_row(floor, i), floor->bins);
     int worth[FLOOR_MAX_ROWS] = {0};
     size_t best = 0;
     for (size_t i = 0; i < floor->count; i++) {
@@ -190,6 +191,7 @@ static void choose_rows(noise_floor *floor, bool *chosen)
     floor->model = gpufft_noise_model(&floor->rows[best], floor->trace);
     for (size_t i = 0; i < floor->count; i++)
         chosen[i] = worth[i] == worth[best] && fits(floor, &floor->rows[i]);
+    return worth[best] == 2;
 }
 
 void gpufft_floor_settle(noise_floor *floor,
@@ -197,7 +199,7 @@ void gpufft_floor_settle(noise_floor *floor,
                          void *context)
 {
     bool chosen[FLOOR_MAX_ROWS] = {false};
-    choose_rows(floor, chosen);
+    const bool lasting = choose_rows(floor, chosen);
 
     /* The chosen rows move to the front, and `place` follows where each row went. */
     const size_t held = floor->count;
@@ -218,6 +220,8 @@ void gpufft_floor_settle(noise_floor *floor,
     floor->known = true;
     for (size_t i = 0; i < held; i++)
         replay(context, history_row(floor, place[i]), &floor->rows[i]);
+    if (!lasting)
+        gpufft_floor_forget(floor);
 }
 
 bool gpufft_floor_follow(noise_floor *floor, const float *power, const gpufft_row *row)
@@ -227,7 +231,7 @@ bool gpufft_floor_follow(noise_floor *floor, const float *power, const gpufft_ro
     floor->misfits = fits(floor, row) ? 0 : floor->misfits + 1;
     const bool filling = floor->count < floor->depth;
     if (floor->misfits || (!filling && floor->age_s < floor->next_kept_s) ||
-        gpufft_is_silent(power, floor->bins))
+        is_silent(power, floor->bins))
         return false;
 
     keep(floor, power, row);

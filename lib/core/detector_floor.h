@@ -48,15 +48,15 @@ void gpufft_floor_forget(noise_floor *floor);
 /** Until the floor is known, holds every row, in order. True when it has enough of them. */
 bool gpufft_floor_hold(noise_floor *floor, const float *power, const gpufft_row *row);
 
-/** Estimates the floor from the rows held, and then hands each of them to `replay`. */
+/**
+ * Estimates the floor from the rows held, and then hands each of them to `replay`.
+ * If they were silence and its edges, the floor is not known afterwards.
+ */
 void gpufft_floor_settle(noise_floor *floor,
                          void (*replay)(void *context, const float *power, const gpufft_row *row),
                          void *context);
 
 /** Once the floor is known, takes note of a row. True if the estimate has changed. */
 bool gpufft_floor_follow(noise_floor *floor, const float *power, const gpufft_row *row);
-
-/** Whether a row is all zeros. That says nothing about noise: it may be a squelch or padding. */
-bool gpufft_is_silent(const float *power, size_t bins);
 
 #endif

@@ -4,7 +4,11 @@
 #include "core/row_input.h"
 #include "core/vectorized.h"
 
+#include <stdlib.h>
+
 #define TILE 32
+/* Sidelobes are at least 10 dB down. */
+#define SIDELOBE_DEPTH 10.0F
 
 /* Most of a row is quiet, and is passed over a vector at a time. */
 VECTORIZED static int32_t next_over(const cells *row, int32_t k)
@@ -114,6 +118,45 @@ static void mark_skirts(run *runs, ptrdiff_t first, ptrdiff_t end, ptrdiff_t ste
     }
 }
 
+/* Whether about as much lies on the other side of `lobe`. The spectrum's ends meet. */
+static bool is_mirrored(const cells *row, const run *next, band lobe)
+{
+    const int32_t image = lobe.lo + lobe.hi - next->peak_bin;
+    const int32_t room = abs(image - next->peak_bin) / 8;
+    const int32_t reach =
+        row->gap + (room < band_width(next->core) ? room : band_width(next->core));
+    float level = 0;
+    for (int32_t k = image - reach; k <= image + reach; k++) {
+        const int32_t bin = (k % row->bins + row->bins) % row->bins;
+        if (row->power[bin] > row->hold[bin])
+            level = higher(level, row->power[bin]);
+    }
+    return level * CLEARLY > next->peak && level < next->peak * SIDELOBE_DEPTH;
+}
+
+/* As mark_skirts, for the sidelobes of unshaped keying, which fall as one over the distance
+ * squared. Unlike neighbouring channels, they come in pairs, and are not as wide as the main lobe.
+ */
+static void mark_sidelobes(const cells *row, run *runs, ptrdiff_t first, ptrdiff_t end,
+                           ptrdiff_t step)
+{
+    const run *strong = NULL;
+    band lobe = {0, 0};
+    for (ptrdiff_t i = first; i != end; i += step) {
+        run *next = &runs[i];
+        const float away =
+            (float)abs(2 * next->peak_bin - lobe.lo - lobe.hi) / (float)band_width(lobe);
+        if (strong && next->peak * higher(away * away / 2, SIDELOBE_DEPTH) < strong->peak) {
+            const bool alike =
+                5 * abs(band_width(next->core) - band_width(lobe)) <= band_width(lobe);
+            next->sidelobe = next->sidelobe || (!alike && is_mirrored(row, next, lobe));
+        } else if (!next->sidelobe) {
+            strong = next;
+            lobe = gpufft_trim(row->power, next->core, next->peak / SIDELOBE_DEPTH);
+        }
+    }
+}
+
 /* Whether two cores touch, or have only a notch between them, like the one at OFDM's centre. */
 static bool adjoin(const cells *row, band a, band b)
 {
@@ -139,5 +182,7 @@ size_t gpufft_find_runs(const cells *row, const band *stretches, size_t count, r
     }
     mark_skirts(runs, 0, (ptrdiff_t)found, 1);
     mark_skirts(runs, (ptrdiff_t)found - 1, -1, -1);
+    mark_sidelobes(row, runs, 0, (ptrdiff_t)found, 1);
+    mark_sidelobes(row, runs, (ptrdiff_t)found - 1, -1, -1);
     return found;
 }

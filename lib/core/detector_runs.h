@@ -8,6 +8,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/** A level stands out of another, or has changed, if they are 6 dB apart. */
+#define CLEARLY 4.0F
 /** Levels this far apart, 20 dB, are not the same signal. */
 #define DISTINCT 100.0F
 /** A signal's core, and an event's edges, reach this far under its peak: 26 dB. */
@@ -67,6 +69,7 @@ typedef struct {
     float peak;
     bool starts;   /**< Whether it has a cell over the upper threshold. */
     bool skirt;    /**< Whether a far stronger signal may have put it there. */
+    bool sidelobe; /**< Whether it looks like a stronger signal's. */
     int32_t owner; /**< The tracker's. */
 } run;
 

@@ -5,15 +5,14 @@
 
 #include <math.h>
 
-/* A level stands out of another, or has changed, if they are 6 dB apart. */
-#define CLEARLY 4.0F
-
 outline gpufft_outline_of(const cells *row, band within, uint64_t sample_start, uint64_t sample_end)
 {
     outline shape = {.sample_start = sample_start, .sample_end = sample_end};
     shape.peak_bin = gpufft_peak_bin(row->power, within);
     shape.peak = row->power[shape.peak_bin];
     shape.noise = row->noise[shape.peak_bin];
+    shape.start = row->start[shape.peak_bin];
+    shape.evidence = shape.peak;
     if (shape.peak == 0)
         return shape;
     float level = ldexpf(1, ilogbf(shape.peak) - (EDGE_STEPS - 1));
@@ -29,6 +28,7 @@ void gpufft_outline_add(outline *shape, const outline *more)
     outline strong = shape->peak >= more->peak ? *shape : *more;
     const outline *weak = shape->peak >= more->peak ? more : shape;
     if (weak->peak > 0) {
+        strong.evidence += weak->evidence;
         const int octaves = ilogbf(strong.peak) - ilogbf(weak->peak);
         for (int step = octaves; step < EDGE_STEPS; step++)
             strong.edges[step] = band_join(strong.edges[step], weak->edges[step - octaves]);

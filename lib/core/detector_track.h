@@ -15,7 +15,10 @@ typedef struct {
     uint64_t sample_end;
     float peak; /**< 0 until it has gathered a cell. */
     float noise;
+    float start; /**< The threshold at the peak. */
     int32_t peak_bin;
+    /** Its peaks summed over rows, counted negative in those where it looked like a sidelobe. */
+    double evidence;
     /** edges[i] spans its cells down to the i-th octave under the peak's. Keeping them all lets the
      *  last one stay right when a higher peak arrives. */
     band edges[EDGE_STEPS];

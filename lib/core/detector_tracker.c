@@ -14,6 +14,7 @@
 
 gpufft_status gpufft_tracker_init(tracker *self, size_t bins)
 {
+    self->bins = (int32_t)bins;
     self->capacity = 2 * bins < MAX_TRACKS ? 2 * bins : MAX_TRACKS;
     CALLOC(self->stretches, bins / 2 + 1);
     CALLOC(self->runs, bins / 2 + 1);
@@ -198,8 +199,9 @@ static track *open_track(tracker *self, const cells *levels, const run *first)
 
 static void take_run(tracker *self, const cells *levels, const run *next)
 {
-    const outline shape =
-        gpufft_outline_of(levels, next->extent, self->row.sample_start, row_end(self));
+    outline shape = gpufft_outline_of(levels, next->extent, self->row.sample_start, row_end(self));
+    if (next->sidelobe)
+        shape.evidence = -shape.evidence;
     if (next->owner < 0 && self->count == self->capacity) {
         self->finish(self->context, &(track){.outline = shape}, false);
         return;
@@ -273,6 +275,19 @@ static bool is_preamble_of(const track *signal, const track *cover)
            band_distance(signal->core, outline_edges(&cover->outline)) == 0;
 }
 
+static bool is_glimpse(const track *signal)
+{
+    return !signal->steady && signal->outline.peak < CLEARLY * signal->outline.start;
+}
+
+/* A short, wide pulse near the threshold crosses it only here and there. */
+static bool are_one_pulse(const tracker *self, const track *a, const track *b)
+{
+    return a != b && is_glimpse(a) && is_glimpse(b) && a->first_row <= b->seen_row &&
+           b->first_row <= a->seen_row &&
+           band_distance(outline_edges(&a->outline), outline_edges(&b->outline)) <= self->bins / 8;
+}
+
 /* Gives a track that has ended to the one that it is a part of, if there is one. */
 static void settle(tracker *self, track *signal, bool cut_off)
 {
@@ -287,7 +302,7 @@ static void settle(tracker *self, track *signal, bool cut_off)
             continue;
         if (is_click_of(signal, other))
             signal->dropped = true;
-        else if (!cut_off && is_preamble_of(signal, other))
+        else if ((!cut_off && is_preamble_of(signal, other)) || are_one_pulse(self, signal, other))
             merge(other, (int32_t)i, signal);
     }
 }

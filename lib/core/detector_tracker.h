@@ -19,6 +19,7 @@ typedef struct {
     void (*finish)(void *context, const track *signal, bool unfinished);
     void *context;
 
+    int32_t bins;
     band *stretches;
     run *runs;
     size_t run_count;

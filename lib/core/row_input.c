@@ -77,7 +77,9 @@ void gpufft_to_power(float *restrict power, const float *restrict levels, size_t
 
 double gpufft_to_level(double power, gpufft_unit unit)
 {
-    return gpufft_unit_is_db(unit) ? fmax(10 * log10(power), GPUFFT_FLOOR_DB) : power;
+    if (!gpufft_unit_is_db(unit))
+        return power;
+    return power > LEAST_POWER ? 10 * log10(power) : GPUFFT_FLOOR_DB;
 }
 
 gpufft_time gpufft_row_time(row_clock *clock, const gpufft_row *row)
