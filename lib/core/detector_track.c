@@ -48,9 +48,14 @@ float gpufft_splatter(const track *signal, int32_t distance)
     return signal->level * width / (width + away * (away + width));
 }
 
+bool gpufft_is_wider(const track *signal, const cells *row, band stretch)
+{
+    return (float)band_width(stretch) > 3 * signal->stretch_width + (float)(2 * row->gap);
+}
+
 static bool outreaches(const track *signal, const cells *row, band stretch)
 {
-    if ((float)band_width(stretch) <= 3 * signal->stretch_width + (float)(2 * row->gap))
+    if (!gpufft_is_wider(signal, row, stretch))
         return false;
     const band own = band_widen(signal->extent, row->gap);
     for (int32_t k = stretch.lo; k <= stretch.hi; k++) {

@@ -45,6 +45,7 @@ typedef struct {
     bool steady;         /**< It has lasted long enough for a change to be another signal. */
     bool fading;         /**< So near the threshold that noise may hide it for a row or two. */
     bool continued;      /**< An earlier piece has been reported. */
+    bool settled;        /**< It has ended, and is no part of another. */
     bool dropped;
 } track;
 
@@ -62,6 +63,9 @@ void gpufft_outline_add(outline *shape, const outline *more);
 
 /** The most that switching a signal on or off can put `distance` bins from its core. */
 float gpufft_splatter(const track *signal, int32_t distance);
+
+/** Whether `stretch` is far wider than those that `signal` has been in. */
+bool gpufft_is_wider(const track *signal, const cells *row, band stretch);
 
 /**
  * If another signal lies over the steady `signal` in `stretch`, says so, and takes `signal` out of

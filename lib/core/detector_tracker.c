@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 #define MAX_TRACKS ((size_t)1 << 16)
+/* Among more tracks than this, comparing each with every other would stall the stream. */
+#define CROWD 4096
 /* The rows that make a track steady, that it may fade for, and that it is kept for after those. */
 #define STEADY_ROWS 3
 #define FADE_ROWS 3
@@ -141,12 +143,16 @@ static void claim(tracker *self, int32_t index, run *next)
         merge(&self->tracks[theirs], theirs, &self->tracks[mine]);
 }
 
+/* Under a wide signal's many bins, noise alone would often pass the lower threshold. */
+static bool is_sure(const track *signal, const run *next)
+{
+    return next->starts || 16 * band_width(next->extent) >= band_width(signal->core);
+}
+
 static bool continues(const track *signal, const run *next)
 {
-    /* Under a wide signal's many bins, noise alone would often pass the lower threshold. */
-    const bool sure =
-        next->starts || signal->fading || 16 * band_width(next->extent) >= band_width(signal->core);
-    return sure && next->peak * DISTINCT >= signal->level && next->peak <= signal->level * DISTINCT;
+    return (signal->fading || is_sure(signal, next)) && next->peak * DISTINCT >= signal->level &&
+           next->peak <= signal->level * DISTINCT;
 }
 
 /* Calls `visit` for each run whose core touches that of a track that may go on. */
@@ -197,25 +203,46 @@ static track *open_track(tracker *self, const cells *levels, const run *first)
     return signal;
 }
 
-static void take_run(tracker *self, const cells *levels, const run *next)
+static outline outline_of_run(const tracker *self, const cells *levels, const run *next,
+                              band within)
 {
-    outline shape = gpufft_outline_of(levels, next->extent, self->row.sample_start, row_end(self));
+    outline shape = gpufft_outline_of(levels, within, self->row.sample_start, row_end(self));
     if (next->sidelobe)
         shape.evidence = -shape.evidence;
+    return shape;
+}
+
+/* What suddenly spreads around a steady signal's peak is a click, or the edge of another. */
+static band own_part(const track *signal, const cells *levels, const run *next)
+{
+    const band usual = band_meet(next->extent, band_widen(signal->extent, 1));
+    const bool spread = signal->steady && gpufft_is_wider(signal, levels, next->extent);
+    return spread && usual.lo <= next->peak_bin && next->peak_bin <= usual.hi ? usual
+                                                                              : next->extent;
+}
+
+static void take_run(tracker *self, const cells *levels, const run *next)
+{
     if (next->owner < 0 && self->count == self->capacity) {
-        self->finish(self->context, &(track){.outline = shape}, false);
+        const track alone = {.outline = outline_of_run(self, levels, next, next->extent)};
+        self->finish(self->context, &alone, false);
         return;
     }
     track *signal = next->owner < 0 ? open_track(self, levels, next)
                                     : &self->tracks[root_of(self, next->owner)];
-    gather(self, signal, &shape);
+    const outline shape = outline_of_run(self, levels, next, own_part(signal, levels, next));
+    if (is_sure(signal, next))
+        gather(self, signal, &shape);
+    else
+        keep_alive(self, signal);
     const bool first = signal->next_level == 0;
     signal->next_core = first ? next->core : band_join(signal->next_core, next->core);
     signal->next_extent = first ? next->extent : band_join(signal->next_extent, next->extent);
     if (next->peak > signal->next_level) {
         signal->next_level = next->peak;
         signal->next_stretch_width = band_width(next->stretch);
-        signal->fading = next->peak * levels->fade < levels->hold[next->peak_bin];
+        signal->fading =
+            higher(next->peak, signal->level) * levels->fade < levels->hold[next->peak_bin];
     }
 }
 
@@ -294,8 +321,9 @@ static void settle(tracker *self, track *signal, bool cut_off)
     const bool covered = signal->covered_row && near_rows(signal->covered_row, signal->live_row);
     if (signal->outline.peak == 0)
         signal->dropped = true;
-    if (signal->steady && !covered)
+    if (signal->settled || (signal->steady && !covered) || self->count > CROWD)
         return;
+    signal->settled = true;
     for (size_t i = 0; i < self->count && !signal->dropped; i++) {
         track *other = &self->tracks[i];
         if (other->dropped || other->outline.peak == 0)

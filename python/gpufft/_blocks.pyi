@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 from collections.abc import Sequence
+from os import PathLike
 
 import numpy as np
 from gnuradio import gr
@@ -147,3 +148,44 @@ class spectrum_monitor(_device_block):
     def spoiled_frames(self) -> int: ...
     def rows(self) -> int: ...
     def breaks(self) -> int: ...
+
+class burst_detector(_block):
+    def __init__(
+        self,
+        bins: int,
+        *,
+        false_alarm_rate: float = 1e-12,
+        min_snr_db: float = 1.0,
+        mask: ArrayLike | None = None,
+        hysteresis_db: float = 6.0,
+        max_gap_s: float = 0.0,
+        max_gap_hz: float = 0.0,
+        min_duration_s: float = 0.0,
+        max_duration_s: float = 5.0,
+        floor_time_s: float = 10.0,
+        floor_width: float = ...,
+        report_interval_s: float = 1.0,
+        max_peaks: int = 10,
+        channels: ArrayLike | None = None,
+    ) -> None: ...
+
+class spectrum_csv_sink(_block):
+    def __init__(
+        self,
+        bins: int,
+        path: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        append: bool = False,
+        interval_s: float = 1.0,
+    ) -> None: ...
+
+class annotation_sink(_block):
+    def __init__(
+        self,
+        path: str | PathLike[str],
+        *,
+        overwrite: bool = False,
+        format: str = "cf32",
+        description: str = "",
+    ) -> None: ...

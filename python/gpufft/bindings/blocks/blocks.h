@@ -103,5 +103,6 @@ auto released(Function function, Arguments &&...arguments)
 void bind_transforms(py::module_ &module);
 void bind_filters(py::module_ &module);
 void bind_monitor(py::module_ &module);
+void bind_consumers(py::module_ &module);
 
 #endif

@@ -17,4 +17,5 @@ PYBIND11_MODULE(_blocks, module)
     bind_transforms(module);
     bind_filters(module);
     bind_monitor(module);
+    bind_consumers(module);
 }
