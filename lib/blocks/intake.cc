@@ -54,9 +54,10 @@ bool intake::ended() const
     return d_readers->own->done();
 }
 
+/* A block whose calls are long adds little to its delay by taking as long a stretch of input. */
 intake::seconds intake::horizon() const
 {
-    return std::max(2 * d_max_wait, seconds(0.006));
+    return std::max({2 * d_max_wait, seconds(0.006), d_work});
 }
 
 bool intake::gather(size_t batch_items)
@@ -102,6 +103,7 @@ void intake::begin_work()
 void intake::end_work(size_t consumed_items, bool drained)
 {
     d_work_ended = clock::now();
+    d_work = d_work_ended - d_work_began;
     d_may_wait = drained;
 
     /* Only idle time counts, or a block slowed by small batches would keep them small. */

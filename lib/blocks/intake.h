@@ -64,7 +64,7 @@ private:
 
     double d_recent_items = 0; /**< What the writer can deliver within the horizon. */
     clock::time_point d_work_began, d_work_ended;
-    seconds d_idle{};
+    seconds d_idle{}, d_work{};
     bool d_may_wait = false;
     unsigned d_waits_to_skip = 0, d_penalty = 1;
 };

@@ -11,8 +11,6 @@ target_link_libraries(_blocks PRIVATE gnuradio-gpufft)
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
 gpufft_python_files(. ${CMAKE_CURRENT_SOURCE_DIR} ${files})
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/gpufft.in)
 configure_file(gpufft.in ${PROJECT_BINARY_DIR}/bin/gpufft @ONLY
                FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/gpufft TYPE BIN)
-endif()

@@ -17,7 +17,7 @@ from ._sizes import whole_number
 
 
 def as_shape(shape: int | Sequence[int], least: int) -> tuple[int, ...]:
-    lengths: Any = shape if np.ndim(shape) else [shape]
+    lengths = np.asarray(shape, object).reshape(-1)
     return tuple(whole_number("each length in shape", length, least) for length in lengths)
 
 

@@ -254,8 +254,7 @@ static void run_copy(const lazy_work *work)
 
 static gpufft_status copy(gpufft_queue queue, void *to, const void *from, size_t bytes)
 {
-    if (require_on_device(queue, to, bytes) != GPUFFT_OK)
-        TRY(require_on_device(queue, from, bytes));
+    TRY(require_on_device(queue, find(to, bytes).place == GPUFFT_ON_DEVICE ? to : from, bytes));
     return push(__func__, queue,
                 (lazy_work){.run = run_copy, .transfer = {.to = to, .from = from, .bytes = bytes}});
 }

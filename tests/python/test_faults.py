@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Every back-end call fails in turn, on the lazy back end."""
+
+import gc
+import itertools
+
+import numpy as np
+import pytest
+from gnuradio import blocks, gpufft, gr
+from graphs import Capture, feed, run, tag
+from signals import noise
+
+OPTIONS = {"device": "lazy", "ring_bytes": 1 << 16, "max_wait_s": 0}
+CHAINS = {
+    "fft_vcc": lambda: [gpufft.fft_vcc(256, True, np.hanning(256), True, **OPTIONS)],
+    "fft_vfc": lambda: [gpufft.fft_vfc(256, False, [], **OPTIONS)],
+    "fft_nd": lambda: [gpufft.fft_nd((16, 16), True, shift=True, **OPTIONS)],
+    "stream_fft": lambda: [gpufft.stream_fft(256, overlap=0.5, output="power", **OPTIONS)],
+    "spectrum_monitor": lambda: [
+        gpufft.spectrum_monitor(
+            256, 1e3, average=5, unit="power", persistence_rate_hz=0.5, **OPTIONS
+        )
+    ],
+    "fft_filter": lambda: [gpufft.fft_filter_ccf(2, np.hanning(30), **OPTIONS)],
+    "channelizer": lambda: [
+        gpufft.channelizer(256, np.hanning(600), channel_map=[3, 1], **OPTIONS)
+    ],
+    "mirrored": lambda: [gpufft.fft_vcc(256, forward, [], **OPTIONS) for forward in (True, False)],
+}
+
+
+def attempt(make):
+    """The output, and the error if there was one."""
+    try:
+        chain = make()
+    except RuntimeError as refusal:
+        return np.empty(0), str(refusal)
+    graph = gr.top_block()
+    feed(graph, noise(5120), chain[0], [tag(3, "rx_freq", 1.0), tag(3000, "rx_freq", 2.0)])
+    graph.connect(*chain, blocks.null_sink(chain[-1].output_signature().sizeof_stream_item(0)))
+    capture = Capture(graph, chain[-1], np.float32)
+    run(graph)
+    return capture.items().ravel(), "".join(block.error() for block in chain)
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name):
+    gc.collect()
+    live = lazy.gpufft_lazy_live_objects()
+    expected, _ = attempt(CHAINS[name])
+    while_running = 0
+    for call in itertools.count(1):
+        lazy.gpufft_lazy_reset(call)
+        lazy.gpufft_lazy_fail_call(call)
+        result, message = attempt(CHAINS[name])
+        assert lazy.gpufft_lazy_live_objects() == live
+        assert np.allclose(result, expected[: len(result)], atol=1e-5 * abs(expected).max())
+        # Without a pin or a mirror, the samples take the slower way.
+        assert "injected failure" in message or (not message and len(result) == len(expected))
+        while_running += "fault on lazy:0" in message
+        if not lazy.gpufft_lazy_has_failed() & 0xFF:
+            break
+    assert while_running > 10
+
+
+def test_a_fault_ends_a_graph_whose_source_never_does(lazy):
+    graph, block = gr.top_block(), gpufft.fft_vcc(256, True, [], device="lazy")
+    graph.connect(blocks.null_source(2048), block, blocks.null_sink(2048))
+    lazy.gpufft_lazy_fail_call(500)
+    run(graph)
+    assert "injected failure" in block.error()
