@@ -78,7 +78,7 @@ def window(size: int) -> list[float]:
 def taps(count: int) -> Array:
     """Noise, so that the output has the input's level at every frequency."""
     pairs = np.random.default_rng(2).standard_normal((count, 2)) / np.sqrt(2 * count)
-    return pairs.astype(np.float32).view(np.complex64).ravel()
+    return np.asarray(pairs, np.float32).view(np.complex64).ravel()
 
 
 def spectra(size: int, passes: int = 1) -> Job:

@@ -1,6 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Finds GNU Radio's Python, and builds the package under <build>/python as it will be installed.
 
+# Destinations may hold "/./".
+if(POLICY CMP0177)
+    cmake_policy(SET CMP0177 NEW)
+endif()
+
 function(gpufft_imports_gnuradio result candidate)
     execute_process(COMMAND ${candidate} -c "import gnuradio.gr"
                     RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
@@ -26,6 +31,12 @@ if(NOT Python_EXECUTABLE)
 endif()
 find_package(Python 3.9 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 REQUIRED CONFIG)
+
+# conda-forge's GNU Radio blanks pybind11's ABI tags. Only modules that match it see its classes.
+file(READ ${Gnuradio_DIR}/GrPybind.cmake gr_pybind)
+string(REGEX MATCHALL [[PYBIND11_[A-Z_]+=""]] blank_tags "${gr_pybind}")
+list(REMOVE_DUPLICATES blank_tags)
+target_compile_definitions(pybind11::pybind11_headers INTERFACE ${blank_tags})
 
 if(NOT GR_PYTHON_DIR)
     # A folder under the prefix that this Python searches, or else where one would be.

@@ -26,6 +26,8 @@ add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_XOPEN_SOURCE=700>)
 # Entries of the back-end table, and the scheduler's calls, take arguments that not all need.
 add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-unused-parameter>"
                     "$<$<COMPILE_LANGUAGE:C>:-Wpedantic;-Wmissing-prototypes>")
+# CUDA 12 still builds for the GPUs that 13 has dropped, but warns of them.
+add_compile_options($<$<COMPILE_LANGUAGE:CUDA>:-Wno-deprecated-gpu-targets>)
 if(GPUFFT_WERROR)
     add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-Werror>
                         $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)

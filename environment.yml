@@ -1,0 +1,37 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Everything that builds, runs and tests gr-gpufft. See docs/installing.md.
+name: gr-gpufft
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gnuradio-core=3.10.12
+  - gnuradio-grc
+  - gnuradio-qtgui
+  - gnuradio-soapy
+  - gnuradio-zeromq
+  - cuda-version=12
+  # To build
+  - c-compiler
+  - cxx-compiler
+  - cmake
+  - ninja
+  - pkg-config
+  - cuda-nvcc
+  - cuda-cudart-dev
+  - libcufft-dev
+  - fftw
+  - volk
+  - gmp
+  - libboost-devel
+  - pybind11
+  # To run
+  - numpy
+  - scipy
+  - matplotlib-base
+  - pyqtgraph
+  - pysoundfile
+  - tqdm
+  # To test
+  - pytest
+  - hypothesis
