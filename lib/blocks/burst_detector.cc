@@ -169,7 +169,7 @@ private:
 
 burst_detector::sptr burst_detector::make(int bins, const burst_detector_options &options)
 {
-    return gnuradio::make_block_sptr<burst_detector_impl>(bins, options);
+    return std::make_shared<burst_detector_impl>(bins, options);
 }
 
 } // namespace gr::gpufft

@@ -138,7 +138,8 @@ static void estimate(noise_floor *floor)
 static void keep(noise_floor *floor, const float *power, const gpufft_row *row)
 {
     const size_t index = floor->count < floor->depth ? floor->count++ : floor->oldest++;
-    floor->oldest %= floor->depth;
+    if (floor->oldest == floor->depth)
+        floor->oldest = 0;
     memcpy(history_row(floor, index), power, floor->bins * sizeof *power);
     floor->rows[index] = *row;
     floor->fresh_rows++;

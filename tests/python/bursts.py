@@ -6,6 +6,7 @@ import time
 import numpy as np
 import pmt
 from gnuradio import blocks, gpufft, gr
+from graphs import tag
 from signals import noise
 
 RATE = 1.024e6
@@ -35,10 +36,6 @@ def shaped(gain_db, seed=0):
 def band(lower_hz, upper_hz, snr_db, start=0, end=LENGTH):
     inside = shaped(lambda f: np.where((f >= lower_hz) & (f < upper_hz), snr_db, -np.inf), seed=1)
     return inside * gate(start, end)
-
-
-def tag(offset, key, value):
-    return gr.tag_utils.python_to_tag((offset, pmt.intern(key), value, pmt.PMT_F))
 
 
 def time_tag(offset, seconds, fraction=0.0):

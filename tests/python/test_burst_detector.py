@@ -19,12 +19,12 @@ from bursts import (
     gate,
     monitored,
     shaped,
-    tag,
     time_tag,
     tone,
     wait_until,
 )
 from gnuradio import analog, blocks, gpufft, gr
+from graphs import tag
 from pytest import approx
 from scipy.io import wavfile
 from signals import noise
@@ -192,6 +192,13 @@ def test_a_mask_gives_each_frequency_its_own_threshold():
     mask = NOISE_DBFS + np.where(np.arange(SIZE) < SIZE // 2, 40, 20)
     (event,) = detect(NOISE + tone(-100e3, 30) + tone(100e3, 30), detector={"mask": mask})
     assert event["peak_freq_hz"] == 100e3
+
+
+def test_a_mask_finds_a_steady_signal_that_passes_for_the_passband():
+    scene = NOISE + band(-300e3, 300e3, 20)
+    assert detect(scene) == []
+    (event,) = detect(scene, detector={"mask": NOISE_DBFS + 12})
+    assert_box(event, 0, LENGTH, -300e3, 300e3)
 
 
 def test_peaks_come_strongest_first_for_each_interval():

@@ -18,12 +18,12 @@ from bursts import (
     SIZE,
     add_detector,
     monitored,
-    tag,
     time_tag,
     tone,
     wait_until,
 )
 from gnuradio import blocks, gpufft, gr
+from graphs import tag
 from pytest import approx
 from signals import noise
 
@@ -187,6 +187,23 @@ def test_events_in_any_order_end_up_sorted_and_bad_ones_are_left_out(tmp_path):
     written = [(n["core:sample_start"], n["core:sample_count"]) for n in read_annotations(path)]
     assert written == sorted(zip(starts, range(5000), strict=True))
     assert sink.error() == ""
+
+
+def test_a_file_deleted_while_it_is_written_comes_back_whole(tmp_path):
+    path = tmp_path / "a.sigmf-meta"
+    graph = gr.top_block()
+    sink = gpufft.annotation_sink(path)
+    strobe = blocks.message_strobe(pmt.to_pmt({"sample_start": 5, "sample_count": 1}), 10)
+    graph.msg_connect(strobe, "strobe", sink, "events")
+    graph.start()
+    for _ in range(2):
+        before = len(read_annotations(path))
+        path.unlink()
+        wait_until(path.exists)
+        assert len(read_annotations(path)) > before
+    graph.stop()
+    graph.wait()
+    assert (sink.error(), os.listdir(tmp_path)) == ("", [path.name])
 
 
 @pytest.mark.parametrize("attempt", range(4))
