@@ -6,16 +6,18 @@ import importlib.util
 import os
 import shutil
 import subprocess
-import time
 from pathlib import Path
+from unittest import mock
 
 import pytest
+from graphs import until
 
 ROOT = Path(__file__).resolve().parents[2]
+BLOCKS_PATH = f"{ROOT / 'grc'}:{os.environ.get('GRC_BLOCKS_PATH', '')}".rstrip(":")
 
 
 def environment():
-    return {**os.environ, "GRC_BLOCKS_PATH": str(ROOT / "grc"), "QT_QPA_PLATFORM": "offscreen"}
+    return {**os.environ, "GRC_BLOCKS_PATH": BLOCKS_PATH, "QT_QPA_PLATFORM": "offscreen"}
 
 
 @functools.cache
@@ -25,23 +27,26 @@ def application():
     return widgets.QApplication(["tests", "-platform", "offscreen"])
 
 
-def wait_until(condition, step=lambda: None):
-    """Polls for a result that is true. The deadline only guards against a hang."""
-    deadline = time.monotonic() + 60
-    while not (result := condition()):
-        assert time.monotonic() < deadline, "it never happened"
-        step()
-        time.sleep(0.01)
-    return result
-
-
 def draw_until(condition):
-    return wait_until(condition, application().processEvents)
+    def drawn():
+        # Qt hands an exception in a slot to this hook, and carries on.
+        with mock.patch("sys.excepthook") as hook:
+            application().processEvents()
+        if hook.called:
+            raise hook.call_args.args[1]
+        return condition()
+
+    until(drawn)
+
+
+def require_companion():
+    if not shutil.which("grcc"):
+        pytest.skip("grcc is not installed")
+    return pytest.importorskip("gnuradio.grc.core.platform")
 
 
 def grcc(files, folder):
-    if not shutil.which("grcc"):
-        pytest.skip("grcc is not installed")
+    require_companion()
     command = ["grcc", "-o", folder, *files]
     result = subprocess.run(command, env=environment(), capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr

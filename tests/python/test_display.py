@@ -9,7 +9,8 @@ import pmt
 import pytest
 from gnuradio import blocks, gpufft, gr
 from gnuradio.gpufft._display.block import MAX_EVENTS
-from gui_support import application, draw_until, wait_until
+from graphs import run, stop, tag, until
+from gui_support import application, draw_until
 
 RATE = 1.024e6
 CENTER = 433e6
@@ -19,10 +20,6 @@ def scene(count=1 << 17, tone_hz=100e3):
     """Noise at -60 dBFS, and a tone at -20."""
     noise = np.random.default_rng(0).normal(0, 1e-3 / 2**0.5, (count, 2)) @ [1, 1j]
     return noise + 0.1 * np.exp(2j * np.pi * tone_hz / RATE * np.arange(count))
-
-
-def tag(offset, key, value):
-    return gr.python_to_tag((offset, pmt.intern(key), value, pmt.PMT_F))
 
 
 class Bench:
@@ -50,7 +47,7 @@ class Bench:
 
     def show(self):
         application()
-        self.flowgraph.run()
+        run(self.flowgraph)
         self.widget = self.display.widget()
         self.widget.resize(900, 700)
         self.widget.show()
@@ -108,8 +105,8 @@ def test_a_retune_moves_the_axes_and_keeps_the_zoom():
     widget = bench.show()
     widget._spectrum.view.setXRange(CENTER + 50e3, CENTER + 250e3, padding=0)
 
-    bench.source.set_data(scene(tone_hz=200e3), [tag(0, "rx_freq", pmt.from_double(2.4e9))])
-    bench.flowgraph.run()
+    bench.source.set_data(scene(tone_hz=200e3), [tag(0, "rx_freq", 2.4e9)])
+    run(bench.flowgraph)
     bench.draw()
 
     assert marker(widget) == "2.400200 GHz, -20.0 dBFS"
@@ -121,7 +118,7 @@ def test_a_retune_moves_the_axes_and_keeps_the_zoom():
 
 def test_old_lines_stay_at_their_frequencies_after_a_retune_in_mid_row():
     samples = np.concatenate([scene(61440 + 1700), scene(61440, tone_hz=0) - 0.1])
-    bench = Bench(samples, [tag(61440 + 1700, "rx_freq", pmt.from_double(CENTER + 300e3))])
+    bench = Bench(samples, [tag(61440 + 1700, "rx_freq", CENTER + 300e3)])
     widget = bench.show()
     freq_hz, time_s = brightest(widget._waterfall.image)
     assert freq_hz == CENTER + 100e3
@@ -176,7 +173,7 @@ def test_pause_freezes_the_picture():
     widget = bench.show()
     widget._pause.click()
     bench.source.set_data(scene(tone_hz=200e3), [])
-    bench.flowgraph.run()
+    run(bench.flowgraph)
     assert marker(bench.draw()).startswith("433.100 MHz")
     widget._pause.click()
     assert marker(bench.draw()).startswith("433.200 MHz")
@@ -197,9 +194,8 @@ def test_rows_keep_coming_after_lock_and_unlock():
         bench.flowgraph.lock()
         bench.flowgraph.unlock()
         last = bench.display._history.take()
-        wait_until(lambda last=last: bench.display._history.take() is not last)
-    bench.flowgraph.stop()
-    bench.flowgraph.wait()
+        until(lambda last=last: bench.display._history.take() is not last)
+    stop(bench.flowgraph)
     assert bench.display.error() == ""
 
 
@@ -210,10 +206,9 @@ def test_a_window_that_never_draws_holds_up_no_rows_and_no_messages():
     message = event()
     for _ in range(5 * MAX_EVENTS):
         bench.post("events", message)
-    wait_until(lambda: bench.monitor.rows() > 2000)
-    wait_until(lambda: bench.display.nmsgs(pmt.intern("events")) == 0)
-    bench.flowgraph.stop()
-    bench.flowgraph.wait()
+    until(lambda: bench.monitor.rows() > 2000)
+    until(lambda: bench.display.nmsgs(pmt.intern("events")) == 0)
+    stop(bench.flowgraph)
     assert [len(queue) for queue in bench.display._unread.values()] == [1, MAX_EVENTS]
 
 
@@ -230,7 +225,7 @@ def test_a_message_of_another_kind_is_reported_and_the_picture_stays(port, messa
 def test_rows_without_tags_are_consumed_and_explained():
     display, flowgraph = gpufft.spectrum_display(16), gr.top_block()
     flowgraph.connect(blocks.vector_source_f([0] * 1600, vlen=16), display)
-    flowgraph.run()
+    run(flowgraph)
     assert "spectrum_monitor" in display.error()
 
 
