@@ -145,8 +145,11 @@ class History:
         holds: dict[str, Levels] = {}
         levels = [name for name in ("max", "mean", "min") if name in traces]
         if levels:
-            holds["max hold"] = np.fmax.reduce(traces[levels[0]])
-            holds["min hold"] = np.fmin.reduce(traces[levels[-1]])
+            # A pass over the rows is the whole cost at high rates, so none is made twice.
+            top, bottom = levels[0], levels[-1]
+            peaks = np.fmax.reduce(traces[top]) if top == "min" else live[top]
+            dips = live[bottom] if bottom == "min" else np.fmin.reduce(traces[bottom])
+            holds = {"max hold": peaks, "min hold": dips}
 
         start_s = 0.0
         last, clears = self._latest, self._clears_asked
@@ -163,12 +166,12 @@ class History:
 
         end_s = start_s + count * first.step_s
         if levels:
-            self._add_lines(first, start_s, traces[levels[0]])
+            self._add_lines(first, start_s, traces[top], peaks)
         while self._lines and self._lines[0].end_s < end_s - self.waterfall_s:
             self._lines.popleft()
         self._latest = Picture(first.after(count), end_s, live, holds, tuple(self._lines))
 
-    def _add_lines(self, first: Row, start_s: float, rows: Levels) -> None:
+    def _add_lines(self, first: Row, start_s: float, rows: Levels, peaks: Levels) -> None:
         times_s = start_s + np.arange(len(rows) + 1) * first.step_s
         slots = times_s[:-1] // self._line_s
         bounds = [0, *(np.flatnonzero(np.diff(slots)) + 1).tolist(), len(rows)]
@@ -176,7 +179,7 @@ class History:
         for begin, end in zip(bounds, bounds[1:]):
             if times_s[end] < times_s[-1] - self.waterfall_s:
                 continue
-            levels = np.fmax.reduce(rows[begin:end])
+            levels = peaks if end - begin == len(rows) else np.fmax.reduce(rows[begin:end])
             if len(levels) > WATERFALL_COLUMNS:
                 levels = first.band.resample(levels, first.band, WATERFALL_COLUMNS)
             samples = [first.sample_start + row * first.sample_step for row in (begin, end)]

@@ -22,13 +22,13 @@ BACKGROUND_COLOR = "#101318"
 # In the order of drawing: the later lie on top.
 COLORS = {
     "persistence": "#4aa3ff",
-    "min hold": "#b48cff",
+    "min hold": "#e2b3ff",
     "max hold": "#ff6b5e",
     "min": "#5fd7a0",
     "max": "#ffa245",
     "mean": "#ffe95c",
     "occupancy": "#7fdcff",
-    "events": "#ffffff",
+    "events": "#e4e8ee",
     "peak": "#ffffff",
 }
 LEVEL_CURVES = ("min hold", "max hold", "min", "max", "mean")
@@ -123,6 +123,9 @@ class Plot:
     def columns(self) -> int:
         return max(int(self.view.width()), 1)
 
+    def format(self, height: float, scale: Scale) -> str:
+        return scale.format(height)
+
     def _add(self, item: Any) -> Any:
         self.view.addItem(item, ignoreBounds=True)
         return item
@@ -157,7 +160,7 @@ class Spectrum(Plot):
     def __init__(self) -> None:
         super().__init__("Level")
         self.item.showGrid(x=True, y=True, alpha=0.3)
-        glow = [(20, 45, 110, 140), (30, 110, 220, 220), (190, 240, 255, 255)]
+        glow = [(30, 70, 150, 150), (25, 80, 175, 200), (70, 150, 235, 230)]
         self.persistence = self._add(_image(pg.ColorMap([0.0, 0.6, 1.0], glow)))
         self.curves = {
             name: self._add(pg.PlotCurveItem(pen=COLORS[name], connect="finite"))
@@ -206,7 +209,11 @@ class Occupancy(Plot):
         super().__init__("Occupancy (%)")
         self.view.setYRange(0, 100, padding=0.12)
         self.view.setMouseEnabled(y=False)
+        self.item.setFixedHeight(130)
         self.curve = self._add(pg.PlotCurveItem(pen=COLORS["occupancy"], connect="finite"))
+
+    def format(self, height: float, scale: Scale) -> str:
+        return f"{height:.0f}%"
 
     def draw(self, picture: Picture) -> None:
         self._trace(self.curve, picture.next_row.band, 100 * picture.live["occupancy"], np.fmax)
@@ -235,6 +242,9 @@ class Waterfall(Plot):
 
         self._grid: tuple[Band, int] | None = None
         self._resampled: dict[Line, Levels] = {}
+
+    def format(self, height: float, scale: Scale) -> str:
+        return f"{height:.3g} s"
 
     def _rows(self) -> int:
         return max(int(self.view.height()), 1)

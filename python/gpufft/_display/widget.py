@@ -6,7 +6,7 @@ from __future__ import annotations
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from .plots import (
     LEVEL_CURVES,
     TEXT_COLOR,
     Occupancy,
+    Plot,
     Scale,
     Spectrum,
     Waterfall,
@@ -92,7 +93,6 @@ class DisplayWidget(QtWidgets.QWidget):
         self._drawn: object = None
 
         self.setWindowTitle(title or "Spectrum")
-        self.setMinimumSize(720, 420)
         self.setAttribute(QtCore.Qt.WidgetAttribute.WA_StyledBackground)
         self.setStyleSheet(
             f"DisplayWidget {{ background: {BACKGROUND_COLOR} }} QLabel {{ color: {TEXT_COLOR} }}"
@@ -104,7 +104,23 @@ class DisplayWidget(QtWidgets.QWidget):
 
         self._timer = QtCore.QTimer(self)
         self._timer.timeout.connect(self._refresh)
-        self._timer.start(round(1000 / refresh_rate_hz))
+        self._timer.timeout.connect(self._pace)
+        self._period_s = 1 / refresh_rate_hz
+        self._thread_s = time.thread_time()
+        self._pace()
+
+    def showEvent(self, event: Any) -> None:
+        # Companion's window opens small, and would hide most of the display behind scroll bars.
+        window = self.window()
+        needed = (self.parentWidget() or self).minimumSizeHint()
+        if not event.spontaneous() and window.size().expandedTo(needed) != window.size():
+            roomy = needed + QtCore.QSize(300, 200)
+            window.resize(roomy.boundedTo(window.screen().availableSize()))
+        super().showEvent(event)
+
+    def leaveEvent(self, event: Any) -> None:
+        self._readout.setText(MOUSE_HINT)
+        super().leaveEvent(event)
 
     def _make_controls(self, title: str) -> Any:
         row = QtWidgets.QHBoxLayout()
@@ -134,20 +150,26 @@ class DisplayWidget(QtWidgets.QWidget):
 
     def _make_plots(self) -> Any:
         self._spectrum = Spectrum()
-        self._occupancy = Occupancy()
+        self._occupancy: Occupancy | None = None
         self._waterfall = Waterfall(self._waterfall_s)
-        self._plots = (self._spectrum, self._occupancy, self._waterfall)
+        self._plots: list[Plot] = []
         self._canvas = pg.GraphicsLayoutWidget()
+        self._canvas.setMinimumSize(720, 340)
         self._canvas.setBackground(BACKGROUND_COLOR)
         self._canvas.ci.setContentsMargins(0, 6, 0, 0)
-        self._canvas.addItem(self._spectrum.item, 0, 0)
-        self._canvas.addItem(self._waterfall.item, 2, 0)
+        # The axes mean nothing before the first row.
+        self._canvas.ci.hide()
+        self._place(self._spectrum, 0)
+        self._place(self._waterfall, 2)
         self._canvas.addItem(self._waterfall.legend, 2, 1)
-        for plot in self._plots:
-            plot.view.sigXRangeChanged.connect(self._share_frequencies)
         self._spectrum.view.sigRangeChangedManually.connect(self._on_zoom)
         self._canvas.scene().sigMouseMoved.connect(self._on_mouse)
         return self._canvas
+
+    def _place(self, plot: Plot, row: int) -> None:
+        self._plots.append(plot)
+        self._canvas.addItem(plot.item, row, 0)
+        plot.view.sigXRangeChanged.connect(self._share_frequencies)
 
     def _make_status_line(self) -> Any:
         self._status = _label("Waiting for the first row")
@@ -178,21 +200,19 @@ class DisplayWidget(QtWidgets.QWidget):
 
     def _on_mouse(self, position: Any) -> None:
         text = MOUSE_HINT
-        formats: list[Callable[[float], str]] = [
-            self._scale.format,
-            "{:.0f} %".format,
-            "{:.4g} s".format,
-        ]
-        for plot, format_y in zip(self._plots, formats):
-            if (
-                self._picture
-                and plot.view.scene()
-                and plot.view.sceneBoundingRect().contains(position)
-            ):
+        for plot in self._plots:
+            if self._picture and plot.view.sceneBoundingRect().contains(position):
                 point = plot.view.mapSceneToView(position)
                 pixel_hz = plot.band().width_hz / plot.columns()
-                text = f"{format_hz(point.x(), pixel_hz)}, {format_y(point.y())}"
+                text = f"{format_hz(point.x(), pixel_hz)}, {plot.format(point.y(), self._scale)}"
         self._readout.setText(text)
+
+    def _pace(self) -> None:
+        """Draws less often where drawing would take over half of its thread's time."""
+        last_s, self._thread_s = self._thread_s, time.thread_time()
+        self._timer.start(
+            round(1000 * max(self._period_s, min(2 * (self._thread_s - last_s), 0.5)))
+        )
 
     def _refresh(self) -> None:
         if not self._pause.isChecked():
@@ -213,17 +233,18 @@ class DisplayWidget(QtWidgets.QWidget):
     def _accept(self, picture: Picture) -> None:
         last, self._picture = self._picture, picture
         row = picture.next_row
+        self._canvas.ci.show()
         if last and row.sample_start < last.next_row.sample_start:
             self._events.clear()
         if not last or row.unit != last.next_row.unit:
             self._scale = Scale(row.unit)
             self._scale.label(self._spectrum.item.getAxis("left"))
             self._scale.label(self._waterfall.legend.getAxis("right"))
+        if not last and "occupancy" in picture.live:
+            self._occupancy = Occupancy()
+            self._place(self._occupancy, 1)
         if not last or row.band != last.next_row.band:
             self._retune(last.next_row.band if last else self._spectrum.band(), picture)
-        if "occupancy" in picture.live and not self._occupancy.item.scene():
-            self._canvas.addItem(self._occupancy.item, 1, 0)
-            self._occupancy.item.setFixedHeight(130)
 
     def _retune(self, old: Band, picture: Picture) -> None:
         """Moves to the picture's band, zoomed on the same share of it."""
@@ -297,5 +318,5 @@ class DisplayWidget(QtWidgets.QWidget):
         self._spectrum.persistence.setVisible("persistence" in shown)
         if self._persistence and "persistence" in shown:
             self._spectrum.draw_persistence(self._persistence, self._scale)
-        if "occupancy" in picture.live:
+        if self._occupancy and "occupancy" in picture.live:
             self._occupancy.draw(picture)
