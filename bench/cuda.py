@@ -35,13 +35,13 @@ class Cuda:
         self.call("free_bytes", byref(free))
         return free.value
 
-    def bus_bytes_per_s(self, *, up: bool, down: bool) -> float:
-        """The best rate of long pinned copies, each way."""
+    def bus_rates(self, *, up: bool, down: bool) -> list[float]:
+        """Bytes a second each way, in ten runs of long pinned copies."""
         host = Memory(self, 2 * BUS_COPY_BYTES, pinned=True)
         device = Memory(self, 2 * BUS_COPY_BYTES)
         copy = (host.address, device.address, c_size_t(BUS_COPY_BYTES), c_bool(up), c_bool(down))
         run = clocked(lambda repeats: self.call("bus", *copy, c_size_t(repeats)))
-        return BUS_COPY_BYTES / min(time_runs(run, 0.15))
+        return [BUS_COPY_BYTES / run_s for run_s in time_runs(run, 0.15)]
 
 
 class Memory:

@@ -6,6 +6,7 @@ from __future__ import annotations
 import functools
 import json
 import os
+import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Mapping
@@ -66,6 +67,9 @@ class Setting:
         if self.on_gpu:
             limit = bus_bytes_per_s(self.cuda, True, down) / sample_bytes / 1e9
             row.compare("bus, both ways" if down else "bus, upload", limit, target)
+            # On a shared host the bus varies from moment to moment, and our figure is a mean.
+            mean = statistics.harmonic_mean(self.cuda.bus_rates(up=True, down=down))
+            row.compare("bus, mean just after", mean / sample_bytes / 1e9, None)
 
     def beside_peer(
         self,
@@ -108,7 +112,7 @@ def _open_gpu(device: str) -> Cuda:
 
 @functools.cache
 def bus_bytes_per_s(cuda: Cuda, up: bool, down: bool) -> float:
-    return cuda.bus_bytes_per_s(up=up, down=down)
+    return max(cuda.bus_rates(up=up, down=down))
 
 
 @functools.cache

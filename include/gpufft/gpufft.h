@@ -6,6 +6,7 @@
 #include <gpufft/csv_log.h>
 #include <gpufft/detector.h>
 #include <gpufft/filter.h>
+#include <gpufft/flight.h>
 #include <gpufft/monitor.h>
 #include <gpufft/overview.h>
 #include <gpufft/ring.h>

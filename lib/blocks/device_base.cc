@@ -46,6 +46,16 @@ size_t stock_ring_items(const buffer_sptr &buffer)
     return static_cast<size_t>(items);
 }
 
+void leave_flight(gpufft_flight *flight)
+{
+    gpufft_flight_board(nullptr);
+}
+
+bool is_empty(const gpufft_progress &progress)
+{
+    return progress.consumed == 0 && progress.produced == 0;
+}
+
 double checked_wait(double max_wait_s)
 {
     if (!(max_wait_s >= 0.0 && max_wait_s <= 1.0))
@@ -86,6 +96,9 @@ device_base::device_base(const device_options &options, int nthreads)
                                     std::to_string(largest_ring_bytes) + ", not " +
                                     std::to_string(options.ring_bytes));
     d_device = create<decltype(d_device)>(gpufft_device_open, options.device.c_str());
+
+    for (auto &flight : d_flights)
+        flight = create<decltype(d_flights)::value_type>(gpufft_flight_create, c_device());
 
     static std::atomic_flag told = ATOMIC_FLAG_INIT;
     if (options.device == "auto" && !told.test_and_set()) {
@@ -139,7 +152,7 @@ bool device_base::shares_device_with(const block_sptr &neighbour) const
     return as_ours(neighbour) && as_ours(neighbour)->device() == device();
 }
 
-/* A call takes up to half a ring, and should hold enough frames to fill the pipeline many times. */
+/* Half a ring is in flight, and should hold enough frames to keep the pipeline full. */
 size_t device_base::ring_bytes(const cadence &stream) const
 {
     if (d_asked_ring_bytes > 0)
@@ -147,7 +160,7 @@ size_t device_base::ring_bytes(const cadence &stream) const
     const size_t frame_bytes = stream.frame_items * input_signature()->sizeof_stream_item(0);
     const size_t bytes =
         gpufft_device_is_gpu(c_device())
-            ? std::max(stream.gpu_ring_bytes, 32 * frame_bytes)
+            ? std::max(stream.gpu_ring_bytes, 16 * frame_bytes)
             : d_threads * std::max((d_threads > 1 ? 4 : 1) * mebibyte, 4 * frame_bytes);
     return std::min(bytes, largest_default_ring_bytes);
 }
@@ -245,6 +258,10 @@ bool device_base::start()
 
 bool device_base::stop()
 {
+    /* The rings must outlast the work on them, whose output is dropped with the rest. */
+    for (const auto &flight : d_flights)
+        gpufft_flight_wait(flight.get());
+    d_in_flight = {};
     d_rings.clear();
     d_intake.stop();
     return true;
@@ -279,6 +296,60 @@ bool device_base::readers_are_done() const
     return false;
 }
 
+size_t device_base::call_items(const cadence &stream, size_t available, size_t room) const
+{
+    /* Half of the ring is left to the writer, and the other half holds one call or two. */
+    const size_t shares = gpufft_device_is_gpu(c_device()) && stream.lingers ? 4 : 2;
+    size_t count =
+        std::min(available, std::max((d_intake.capacity() + 1) / shares, stream.multiple));
+    if (count == available && d_intake.ended())
+        return count;
+    if (stream.pads_frames) {
+        count = std::min(count, room * stream.items_per_output);
+        if (const size_t whole = count - count % stream.frame_items; whole >= stream.multiple)
+            count = whole;
+    }
+    return count < stream.multiple ? count : count - count % stream.multiple;
+}
+
+/*
+ * Starts a call on the input that is not in flight, and returns what has become ready. A large call
+ * is left in flight while there is more to do, and is otherwise waited for asleep. A small one is
+ * waited for at once, which is quickest.
+ */
+gpufft_progress device_base::advance(const cadence &stream, const void *input, size_t available,
+                                     gr_vector_void_star &outputs, size_t room)
+{
+    const size_t item_bytes = input_signature()->sizeof_stream_item(0);
+    const size_t large_items =
+        std::max(std::min(mebibyte / item_bytes, d_intake.capacity() / 8), stream.multiple);
+    const gpufft_progress last = d_in_flight;
+    available -= last.consumed;
+    room -= last.produced;
+    const size_t count = call_items(stream, available, room);
+    const bool large = gpufft_device_is_gpu(c_device()) && stream.lingers && count >= large_items;
+
+    gpufft_progress next{};
+    if (is_empty(last) || (large && room >= last.produced / 2 + 1)) {
+        d_outputs = outputs;
+        for (void *&output : d_outputs)
+            output = static_cast<char *>(output) +
+                     last.produced * output_signature()->sizeof_stream_item(0);
+        const handle<gpufft_flight, leave_flight> boarded(large ? d_flights[1].get() : nullptr);
+        gpufft_flight_board(boarded.get());
+        next = process(static_cast<const char *>(input) + last.consumed * item_bytes, count,
+                       d_outputs, room);
+    }
+    if (is_empty(last) && (!large || available - next.consumed < large_items)) {
+        check(gpufft_flight_wait(d_flights[1].get()));
+        return next;
+    }
+    check(gpufft_flight_wait(d_flights[0].get()));
+    std::swap(d_flights[0], d_flights[1]);
+    d_in_flight = next;
+    return last;
+}
+
 int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
                               gr_vector_const_void_star &input_items,
                               gr_vector_void_star &output_items)
@@ -292,29 +363,19 @@ int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
     if (!d_writer_batches && d_intake.gather(batch))
         return 0;
 
-    size_t count = ninput_items[0];
-    const size_t room = noutput_items;
-    const bool ended = d_intake.ended();
-    if (stream.pads_frames && !ended) {
-        count = std::min(count, room * stream.items_per_output);
-        if (const size_t whole = count - count % stream.frame_items; whole >= stream.multiple)
-            count = whole;
-    }
-    if (!ended && count >= stream.multiple)
-        count -= count % stream.multiple;
-
+    const size_t available = ninput_items[0], room = noutput_items;
     gpufft_progress done{};
     d_intake.begin_work();
     const bool worked = guarded([&] {
-        if (count > 0)
-            done = process(input_items[0], count, output_items, room);
+        if (available > 0)
+            done = advance(stream, input_items[0], available, output_items, room);
         else if (d_intake.available() == 0)
             done.produced = flush(output_items);
     });
     if (!worked)
         return WORK_DONE;
     consume_each(static_cast<int>(done.consumed));
-    d_intake.end_work(done.consumed, done.produced < room);
+    d_intake.end_work(done.consumed, done.produced < room && is_empty(d_in_flight));
     return static_cast<int>(done.produced);
 }
 

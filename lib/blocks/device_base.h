@@ -5,9 +5,11 @@
 #include "blocks/intake.h"
 #include "blocks/support.h"
 
+#include <gpufft/flight.h>
 #include <gpufft/ring.h>
 #include <gpufft/stream.h>
 
+#include <array>
 #include <atomic>
 #include <utility>
 
@@ -48,6 +50,7 @@ protected:
         bool pads_frames = false; /**< Part of a frame costs as much as a whole one. */
         size_t gpu_ring_bytes = size_t{48} << 20;
         bool writes_mirror = true;
+        bool lingers = true; /**< Whether its C object can leave a call in flight. */
     };
 
     device_base(const device_options &options, int nthreads);
@@ -63,6 +66,10 @@ protected:
 
     virtual gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
                                     size_t room) = 0;
+
+    /** The offsets of what process() is given, which is past the call still in flight. */
+    uint64_t input_offset() { return nitems_read(0) + d_in_flight.consumed; }
+    uint64_t output_offset() { return nitems_written(0) + d_in_flight.produced; }
 
     /** For a block that still has output when its input ends. */
     virtual bool holds_output() const { return false; }
@@ -80,11 +87,17 @@ private:
     void open_output(const buffer_sptr &buffer, bool may_mirror);
     void pin(gpufft_ring *ring);
     bool readers_are_done() const;
+    size_t call_items(const cadence &stream, size_t available, size_t room) const;
+    gpufft_progress advance(const cadence &stream, const void *input, size_t available,
+                            gr_vector_void_star &outputs, size_t room);
 
     size_t d_asked_ring_bytes;
     intake d_intake;
     handle<gpufft_device, gpufft_device_close> d_device;
     std::vector<std::pair<buffer_sptr, ring_handle>> d_rings;
+    std::array<handle<gpufft_flight, gpufft_flight_destroy>, 2> d_flights; /**< Last, next. */
+    gpufft_progress d_in_flight{}; /**< Not yet consumed or produced, for the scheduler. */
+    gr_vector_void_star d_outputs;
     std::weak_ptr<block_detail> d_last_detail;
     bool d_writer_batches = false;
     bool d_told_of_staging = false;

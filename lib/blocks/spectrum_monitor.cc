@@ -17,7 +17,7 @@ namespace
 
 constexpr size_t most_rows_a_call = 16384;
 constexpr double ring_seconds = 0.25;
-constexpr double smallest_gpu_ring_bytes = 8 << 20, largest_gpu_ring_bytes = 128 << 20;
+constexpr double smallest_gpu_ring_bytes = 8 << 20, largest_gpu_ring_bytes = 256 << 20;
 
 std::vector<gpufft_trace> to_traces(const std::vector<std::string> &names)
 {
@@ -50,7 +50,7 @@ public:
         gpufft_monitor_config config{};
         config.fft_size = at_least(1, fft_size, "fft_size");
         config.sample_rate_hz = sample_rate;
-        config.format = to_format(options.format);
+        config.format = d_format = to_format(options.format);
         config.center_freq_hz = options.center_freq;
         config.window = to_window(options.window);
         config.overlap = options.overlap;
@@ -197,7 +197,9 @@ private:
         cadence stream{state.hop * state.average, state.hop};
         stream.gpu_ring_bytes = static_cast<size_t>(
             std::clamp(ring_bytes, smallest_gpu_ring_bytes, largest_gpu_ring_bytes));
-        stream.writes_mirror = false; /* Spoiled rows are taken out on the host. */
+        /* Spoiled rows, which only floats can give, are taken out on the host. */
+        stream.writes_mirror = false;
+        stream.lingers = d_format != GPUFFT_FORMAT_CF32 && d_format != GPUFFT_FORMAT_F32;
         return stream;
     }
 
@@ -244,7 +246,7 @@ private:
             if (!d_previous || !follows(d_rows[i], *d_previous))
                 for (unsigned port = 0; port < d_traces.size(); port++)
                     for (const tag_t &tag :
-                         row_tags(d_rows[i], d_traces[port], nitems_written(port) + first + i))
+                         row_tags(d_rows[i], d_traces[port], output_offset() + first + i))
                         add_item_tag(port, tag);
             d_previous = d_rows[i];
         }
@@ -290,7 +292,7 @@ private:
     gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
                             size_t room) override
     {
-        const uint64_t first = nitems_read(0);
+        const uint64_t first = input_offset();
         get_tags_in_range(d_tags, 0, first, first + count);
         auto tag = d_tags.begin();
         gpufft_progress total{};
@@ -337,6 +339,7 @@ private:
     std::vector<gpufft_trace> d_traces;
     gpufft_persistence_config d_persistence;
     double d_persistence_rate_hz;
+    gpufft_format d_format{};
     gpufft_unit d_unit{};
     size_t d_sample_bytes = 0, d_bins = 0;
     handle<gpufft_monitor, gpufft_monitor_destroy> d_monitor;

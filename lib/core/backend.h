@@ -35,6 +35,7 @@ typedef struct {
     size_t chunk_bytes; /* The best size for a chunk's input or output. */
     size_t cache_bytes; /* The best size for a chunk's intermediate results. */
     size_t plan_bytes;  /* The most data that gains from being one launch. */
+    size_t smallest_welch, largest_welch; /* The powers of two that `welch` is for. */
 
     gpufft_status (*count)(int *count);
     gpufft_status (*describe)(int ordinal, gpufft_device_info *info);
@@ -51,11 +52,13 @@ typedef struct {
     gpufft_status (*queue_create)(gpufft_queue *queue);
     void (*queue_destroy)(gpufft_queue queue);
     gpufft_status (*wait)(gpufft_queue queue);
-    gpufft_status (*event_create)(int ordinal, void **event);
+    gpufft_status (*event_create)(int ordinal, bool awaited, void **event);
     void (*event_destroy)(int ordinal, void *event);
     /* `follow` holds a queue back until the work before the event's latest `mark` has run. */
     gpufft_status (*mark)(gpufft_queue queue, void *event);
     gpufft_status (*follow)(gpufft_queue queue, void *event);
+    /* The same for the calling thread. It may sleep, where `wait` spins. */
+    gpufft_status (*await)(int ordinal, void *event);
 
     gpufft_status (*copy)(gpufft_queue queue, void *to, const void *from, size_t bytes);
     gpufft_status (*zero)(gpufft_queue queue, void *memory, size_t bytes);
@@ -73,6 +76,7 @@ typedef struct {
     gpufft_status (*multiply)(gpufft_queue queue, const gpufft_multiply *arguments);
     gpufft_status (*save)(gpufft_queue queue, const gpufft_overlap_save *arguments);
     gpufft_status (*reduce)(gpufft_queue queue, const gpufft_reduce *arguments);
+    gpufft_status (*welch)(gpufft_queue queue, const gpufft_welch *arguments);
     gpufft_status (*merge)(gpufft_queue queue, const gpufft_merge *arguments);
     gpufft_status (*condense)(gpufft_queue queue, const gpufft_condense *arguments);
     gpufft_status (*histogram)(gpufft_queue queue, const gpufft_histogram *arguments);

@@ -248,6 +248,7 @@ static gpufft_status process(gpufft_filter *filter, const void *samples, size_t 
         sample_count = filter->skip + capacity * filter->decimation;
     const size_t sample_bytes = filter->components * sizeof(float);
     const gpufft_job job = {.frames = divide_up(sample_count, hop_of(&filter->engine)),
+                            .may_linger = true,
                             .input = samples,
                             .input_bytes = sample_count * sample_bytes,
                             .drop_bytes = sample_count * sample_bytes,

@@ -41,9 +41,9 @@ void gpufft_framer_chunk(gpufft_framer *framer, const gpufft_device *device, siz
 {
     const size_t sample_bytes = gpufft_format_bytes(framer->format);
     const size_t overlap = framer->folds * framer->size - framer->hop;
-    framer->chunk_frames =
-        gpufft_chunk_frames(device, framer->hop * sample_bytes, overlap * sample_bytes,
-                            output_bytes, framer->bins * COMPLEX_BYTES);
+    framer->chunk_frames = gpufft_chunk_frames(
+        device, framer->hop * sample_bytes, overlap * sample_bytes, output_bytes,
+        framer->bins * (framer->one_at_a_time ? 1 : COMPLEX_BYTES));
 }
 
 /* In place halves what a chunk takes of a GPU's cache, but FFTW is faster out of place. */
@@ -57,19 +57,20 @@ gpufft_status gpufft_framer_open(gpufft_framer *framer, gpufft_device *device,
 {
     TRY(gpufft_pipeline_check_threads(threads));
     framer->device = gpufft_device_hold(device);
+    const size_t frames = framer->one_at_a_time ? 1 : framer->chunk_frames;
     const gpufft_descriptor descriptor = {.rank = 1,
                                           .shape = {framer->size},
                                           .kind = framer->real ? GPUFFT_KIND_R2C : GPUFFT_KIND_C2C,
                                           .inverse = framer->inverse,
-                                          .frames = framer->chunk_frames};
+                                          .frames = frames};
     TRY(gpufft_plans_open(&framer->plans, device, &descriptor));
 
     const size_t sample_bytes = gpufft_format_bytes(framer->format);
     const size_t span = framer->folds * framer->size;
     sizes.work_bytes = framer->plans.work_bytes;
-    sizes.scratch_bytes[0] = framer->chunk_frames * framer->plans.input_bytes;
+    sizes.scratch_bytes[0] = frames * framer->plans.input_bytes;
     if (gpufft_framer_scratch(framer) == 1 || framer->rotate)
-        sizes.scratch_bytes[1] = framer->chunk_frames * framer->plans.output_bytes;
+        sizes.scratch_bytes[1] = frames * framer->plans.output_bytes;
     const gpufft_pipeline_config config = {.frame_bytes = span * sample_bytes,
                                            .hop_bytes = framer->hop * sample_bytes,
                                            .chunk_frames = framer->chunk_frames,
@@ -115,6 +116,7 @@ gpufft_job gpufft_framer_job(const gpufft_framer *framer, const void *samples, s
         sample_count = frames ? (frames - 1) * framer->hop + span - kept : 0;
     }
     return (gpufft_job){.frames = frames,
+                        .may_linger = true,
                         .input = samples,
                         .input_bytes = sample_count * sample_bytes,
                         .drop_bytes = frames * framer->hop * sample_bytes};
@@ -134,23 +136,29 @@ gpufft_status gpufft_framer_process(gpufft_framer *framer, const void *samples, 
     return GPUFFT_OK;
 }
 
+gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                      gpufft_phase phase)
+{
+    return (gpufft_gather){.samples = chunk->input,
+                           .window = framer->windowed ? framer->window : NULL,
+                           .output = chunk->scratch[0],
+                           .frames = chunk->frames,
+                           .size = framer->size,
+                           .hop = framer->hop,
+                           .folds = framer->folds,
+                           .rotate =
+                               framer->shift && framer->inverse ? framer->size / 2 : phase.rotate,
+                           .rotate_step = phase.rotate_step,
+                           .padding = framer->padding,
+                           .silent = phase.silent,
+                           .format = framer->format,
+                           .real_output = framer->real};
+}
+
 gpufft_status gpufft_framer_transform(const gpufft_framer *framer, const gpufft_chunk *chunk,
                                       gpufft_phase phase, void **spectra)
 {
-    const gpufft_gather gather = {.samples = chunk->input,
-                                  .window = framer->windowed ? framer->window : NULL,
-                                  .output = chunk->scratch[0],
-                                  .frames = chunk->frames,
-                                  .size = framer->size,
-                                  .hop = framer->hop,
-                                  .folds = framer->folds,
-                                  .rotate = framer->shift && framer->inverse ? framer->size / 2
-                                                                             : phase.rotate,
-                                  .rotate_step = phase.rotate_step,
-                                  .padding = framer->padding,
-                                  .silent = phase.silent,
-                                  .format = framer->format,
-                                  .real_output = framer->real};
+    const gpufft_gather gather = gpufft_framer_gathering(framer, chunk, phase);
     const bool ready = framer->format == (framer->real ? GPUFFT_FORMAT_F32 : GPUFFT_FORMAT_CF32) &&
                        !gather.window && gather.hop == gather.size && !gather.rotate &&
                        !gather.rotate_step;

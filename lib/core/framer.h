@@ -16,6 +16,7 @@ typedef struct {
     size_t padding; /* Leading taps that only fill the first fold. */
     size_t hop;
     bool real, inverse, shift;
+    bool one_at_a_time; /* The owner needs the plan and the scratches for only one frame. */
 
     size_t bins;
     size_t chunk_frames;
@@ -62,6 +63,10 @@ typedef struct {
 
 /** The scratch that takes the spectra, unless the owner gives another place. */
 size_t gpufft_framer_scratch(const gpufft_framer *framer);
+
+/** The kernel arguments that bring a chunk's frames into scratch 0. */
+gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                      gpufft_phase phase);
 
 /** Transforms a chunk into *spectra. If that is NULL, it is first pointed at the scratch. */
 gpufft_status gpufft_framer_transform(const gpufft_framer *framer, const gpufft_chunk *chunk,

@@ -79,6 +79,16 @@ typedef struct {
     gpufft_pieces pieces;
 } gpufft_reduce;
 
+/**
+ * Gather, a forward complex transform and reduce, a frame at a time, so that the spectra are never
+ * stored. gather.output and reduce.spectra have room for one frame, and `plan` transforms one.
+ */
+typedef struct {
+    gpufft_gather gather;
+    void *plan, *work;
+    gpufft_reduce reduce;
+} gpufft_welch;
+
 /** A row that is still open, in double precision so that a long mean does not drift. */
 typedef struct {
     double *trace[GPUFFT_MAX_TRACES];

@@ -115,7 +115,8 @@ static gpufft_status init(gpufft_monitor *monitor, gpufft_device *device,
         gpufft_scaling_open(&monitor->scaling, config, framer->bins,
                             gpufft_window_measure(taps, framer->size, framer->hop));
     if (status == GPUFFT_OK)
-        status = gpufft_reducer_open(reducer, device, config->threads);
+        status =
+            gpufft_reducer_open(reducer, device, config->persistence.levels > 0, config->threads);
     if (status != GPUFFT_OK) {
         free(taps);
         return status;

@@ -3,6 +3,7 @@
 
 #include "core/arithmetic.h"
 #include "core/error.h"
+#include "core/flight.h"
 #include "core/workers.h"
 
 #include <pthread.h>
@@ -10,7 +11,7 @@
 #include <stdlib.h>
 
 enum {
-    BUS_SLOTS = 4,     /* Enough to keep both directions of the bus and the GPU busy. */
+    BUS_SLOTS = 6,     /* Enough to keep both directions of the bus and the GPU busy. */
     STAGING_SLOTS = 8, /* More threads than this copy no faster. */
     FEWEST_SLOTS = 2,
     REPEATED_SHARE = 8 /* A chunk uploads its overlap again; keep that to this part of it. */
@@ -24,13 +25,14 @@ struct gpufft_pipeline {
     gpufft_device *device;
     gpufft_pipeline_config config;
     gpufft_slot slots[GPUFFT_MAX_THREADS];
-    size_t slot_count;
+    size_t slot_count, next_slot;
     gpufft_workers *workers;
 
     char *kept, *kept_spare; /* Chunks read one while the next job's is written to the other. */
     size_t kept_bytes;
 
     void *finished;     /* Marked after each chunk's `finish`. */
+    void *kept_used;    /* Marked after each use of what is kept, by jobs that linger. */
     void *callers_done; /* Marked after work on a caller's queue. */
     bool callers_busy;
 
@@ -47,6 +49,7 @@ typedef struct {
     const gpufft_job *job;
     gpufft_route input, output[GPUFFT_PORTS];
     bool staged;
+    gpufft_flight *flight; /* If the job lingers. */
     size_t chunk_frames, chunks;
     atomic_size_t next_chunk;
 } run;
@@ -120,8 +123,9 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
     pthread_mutex_init(&pipeline->mutex, NULL);
     pthread_cond_init(&pipeline->turn_changed, NULL);
 
-    TRY(device->backend->event_create(device->ordinal, &pipeline->finished));
-    TRY(device->backend->event_create(device->ordinal, &pipeline->callers_done));
+    TRY(device->backend->event_create(device->ordinal, false, &pipeline->finished));
+    TRY(device->backend->event_create(device->ordinal, false, &pipeline->kept_used));
+    TRY(device->backend->event_create(device->ordinal, false, &pipeline->callers_done));
     TRY(gpufft_device_alloc(device, &pipeline->kept, config->keep_bytes));
     TRY(gpufft_device_alloc(device, &pipeline->kept_spare, config->keep_bytes));
     if (device->backend->host_memory)
@@ -158,14 +162,23 @@ gpufft_status gpufft_pipeline_fault(const gpufft_pipeline *pipeline)
                 pipeline->fault_message);
 }
 
+static void wait_for_slots(gpufft_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->slot_count; i++) {
+        gpufft_slot *slot = &pipeline->slots[i];
+        if (slot->busy)
+            note(pipeline, pipeline->device->backend->wait(slot->queue));
+        slot->busy = false;
+    }
+    pipeline->next_slot = 0;
+}
+
 /** Work on a caller's queue uses the first slot's buffers. */
 static void wait_for_caller(gpufft_pipeline *pipeline)
 {
-    if (!pipeline->callers_busy)
-        return;
-    const gpufft_backend *backend = pipeline->device->backend;
-    note(pipeline, backend->follow(pipeline->slots[0].queue, pipeline->callers_done));
-    note(pipeline, backend->wait(pipeline->slots[0].queue));
+    if (pipeline->callers_busy)
+        note(pipeline,
+             pipeline->device->backend->await(pipeline->device->ordinal, pipeline->callers_done));
     pipeline->callers_busy = false;
 }
 
@@ -175,15 +188,15 @@ void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
         return;
     gpufft_device *device = pipeline->device;
     wait_for_caller(pipeline);
+    wait_for_slots(pipeline);
     gpufft_workers_destroy(pipeline->workers);
     while (pipeline->slot_count > 0)
         gpufft_slot_close(&pipeline->slots[--pipeline->slot_count]);
     gpufft_device_free(device, pipeline->kept);
     gpufft_device_free(device, pipeline->kept_spare);
-    if (pipeline->finished)
-        device->backend->event_destroy(device->ordinal, pipeline->finished);
-    if (pipeline->callers_done)
-        device->backend->event_destroy(device->ordinal, pipeline->callers_done);
+    void *const events[] = {pipeline->finished, pipeline->kept_used, pipeline->callers_done};
+    for (size_t i = 0; i < COUNT_OF(events) && events[i]; i++)
+        device->backend->event_destroy(device->ordinal, events[i]);
     pthread_cond_destroy(&pipeline->turn_changed);
     pthread_mutex_destroy(&pipeline->mutex);
     gpufft_device_close(device);
@@ -202,6 +215,19 @@ static size_t items_before(const gpufft_job *job, size_t frame)
     return job->items_before ? job->items_before(job->context, frame) : frame;
 }
 
+/* With no wait between lingering jobs, their uses of what is kept must take turns. */
+static gpufft_status begin_kept_use(const run *run, const gpufft_slot *slot)
+{
+    return run->flight ? slot->device->backend->follow(slot->queue, run->pipeline->kept_used)
+                       : GPUFFT_OK;
+}
+
+static gpufft_status end_kept_use(const run *run, const gpufft_slot *slot)
+{
+    return run->flight ? slot->device->backend->mark(slot->queue, run->pipeline->kept_used)
+                       : GPUFFT_OK;
+}
+
 /** Copies a stretch of the job's stream into device memory. */
 static gpufft_status fetch(const run *run, const gpufft_slot *slot, char *to, size_t start,
                            size_t bytes)
@@ -209,8 +235,11 @@ static gpufft_status fetch(const run *run, const gpufft_slot *slot, char *to, si
     const gpufft_pipeline *pipeline = run->pipeline;
     const size_t old =
         start < pipeline->kept_bytes ? min_size(bytes, pipeline->kept_bytes - start) : 0;
-    if (old > 0)
+    if (old > 0) {
+        TRY(begin_kept_use(run, slot));
         TRY(pipeline->device->backend->copy(slot->queue, to, pipeline->kept + start, old));
+        TRY(end_kept_use(run, slot));
+    }
     if (old == bytes)
         return GPUFFT_OK;
     return gpufft_slot_fetch(slot, to + old, &run->input, start + old - pipeline->kept_bytes,
@@ -240,10 +269,10 @@ static gpufft_status finish_in_turn(const run *run, size_t index, const gpufft_c
     pthread_mutex_unlock(&pipeline->mutex);
     TRY(gpufft_pipeline_fault(pipeline));
 
-    if (index > 0)
+    if (index > 0 || run->flight)
         TRY(chunk->backend->follow(chunk->queue, pipeline->finished));
     TRY(run->job->finish(run->job->context, chunk));
-    if (index + 1 < run->chunks)
+    if (index + 1 < run->chunks || run->flight)
         TRY(chunk->backend->mark(chunk->queue, pipeline->finished));
 
     pthread_mutex_lock(&pipeline->mutex);
@@ -292,7 +321,8 @@ static void drive(run *run, gpufft_slot *slots, size_t count)
         const size_t index = run->next_chunk++;
         if (index >= run->chunks)
             return;
-        note(run->pipeline, run_chunk(run, &slots[index % count], index));
+        note(run->pipeline,
+             run_chunk(run, &slots[(run->pipeline->next_slot + index) % count], index));
     }
 }
 
@@ -307,17 +337,18 @@ static gpufft_status keep(const run *run, gpufft_slot *slot)
     gpufft_pipeline *pipeline = run->pipeline;
     const gpufft_job *job = run->job;
     const size_t bytes = pipeline->kept_bytes + job->input_bytes - job->drop_bytes;
-    if (job->drop_bytes == 0 && job->input_bytes > 0) {
+    /* With nothing dropped, the input is added to what is there. */
+    const size_t unmoved = job->drop_bytes == 0 ? pipeline->kept_bytes : 0;
+    char *const target = job->drop_bytes == 0 ? pipeline->kept : pipeline->kept_spare;
+    if (bytes > unmoved) {
         slot->busy = true;
-        TRY(fetch(run, slot, pipeline->kept + pipeline->kept_bytes, pipeline->kept_bytes,
-                  job->input_bytes));
-    } else if (job->drop_bytes > 0 && bytes > 0) {
-        slot->busy = true;
-        TRY(fetch(run, slot, pipeline->kept_spare, job->drop_bytes, bytes));
-        char *const stale = pipeline->kept;
-        pipeline->kept = pipeline->kept_spare;
-        pipeline->kept_spare = stale;
+        TRY(begin_kept_use(run, slot));
+        TRY(fetch(run, slot, target + unmoved, job->drop_bytes + unmoved, bytes - unmoved));
+        TRY(end_kept_use(run, slot));
     }
+    if (target != pipeline->kept)
+        pipeline->kept_spare = pipeline->kept;
+    pipeline->kept = target;
     pipeline->kept_bytes = bytes;
     return GPUFFT_OK;
 }
@@ -325,37 +356,46 @@ static gpufft_status keep(const run *run, gpufft_slot *slot)
 static void run_on_slots(run *run)
 {
     gpufft_pipeline *pipeline = run->pipeline;
-    const gpufft_backend *backend = pipeline->device->backend;
     const size_t bus_slots = min_size(BUS_SLOTS, pipeline->slot_count);
+    const size_t used_slots = min_size(run->chunks + 1, bus_slots);
+    const bool threaded = run->staged || pipeline->device->backend->host_memory;
+    if (run->job->may_linger && !threaded)
+        run->flight = gpufft_flight_with_room(pipeline->device, used_slots);
     wait_for_caller(pipeline);
-    if (run->staged || backend->host_memory)
+    if (!run->flight)
+        wait_for_slots(pipeline);
+
+    if (threaded)
         gpufft_workers_run(pipeline->workers, min_size(pipeline->slot_count, run->chunks),
                            drive_lane, run);
     else
         drive(run, pipeline->slots, bus_slots);
+    const size_t first_slot = pipeline->next_slot;
+    pipeline->next_slot = (first_slot + run->chunks) % bus_slots;
     if (pipeline->fault == GPUFFT_OK)
-        note(pipeline, keep(run, &pipeline->slots[run->chunks % bus_slots]));
+        note(pipeline, keep(run, &pipeline->slots[pipeline->next_slot]));
 
-    for (size_t i = 0; i < pipeline->slot_count; i++) {
-        gpufft_slot *slot = &pipeline->slots[i];
-        if (slot->busy)
-            note(pipeline, backend->wait(slot->queue));
-        slot->busy = false;
-    }
+    for (size_t i = 0; i < used_slots && run->flight; i++)
+        note(pipeline,
+             gpufft_flight_add(run->flight, pipeline->slots[(first_slot + i) % bus_slots].queue));
+    if (!run->flight || pipeline->fault != GPUFFT_OK)
+        wait_for_slots(pipeline);
 }
 
 static void run_on_callers_queue(run *run)
 {
     gpufft_pipeline *pipeline = run->pipeline;
     const gpufft_backend *backend = pipeline->device->backend;
+    wait_for_slots(pipeline);
     gpufft_slot slot = pipeline->slots[0];
     slot.queue = *run->job->callers_queue;
     if (pipeline->callers_busy)
         note(pipeline, backend->follow(slot.queue, pipeline->callers_done));
     drive(run, &slot, 1);
     note(pipeline, backend->mark(slot.queue, pipeline->callers_done));
-    pipeline->callers_busy = true;
-    if (pipeline->fault != GPUFFT_OK)
+    if (pipeline->fault == GPUFFT_OK)
+        pipeline->callers_busy = true;
+    else
         note(pipeline, backend->wait(slot.queue));
 }
 
@@ -435,12 +475,13 @@ size_t gpufft_pipeline_kept_bytes(const gpufft_pipeline *pipeline)
 }
 
 gpufft_status gpufft_pipeline_restart(gpufft_pipeline *pipeline, size_t bytes,
-                                      const gpufft_pipeline *source)
+                                      gpufft_pipeline *source)
 {
     pipeline->kept_bytes = bytes;
     TRY(gpufft_pipeline_copy(pipeline, pipeline->kept, NULL, bytes));
     if (!source)
         return GPUFFT_OK;
+    wait_for_slots(source);
     TRY(gpufft_pipeline_fault(source));
     const size_t shared = min_size(bytes, source->kept_bytes);
     return gpufft_pipeline_copy(pipeline, pipeline->kept + bytes - shared,

@@ -41,6 +41,7 @@ typedef struct {
     size_t frames;
     size_t chunk_frames; /* To ask for smaller chunks, or 0. */
     bool unlimited;      /* A chunk may be any size if both ends are used in place. */
+    bool may_linger;     /* The caller needs no result, so the job may join its thread's flight. */
     const void *input;
     size_t input_bytes;
     size_t drop_bytes; /* From the stream's front afterwards. The rest is kept. */
@@ -74,7 +75,7 @@ void gpufft_pipeline_destroy(gpufft_pipeline *pipeline);
 
 gpufft_status gpufft_pipeline_set_threads(gpufft_pipeline *pipeline, size_t threads);
 
-/** Nothing is in flight when it returns, even on failure. After a fault every job fails. */
+/** Waits, unless the job lingers, and always on failure. After a fault every job fails. */
 gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job);
 
 /** Fails again as the first failed job did, if there was one. */
@@ -91,6 +92,6 @@ size_t gpufft_pipeline_kept_bytes(const gpufft_pipeline *pipeline);
 
 /** Replaces what is kept by `bytes` of zeros, ending in what `source` has kept, if not NULL. */
 gpufft_status gpufft_pipeline_restart(gpufft_pipeline *pipeline, size_t bytes,
-                                      const gpufft_pipeline *source);
+                                      gpufft_pipeline *source);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { SHORTEST_SEGMENT = 32, OWN_SCRATCH = 2 };
+enum { SHORTEST_SEGMENT = 16, OWN_SCRATCH = 2 };
 
 static bool condenses(const gpufft_reducer *reducer)
 {
@@ -39,15 +39,20 @@ static gpufft_status allocate(gpufft_reducer *reducer, gpufft_device *device)
                                GPUFFT_REDUCER_ROWS * sizeof(uint64_t));
 }
 
-gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device, size_t threads)
+gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device,
+                                  bool with_histogram, size_t threads)
 {
     gpufft_framer *framer = &reducer->framer;
+    framer->one_at_a_time = !with_histogram && !framer->real &&
+                            framer->size == floor_power_of_two(framer->size) &&
+                            framer->size >= device->backend->smallest_welch &&
+                            framer->size <= device->backend->largest_welch;
     gpufft_framer_chunk(framer, device, 0);
     const size_t frames = framer->chunk_frames;
     /* Short rows make smaller chunks, so the buffers need not allow for a row from each frame. */
     reducer->chunk_rows = min_size(
         frames, max_size(2, device->backend->chunk_bytes / (framer->bins * sizeof(float))));
-    reducer->segment_frames = max_size(SHORTEST_SEGMENT, (size_t)sqrt((double)frames));
+    reducer->segment_frames = max_size(SHORTEST_SEGMENT, (size_t)sqrt((double)frames) / 2);
     reducer->chunk_segments = 3 * frames / reducer->segment_frames + reducer->chunk_rows + 1;
 
     gpufft_slot_sizes sizes = {0};
@@ -118,6 +123,13 @@ static gpufft_reduce lay_out(const gpufft_reducer *reducer, const gpufft_chunk *
 static gpufft_status reduce_chunk(void *context, const gpufft_chunk *chunk)
 {
     const gpufft_reducer *reducer = context;
+    const gpufft_reduce reduce = lay_out(reducer, chunk);
+    if (reducer->framer.one_at_a_time) {
+        const gpufft_welch welch = {
+            gpufft_framer_gathering(&reducer->framer, chunk, (gpufft_phase){0}),
+            reducer->framer.plans.plans[0], chunk->work, reduce};
+        return chunk->backend->welch(chunk->queue, &welch);
+    }
     void *spectra = NULL;
     TRY(gpufft_framer_transform(&reducer->framer, chunk, (gpufft_phase){0}, &spectra));
     if (reducer->framer.rotate) {
@@ -125,7 +137,6 @@ static gpufft_status reduce_chunk(void *context, const gpufft_chunk *chunk)
                                                                ordered_spectra(reducer, chunk));
         TRY(chunk->backend->arrange(chunk->queue, &shift));
     }
-    const gpufft_reduce reduce = lay_out(reducer, chunk);
     return chunk->backend->reduce(chunk->queue, &reduce);
 }
 
@@ -203,6 +214,7 @@ gpufft_status gpufft_reducer_process(gpufft_reducer *reducer, const void *sample
         min_size(capacity, GPUFFT_REDUCER_ROWS) * reducer->average - reducer->open_frames;
     gpufft_job job = gpufft_framer_job(&reducer->framer, samples, sample_count, most_frames);
     job.chunk_frames = reducer->chunk_rows * reducer->average;
+    job.may_linger = !reducer->good;
     job.items_before = rows_before;
     job.compute = reduce_chunk;
     job.finish = merge_chunk;

@@ -31,7 +31,8 @@ typedef struct {
 #define GPUFFT_REDUCER_ROWS 16384
 
 /** The owner has set the framer's shape, and the fields down to `average`. */
-gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device, size_t threads);
+gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device,
+                                  bool with_histogram, size_t threads);
 
 /** Accepts one that was never opened. */
 void gpufft_reducer_close(gpufft_reducer *reducer);

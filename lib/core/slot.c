@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+enum { STAGE_BYTES = 2 << 20 };
+
 size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes)
 {
     size_t bytes = sizes->input_bytes + sizes->work_bytes;
@@ -31,7 +33,7 @@ gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
         TRY(gpufft_device_alloc(device, &slot->scratch[i], sizes->scratch_bytes[i]));
     if (device->backend->host_memory)
         return GPUFFT_OK;
-    slot->stage_bytes = device->backend->chunk_bytes;
+    slot->stage_bytes = min_size(device->backend->chunk_bytes, STAGE_BYTES);
     return gpufft_pinned_alloc(&slot->stage, device, slot->stage_bytes);
 }
 

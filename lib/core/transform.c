@@ -163,6 +163,7 @@ static gpufft_status run(gpufft_transform *transform, const void *input, void *o
     const gpufft_queue queue = {transform->device->ordinal, stream ? *stream : NULL};
     const gpufft_job job = {.frames = frames,
                             .unlimited = pass_bytes % GPUFFT_ALIGNMENT == 0,
+                            .may_linger = true,
                             .input = input,
                             .input_bytes = input_bytes,
                             .drop_bytes = input_bytes,

@@ -78,13 +78,18 @@ static gpufft_status wait_for(gpufft_queue queue)
     return GPUFFT_OK;
 }
 
-static gpufft_status event_create(int ordinal, void **event)
+static gpufft_status event_create(int ordinal, bool awaited, void **event)
 {
     *event = NULL;
     return GPUFFT_OK;
 }
 
 static gpufft_status order(gpufft_queue queue, void *event)
+{
+    return GPUFFT_OK;
+}
+
+static gpufft_status await(int ordinal, void *event)
 {
     return GPUFFT_OK;
 }
@@ -110,6 +115,8 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .chunk_bytes = 128 << 10,
         .cache_bytes = 128 << 10,
         .plan_bytes = 16 << 10,
+        .smallest_welch = 256,
+        .largest_welch = 16384,
         .count = count,
         .describe = describe,
         .open = open_device,
@@ -127,6 +134,7 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .event_destroy = forget,
         .mark = order,
         .follow = order,
+        .await = await,
         .copy = copy,
         .zero = zero,
         .plan_create = gpufft_cpu_plan_create,
@@ -138,6 +146,7 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .multiply = gpufft_cpu_multiply,
         .save = gpufft_cpu_save,
         .reduce = gpufft_cpu_reduce,
+        .welch = gpufft_cpu_welch,
         .merge = gpufft_cpu_merge,
         .condense = gpufft_cpu_condense,
         .histogram = gpufft_cpu_histogram,

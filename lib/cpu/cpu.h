@@ -6,15 +6,10 @@
 
 #include "core/backend.h"
 #include "core/kernel_math.h"
+#include "core/vectorized.h"
 
 #include <string.h>
 
-/* Kernels are plain loops, built for AVX2 too. ThreadSanitizer cannot run the code that chooses. */
-#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
-#define VECTORIZED __attribute__((target_clones("avx2", "default")))
-#else
-#define VECTORIZED
-#endif
 #define INLINE static inline __attribute__((always_inline))
 
 INLINE uint32_t float_bits(float value)
@@ -64,6 +59,7 @@ gpufft_status gpufft_cpu_overlap(gpufft_queue queue, const gpufft_overlap_save *
 gpufft_status gpufft_cpu_multiply(gpufft_queue queue, const gpufft_multiply *a);
 gpufft_status gpufft_cpu_save(gpufft_queue queue, const gpufft_overlap_save *a);
 gpufft_status gpufft_cpu_reduce(gpufft_queue queue, const gpufft_reduce *a);
+gpufft_status gpufft_cpu_welch(gpufft_queue queue, const gpufft_welch *a);
 gpufft_status gpufft_cpu_merge(gpufft_queue queue, const gpufft_merge *a);
 gpufft_status gpufft_cpu_condense(gpufft_queue queue, const gpufft_condense *a);
 gpufft_status gpufft_cpu_histogram(gpufft_queue queue, const gpufft_histogram *a);

@@ -30,7 +30,20 @@ INLINE void reduce_traces(const gpufft_reduce *a, size_t segment, const float *s
     reduce_trace(GPUFFT_TRACE_OCCUPANCY, a, segment, spectrum);
 }
 
-VECTORIZED static void reduce(const gpufft_reduce *a)
+static const float *transform_frame(const gpufft_welch *a, size_t frame)
+{
+    const gpufft_queue queue = {0, NULL};
+    gpufft_gather gather = a->gather;
+    gather.samples =
+        (const char *)gather.samples + frame * gather.hop * gpufft_format_bytes(gather.format);
+    gather.frames = 1;
+    gpufft_cpu_gather(queue, &gather);
+    gpufft_cpu_transform(queue, a->plan, gather.output, (float *)a->reduce.spectra, a->work);
+    return a->reduce.spectra;
+}
+
+/** With `welch`, each spectrum is made as it is needed. */
+VECTORIZED static void reduce(const gpufft_reduce *a, const gpufft_welch *welch)
 {
     for (size_t segment = 0; segment < a->pieces.pieces * a->pieces.segments; segment++) {
         size_t begin = 0, end = 0;
@@ -38,7 +51,8 @@ VECTORIZED static void reduce(const gpufft_reduce *a)
         reduce_traces(a, segment, NULL);
         a->good[segment] = 0;
         for (size_t frame = begin; frame < end; frame++) {
-            const float *spectrum = a->spectra + 2 * frame * a->bins;
+            const float *spectrum =
+                welch ? transform_frame(welch, frame) : a->spectra + 2 * frame * a->bins;
             if (!is_finite(power_of(spectrum)))
                 continue;
             reduce_traces(a, segment, spectrum);
@@ -49,7 +63,13 @@ VECTORIZED static void reduce(const gpufft_reduce *a)
 
 gpufft_status gpufft_cpu_reduce(gpufft_queue queue, const gpufft_reduce *a)
 {
-    reduce(a);
+    reduce(a, NULL);
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_cpu_welch(gpufft_queue queue, const gpufft_welch *a)
+{
+    reduce(&a->reduce, a);
     return GPUFFT_OK;
 }
 

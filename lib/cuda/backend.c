@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 gpufft_error_setter *gpufft_cuda_set_error;
@@ -168,9 +167,11 @@ static gpufft_status wait_for(gpufft_queue queue)
     RETURN_ON(queue.ordinal, cudaStreamSynchronize(queue.handle));
 }
 
-static gpufft_status event_create(int ordinal, void **event)
+static gpufft_status event_create(int ordinal, bool awaited, void **event)
 {
-    RETURN_ON(ordinal, cudaEventCreateWithFlags((cudaEvent_t *)event, cudaEventDisableTiming));
+    RETURN_ON(ordinal, cudaEventCreateWithFlags((cudaEvent_t *)event,
+                                                cudaEventDisableTiming |
+                                                    (awaited ? cudaEventBlockingSync : 0)));
 }
 
 static void event_destroy(int ordinal, void *event)
@@ -186,6 +187,11 @@ static gpufft_status mark(gpufft_queue queue, void *event)
 static gpufft_status follow(gpufft_queue queue, void *event)
 {
     RETURN_ON(queue.ordinal, cudaStreamWaitEvent(queue.handle, event, 0));
+}
+
+static gpufft_status await(int ordinal, void *event)
+{
+    RETURN_ON(ordinal, cudaEventSynchronize(event));
 }
 
 static gpufft_status copy(gpufft_queue queue, void *to, const void *from, size_t bytes)
@@ -228,6 +234,11 @@ static gpufft_status reduce(gpufft_queue queue, const gpufft_reduce *arguments)
     RETURN_ON(queue.ordinal, gpufft_cuda_reduce(queue.handle, arguments));
 }
 
+static gpufft_status welch(gpufft_queue queue, const gpufft_welch *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_welch(queue.handle, arguments));
+}
+
 static gpufft_status merge(gpufft_queue queue, const gpufft_merge *arguments)
 {
     RETURN_ON(queue.ordinal, gpufft_cuda_merge(queue.handle, arguments));
@@ -243,12 +254,14 @@ static gpufft_status histogram(gpufft_queue queue, const gpufft_histogram *argum
     RETURN_ON(queue.ordinal, gpufft_cuda_histogram(queue.handle, arguments));
 }
 
-static gpufft_backend backend = {
+static const gpufft_backend backend = {
     .name = "cuda",
     .automatic = true,
-    .chunk_bytes = 2 << 20,
-    .cache_bytes = 16 << 20,
+    .chunk_bytes = 4 << 20,
+    .cache_bytes = 32 << 20,
     .plan_bytes = 1 << 30,
+    .smallest_welch = GPUFFT_CUDA_SMALLEST_WELCH,
+    .largest_welch = GPUFFT_CUDA_LARGEST_WELCH,
     .count = count,
     .describe = describe,
     .open = open_device,
@@ -266,6 +279,7 @@ static gpufft_backend backend = {
     .event_destroy = event_destroy,
     .mark = mark,
     .follow = follow,
+    .await = await,
     .copy = copy,
     .zero = zero,
     .plan_create = gpufft_cuda_plan_create,
@@ -277,6 +291,7 @@ static gpufft_backend backend = {
     .multiply = multiply,
     .save = save,
     .reduce = reduce,
+    .welch = welch,
     .merge = merge,
     .condense = condense,
     .histogram = histogram,
@@ -287,10 +302,6 @@ GPUFFT_API gpufft_plugin gpufft_cuda_plugin;
 const gpufft_backend *gpufft_cuda_plugin(gpufft_error_setter *set_error)
 {
     gpufft_cuda_set_error = set_error;
-    if (getenv("TUNE_CHUNK"))
-        backend.chunk_bytes = (size_t)atol(getenv("TUNE_CHUNK")) << 10;
-    if (getenv("TUNE_CACHE"))
-        backend.cache_bytes = (size_t)atol(getenv("TUNE_CACHE")) << 10;
     void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
     void *get = driver ? dlsym(driver, "cuCtxGetCurrent") : NULL;
     void *set = driver ? dlsym(driver, "cuCtxSetCurrent") : NULL;

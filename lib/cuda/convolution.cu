@@ -25,9 +25,8 @@ struct overlap {
 struct multiply {
     __device__ static float2 load(const gpufft_multiply &a, unsigned index)
     {
-        const float2 x = as_complex(a.data)[index];
-        const float2 h = as_complex(a.response)[index % static_cast<unsigned>(a.bins)];
-        return {x.x * h.x - x.y * h.y, x.x * h.y + x.y * h.x};
+        return times(as_complex(a.data)[index],
+                     as_complex(a.response)[index % static_cast<unsigned>(a.bins)]);
     }
 
     __device__ static void store(const gpufft_multiply &a, unsigned index, float2 value)

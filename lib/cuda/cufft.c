@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "cuda/kernels.h"
 #include "cuda/runtime.h"
 
 #include <cufft.h>
@@ -10,6 +11,9 @@ typedef struct {
     cufftHandle handle;
     cufftType type;
     int direction;
+    /* If not 0, the work area starts with this much for the complex form of `odd_real`. */
+    size_t complex_bytes;
+    gpufft_odd_real odd_real;
     /* A launch reads the plan's stream and work area, so threads set them and launch in turn. */
     pthread_mutex_t mutex;
 } cuda_plan;
@@ -74,6 +78,27 @@ static cufftResult make_plan(cuda_plan *plan, const gpufft_descriptor *descripto
     return result;
 }
 
+/*
+ * At an odd length cuFFT packs two real frames into one complex transform, so NaN, and the rounding
+ * error of a strong frame, reach its neighbour. Such frames are each transformed as complex.
+ */
+static gpufft_descriptor keep_frames_apart(cuda_plan *plan, gpufft_descriptor descriptor)
+{
+    if (descriptor.kind == GPUFFT_KIND_C2C || descriptor.shape[descriptor.rank - 1] % 2 == 0)
+        return descriptor;
+    plan->odd_real = (gpufft_odd_real){.frames = (unsigned)descriptor.frames,
+                                       .shape = {1, 1, 1},
+                                       .forward = descriptor.kind == GPUFFT_KIND_R2C,
+                                       .twice = descriptor.precision == GPUFFT_PRECISION_DOUBLE};
+    for (size_t axis = 0; axis < descriptor.rank; axis++)
+        plan->odd_real.shape[GPUFFT_MAX_RANK - descriptor.rank + axis] =
+            (unsigned)descriptor.shape[axis];
+    descriptor.kind = GPUFFT_KIND_C2C;
+    plan->complex_bytes =
+        (descriptor.frames * gpufft_frame_bytes(&descriptor, false) + 255) / 256 * 256;
+    return descriptor;
+}
+
 gpufft_status gpufft_cuda_plan_create(int ordinal, const gpufft_descriptor *descriptor, void **plan,
                                       size_t *work_bytes)
 {
@@ -82,11 +107,12 @@ gpufft_status gpufft_cuda_plan_create(int ordinal, const gpufft_descriptor *desc
         gpufft_cuda_set_error("out of host memory");
         return GPUFFT_ERROR_MEMORY;
     }
+    const gpufft_descriptor planned = keep_frames_apart(made, *descriptor);
     void *previous = NULL;
     gpufft_status status =
         gpufft_cuda_check(gpufft_cuda_enter(ordinal, &previous), "cudaSetDevice");
     if (status == GPUFFT_OK)
-        status = check(make_plan(made, descriptor, work_bytes), "make a plan");
+        status = check(make_plan(made, &planned, work_bytes), "make a plan");
     gpufft_cuda_leave(previous);
     if (status != GPUFFT_OK) {
         free(made);
@@ -94,6 +120,7 @@ gpufft_status gpufft_cuda_plan_create(int ordinal, const gpufft_descriptor *desc
     }
     pthread_mutex_init(&made->mutex, NULL);
     *plan = made;
+    *work_bytes += made->complex_bytes;
     return GPUFFT_OK;
 }
 
@@ -132,6 +159,31 @@ static cufftResult execute(const cuda_plan *plan, cudaStream_t stream, void *inp
     }
 }
 
+static gpufft_status execute_in_turn(cuda_plan *plan, cudaStream_t stream, const void *input,
+                                     void *output, void *work)
+{
+    pthread_mutex_lock(&plan->mutex);
+    const cufftResult result = execute(plan, stream, (void *)input, output, work);
+    pthread_mutex_unlock(&plan->mutex);
+    return check(result, "transform");
+}
+
+static gpufft_status execute_as_complex(cuda_plan *plan, cudaStream_t stream, const void *input,
+                                        void *output, char *work)
+{
+    gpufft_odd_real before = plan->odd_real, after = before;
+    before.input = input;
+    before.output = work;
+    after.input = work;
+    after.output = output;
+    after.after = true;
+    gpufft_status status = gpufft_cuda_check(gpufft_cuda_odd_real(stream, &before), "a kernel");
+    if (status == GPUFFT_OK)
+        status = execute_in_turn(plan, stream, work, work, work + plan->complex_bytes);
+    return status == GPUFFT_OK ? gpufft_cuda_check(gpufft_cuda_odd_real(stream, &after), "a kernel")
+                               : status;
+}
+
 gpufft_status gpufft_cuda_transform(gpufft_queue queue, void *plan, const void *input, void *output,
                                     void *work)
 {
@@ -139,11 +191,10 @@ gpufft_status gpufft_cuda_transform(gpufft_queue queue, void *plan, const void *
     void *previous = NULL;
     gpufft_status status =
         gpufft_cuda_check(gpufft_cuda_enter(queue.ordinal, &previous), "cudaSetDevice");
-    if (status == GPUFFT_OK) {
-        pthread_mutex_lock(&made->mutex);
-        status = check(execute(made, queue.handle, (void *)input, output, work), "transform");
-        pthread_mutex_unlock(&made->mutex);
-    }
+    if (status == GPUFFT_OK && made->complex_bytes)
+        status = execute_as_complex(made, queue.handle, input, output, work);
+    else if (status == GPUFFT_OK)
+        status = execute_in_turn(made, queue.handle, input, output, work);
     gpufft_cuda_leave(previous);
     return status;
 }

@@ -6,17 +6,6 @@
 namespace
 {
 
-/** Loads a sample whole, and unpacks its parts from there. */
-template <gpufft_format format, class Sample>
-__device__ float2 load_sample(const void *samples, unsigned index)
-{
-    const Sample sample = static_cast<const Sample *>(samples)[index];
-    if constexpr (format == GPUFFT_FORMAT_F32 || format == GPUFFT_FORMAT_S16)
-        return {gpufft_unpack(format, &sample, 0), 0.0F};
-    else
-        return {gpufft_unpack(format, &sample, 0), gpufft_unpack(format, &sample, 1)};
-}
-
 struct gather_store {
     __device__ static void store(const gpufft_gather &a, unsigned index, float2 value)
     {

@@ -8,9 +8,22 @@
 
 #include <cuda_runtime_api.h>
 
+#define GPUFFT_CUDA_SMALLEST_WELCH 256
+#define GPUFFT_CUDA_LARGEST_WELCH 4096
+
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/** The step before, or after, a real transform that is done as a complex one. */
+typedef struct {
+    const void *input;
+    void *output;
+    unsigned frames, shape[GPUFFT_MAX_RANK];
+    bool forward, twice, after;
+} gpufft_odd_real;
+
+cudaError_t gpufft_cuda_odd_real(cudaStream_t stream, const gpufft_odd_real *a);
 
 /** Fails if this build holds no code for the current device. */
 cudaError_t gpufft_cuda_probe(void);
@@ -21,6 +34,7 @@ cudaError_t gpufft_cuda_overlap(cudaStream_t stream, const gpufft_overlap_save *
 cudaError_t gpufft_cuda_multiply(cudaStream_t stream, const gpufft_multiply *a);
 cudaError_t gpufft_cuda_save(cudaStream_t stream, const gpufft_overlap_save *a);
 cudaError_t gpufft_cuda_reduce(cudaStream_t stream, const gpufft_reduce *a);
+cudaError_t gpufft_cuda_welch(cudaStream_t stream, const gpufft_welch *a);
 cudaError_t gpufft_cuda_merge(cudaStream_t stream, const gpufft_merge *a);
 cudaError_t gpufft_cuda_condense(cudaStream_t stream, const gpufft_condense *a);
 cudaError_t gpufft_cuda_histogram(cudaStream_t stream, const gpufft_histogram *a);

@@ -61,6 +61,22 @@ __device__ inline float2 *as_complex(float *values)
     return reinterpret_cast<float2 *>(values);
 }
 
+/** Loads a sample whole, and unpacks its parts from there. */
+template <gpufft_format format, class Sample>
+__device__ float2 load_sample(const void *samples, unsigned index)
+{
+    const Sample sample = static_cast<const Sample *>(samples)[index];
+    if constexpr (format == GPUFFT_FORMAT_F32 || format == GPUFFT_FORMAT_S16)
+        return {gpufft_unpack(format, &sample, 0), 0.0F};
+    else
+        return {gpufft_unpack(format, &sample, 0), gpufft_unpack(format, &sample, 1)};
+}
+
+__device__ inline float2 times(float2 a, float2 b)
+{
+    return {a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x};
+}
+
 __device__ inline float power_of(float2 value)
 {
     return value.x * value.x + value.y * value.y;
@@ -70,5 +86,34 @@ __device__ inline float decibels(float power)
 {
     return power <= GPUFFT_FLOOR_POWER ? GPUFFT_FLOOR_DB : 10.0F * log10f(power);
 }
+
+/** All traces of one bin of one segment. Keeping those not wanted costs less than asking. */
+struct trace_set {
+    float joined[GPUFFT_MAX_TRACES];
+
+    __device__ trace_set()
+    {
+#pragma unroll
+        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
+            joined[trace] = gpufft_trace_start(static_cast<gpufft_trace>(trace));
+    }
+
+    __device__ void join(float power, float threshold, bool counts = true)
+    {
+#pragma unroll
+        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++) {
+            const float value = trace == GPUFFT_TRACE_OCCUPANCY ? power > threshold : power;
+            joined[trace] = counts ? GPUFFT_JOIN(trace, joined[trace], value) : joined[trace];
+        }
+    }
+
+    __device__ void store(const gpufft_reduce &a, unsigned index) const
+    {
+#pragma unroll
+        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
+            if (a.partial[trace])
+                a.partial[trace][index] = joined[trace];
+    }
+};
 
 #endif

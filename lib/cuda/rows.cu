@@ -17,27 +17,16 @@ __global__ void __launch_bounds__(block_threads) reduce(const gpufft_reduce a, c
     gpufft_segment_frames(&a.pieces, segment, &begin, &end);
 
     const float threshold = a.threshold ? a.threshold[bin] : 0.0F;
-    float joined[GPUFFT_MAX_TRACES];
-#pragma unroll
-    for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
-        joined[trace] = gpufft_trace_start(static_cast<gpufft_trace>(trace));
+    trace_set traces;
     unsigned good = 0;
 #pragma unroll 8
     for (unsigned frame = begin; frame < static_cast<unsigned>(end); frame++) {
         const float2 *spectrum = as_complex(a.spectra) + frame * bins;
         const bool finite = isfinite(power_of(__ldg(spectrum)));
-        const float power = power_of(__ldg(spectrum + bin));
         good += finite;
-#pragma unroll
-        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++) {
-            const float value = trace == GPUFFT_TRACE_OCCUPANCY ? power > threshold : power;
-            joined[trace] = finite ? GPUFFT_JOIN(trace, joined[trace], value) : joined[trace];
-        }
+        traces.join(power_of(__ldg(spectrum + bin)), threshold, finite);
     }
-#pragma unroll
-    for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
-        if (a.partial[trace])
-            a.partial[trace][index] = joined[trace];
+    traces.store(a, index);
     if (bin == 0)
         a.good[segment] = good;
 }

@@ -91,6 +91,7 @@ static inline gpufft_status play_monitor(scenario *s)
     const gpufft_monitor_config config = {
         .fft_size = SCENARIO_SIZE + 1,
         .sample_rate_hz = 1.0,
+        .format = GPUFFT_FORMAT_CS16,
         .overlap = 0.75,
         .average = 11,
         .unit = GPUFFT_UNIT_POWER,
@@ -108,7 +109,7 @@ static inline gpufft_status play_monitor(scenario *s)
     gpufft_monitor_output output = {{s->output, others[0], others[1], others[2]}, rows, ROWS};
     gpufft_progress done = {0};
     for (size_t at = 0; at < SCENARIO_SAMPLES; at += done.consumed) {
-        TRY(gpufft_monitor_process(s->object, s->input + 2 * at, next_call(s, at), &output, &done));
+        TRY(gpufft_monitor_process(s->object, s->input + at, next_call(s, at), &output, &done));
         s->written += done.produced * BINS;
         output.traces[0] = s->output + s->written;
     }

@@ -17,6 +17,26 @@ static void results_do_not_depend_on_memory_or_call_size(gpufft_device *device)
         }
 }
 
+static void calls_left_in_flight_give_the_same(gpufft_device *device)
+{
+    gpufft_flight *flight = NULL;
+    OK(gpufft_flight_create(&flight, device));
+    for (int which = 0; which < SCENARIOS; which++) {
+        trial t = begin_trial(which, device, true);
+        for (unsigned seed = 0; seed < 20; seed++) {
+            gpufft_lazy_reset(seed);
+            t.run.call_samples = 100 + 250 * seed;
+            gpufft_flight_board(flight);
+            OK(try_trial(which, &t));
+            gpufft_flight_board(NULL);
+            OK(gpufft_flight_wait(flight));
+            CHECK(t.run.written == t.expected_count && right_so_far(&t));
+        }
+        end_trial(&t);
+    }
+    gpufft_flight_destroy(flight);
+}
+
 static void every_call_size_is_right_and_allocates_nothing(gpufft_device *device)
 {
     enum { SIZE = 6, MOST_FRAMES = 2000, FLOATS = 2 * SIZE * MOST_FRAMES };
@@ -95,6 +115,7 @@ static void the_lazy_back_end_shows_a_missing_wait(void)
 int main(void)
 {
     on_each_device(results_do_not_depend_on_memory_or_call_size);
+    on_each_device(calls_left_in_flight_give_the_same);
     on_each_device(every_call_size_is_right_and_allocates_nothing);
     on_each_device(a_filter_writes_nothing_past_its_capacity);
     the_lazy_back_end_shows_a_missing_wait();

@@ -192,17 +192,26 @@ static void queue_destroy(gpufft_queue queue)
     live_objects--;
 }
 
-static gpufft_status wait_for(gpufft_queue queue)
+static gpufft_status await(int ordinal, void *event)
 {
+    const lazy_mark *point = event;
     const gpufft_status status = call("wait");
+    bool reached = true;
     if (status != GPUFFT_OK)
-        LOCKED(lazy_discard(queue.handle));
+        LOCKED(lazy_discard(point->queue));
     else if (!ignores_waits)
-        LOCKED(lazy_drain(queue.handle));
-    return status;
+        LOCKED(reached = lazy_reach(*point));
+    return reached ? status : FAIL(GPUFFT_ERROR_DEVICE, "injected failure in earlier work");
 }
 
-static gpufft_status event_create(int ordinal, void **event)
+static gpufft_status wait_for(gpufft_queue queue)
+{
+    lazy_mark end = {0};
+    LOCKED(end = lazy_mark_now(queue.handle));
+    return await(queue.ordinal, &end);
+}
+
+static gpufft_status event_create(int ordinal, bool awaited, void **event)
 {
     TRY(call(__func__));
     lazy_mark *made = NULL;
@@ -323,6 +332,7 @@ KERNEL(overlap, gpufft_overlap_save, samples, blocks)
 KERNEL(multiply, gpufft_multiply, response, data)
 KERNEL(save, gpufft_overlap_save, samples, output)
 KERNEL(reduce, gpufft_reduce, spectra, good)
+KERNEL(welch, gpufft_welch, gather.samples, reduce.good)
 KERNEL(merge, gpufft_merge, scale, after.good)
 KERNEL(condense, gpufft_condense, input, output)
 KERNEL(histogram, gpufft_histogram, spectra, counts)
@@ -334,6 +344,8 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .chunk_bytes = 16 << 10,
                                            .cache_bytes = 128 << 10,
                                            .plan_bytes = 8 << 10,
+                                           .smallest_welch = 256,
+                                           .largest_welch = 4096,
                                            .count = count,
                                            .describe = describe,
                                            .open = open_device,
@@ -351,6 +363,7 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .event_destroy = event_destroy,
                                            .mark = mark,
                                            .follow = follow,
+                                           .await = await,
                                            .copy = copy,
                                            .zero = zero,
                                            .plan_create = plan_create,
@@ -362,6 +375,7 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .multiply = multiply,
                                            .save = save,
                                            .reduce = reduce,
+                                           .welch = welch,
                                            .merge = merge,
                                            .condense = condense,
                                            .histogram = histogram};

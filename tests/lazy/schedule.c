@@ -7,7 +7,7 @@ enum { MOST_QUEUES = 4096 };
 
 /* Queues are never freed and their counts only grow, so an old mark stays true. */
 struct lazy_queue {
-    bool open;
+    bool open, faulted;
     lazy_work *first, *last;
     uint64_t pushed, done;
 };
@@ -30,6 +30,7 @@ lazy_queue *lazy_queue_create(void)
         abort();
     queues_used += index == queues_used;
     queues[index].open = true;
+    queues[index].faulted = false;
     return &queues[index];
 }
 
@@ -71,9 +72,9 @@ static bool is_ready(const lazy_queue *queue)
     return after && (!after->queue || after->queue->done >= after->position);
 }
 
-void lazy_drain(lazy_queue *queue)
+bool lazy_reach(lazy_mark point)
 {
-    while (queue->first) {
+    while (point.queue->done < point.position) {
         lazy_queue *chosen = NULL;
         int candidates = 0;
         for (size_t i = 0; i < queues_used; i++)
@@ -85,10 +86,12 @@ void lazy_drain(lazy_queue *queue)
         for (int count = 1 + rand_r(&random_state) % 12; count > 0 && is_ready(chosen); count--)
             pop(chosen, true);
     }
+    return !point.queue->faulted;
 }
 
 void lazy_discard(lazy_queue *queue)
 {
+    queue->faulted |= queue->first != NULL;
     while (queue->first)
         pop(queue, false);
 }

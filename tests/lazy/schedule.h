@@ -31,6 +31,7 @@ typedef struct lazy_work {
         gpufft_overlap_save overlap, save;
         gpufft_multiply multiply;
         gpufft_reduce reduce;
+        gpufft_welch welch;
         gpufft_merge merge;
         gpufft_condense condense;
         gpufft_histogram histogram;
@@ -43,8 +44,8 @@ void lazy_queue_destroy(lazy_queue *queue);
 void lazy_push(lazy_queue *queue, lazy_work work);
 lazy_mark lazy_mark_now(lazy_queue *queue);
 
-/** Runs work from random queues until this one is empty. */
-void lazy_drain(lazy_queue *queue);
+/** Runs work from random queues until the point is reached. False if its queue has had a fault. */
+bool lazy_reach(lazy_mark point);
 
 /** Drops a queue's work, as a fault does. */
 void lazy_discard(lazy_queue *queue);

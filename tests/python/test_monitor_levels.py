@@ -48,6 +48,18 @@ def test_every_trace_matches_scipy_however_cut(device, format, size, overlap, av
     assert (monitor.block.frames(), monitor.block.rows()) == (len(powers), len(monitor["mean"]))
 
 
+@pytest.mark.parametrize("size", [128, 256, 512, 1024, 2048, 4096, 8192])
+@pytest.mark.parametrize("format", ["cf32", "cs8"])
+def test_many_chunks_at_each_power_of_two(device, format, size):
+    raw, values = samples(format, 300007 if device == "lazy" else 5000011)
+    monitor = Monitored(
+        size, 1e9, format=format, average=333, traces=("mean", "max"), unit="power", device=device
+    ).run(raw)
+    powers = frame_powers(values, size)
+    assert np.allclose(monitor["mean"], rows_of(powers, 333), rtol=1e-4, atol=0)
+    assert error(monitor["max"], rows_of(powers, 333, np.max)) < 2e-6
+
+
 @pytest.mark.parametrize("window", [*WINDOWS, np.kaiser(250, 7)], ids=[*WINDOWS, "taps"])
 @pytest.mark.parametrize("format", ["cs16", "f32"])
 def test_every_window_and_unit_matches_scipy(device, window, format):
@@ -109,13 +121,16 @@ def test_a_long_mean_does_not_drift(device):
     assert capture.items()[0, 2] == pytest.approx(0.09, rel=1e-5)
 
 
-@pytest.mark.parametrize(("format", "size"), [("cf32", 64), ("f32", 63), ("f32", 64)])
+@pytest.mark.parametrize(
+    ("format", "size"), [("cf32", 64), ("cf32", 512), ("f32", 255), ("f32", 64)]
+)
 @pytest.mark.parametrize("poison", [np.nan, np.inf])
 def test_spoiled_frames_are_left_out_and_counted(device, format, size, poison):
-    raw, values = samples(format, 32 * 101)
+    hop = size - size // 2
+    raw, values = samples(format, hop * 101)
     powers = frame_powers(values, size)
-    raw[32 * 15] = poison
-    raw[32 * 41 : 32 * 50] = poison
+    raw[hop * 15] = poison
+    raw[hop * 41 : hop * 50] = poison
     powers[14:16] = powers[40:50] = np.nan
     monitor = Monitored(
         size, 1.0, format=format, average=10, traces=("mean", "max"), unit="power", device=device
@@ -125,7 +140,7 @@ def test_spoiled_frames_are_left_out_and_counted(device, format, size, poison):
     assert error(monitor["max"], rows_of(kept, 10, np.nanmax)) < 1e-5
     assert monitor.block.spoiled_frames() == 12
     assert monitor.tags("frames") == {0: 10, 1: 8, 2: 10, 4: 10}
-    assert monitor.tags("sample_start")[4] == 32 * 50
+    assert monitor.tags("sample_start")[4] == hop * 50
 
 
 @pytest.mark.parametrize("calibration", [-17.5, np.linspace(-10, 30, 128)], ids=["one", "each"])

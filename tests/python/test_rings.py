@@ -160,4 +160,4 @@ def test_the_monitors_ring_follows_the_sample_rate(gpu):
         graph.connect(feeder, block, blocks.null_sink(4 * SIZE))
         run(graph)
         sizes.append(2 * feeder.max_output_buffer(0) >> 20)
-    assert sizes == [8, 128]
+    assert sizes == [8, 256]

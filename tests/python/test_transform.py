@@ -21,14 +21,20 @@ def case(shape, kind, dtype, forward, batch):
     if kind == "c2r":
         x = np.fft.rfftn(wide, axes=axes).astype(COMPLEX[dtype], order="C")
         return x, np.fft.irfftn(x.astype(complex), shape, axes, norm="forward")
-    return x, np.fft.fftn(wide, axes=axes) if forward else np.fft.ifftn(wide, axes=axes, norm="forward")
+    return x, np.fft.fftn(wide, axes=axes) if forward else np.fft.ifftn(
+        wide, axes=axes, norm="forward"
+    )
 
 
 @pytest.mark.parametrize("dtype", LIMITS)
-@pytest.mark.parametrize(("kind", "forward"), [("c2c", True), ("c2c", False), ("r2c", True), ("c2r", False)])
+@pytest.mark.parametrize(
+    ("kind", "forward"), [("c2c", True), ("c2c", False), ("r2c", True), ("c2r", False)]
+)
 def test_every_kind_matches_numpy_and_leaves_its_input(device, kind, forward, dtype):
     for shape in SHAPES:
-        transform = gpufft.Transform(shape, kind=kind, dtype=dtype, forward=forward, nthreads=2, device=device)
+        transform = gpufft.Transform(
+            shape, kind=kind, dtype=dtype, forward=forward, nthreads=2, device=device
+        )
         for batch in [(), (3, 5), (71,)]:
             x, expected = case(shape, kind, dtype, forward, batch)
             before = x.copy()
@@ -70,7 +76,9 @@ def test_complex_to_real_gives_the_same_ten_times(device):
 
 
 @pytest.mark.parametrize("kind", ["c2c", "r2c", "c2r"])
-@pytest.mark.parametrize("shape", [(3,), (16,), (35,), (254,), (1009,), (1024,), (2187,), (9, 15), (32, 32)])
+@pytest.mark.parametrize(
+    "shape", [(3,), (6,), (30,), (255,), (1000,), (1009,), (2018,), (50000,), (4, 131), (131, 6)]
+)
 def test_nan_stays_in_its_frame(device, kind, shape):
     x, expected = case(shape, kind, "float32", True, (40,))
     x[7].flat[1] = np.nan
@@ -85,7 +93,16 @@ def test_other_layouts_and_types_are_converted(device):
     unaligned = np.ndarray(8, np.complex64, np.zeros(65, np.uint8), offset=1)
     unaligned[:] = grid[0, :8]
     odd_start = grid.ravel()[1:9]
-    for x in [grid[:, ::2], grid.T, grid[::-1, :8], grid[:, :8].astype(">c16"), np.arange(8), list(range(8)), unaligned, odd_start]:
+    for x in [
+        grid[:, ::2],
+        grid.T,
+        grid[::-1, :8],
+        grid[:, :8].astype(">c16"),
+        np.arange(8),
+        list(range(8)),
+        unaligned,
+        odd_start,
+    ]:
         assert error(transform(x), np.fft.fft(np.asarray(x, complex))) < 2e-6
     assert transform(np.empty((0, 8))).shape == (0, 8)
 
@@ -116,7 +133,11 @@ def test_plans_are_made_and_run_in_several_threads(device):
     shared = gpufft.Transform(48, device=device)
 
     def worst_error(size):
-        own, x, y = gpufft.Transform(size, device=device), noise((99, size)), noise((999, 48), seed=size)
+        own, x, y = (
+            gpufft.Transform(size, device=device),
+            noise((99, size)),
+            noise((999, 48), seed=size),
+        )
         pairs = [(own, x), (shared, y)] * 5
         return max(error(plan(data), np.fft.fft(data.astype(complex))) for plan, data in pairs)
 
