@@ -13,7 +13,9 @@
 /** Work that calls have left running. One thread at a time uses it. */
 typedef struct gpufft_flight gpufft_flight;
 
-GPUFFT_API gpufft_status gpufft_flight_create(gpufft_flight **flight, gpufft_device *device);
+/** A flight that `sleeps` is waited for without spinning, which frees a core but wakes later. */
+GPUFFT_API gpufft_status gpufft_flight_create(gpufft_flight **flight, gpufft_device *device,
+                                              bool sleeps);
 
 /** Waits for its work. Accepts NULL. */
 GPUFFT_API void gpufft_flight_destroy(gpufft_flight *flight);
@@ -25,7 +27,7 @@ GPUFFT_API void gpufft_flight_destroy(gpufft_flight *flight);
  */
 GPUFFT_API void gpufft_flight_board(gpufft_flight *flight);
 
-/** Sleeps until its work is done. After a failure, that output must not be used. */
+/** Returns when its work is done. After a failure, that output must not be used. */
 GPUFFT_API gpufft_status gpufft_flight_wait(gpufft_flight *flight);
 
 #endif

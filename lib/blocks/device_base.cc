@@ -97,8 +97,9 @@ device_base::device_base(const device_options &options, int nthreads)
                                     std::to_string(options.ring_bytes));
     d_device = create<decltype(d_device)>(gpufft_device_open, options.device.c_str());
 
-    for (auto &flight : d_flights)
-        flight = create<decltype(d_flights)::value_type>(gpufft_flight_create, c_device());
+    d_last_flight = create<flight_handle>(gpufft_flight_create, c_device(), false);
+    d_next_flight = create<flight_handle>(gpufft_flight_create, c_device(), false);
+    d_lone_flight = create<flight_handle>(gpufft_flight_create, c_device(), true);
 
     static std::atomic_flag told = ATOMIC_FLAG_INIT;
     if (options.device == "auto" && !told.test_and_set()) {
@@ -259,8 +260,8 @@ bool device_base::start()
 bool device_base::stop()
 {
     /* The rings must outlast the work on them, whose output is dropped with the rest. */
-    for (const auto &flight : d_flights)
-        gpufft_flight_wait(flight.get());
+    for (const auto *flight : {&d_last_flight, &d_next_flight, &d_lone_flight})
+        gpufft_flight_wait(flight->get());
     d_in_flight = {};
     d_rings.clear();
     d_intake.stop();
@@ -328,6 +329,7 @@ gpufft_progress device_base::advance(const cadence &stream, const void *input, s
     room -= last.produced;
     const size_t count = call_items(stream, available, room);
     const bool large = gpufft_device_is_gpu(c_device()) && stream.lingers && count >= large_items;
+    const bool alone = is_empty(last) && (!large || available - count < large_items);
 
     gpufft_progress next{};
     if (is_empty(last) || (large && room >= last.produced / 2 + 1)) {
@@ -335,17 +337,18 @@ gpufft_progress device_base::advance(const cadence &stream, const void *input, s
         for (void *&output : d_outputs)
             output = static_cast<char *>(output) +
                      last.produced * output_signature()->sizeof_stream_item(0);
-        const handle<gpufft_flight, leave_flight> boarded(large ? d_flights[1].get() : nullptr);
+        const handle<gpufft_flight, leave_flight> boarded(
+            large ? (alone ? d_lone_flight : d_next_flight).get() : nullptr);
         gpufft_flight_board(boarded.get());
         next = process(static_cast<const char *>(input) + last.consumed * item_bytes, count,
                        d_outputs, room);
     }
-    if (is_empty(last) && (!large || available - next.consumed < large_items)) {
-        check(gpufft_flight_wait(d_flights[1].get()));
+    if (alone) {
+        check(gpufft_flight_wait(d_lone_flight.get()));
         return next;
     }
-    check(gpufft_flight_wait(d_flights[0].get()));
-    std::swap(d_flights[0], d_flights[1]);
+    check(gpufft_flight_wait(d_last_flight.get()));
+    std::swap(d_last_flight, d_next_flight);
     d_in_flight = next;
     return last;
 }

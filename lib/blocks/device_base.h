@@ -9,7 +9,6 @@
 #include <gpufft/ring.h>
 #include <gpufft/stream.h>
 
-#include <array>
 #include <atomic>
 #include <utility>
 
@@ -79,6 +78,7 @@ protected:
 
 private:
     using ring_handle = handle<gpufft_ring, gpufft_ring_close>;
+    using flight_handle = handle<gpufft_flight, gpufft_flight_destroy>;
 
     bool batches() const;
     bool shares_device_with(const block_sptr &neighbour) const;
@@ -95,7 +95,7 @@ private:
     intake d_intake;
     handle<gpufft_device, gpufft_device_close> d_device;
     std::vector<std::pair<buffer_sptr, ring_handle>> d_rings;
-    std::array<handle<gpufft_flight, gpufft_flight_destroy>, 2> d_flights; /**< Last, next. */
+    flight_handle d_last_flight, d_next_flight, d_lone_flight;
     gpufft_progress d_in_flight{}; /**< Not yet consumed or produced, for the scheduler. */
     gr_vector_void_star d_outputs;
     std::weak_ptr<block_detail> d_last_detail;

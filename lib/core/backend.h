@@ -52,12 +52,12 @@ typedef struct {
     gpufft_status (*queue_create)(gpufft_queue *queue);
     void (*queue_destroy)(gpufft_queue queue);
     gpufft_status (*wait)(gpufft_queue queue);
-    gpufft_status (*event_create)(int ordinal, bool awaited, void **event);
+    gpufft_status (*event_create)(int ordinal, bool sleeps, void **event);
     void (*event_destroy)(int ordinal, void *event);
     /* `follow` holds a queue back until the work before the event's latest `mark` has run. */
     gpufft_status (*mark)(gpufft_queue queue, void *event);
     gpufft_status (*follow)(gpufft_queue queue, void *event);
-    /* The same for the calling thread. It may sleep, where `wait` spins. */
+    /* The same for the calling thread. It spins, as `wait` does, unless the event `sleeps`. */
     gpufft_status (*await)(int ordinal, void *event);
 
     gpufft_status (*copy)(gpufft_queue queue, void *to, const void *from, size_t bytes);

@@ -13,17 +13,18 @@ struct gpufft_flight {
 
 static _Thread_local gpufft_flight *boarded;
 
-static gpufft_status init(gpufft_flight *flight, gpufft_device *device, const void *no_config)
+static gpufft_status init(gpufft_flight *flight, gpufft_device *device, const bool *sleeps)
 {
     flight->device = gpufft_device_hold(device);
     for (size_t i = 0; i < COUNT_OF(flight->events); i++)
-        TRY(device->backend->event_create(device->ordinal, true, &flight->events[i]));
+        TRY(device->backend->event_create(device->ordinal, *sleeps, &flight->events[i]));
     return GPUFFT_OK;
 }
 
-gpufft_status gpufft_flight_create(gpufft_flight **flight, gpufft_device *device)
+gpufft_status gpufft_flight_create(gpufft_flight **flight, gpufft_device *device, bool sleeps)
 {
-    CREATE(flight, init, gpufft_flight_destroy, device, device);
+    const bool *config = &sleeps;
+    CREATE(flight, init, gpufft_flight_destroy, device, config);
 }
 
 void gpufft_flight_destroy(gpufft_flight *flight)

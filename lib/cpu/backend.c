@@ -78,7 +78,7 @@ static gpufft_status wait_for(gpufft_queue queue)
     return GPUFFT_OK;
 }
 
-static gpufft_status event_create(int ordinal, bool awaited, void **event)
+static gpufft_status event_create(int ordinal, bool sleeps, void **event)
 {
     *event = NULL;
     return GPUFFT_OK;

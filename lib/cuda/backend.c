@@ -167,11 +167,11 @@ static gpufft_status wait_for(gpufft_queue queue)
     RETURN_ON(queue.ordinal, cudaStreamSynchronize(queue.handle));
 }
 
-static gpufft_status event_create(int ordinal, bool awaited, void **event)
+static gpufft_status event_create(int ordinal, bool sleeps, void **event)
 {
     RETURN_ON(ordinal, cudaEventCreateWithFlags((cudaEvent_t *)event,
                                                 cudaEventDisableTiming |
-                                                    (awaited ? cudaEventBlockingSync : 0)));
+                                                    (sleeps ? cudaEventBlockingSync : 0)));
 }
 
 static void event_destroy(int ordinal, void *event)

@@ -20,7 +20,7 @@ static void results_do_not_depend_on_memory_or_call_size(gpufft_device *device)
 static void calls_left_in_flight_give_the_same(gpufft_device *device)
 {
     gpufft_flight *flight = NULL;
-    OK(gpufft_flight_create(&flight, device));
+    OK(gpufft_flight_create(&flight, device, true));
     for (int which = 0; which < SCENARIOS; which++) {
         trial t = begin_trial(which, device, true);
         for (unsigned seed = 0; seed < 20; seed++) {

@@ -211,7 +211,7 @@ static gpufft_status wait_for(gpufft_queue queue)
     return await(queue.ordinal, &end);
 }
 
-static gpufft_status event_create(int ordinal, bool awaited, void **event)
+static gpufft_status event_create(int ordinal, bool sleeps, void **event)
 {
     TRY(call(__func__));
     lazy_mark *made = NULL;
