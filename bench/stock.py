@@ -26,8 +26,8 @@ def best_rate(figures: list[Figure]) -> float:
     return max(figure.samples_per_s for figure in figures) / 1e9
 
 
-def fft_block(size: int, threads: int = 1) -> Any:
-    return fft.fft_vcc(size, True, jobs.window(size), True, threads)
+def fft_block(size: int) -> Any:
+    return fft.fft_vcc(size, True, jobs.window(size), True)
 
 
 def to_vectors(size: int) -> Any:
@@ -46,10 +46,10 @@ def untuned(seconds: float, size: int) -> list[Figure]:
 
 
 @functools.cache
-def spectra(seconds: float, size: int, threads: int = 1, samples_per_s: float = 0) -> list[Figure]:
+def spectra(seconds: float, size: int, samples_per_s: float = 0) -> list[Figure]:
     def build(ring_bytes: int) -> Graph:
         graph = Graph(jobs.spectra(size), ring_bytes=ring_bytes, samples_per_s=samples_per_s)
-        return graph.through(fft_block(size, threads))
+        return graph.through(fft_block(size))
 
     return _tuned(build, seconds)
 

@@ -61,7 +61,7 @@ parameters:
 -   {id: device, label: Device, category: Advanced, dtype: string, hide: part,
      options: ['"auto"', '"cpu"', '"cuda"'], option_labels: [Automatic, CPU, GPU]}
 -   {id: ring_bytes, label: Ring Bytes, category: Advanced, dtype: int, default: '0', hide: part}
--   {id: max_wait_s, label: Max Wait (s), category: Advanced, dtype: real, default: '0.003', hide: part}
+-   {id: max_wait_s, label: Max Wait (s), category: Advanced, dtype: real, default: '0.005', hide: part}
 
 inputs:
 -   {domain: stream, dtype: '${ format.port }'}

@@ -29,10 +29,13 @@ fftw_peer::plan fftw_peer::measure(int length, int frames, int threads)
     if (!input || !output || !fftwf_init_threads())
         throw std::bad_alloc();
     fftwf_plan_with_nthreads(threads);
+    /* Measuring with many threads can take minutes. Past the limit, FFTW estimates. */
+    fftwf_set_timelimit(threads > 1 ? 1.0 : FFTW_NO_TIMELIMIT);
     plan result(fftwf_plan_many_dft(1, &length, frames, input.get(), nullptr, 1, length,
                                     output.get(), nullptr, 1, length, FFTW_FORWARD, FFTW_MEASURE),
                 fftwf_destroy_plan);
     fftwf_plan_with_nthreads(1);
+    fftwf_set_timelimit(FFTW_NO_TIMELIMIT);
     if (!result)
         throw std::runtime_error("FFTW made no plan");
     return result;

@@ -39,15 +39,11 @@ def throughput(size: int, of_bus: float, of_stock: float | None, setting: Settin
     setting.beside_bus(row, 8, of_bus, down=True)
     rate = partial(_stock_rate, setting, size)
     setting.beside_peer(row, "stock, large rings", rate, of_stock if setting.on_gpu else 1)
-    # Stock's threads share one transform, which can pay only for the longest.
-    if size >= 1 << 20:
-        threads = min(CORES, 8)
-        setting.beside_peer(row, f"stock, {threads} threads", partial(rate, threads))
     return row
 
 
-def _stock_rate(setting: Setting, size: int, threads: int = 1) -> float:
-    return stock.best_rate(stock.spectra(setting.seconds, size, threads))
+def _stock_rate(setting: Setting, size: int) -> float:
+    return stock.best_rate(stock.spectra(setting.seconds, size))
 
 
 def cpu_threads(setting: Setting) -> Row:
@@ -75,7 +71,7 @@ def paced(setting: Setting) -> Row:
     setting.beside_peer(
         row,
         "stock, large rings",
-        lambda: min(map(cores, stock.spectra(seconds, size, 1, pace))),
+        lambda: min(map(cores, stock.spectra(seconds, size, pace))),
         setting.gpu_target(0.25),
     )
     return row

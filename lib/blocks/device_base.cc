@@ -196,16 +196,17 @@ bool device_base::check_topology(int ninputs, int noutputs)
     return true;
 }
 
+/** Holds the ring, which keeps a mirror alive. Returns it if it is small enough to pin. */
 gpufft_ring *device_base::open_ring(const buffer_sptr &buffer)
 {
     const size_t bytes = buffer->bufsize() * buffer->get_sizeof_item();
     if (!gpufft_device_is_gpu(c_device()) ||
-        buffer->get_mapping_type() != buffer_mapping_type::double_mapped ||
-        bytes > std::max(largest_pinned_bytes, 2 * d_asked_ring_bytes))
+        buffer->get_mapping_type() != buffer_mapping_type::double_mapped)
         return nullptr;
     auto ring = create<ring_handle>(gpufft_ring_open, c_device(),
                                     const_cast<char *>(buffer->base()), bytes);
-    return d_rings.emplace_back(buffer, std::move(ring)).second.get();
+    gpufft_ring *held = d_rings.emplace_back(buffer, std::move(ring)).second.get();
+    return bytes <= std::max(largest_pinned_bytes, 2 * d_asked_ring_bytes) ? held : nullptr;
 }
 
 void device_base::pin(gpufft_ring *ring)

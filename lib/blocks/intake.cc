@@ -57,14 +57,14 @@ bool intake::ended() const
 /* A block whose calls are long adds little to its delay by taking as long a stretch of input. */
 intake::seconds intake::horizon() const
 {
-    return std::max({2 * d_max_wait, seconds(0.006), d_work});
+    return std::max({1.5 * d_max_wait, seconds(0.006), d_work});
 }
 
 bool intake::gather(size_t batch_items)
 {
     if (!std::exchange(d_may_wait, false))
         return false;
-    const size_t wanted = std::min(batch_items, d_window / 2), at_first = available();
+    const size_t wanted = std::min(batch_items, d_window / 3 * 2), at_first = available();
     if (at_first >= wanted || ended())
         return false;
     /* Counted from the last work, so input that comes seldom is never held. */

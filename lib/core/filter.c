@@ -65,7 +65,7 @@ static gpufft_status open_engine(engine *engine, const gpufft_filter *filter)
     const size_t hop = hop_of(engine);
     const size_t frames =
         gpufft_chunk_frames(filter->device, hop * sample_bytes, engine->history * sample_bytes, 0,
-                            engine->size * sample_bytes);
+                            engine->size * sample_bytes, 2);
     gpufft_descriptor descriptor = {.rank = 1, .shape = {engine->size}, .frames = frames};
     descriptor.kind = real ? GPUFFT_KIND_R2C : GPUFFT_KIND_C2C;
     TRY(gpufft_plans_open(&engine->forward, filter->device, &descriptor));

@@ -43,7 +43,7 @@ void gpufft_framer_chunk(gpufft_framer *framer, const gpufft_device *device, siz
     const size_t overlap = framer->folds * framer->size - framer->hop;
     framer->chunk_frames = gpufft_chunk_frames(
         device, framer->hop * sample_bytes, overlap * sample_bytes, output_bytes,
-        framer->bins * (framer->one_at_a_time ? 1 : COMPLEX_BYTES));
+        framer->bins * (framer->one_at_a_time ? 1 : COMPLEX_BYTES), output_bytes ? 1 : 4);
 }
 
 /* In place halves what a chunk takes of a GPU's cache, but FFTW is faster out of place. */

@@ -14,12 +14,12 @@ enum {
     BUS_SLOTS = 6,     /* Enough to keep both directions of the bus and the GPU busy. */
     STAGING_SLOTS = 8, /* More threads than this copy no faster. */
     FEWEST_SLOTS = 2,
-    REPEATED_SHARE = 8 /* A chunk uploads its overlap again; keep that to this part of it. */
+    REPEATED_SHARE = 16 /* A chunk uploads its overlap again; keep that to this part of it. */
 };
 
 /* Large frames get fewer slots, and long overlaps get no larger chunks, past these. */
-#define SLOTS_BYTES ((size_t)768 << 20)
-#define LARGEST_CHUNK_BYTES ((size_t)64 << 20)
+#define SLOTS_BYTES ((size_t)1 << 30)
+#define LARGEST_CHUNK_BYTES ((size_t)128 << 20)
 
 struct gpufft_pipeline {
     gpufft_device *device;
@@ -74,10 +74,11 @@ gpufft_status gpufft_pipeline_check_threads(size_t threads)
 }
 
 size_t gpufft_chunk_frames(const gpufft_device *device, size_t hop_bytes, size_t overlap_bytes,
-                           size_t output_bytes, size_t compute_bytes)
+                           size_t output_bytes, size_t compute_bytes, size_t stretch)
 {
     const gpufft_backend *backend = device->backend;
-    size_t frames = min_size(backend->chunk_bytes / max_size(hop_bytes, output_bytes),
+    const size_t chunk_bytes = backend->chunk_bytes * (backend->host_memory ? 1 : stretch);
+    size_t frames = min_size(chunk_bytes / max_size(hop_bytes, output_bytes),
                              backend->cache_bytes / compute_bytes);
     if (!backend->host_memory && hop_bytes >= output_bytes / 2)
         frames = max_size(frames, min_size(REPEATED_SHARE * overlap_bytes / hop_bytes,

@@ -63,9 +63,13 @@ gpufft_status gpufft_check_process(const void *samples, size_t sample_count, con
 /** Refuses a number of threads past the limit. */
 gpufft_status gpufft_pipeline_check_threads(size_t threads);
 
-/** The best chunk, from one frame's new input, its overlap, its output and its largest form. */
+/**
+ * The best chunk, from one frame's new input, its overlap, its output and its largest form. Each
+ * copy and launch costs a GPU about 4 us, so work that has many of them for its bytes, or little to
+ * download, takes `stretch` times the usual chunk there.
+ */
 size_t gpufft_chunk_frames(const gpufft_device *device, size_t hop_bytes, size_t overlap_bytes,
-                           size_t output_bytes, size_t compute_bytes);
+                           size_t output_bytes, size_t compute_bytes, size_t stretch);
 
 gpufft_status gpufft_pipeline_create(gpufft_pipeline **pipeline, gpufft_device *device,
                                      const gpufft_pipeline_config *config);

@@ -62,7 +62,7 @@ static gpufft_status init(gpufft_transform *transform, gpufft_device *device,
     const size_t output_bytes = gpufft_frame_bytes(descriptor, true);
     const size_t larger_bytes = max_size(input_bytes, output_bytes);
     const size_t chunk_frames =
-        gpufft_chunk_frames(device, input_bytes, 0, output_bytes, larger_bytes);
+        gpufft_chunk_frames(device, input_bytes, 0, output_bytes, larger_bytes, 1);
     /* Data on a GPU already is not cut to suit the bus, but only to fit the scratch, if any. */
     descriptor->frames = device->backend->host_memory ? chunk_frames : SIZE_MAX;
     if (config->shift || config->kind == GPUFFT_KIND_C2R) {

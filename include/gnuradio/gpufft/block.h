@@ -27,7 +27,7 @@ public:
 struct device_options {
     std::string device = "auto"; /**< "auto", "cpu", "cuda" or "cuda:N". */
     size_t ring_bytes = 0;       /**< The larger of its two rings. 0 lets the block choose. */
-    double max_wait_s = 0.003;   /**< The longest that input is left to gather into a batch. */
+    double max_wait_s = 0.005;   /**< The longest that input is left to gather into a batch. */
 };
 
 /** A block that computes on a device. */
