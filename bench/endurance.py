@@ -122,6 +122,14 @@ def restart(setting: Setting) -> str:
     return f"{len(readings)} cycles; {flat(readings)}"
 
 
+def recreate(setting: Setting) -> str:
+    readings = []
+    for _ in range(setting.size(200, 8)):
+        run_and_check(fft.graph(setting, setting.size(fft.SIZE)))
+        readings.append(used_mib(setting))
+    return f"{len(readings)} cycles; {flat(readings)}"
+
+
 def relock(setting: Setting) -> str:
     """Each cycle adds or removes a stock reader between two blocks of ours."""
     size = setting.size(fft.SIZE)
@@ -203,7 +211,7 @@ def large(setting: Setting) -> str:
 
 
 PARTS: dict[str, Callable[[Setting], str]] = {
-    part.__name__: part for part in (full, eight, processes, restart, relock, soak, large)
+    part.__name__: part for part in (full, eight, processes, restart, recreate, relock, soak, large)
 }
 
 

@@ -18,6 +18,19 @@ foreach(source IN LISTS sources)
     set_tests_properties(${name} PROPERTIES LABELS c)
 endforeach()
 
+add_executable(no_gpu driver/no_gpu.c)
+target_link_libraries(no_gpu PRIVATE gpufft)
+if(GPUFFT_HAS_CUDA)
+    add_library(old-driver SHARED driver/old_driver.c)
+    set_target_properties(old-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
+                          LIBRARY_OUTPUT_DIRECTORY old-driver C_VISIBILITY_PRESET default)
+    add_test(NAME old_driver COMMAND no_gpu "driver is too old: it runs CUDA 11.4")
+    set_tests_properties(old_driver PROPERTIES
+                         ENVIRONMENT "LD_PRELOAD=$<TARGET_FILE:old-driver>;GPUFFT_DEVICE=")
+else()
+    add_test(NAME without_cuda COMMAND no_gpu "built without CUDA")
+endif()
+
 if(GPUFFT_HAS_GNURADIO)
     set(GPUFFT_TEST_PYTHON ${Python_EXECUTABLE} CACHE FILEPATH "The Python that runs pytest")
     add_test(NAME python COMMAND ${GPUFFT_TEST_PYTHON} -m pytest

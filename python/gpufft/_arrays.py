@@ -21,7 +21,9 @@ def as_shape(shape: int | Sequence[int], least: int) -> tuple[int, ...]:
     return tuple(whole_number("each length in shape", length, least) for length in lengths)
 
 
-def pinned_empty(shape: int | Sequence[int], dtype: DTypeLike, *, device: str = "auto") -> NDArray[Any]:
+def pinned_empty(
+    shape: int | Sequence[int], dtype: DTypeLike, *, device: str = "auto"
+) -> NDArray[Any]:
     """Like numpy.empty, in memory that the GPU reaches without staging."""
     lengths, item = as_shape(shape, 0), np.dtype(dtype)
     if item.hasobject:
@@ -51,9 +53,13 @@ def _torch_of(array: Any) -> Any:
 
 
 def _is_row_major(shape: tuple[int, ...], strides: Sequence[int] | None, item_bytes: int) -> bool:
-    return strides is None or 0 in shape or all(
-        length == 1 or stride == item_bytes * math.prod(shape[axis + 1 :])
-        for axis, (length, stride) in enumerate(zip(shape, strides))
+    return (
+        strides is None
+        or 0 in shape
+        or all(
+            length == 1 or stride == item_bytes * math.prod(shape[axis + 1 :])
+            for axis, (length, stride) in enumerate(zip(shape, strides))
+        )
     )
 
 
@@ -66,12 +72,16 @@ def view(argument: str, array: Any) -> View:
     if interface is None:
         host = np.asarray(array)
         contiguous = host.flags.c_contiguous and host.flags.aligned
-        return View(host, host.ctypes.data, host.shape, host.dtype, contiguous, host.flags.writeable, None)
+        return View(
+            host, host.ctypes.data, host.shape, host.dtype, contiguous, host.flags.writeable, None
+        )
 
     if interface.get("mask") is not None:
         raise ValueError(f"{argument} must not be a masked array")
     # PyTorch does not say which stream its work is on.
-    stream = torch.cuda.current_stream(array.device).cuda_stream if torch else interface.get("stream")
+    stream = (
+        torch.cuda.current_stream(array.device).cuda_stream if torch else interface.get("stream")
+    )
     shape, dtype = tuple(interface["shape"]), np.dtype(interface["typestr"])
     contiguous = _is_row_major(shape, interface.get("strides"), dtype.itemsize)
     address, read_only = interface["data"]

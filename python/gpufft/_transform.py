@@ -53,13 +53,21 @@ class Transform:
             raise ValueError(f"kind must be one of {', '.join(_KINDS)}, not {kind!r}")
         real = _precision(dtype)
         threads = whole_number("nthreads", nthreads, 1)
-        self._plan = _core.Plan(lengths, _KINDS.index(kind), real.itemsize == 8, not forward, threads, device)
+        self._plan = _core.Plan(
+            lengths, _KINDS.index(kind), real.itemsize == 8, not forward, threads, device
+        )
         self._device = self._plan.device()
 
         complex_ = np.result_type(real, np.complex64)
         full, half = (lengths, complex_), ((*lengths[:-1], lengths[-1] // 2 + 1), complex_)
-        sides = {"c2c": (full, full), "r2c": ((lengths, real), half), "c2r": (half, (lengths, real))}
-        (self._input_shape, self._input_dtype), (self._output_shape, self._output_dtype) = sides[kind]
+        sides = {
+            "c2c": (full, full),
+            "r2c": ((lengths, real), half),
+            "c2r": (half, (lengths, real)),
+        }
+        (self._input_shape, self._input_dtype), (self._output_shape, self._output_dtype) = sides[
+            kind
+        ]
 
     def device(self) -> str:
         """The device in use: "cpu" or "cuda:N"."""

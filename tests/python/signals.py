@@ -20,7 +20,12 @@ def samples(format, count, seed=0):
     if format in ("cf32", "f32"):
         raw = noise(count, np.complex64 if format == "cf32" else np.float32, seed)
         return raw, raw.astype(np.result_type(raw, np.float64))
-    dtype, offset, scale = {"cs16": (np.int16, 0, 32768), "s16": (np.int16, 0, 32768), "cs8": (np.int8, 0, 128), "cu8": (np.uint8, 127.5, 128)}[format]
+    dtype, offset, scale = {
+        "cs16": (np.int16, 0, 32768),
+        "s16": (np.int16, 0, 32768),
+        "cs8": (np.int8, 0, 128),
+        "cu8": (np.uint8, 127.5, 128),
+    }[format]
     limits = np.iinfo(dtype)
     shape = count if format == "s16" else (count, 2)
     raw = np.random.default_rng(seed).integers(limits.min, limits.max, shape, dtype, endpoint=True)
