@@ -8,6 +8,7 @@ dependencies:
   - gnuradio-core=3.10.12
   - gnuradio-grc
   - gnuradio-qtgui
+  - qwt=6.3.0=*_0 # Later builds are for Qt 6, and abort GNU Radio's Qt 5 sinks.
   - gnuradio-soapy
   - gnuradio-zeromq
   - cuda-version=12
