@@ -72,7 +72,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("--only", type=_pattern, metavar="REGEX", help="run only the cases whose names match")
     add_block_arguments(parser)
-    add("--seconds", type=seconds, default=0.4, metavar="S", help="length of a timing (0.4)")
+    add("--seconds", type=seconds, default=0.3, metavar="S", help="length of a timing (0.3)")
     add("--no-peers", action="store_true", help="leave out stock, FFTW, SciPy and CuPy")
     add("--cupy-python", metavar="PATH", help="a Python that has CuPy, to measure it too")
     add("--json", type=Path, metavar="FILE", help="write the figures, after each case")

@@ -162,6 +162,7 @@ def soak(setting: Setting) -> str:
     monitor = graph.blocks[-1]
     readings = []
     with graph.running():
+        graph.warm_up()
         for _ in range(20):
             time.sleep(setting.seconds / 20)
             graph.await_output()

@@ -14,6 +14,7 @@ from . import _native, jobs
 
 PATIENCE_S = 60.0
 MIN_TIMED_ITEMS = 8
+MIN_RING_ITEMS = 4
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,8 @@ class Graph:
             self.blocks.append(block)
             if self._ring_bytes:
                 item_bytes = block.output_signature().sizeof_stream_item(port)
-                block.set_min_output_buffer(port, max(4, self._ring_bytes // item_bytes))
+                items = max(MIN_RING_ITEMS, self._ring_bytes // item_bytes)
+                block.set_min_output_buffer(port, items)
 
     def through(self, *blocks: Any) -> "Graph":
         self.connect(self.source, *blocks, self.sink)

@@ -68,7 +68,7 @@ def _speed(report: Report, figure: Figure) -> None:
     for kind, (marker, colour, size) in marks.items():
         if places[kind]:
             x, y = zip(*places[kind])
-            axes.scatter(x, y, size, colour, marker, label=kind)
+            axes.scatter(x, y, size, colour, marker=marker, label=kind)
     axes.set_yticks(range(len(rows)), list(rows))
     axes.set(xscale="log", xlabel="GS/s", ylim=(len(rows) - 0.5, -0.5))
     axes.grid(alpha=0.3)

@@ -11,14 +11,15 @@ import numpy as np
 from gnuradio import blocks, fft, filter, gr
 
 from . import jobs
-from .graph import Figure, Graph
+from .graph import MIN_RING_ITEMS, Figure, Graph
 
 RING_BYTES = (1 << 20, 8 << 20)
 """One that stays in cache, and one that makes calls rare. Both beat the default."""
 
 
-def _tuned(build: Callable[[int], Graph], seconds: float) -> list[Figure]:
-    return [build(ring_bytes).measure(seconds) for ring_bytes in RING_BYTES]
+def _tuned(build: Callable[[int], Graph], seconds: float, size: int = 1) -> list[Figure]:
+    rings = {max(ring_bytes, MIN_RING_ITEMS * 8 * size) for ring_bytes in RING_BYTES}
+    return [build(ring_bytes).measure(seconds) for ring_bytes in sorted(rings)]
 
 
 def best_rate(figures: list[Figure]) -> float:
@@ -51,7 +52,7 @@ def spectra(seconds: float, size: int, samples_per_s: float = 0) -> list[Figure]
         graph = Graph(jobs.spectra(size), ring_bytes=ring_bytes, samples_per_s=samples_per_s)
         return graph.through(fft_block(size))
 
-    return _tuned(build, seconds)
+    return _tuned(build, seconds, size)
 
 
 def stream_spectra(seconds: float, size: int) -> list[Figure]:
@@ -115,7 +116,7 @@ def welch(
         graph.connect(total, blocks.nlog10_ff(10, size, offset_db), graph.sink)
         return graph
 
-    return _tuned(build, seconds)
+    return _tuned(build, seconds, size)
 
 
 def prototype(channels: int, taps_each: int) -> jobs.Array:

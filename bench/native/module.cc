@@ -38,8 +38,8 @@ PYBIND11_MODULE(_native, module)
 
     block_class<bench::source>(module, "Source")
         .def(py::init([](size_t item_bytes, const py::bytes &pattern, double items_per_s) {
-                 return gnuradio::make_block_sptr<bench::source>(item_bytes, std::string(pattern),
-                                                                 items_per_s);
+                 return std::make_shared<bench::source>(item_bytes, std::string(pattern),
+                                                        items_per_s);
              }),
              "item_bytes"_a, "pattern"_a, "items_per_s"_a)
         .def("end_at", &bench::source::end_at, "items"_a)
@@ -47,9 +47,7 @@ PYBIND11_MODULE(_native, module)
         .def("ring_items", &bench::source::ring_items);
 
     block_class<bench::sink>(module, "Sink")
-        .def(py::init([](size_t item_bytes) {
-                 return gnuradio::make_block_sptr<bench::sink>(item_bytes);
-             }),
+        .def(py::init([](size_t item_bytes) { return std::make_shared<bench::sink>(item_bytes); }),
              "item_bytes"_a)
         .def("arrival", &bench::sink::arrival)
         .def("keep", &bench::sink::keep, "count"_a, "first"_a)

@@ -26,7 +26,7 @@ MIN_THREADED_LENGTH = 1 << 14
 
 
 def _microseconds(setting: Setting, run: Run) -> float:
-    return 1e6 * median_s(run, setting.seconds / 40)
+    return 1e6 * median_s(run, setting.seconds / 30)
 
 
 @functools.lru_cache(1)
