@@ -159,5 +159,5 @@ def test_the_monitors_ring_follows_the_sample_rate(gpu):
         feeder = source(np.zeros(2 * SIZE, np.int8), block)
         graph.connect(feeder, block, blocks.null_sink(4 * SIZE))
         run(graph)
-        sizes.append(2 * feeder.max_output_buffer(0) >> 20)
+        sizes.append(2 * feeder.max_noutput_items() >> 20)
     assert sizes == [8, 256]
