@@ -7,6 +7,7 @@
 #include <gpufft/sizes.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace gr::gpufft
 {
@@ -103,7 +104,10 @@ device_base::device_base(const device_options &options, int nthreads)
 
     static std::atomic_flag told = ATOMIC_FLAG_INIT;
     if (options.device == "auto" && !told.test_and_set()) {
-        const char *reason = gpufft_device_is_gpu(c_device()) ? "" : gpufft_no_gpu_reason();
+        /* Asking why would start a GPU that the user has turned down. */
+        const char *chosen = std::getenv("GPUFFT_DEVICE");
+        const char *reason =
+            chosen && device() == chosen ? "GPUFFT_DEVICE says so" : gpufft_no_gpu_reason();
         d_logger->info("gpufft runs on {:s}{:s}{:s}", gpufft_device_name(c_device()),
                        *reason ? ": " : "", reason);
     }
@@ -139,7 +143,7 @@ void device_base::warn_of_bluestein(const char *argument, size_t size)
     if (size_class == GPUFFT_SIZE_BLUESTEIN)
         d_logger->warn(
             "{:s} {:d} has a prime factor above 127, so it needs Bluestein's method: several times "
-            "the work and memory, and about twice the rounding error. The next good size is {:d}",
+            "the work and memory, and more rounding error. The next good size is {:d}",
             argument, size, good);
 }
 
