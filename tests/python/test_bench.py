@@ -95,4 +95,4 @@ def test_every_endurance_part_passes():
     command = [sys.executable, script, *QUICK, "--seconds", "0.1"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert result.stdout.count("passed") == 6
+    assert result.stdout.count("passed") == 7
