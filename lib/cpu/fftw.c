@@ -1,21 +1,28 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "core/error.h"
 #include "cpu/cpu.h"
+#include "cpu/four_step.h"
 
 #include <fftw3.h>
 
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Measuring finds faster plans than estimating, but takes seconds from about 2^18 points on. */
-#define MEASURING_LIMIT_S 0.4
-#define MOST_MEASURED_BYTES ((size_t)2 << 20)
+/*
+ * Measuring finds faster plans than estimating, which is what FFTW falls back on at the limit. Past
+ * these sizes it would reach the limit. Several axes are quicker to measure than one long one.
+ */
+#define MEASURING_LIMIT_S 2.0
+#define MOST_MEASURED_BYTES(rank) ((size_t)((rank) == 1 ? 1 : 32) << 20)
 
 typedef struct {
     gpufft_kind kind;
-    size_t input_bytes;
+    size_t input_bytes, frame_bytes;
+    size_t step_bytes; /* What `four_step` takes of the work area, at its start. */
+    /* One of these is set. */
     fftwf_plan single;
     fftw_plan twice;
+    gpufft_four_step *four_step;
 } cpu_plan;
 
 static pthread_mutex_t planner_mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -53,29 +60,31 @@ const char *gpufft_fftw_version(void)
  * the whole program's, so they are put back. Setting the count before anyone has started FFTW's
  * threads would discard every plan, so it is set only if it is not 1 already.
  */
-#define PLAN(fftw, result)                                                                         \
+#define WITH_PLANNER(fftw, statement)                                                              \
     do {                                                                                           \
+        lock_planner();                                                                            \
         const int threads = fftw##_planner_nthreads();                                             \
         if (threads > 1)                                                                           \
             fftw##_plan_with_nthreads(1);                                                          \
         fftw##_set_timelimit(MEASURING_LIMIT_S);                                                   \
-        if (descriptor->kind == GPUFFT_KIND_C2C)                                                   \
-            (result) = fftw##_plan_many_dft(                                                       \
-                rank, shape, frames, input, NULL, 1, points, output, NULL, 1, points,              \
-                descriptor->inverse ? FFTW_BACKWARD : FFTW_FORWARD, flags);                        \
-        else if (descriptor->kind == GPUFFT_KIND_R2C)                                              \
-            (result) = fftw##_plan_many_dft_r2c(rank, shape, frames, input, NULL, 1, points,       \
-                                                output, NULL, 1, bins, flags);                     \
-        else                                                                                       \
-            (result) = fftw##_plan_many_dft_c2r(rank, shape, frames, input, NULL, 1, bins, output, \
-                                                NULL, 1, points, flags);                           \
+        statement;                                                                                 \
         fftw##_set_timelimit(FFTW_NO_TIMELIMIT);                                                   \
         if (threads > 1)                                                                           \
             fftw##_plan_with_nthreads(threads);                                                    \
+        unlock_planner();                                                                          \
     } while (0)
 
-static void make_plan(cpu_plan *plan, const gpufft_descriptor *descriptor, void *input,
-                      void *output)
+#define PLAN(fftw)                                                                                 \
+    (descriptor->kind == GPUFFT_KIND_C2C                                                           \
+         ? fftw##_plan_many_dft(rank, shape, frames, input, NULL, 1, points, output, NULL, 1,      \
+                                points, descriptor->inverse ? FFTW_BACKWARD : FFTW_FORWARD, flags) \
+     : descriptor->kind == GPUFFT_KIND_R2C                                                         \
+         ? fftw##_plan_many_dft_r2c(rank, shape, frames, input, NULL, 1, points, output, NULL, 1,  \
+                                    bins, flags)                                                   \
+         : fftw##_plan_many_dft_c2r(rank, shape, frames, input, NULL, 1, bins, output, NULL, 1,    \
+                                    points, flags))
+
+static void plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
 {
     const int rank = (int)descriptor->rank, frames = (int)descriptor->frames;
     int shape[GPUFFT_MAX_RANK] = {1, 1, 1}, points = 1;
@@ -84,17 +93,19 @@ static void make_plan(cpu_plan *plan, const gpufft_descriptor *descriptor, void 
         points *= shape[axis];
     }
     const int bins = points / shape[rank - 1] * (shape[rank - 1] / 2 + 1);
-    unsigned flags = plan->input_bytes <= MOST_MEASURED_BYTES ? FFTW_MEASURE : FFTW_ESTIMATE;
+    unsigned flags = plan->input_bytes <= MOST_MEASURED_BYTES(rank) ? FFTW_MEASURE : FFTW_ESTIMATE;
     /* Pairs of odd real frames end off the boundary, so the frame after them starts off it. */
     if (descriptor->kind != GPUFFT_KIND_C2C && points % 2)
         flags |= FFTW_UNALIGNED;
 
-    lock_planner();
-    if (descriptor->precision == GPUFFT_PRECISION_DOUBLE)
-        PLAN(fftw, plan->twice);
-    else
-        PLAN(fftwf, plan->single);
-    unlock_planner();
+    void *input = fftwf_malloc(plan->input_bytes);
+    void *output = fftwf_malloc(descriptor->frames * gpufft_frame_bytes(descriptor, true));
+    if (input && output && descriptor->precision == GPUFFT_PRECISION_DOUBLE)
+        WITH_PLANNER(fftw, plan->twice = PLAN(fftw));
+    else if (input && output)
+        WITH_PLANNER(fftwf, plan->single = PLAN(fftwf));
+    fftwf_free(input);
+    fftwf_free(output);
 }
 
 gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descriptor, void **plan,
@@ -103,19 +114,22 @@ gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descr
     cpu_plan *made = NULL;
     CALLOC(made, 1);
     made->kind = descriptor->kind;
-    made->input_bytes = descriptor->frames * gpufft_frame_bytes(descriptor, false);
-    void *input = fftwf_malloc(made->input_bytes);
-    void *output = fftwf_malloc(descriptor->frames * gpufft_frame_bytes(descriptor, true));
-    if (input && output)
-        make_plan(made, descriptor, input, output);
-    fftwf_free(input);
-    fftwf_free(output);
-    if (!made->single && !made->twice) {
+    made->frame_bytes = gpufft_frame_bytes(descriptor, false);
+    made->input_bytes = descriptor->frames * made->frame_bytes;
+    if (descriptor->rank == 1 && descriptor->kind == GPUFFT_KIND_C2C &&
+        descriptor->precision == GPUFFT_PRECISION_SINGLE &&
+        gpufft_four_step_suits(descriptor->shape[0]))
+        WITH_PLANNER(fftwf, made->four_step =
+                                gpufft_four_step_create(descriptor->shape[0], descriptor->inverse));
+    else
+        plan_whole(made, descriptor);
+    if (!made->single && !made->twice && !made->four_step) {
         free(made);
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory for an FFTW plan");
     }
+    made->step_bytes = made->four_step ? gpufft_four_step_work_bytes(made->four_step) : 0;
     *plan = made;
-    *work_bytes = made->kind == GPUFFT_KIND_C2C ? made->input_bytes : 0;
+    *work_bytes = made->step_bytes + (made->kind == GPUFFT_KIND_C2C ? made->input_bytes : 0);
     return GPUFFT_OK;
 }
 
@@ -123,7 +137,9 @@ void gpufft_cpu_plan_destroy(int ordinal, void *plan)
 {
     cpu_plan *made = plan;
     lock_planner();
-    if (made->single)
+    if (made->four_step)
+        gpufft_four_step_destroy(made->four_step);
+    else if (made->single)
         fftwf_destroy_plan(made->single);
     else
         fftw_destroy_plan(made->twice);
@@ -136,8 +152,13 @@ gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *i
 {
     const cpu_plan *made = plan;
     /* Plans are out of place, which is the faster kind. */
-    void *from = input == output ? memcpy(work, input, made->input_bytes) : (void *)input;
-    if (made->kind == GPUFFT_KIND_C2C && made->single)
+    void *from = input == output ? memcpy((char *)work + made->step_bytes, input, made->input_bytes)
+                                 : (void *)input;
+    if (made->four_step)
+        for (size_t done = 0; done < made->input_bytes; done += made->frame_bytes)
+            gpufft_four_step_run(made->four_step, (float *)from + done / sizeof(float),
+                                 (float *)output + done / sizeof(float), work);
+    else if (made->kind == GPUFFT_KIND_C2C && made->single)
         fftwf_execute_dft(made->single, from, output);
     else if (made->kind == GPUFFT_KIND_C2C)
         fftw_execute_dft(made->twice, from, output);
