@@ -87,12 +87,12 @@ const char *gpufft_fftw_version(void)
 static void plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
 {
     const int rank = (int)descriptor->rank, frames = (int)descriptor->frames;
-    int shape[GPUFFT_MAX_RANK] = {1, 1, 1}, points = 1;
+    int shape[GPUFFT_MAX_RANK] = {1, 1, 1}, points = 1, bins = 1;
     for (int axis = 0; axis < rank; axis++) {
         shape[axis] = (int)descriptor->shape[axis];
+        bins = points * (shape[axis] / 2 + 1);
         points *= shape[axis];
     }
-    const int bins = points / shape[rank - 1] * (shape[rank - 1] / 2 + 1);
     unsigned flags = plan->input_bytes <= MOST_MEASURED_BYTES(rank) ? FFTW_MEASURE : FFTW_ESTIMATE;
     /* Pairs of odd real frames end off the boundary, so the frame after them starts off it. */
     if (descriptor->kind != GPUFFT_KIND_C2C && points % 2)
