@@ -7,6 +7,8 @@ import pmt
 from gnuradio import blocks, gpufft, gr
 from PyQt5 import QtCore, QtWidgets
 
+from . import _native, jobs
+
 BINS = 4096
 SECONDS = 5
 # The rows of a monitor at its defaults, behind 20 GS/s.
@@ -30,7 +32,9 @@ def main() -> None:
     display = gpufft.spectrum_display(BINS)
     flowgraph = gr.top_block()
     flowgraph.connect(blocks.vector_source_f([-100] * BINS, True, BINS, [tag]), rows, display)
-    flowgraph.connect(blocks.null_source(4 * BINS), (rows, 1))
+    noise = _native.Source(4 * BINS, jobs.noise("cf32", 8 * BINS).tobytes(), 0)
+    noise.set_min_output_buffer(2048)
+    flowgraph.connect(noise, (rows, 1))
     display.widget().resize(1280, 800)
     display.widget().show()
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import ctypes
+import gc
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -45,6 +47,17 @@ def lazy():
     require("lazy")
     yield LAZY
     LAZY.gpufft_lazy_reset(1)
+
+
+@pytest.fixture(autouse=True)
+def no_window_outlives_its_test():
+    """Else the collector may delete one while it is being painted, or from another thread."""
+    yield
+    qt = sys.modules.get("PyQt5.QtWidgets")
+    if qt and qt.QApplication.instance() and qt.QApplication.topLevelWidgets():
+        for window in qt.QApplication.topLevelWidgets():
+            window.hide()
+        gc.collect()
 
 
 @pytest.fixture
