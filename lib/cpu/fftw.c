@@ -15,10 +15,18 @@
 #define MEASURING_LIMIT_S 2.0
 #define MOST_MEASURED_BYTES(rank) ((size_t)((rank) == 1 ? 1 : 32) << 20)
 
+/*
+ * FFTW scatters its writes over a frame, and stalls on each one that misses the cache. Clearing the
+ * frame first brings it in at the pace of a stream. Shorter ones do not gain; longer ones do not
+ * fit.
+ */
+enum { SMALLEST_CLAIMED_BYTES = 16 << 10, LARGEST_CLAIMED_BYTES = 256 << 10 };
+
 typedef struct {
     gpufft_kind kind;
     size_t input_bytes, frame_bytes;
     size_t step_bytes; /* What `four_step` takes of the work area, at its start. */
+    bool claims_output;
     /* One of these is set. */
     fftwf_plan single;
     fftw_plan twice;
@@ -128,6 +136,9 @@ gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descr
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory for an FFTW plan");
     }
     made->step_bytes = made->four_step ? gpufft_four_step_work_bytes(made->four_step) : 0;
+    made->claims_output = made->kind == GPUFFT_KIND_C2C && !made->four_step &&
+                          made->frame_bytes >= SMALLEST_CLAIMED_BYTES &&
+                          made->frame_bytes <= LARGEST_CLAIMED_BYTES;
     *plan = made;
     *work_bytes = made->step_bytes + (made->kind == GPUFFT_KIND_C2C ? made->input_bytes : 0);
     return GPUFFT_OK;
@@ -154,6 +165,8 @@ gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *i
     /* Plans are out of place, which is the faster kind. */
     void *from = input == output ? memcpy((char *)work + made->step_bytes, input, made->input_bytes)
                                  : (void *)input;
+    if (made->claims_output)
+        memset(output, 0, made->input_bytes);
     if (made->four_step)
         for (size_t done = 0; done < made->input_bytes; done += made->frame_bytes)
             gpufft_four_step_run(made->four_step, (float *)from + done / sizeof(float),
