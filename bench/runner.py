@@ -17,7 +17,7 @@ from gnuradio import gpufft, gr
 
 from . import SUITES
 from .report import HEADING, Report, Row, lines
-from .setting import CORES, Case, NoGpu, Setting, bus_bytes_per_s, describe
+from .setting import CORES, Case, NoGpu, Setting, describe
 
 SHORT_TABLE = re.compile(
     r"^(fft/(4096|65536|neighbours)|monitor/cs8|filter/(4095|channelizer)|study/one-frame)$"
@@ -73,8 +73,10 @@ def _machine(setting: Setting) -> dict[str, Any]:
     }
     if setting.on_gpu:
         ways = {"up": (True, False), "down": (False, True), "both": (True, True)}
-        rates = {name: bus_bytes_per_s(setting.cuda, *way) / 1e9 for name, way in ways.items()}
-        machine["bus_gb_per_s"] = rates
+        machine["bus_gb_per_s"] = {
+            name: max(setting.cuda.bus_rates(up=up, down=down)) / 1e9
+            for name, (up, down) in ways.items()
+        }
     return machine
 
 

@@ -65,11 +65,10 @@ class Setting:
 
     def beside_bus(self, row: Row, sample_bytes: int, target: float | None, *, down: bool) -> None:
         if self.on_gpu:
-            limit = bus_bytes_per_s(self.cuda, True, down) / sample_bytes / 1e9
-            row.compare("bus, both ways" if down else "bus, upload", limit, target)
-            # On a shared host the bus varies from moment to moment, and our figure is a mean.
-            mean = statistics.harmonic_mean(self.cuda.bus_rates(up=True, down=down))
-            row.compare("bus, mean just after", mean / sample_bytes / 1e9, None)
+            # On a shared host the bus drifts, so it is measured again beside every case.
+            rates = [rate / sample_bytes / 1e9 for rate in self.cuda.bus_rates(up=True, down=down)]
+            row.compare("bus, both ways" if down else "bus, upload", max(rates), target)
+            row.compare("bus, mean of its runs", statistics.harmonic_mean(rates), None)
 
     def beside_peer(
         self,
@@ -108,11 +107,6 @@ def describe(fault: BaseException) -> str:
 @functools.cache
 def _open_gpu(device: str) -> Cuda:
     return Cuda(int(device.removeprefix("cuda:")))
-
-
-@functools.cache
-def bus_bytes_per_s(cuda: Cuda, up: bool, down: bool) -> float:
-    return max(cuda.bus_rates(up=up, down=down))
 
 
 @functools.cache

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import functools
 import time
 from functools import partial
 from typing import Any
@@ -28,7 +27,6 @@ def graph(setting: Setting, size: int, samples_per_s: float = 0) -> Graph:
     return Graph(jobs.spectra(size), samples_per_s=samples_per_s).through(block(setting, size))
 
 
-@functools.cache
 def alone(setting: Setting, size: int) -> Figure:
     return graph(setting, size).measure(setting.seconds)
 

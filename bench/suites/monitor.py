@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -55,7 +54,6 @@ class Monitor:
         return stock.welch(setting.seconds, setting.size(self.size), self.format, self.overlap)
 
 
-@functools.cache
 def _measure(monitor: Monitor, setting: Setting) -> Figure:
     return monitor.graph(setting).measure(setting.seconds)
 
