@@ -131,9 +131,11 @@ def test_a_named_device_that_is_missing_is_an_error():
 
 def log_of(code, **environment):
     inherited = {name: value for name, value in os.environ.items() if name != "GPUFFT_DEVICE"}
+    # Without its configuration file, GNU Radio logs nothing.
+    logged = {"GR_CONF_LOG_LOG_FILE": "stdout", "GR_CONF_LOG_LOG_LEVEL": "info"}
     done = subprocess.run(
         [sys.executable, "-c", f"from gnuradio import gpufft\n{code}"],
-        env={**inherited, **environment},
+        env={**inherited, **logged, **environment},
         capture_output=True,
         text=True,
     )
