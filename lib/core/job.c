@@ -20,10 +20,11 @@ typedef struct {
 } run;
 
 /** Where a chunk can work on a route's own memory, or NULL. */
-static char *in_place(const gpufft_route *route, size_t offset)
+static char *in_place(const gpufft_route *route, size_t offset, size_t bytes)
 {
-    char *memory = route->device ? route->device + offset : NULL;
-    return (uintptr_t)memory % GPUFFT_ALIGNMENT == 0 ? memory : NULL;
+    size_t unbroken = bytes;
+    char *memory = route->device ? gpufft_route_piece(route, offset, &unbroken) : NULL;
+    return unbroken == bytes && (uintptr_t)memory % GPUFFT_ALIGNMENT == 0 ? memory : NULL;
 }
 
 static size_t items_before(const gpufft_job *job, size_t frame)
@@ -69,7 +70,7 @@ static gpufft_status load(const run *run, const gpufft_slot *slot, gpufft_chunk 
     const size_t start = chunk->first * config->hop_bytes;
     chunk->input_bytes = min_size((chunk->frames - 1) * config->hop_bytes + config->frame_bytes,
                                   kept + run->job->input_bytes - start);
-    chunk->input = start >= kept ? in_place(&run->input, start - kept) : NULL;
+    chunk->input = start >= kept ? in_place(&run->input, start - kept, chunk->input_bytes) : NULL;
     if (chunk->input)
         return GPUFFT_OK;
     chunk->input = slot->input;
@@ -112,7 +113,8 @@ static gpufft_status run_chunk(const run *run, gpufft_slot *slot, size_t index)
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
         chunk.scratch[i] = slot->scratch[i];
     for (size_t port = 0; port < GPUFFT_PORTS && job->output[port]; port++) {
-        char *direct = in_place(&run->output[port], first_item * job->item_bytes[port]);
+        char *direct = in_place(&run->output[port], first_item * job->item_bytes[port],
+                                chunk.items * job->item_bytes[port]);
         chunk.output[port] = direct ? direct : slot->output[port];
     }
 
@@ -247,8 +249,8 @@ gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *j
 
     if (job->chunk_frames > 0)
         run.chunk_frames = min_size(run.chunk_frames, job->chunk_frames);
-    if (job->unlimited && !on_host && in_place(&run.input, 0) && in_place(&run.output[0], 0) &&
-        !run.output[0].host)
+    if (job->unlimited && !on_host && in_place(&run.input, 0, job->input_bytes) &&
+        in_place(&run.output[0], 0, job->frames * job->item_bytes[0]) && !run.output[0].host)
         run.chunk_frames = job->frames;
     run.chunks = divide_up(job->frames, run.chunk_frames);
     pipeline->turn = 0;

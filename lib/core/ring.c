@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gpufft/ring.h>
 
+#include "core/arithmetic.h"
 #include "core/error.h"
 #include "core/route.h"
 
@@ -116,7 +117,7 @@ static gpufft_status mirror(shared_ring *shared, gpufft_device *device, bool hos
     REQUIRE(!shared->mirror, "the ring has a mirror already");
     shared->mirror_ordinal = device->ordinal;
     shared->host_readers = host_readers;
-    return gpufft_device_alloc(device, &shared->mirror, 2 * shared->bytes);
+    return gpufft_device_alloc(device, &shared->mirror, shared->bytes);
 }
 
 gpufft_status gpufft_ring_mirror(gpufft_ring *ring, bool host_readers)
@@ -139,7 +140,7 @@ static bool route_through_ring(gpufft_route *route, const gpufft_device *device,
     if (ring->mirror && ring->mirror_ordinal == device->ordinal) {
         route->mirror = ring->mirror;
         route->mirror_bytes = ring->bytes;
-        route->device = ring->mirror + (route->host - ring->base);
+        route->device = ring->mirror + (size_t)(route->host - ring->base) % ring->bytes;
         if (!ring->host_readers)
             route->host = NULL;
     }
@@ -163,4 +164,13 @@ gpufft_status gpufft_route_find(gpufft_route *route, gpufft_device *device, cons
         *route = (gpufft_route){.device = (char *)memory};
     route->staged = place == GPUFFT_PAGEABLE;
     return GPUFFT_OK;
+}
+
+char *gpufft_route_piece(const gpufft_route *route, size_t offset, size_t *bytes)
+{
+    if (!route->mirror)
+        return route->device + offset;
+    const size_t index = ((size_t)(route->device - route->mirror) + offset) % route->mirror_bytes;
+    *bytes = min_size(*bytes, route->mirror_bytes - index);
+    return route->mirror + index;
 }

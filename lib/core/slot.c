@@ -55,8 +55,14 @@ gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_
                                 size_t offset, size_t bytes)
 {
     const gpufft_backend *backend = slot->device->backend;
-    if (route->device)
-        return backend->copy(slot->queue, to, route->device + offset, bytes);
+    if (route->device) {
+        for (size_t done = 0, piece = 0; done < bytes; done += piece) {
+            piece = bytes - done;
+            const char *from = gpufft_route_piece(route, offset + done, &piece);
+            TRY(backend->copy(slot->queue, to + done, from, piece));
+        }
+        return GPUFFT_OK;
+    }
     slot->device->bytes_uploaded += bytes;
     if (!route->staged)
         return backend->copy(slot->queue, to, route->host + offset, bytes);
@@ -69,29 +75,16 @@ gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_
     return GPUFFT_OK;
 }
 
-/** Device memory cannot be mapped twice as the ring is, so its other half is written too. */
-static gpufft_status repeat_in_mirror(const gpufft_slot *slot, const gpufft_route *route,
-                                      char *start, size_t bytes)
-{
-    const gpufft_backend *backend = slot->device->backend;
-    const size_t half = route->mirror_bytes;
-    const size_t index = (size_t)(start - route->mirror);
-    const size_t below = index < half ? min_size(bytes, half - index) : 0;
-    if (below > 0)
-        TRY(backend->copy(slot->queue, start + half, start, below));
-    if (below < bytes)
-        TRY(backend->copy(slot->queue, start + below - half, start + below, bytes - below));
-    return GPUFFT_OK;
-}
-
 gpufft_status gpufft_slot_deliver(const gpufft_slot *slot, const char *from,
                                   const gpufft_route *route, size_t offset, size_t bytes)
 {
     const gpufft_backend *backend = slot->device->backend;
-    if (route->device && from != route->device + offset)
-        TRY(backend->copy(slot->queue, route->device + offset, from, bytes));
-    if (route->mirror)
-        TRY(repeat_in_mirror(slot, route, route->device + offset, bytes));
+    for (size_t done = 0, piece = 0; route->device && done < bytes; done += piece) {
+        piece = bytes - done;
+        char *to = gpufft_route_piece(route, offset + done, &piece);
+        if (to != from + done)
+            TRY(backend->copy(slot->queue, to, from + done, piece));
+    }
     if (!route->host)
         return GPUFFT_OK;
     slot->device->bytes_downloaded += bytes;
