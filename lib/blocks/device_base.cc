@@ -364,6 +364,11 @@ int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
 {
     if (readers_are_done())
         return WORK_DONE;
+    /*
+     * After a call that gave nothing, the scheduler waits until no reader is inside work(), which a
+     * busy one hardly ever leaves. Ours often give nothing, so each counts as having produced.
+     */
+    detail()->d_produce_or = 1;
     const cadence stream = current_cadence();
     const size_t batch = batches()            ? d_intake.capacity() / 4
                          : stream.pads_frames ? stream.frame_items

@@ -2,6 +2,7 @@
 """The answers to what large rings cost. They are counted in items, not timed."""
 
 import os
+import threading
 
 import numpy as np
 import pytest
@@ -90,6 +91,33 @@ def test_each_answer_comes_before_the_next_question(device):
     pipe.close()
     finish(graph)
     assert error(capture.items(), fft_of(x)) < 2e-6
+
+
+def test_a_busy_reader_does_not_hold_up_calls_that_give_nothing(device):
+    graph, block = gr.top_block(), gpufft.stream_fft(SIZE, shift=False, device=device)
+    pipe, x = Pipe(graph, block), noise(2 * SIZE)
+    busy, free, spectra = threading.Event(), threading.Event(), []
+
+    class Slow(gr.sync_block):
+        def work(self, inputs, outputs):
+            busy.set()
+            free.wait()
+            spectra.extend(inputs[0].copy())
+            return len(inputs[0])
+
+    slow = Slow("slow", [(np.complex64, SIZE)], None)
+    graph.connect(block, slow)
+    graph.start()
+    try:
+        pipe.write(x[:SIZE])
+        until(busy.is_set)
+        for part in np.split(x[SIZE:], 4):
+            pipe.write(part)
+    finally:
+        free.set()
+        pipe.close()
+        finish(graph)
+    assert error(np.array(spectra), fft_of(x.reshape(2, SIZE))) < 2e-6
 
 
 def test_a_writer_with_a_large_multiple_and_a_reader_with_a_large_need(device):
