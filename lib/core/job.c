@@ -5,8 +5,8 @@
 #include "core/flight.h"
 #include "core/pipeline_state.h"
 
-/* Enough to keep both directions of the bus and the GPU busy. */
-enum { BUS_SLOTS = 6 };
+/* Enough to keep a direction of the bus and the GPU busy. */
+enum { SLOTS_EACH_WAY = 3 };
 
 /** A job under way. */
 typedef struct {
@@ -172,10 +172,21 @@ static gpufft_status keep(const run *run, gpufft_slot *slot)
     return GPUFFT_OK;
 }
 
+/*
+ * CUDA's queues share eight channels to the GPU, and many queues finish their calls late and out of
+ * order. So a job in a chain takes slots only for the directions in which it crosses the bus.
+ */
+static size_t slots_wanted(const run *run)
+{
+    const bool uploads = !run->input.mirror;
+    const bool downloads = !run->output[0].mirror || run->output[0].host;
+    return max_size(1, (uploads ? SLOTS_EACH_WAY : 0) + (downloads ? SLOTS_EACH_WAY : 0));
+}
+
 static void run_on_slots(run *run)
 {
     gpufft_pipeline *pipeline = run->pipeline;
-    const size_t bus_slots = min_size(BUS_SLOTS, pipeline->slot_count);
+    const size_t bus_slots = min_size(slots_wanted(run), pipeline->slot_count);
     const size_t used_slots = min_size(run->chunks + 1, bus_slots);
     const bool threaded = run->staged || pipeline->device->backend->host_memory;
     if (run->job->may_linger && !threaded)
