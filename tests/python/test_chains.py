@@ -73,6 +73,20 @@ def test_history_and_overlap_across_the_wrap_inside_hier_blocks(gpu):
     )
 
 
+def test_whole_calls_across_the_wraps_of_unequal_rings(gpu):
+    graph, x = gr.top_block(), noise((3001, 16, 16))
+    chain = [
+        gpufft.fft_nd([16, 16], forward, device=gpu, ring_bytes=ring_bytes)
+        for forward, ring_bytes in [(True, RING // 4 * 3), (False, RING // 4), (True, RING)]
+    ]
+    chain[1].set_max_noutput_items(37)
+    graph.connect(source(x, chain[0]), *chain)
+    capture = Capture(graph, chain[-1])
+    run(graph)
+    assert error(capture.items().reshape(x.shape), np.fft.fft2(x.astype(complex)) * 256) < 5e-6
+    assert traffic(chain[1]) == [(0, 0)]
+
+
 def test_lock_adds_and_removes_readers(gpu):
     graph, x = gr.top_block(), noise((1, SIZE))
     first, second, third = fft(gpu), fft(gpu, False), fft(gpu, False)
