@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 
-file(GLOB sources CONFIGURE_DEPENDS core/*.c cpu/*.c)
+file(GLOB sources CONFIGURE_DEPENDS
+     base/*.c backends/plugin.c backends/cpu/*.c runtime/*.c dsp/*.c monitor/*.c detector/*.c io/*.c)
 add_library(gpufft-objects OBJECT ${sources})
 target_include_directories(gpufft-objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(gpufft-objects PRIVATE GPUFFT_VERSION="${PROJECT_VERSION}")
@@ -9,7 +10,7 @@ target_compile_options(gpufft-objects PRIVATE -fno-trapping-math -fno-math-errno
 target_link_libraries(gpufft-objects
     PUBLIC PkgConfig::FFTW PkgConfig::VOLK Threads::Threads ${CMAKE_DL_LIBS} m)
 
-add_library(gpufft SHARED backends.c)
+add_library(gpufft SHARED backends/list.c)
 add_library(gpufft::gpufft ALIAS gpufft)
 target_link_libraries(gpufft PRIVATE $<BUILD_INTERFACE:gpufft-objects>)
 target_sources(gpufft PRIVATE $<TARGET_OBJECTS:gpufft-objects>)
@@ -21,7 +22,7 @@ install(TARGETS gpufft EXPORT gpufft-targets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gpufft TYPE INCLUDE)
 
 if(GPUFFT_HAS_CUDA)
-    file(GLOB sources CONFIGURE_DEPENDS cuda/*.c cuda/*.cu)
+    file(GLOB sources CONFIGURE_DEPENDS backends/cuda/*.c backends/cuda/*.cu)
     add_library(gpufft-cuda MODULE ${sources})
     target_include_directories(gpufft-cuda PRIVATE ${PROJECT_SOURCE_DIR}/include .)
     target_link_libraries(gpufft-cuda PRIVATE CUDA::cudart CUDA::cufft ${CMAKE_DL_LIBS})

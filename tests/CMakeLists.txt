@@ -2,14 +2,14 @@
 
 # libgpufft again, with the lazy back end added. Under the same SONAME, it stands in for the
 # product's once a process has loaded it.
-add_library(gpufft-lazy-objects OBJECT lazy/lazy.c lazy/schedule.c)
-target_include_directories(gpufft-lazy-objects PUBLIC lazy)
+add_library(gpufft-lazy-objects OBJECT backends/lazy/lazy.c backends/lazy/schedule.c)
+target_include_directories(gpufft-lazy-objects PUBLIC backends/lazy support)
 target_link_libraries(gpufft-lazy-objects PUBLIC gpufft-objects)
 add_library(gpufft-lazy MODULE)
 target_link_libraries(gpufft-lazy PRIVATE gpufft-lazy-objects gpufft-objects)
 target_link_options(gpufft-lazy PRIVATE LINKER:-soname,libgpufft.so.${PROJECT_VERSION_MAJOR})
 
-file(GLOB sources CONFIGURE_DEPENDS c/test_*.c)
+file(GLOB sources CONFIGURE_DEPENDS */test_*.c)
 foreach(source IN LISTS sources)
     cmake_path(GET source STEM name)
     add_executable(${name} ${source})
@@ -18,10 +18,10 @@ foreach(source IN LISTS sources)
     set_tests_properties(${name} PROPERTIES LABELS c)
 endforeach()
 
-add_executable(no_gpu driver/no_gpu.c)
+add_executable(no_gpu backends/driver/no_gpu.c)
 target_link_libraries(no_gpu PRIVATE gpufft)
 if(GPUFFT_HAS_CUDA)
-    add_library(old-driver SHARED driver/old_driver.c)
+    add_library(old-driver SHARED backends/driver/old_driver.c)
     set_target_properties(old-driver PROPERTIES OUTPUT_NAME cuda SOVERSION 1
                           LIBRARY_OUTPUT_DIRECTORY old-driver C_VISIBILITY_PRESET default)
     add_test(NAME old_driver COMMAND no_gpu "driver is too old: it runs CUDA 11.4")

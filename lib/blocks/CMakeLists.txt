@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 
-file(GLOB sources CONFIGURE_DEPENDS *.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
 add_library(gnuradio-gpufft SHARED ${sources})
 add_library(gnuradio::gnuradio-gpufft ALIAS gnuradio-gpufft)
 target_include_directories(gnuradio-gpufft

@@ -16,13 +16,13 @@ from ._transform import Transform as Transform
 __version__ = _core.version()
 
 if TYPE_CHECKING:
-    from ._display import spectrum_display as spectrum_display
+    from ._qt import spectrum_display as spectrum_display
 else:
 
     def __getattr__(name: str) -> Any:
         # Only the display needs Qt, so it is imported when it is first asked for.
         if name != "spectrum_display":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from ._display import spectrum_display
+        from ._qt import spectrum_display
 
         return spectrum_display

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_BACKENDS_BACKEND_H
+#define GPUFFT_BACKENDS_BACKEND_H
+
+/* The one seam between the algorithms and a device. Every entry is mandatory. */
+
+#include "backends/kernels.h"
+
+/** Runs work in order. A call that takes one may return before its work has run. */
+typedef struct {
+    int ordinal;
+    void *handle;
+} gpufft_queue;
+
+typedef enum { GPUFFT_PAGEABLE, GPUFFT_PINNED, GPUFFT_ON_DEVICE } gpufft_place;
+
+/** One batch of contiguous transforms. */
+typedef struct {
+    size_t rank;
+    size_t shape[GPUFFT_MAX_RANK];
+    gpufft_kind kind;
+    gpufft_precision precision;
+    bool inverse;
+    size_t frames;
+} gpufft_descriptor;
+
+/** Transforms take both ends on this boundary, or a whole number of frames past it. */
+#define GPUFFT_ALIGNMENT 16
+
+/** A failing entry sets the last error. Those that give something back cannot fail. */
+typedef struct {
+    const char *name;
+    bool automatic;     /* Whether "auto" may choose it. */
+    bool host_memory;   /* Its memory is the host's, and its work is done when the call returns. */
+    size_t chunk_bytes; /* The best size for a chunk's input or output. */
+    size_t cache_bytes; /* The best size for a chunk's intermediate results. */
+    size_t plan_bytes;  /* The most data that gains from being one launch. */
+    size_t smallest_welch, largest_welch; /* The powers of two that `welch` is for. */
+
+    gpufft_status (*count)(int *count);
+    gpufft_status (*describe)(int ordinal, gpufft_device_info *info);
+    gpufft_status (*open)(int ordinal);
+
+    gpufft_status (*alloc)(int ordinal, size_t bytes, void **memory);
+    void (*release)(int ordinal, void *memory);
+    gpufft_status (*host_alloc)(int ordinal, size_t bytes, void **memory);
+    void (*host_release)(int ordinal, void *memory);
+    gpufft_status (*pin)(int ordinal, void *memory, size_t bytes);
+    void (*unpin)(int ordinal, void *memory);
+    gpufft_status (*locate)(int ordinal, const void *memory, size_t bytes, gpufft_place *place);
+
+    gpufft_status (*queue_create)(gpufft_queue *queue);
+    void (*queue_destroy)(gpufft_queue queue);
+    gpufft_status (*wait)(gpufft_queue queue);
+    gpufft_status (*event_create)(int ordinal, bool sleeps, void **event);
+    void (*event_destroy)(int ordinal, void *event);
+    /* `follow` holds a queue back until the work before the event's latest `mark` has run. */
+    gpufft_status (*mark)(gpufft_queue queue, void *event);
+    gpufft_status (*follow)(gpufft_queue queue, void *event);
+    /* The same for the calling thread. It spins, as `wait` does, unless the event `sleeps`. */
+    gpufft_status (*await)(int ordinal, void *event);
+
+    gpufft_status (*copy)(gpufft_queue queue, void *to, const void *from, size_t bytes);
+    gpufft_status (*zero)(gpufft_queue queue, void *memory, size_t bytes);
+
+    gpufft_status (*plan_create)(int ordinal, const gpufft_descriptor *descriptor, void **plan,
+                                 size_t *work_bytes);
+    void (*plan_destroy)(int ordinal, void *plan);
+    /* Queues may share a plan, each with its own work area. C2R overwrites its input. */
+    gpufft_status (*transform)(gpufft_queue queue, void *plan, const void *input, void *output,
+                               void *work);
+
+    gpufft_status (*gather)(gpufft_queue queue, const gpufft_gather *arguments);
+    gpufft_status (*arrange)(gpufft_queue queue, const gpufft_arrange *arguments);
+    gpufft_status (*overlap)(gpufft_queue queue, const gpufft_overlap_save *arguments);
+    gpufft_status (*multiply)(gpufft_queue queue, const gpufft_multiply *arguments);
+    gpufft_status (*save)(gpufft_queue queue, const gpufft_overlap_save *arguments);
+    gpufft_status (*reduce)(gpufft_queue queue, const gpufft_reduce *arguments);
+    gpufft_status (*welch)(gpufft_queue queue, const gpufft_welch *arguments);
+    gpufft_status (*merge)(gpufft_queue queue, const gpufft_merge *arguments);
+    gpufft_status (*condense)(gpufft_queue queue, const gpufft_condense *arguments);
+    gpufft_status (*histogram)(gpufft_queue queue, const gpufft_histogram *arguments);
+} gpufft_backend;
+
+/** The back ends in order of preference, then NULL. */
+const gpufft_backend *const *gpufft_backends(void);
+
+const gpufft_backend *gpufft_cpu_backend(void);
+
+/** Always a table: if the plug-in cannot be loaded, its `count` fails and says why. */
+const gpufft_backend *gpufft_cuda_backend(void);
+
+/** What the CUDA plug-in exports, as gpufft_cuda_plugin. It reports failures to `set_error`. */
+typedef void gpufft_error_setter(const char *format, ...);
+typedef const gpufft_backend *gpufft_plugin(gpufft_error_setter *set_error);
+
+/** Bytes in one frame of a transform's input, or of its output. */
+static inline size_t gpufft_frame_bytes(const gpufft_descriptor *descriptor, bool output)
+{
+    const size_t last = descriptor->shape[descriptor->rank - 1];
+    size_t bytes = descriptor->precision == GPUFFT_PRECISION_DOUBLE ? 8 : 4;
+    for (size_t axis = 0; axis + 1 < descriptor->rank; axis++)
+        bytes *= descriptor->shape[axis];
+    if (descriptor->kind == GPUFFT_KIND_C2C)
+        return bytes * 2 * last;
+    const bool real = output == (descriptor->kind == GPUFFT_KIND_C2R);
+    return bytes * (real ? last : 2 * (last / 2 + 1));
+}
+
+#endif

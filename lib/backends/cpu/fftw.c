@@ -1,0 +1,187 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "backends/cpu/cpu.h"
+#include "backends/cpu/four_step.h"
+#include "base/error.h"
+
+#include <fftw3.h>
+
+#include <pthread.h>
+#include <stdlib.h>
+
+/*
+ * Measuring finds faster plans than estimating, which is what FFTW falls back on at the limit. Past
+ * these sizes it would reach the limit. Several axes are quicker to measure than one long one.
+ */
+#define MEASURING_LIMIT_S 2.0
+#define MOST_MEASURED_BYTES(rank) ((size_t)((rank) == 1 ? 1 : 32) << 20)
+
+/*
+ * FFTW scatters its writes over a frame, and stalls on each one that misses the cache. Clearing the
+ * frame first brings it in at the pace of a stream. Shorter ones do not gain; longer ones do not
+ * fit.
+ */
+enum { SMALLEST_CLAIMED_BYTES = 16 << 10, LARGEST_CLAIMED_BYTES = 256 << 10 };
+
+typedef struct {
+    gpufft_kind kind;
+    size_t input_bytes, frame_bytes;
+    size_t step_bytes; /* What `four_step` takes of the work area, at its start. */
+    bool claims_output;
+    /* One of these is set. */
+    fftwf_plan single;
+    fftw_plan twice;
+    gpufft_four_step *four_step;
+} cpu_plan;
+
+static pthread_mutex_t planner_mutex = PTHREAD_MUTEX_INITIALIZER;
+static void (*lock_for_program)(void), (*unlock_for_program)(void);
+
+void gpufft_set_planner_lock(void (*lock)(void), void (*unlock)(void))
+{
+    pthread_mutex_lock(&planner_mutex);
+    lock_for_program = unlock ? lock : NULL;
+    unlock_for_program = lock ? unlock : NULL;
+    pthread_mutex_unlock(&planner_mutex);
+}
+
+static void lock_planner(void)
+{
+    pthread_mutex_lock(&planner_mutex);
+    if (lock_for_program)
+        lock_for_program();
+}
+
+static void unlock_planner(void)
+{
+    if (unlock_for_program)
+        unlock_for_program();
+    pthread_mutex_unlock(&planner_mutex);
+}
+
+const char *gpufft_fftw_version(void)
+{
+    return fftwf_version;
+}
+
+/*
+ * FFTW's two precisions differ only in their prefix. The planner's thread count and time limit are
+ * the whole program's, so they are put back. Setting the count before anyone has started FFTW's
+ * threads would discard every plan, so it is set only if it is not 1 already.
+ */
+#define WITH_PLANNER(fftw, statement)                                                              \
+    do {                                                                                           \
+        lock_planner();                                                                            \
+        const int threads = fftw##_planner_nthreads();                                             \
+        if (threads > 1)                                                                           \
+            fftw##_plan_with_nthreads(1);                                                          \
+        fftw##_set_timelimit(MEASURING_LIMIT_S);                                                   \
+        statement;                                                                                 \
+        fftw##_set_timelimit(FFTW_NO_TIMELIMIT);                                                   \
+        if (threads > 1)                                                                           \
+            fftw##_plan_with_nthreads(threads);                                                    \
+        unlock_planner();                                                                          \
+    } while (0)
+
+#define PLAN(fftw)                                                                                 \
+    (descriptor->kind == GPUFFT_KIND_C2C                                                           \
+         ? fftw##_plan_many_dft(rank, shape, frames, input, NULL, 1, points, output, NULL, 1,      \
+                                points, descriptor->inverse ? FFTW_BACKWARD : FFTW_FORWARD, flags) \
+     : descriptor->kind == GPUFFT_KIND_R2C                                                         \
+         ? fftw##_plan_many_dft_r2c(rank, shape, frames, input, NULL, 1, points, output, NULL, 1,  \
+                                    bins, flags)                                                   \
+         : fftw##_plan_many_dft_c2r(rank, shape, frames, input, NULL, 1, bins, output, NULL, 1,    \
+                                    points, flags))
+
+static void plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
+{
+    const int rank = (int)descriptor->rank, frames = (int)descriptor->frames;
+    int shape[GPUFFT_MAX_RANK] = {1, 1, 1}, points = 1, bins = 1;
+    for (int axis = 0; axis < rank; axis++) {
+        shape[axis] = (int)descriptor->shape[axis];
+        bins = points * (shape[axis] / 2 + 1);
+        points *= shape[axis];
+    }
+    unsigned flags = plan->input_bytes <= MOST_MEASURED_BYTES(rank) ? FFTW_MEASURE : FFTW_ESTIMATE;
+    /* Pairs of odd real frames end off the boundary, so the frame after them starts off it. */
+    if (descriptor->kind != GPUFFT_KIND_C2C && points % 2)
+        flags |= FFTW_UNALIGNED;
+
+    void *input = fftwf_malloc(plan->input_bytes);
+    void *output = fftwf_malloc(descriptor->frames * gpufft_frame_bytes(descriptor, true));
+    if (input && output && descriptor->precision == GPUFFT_PRECISION_DOUBLE)
+        WITH_PLANNER(fftw, plan->twice = PLAN(fftw));
+    else if (input && output)
+        WITH_PLANNER(fftwf, plan->single = PLAN(fftwf));
+    fftwf_free(input);
+    fftwf_free(output);
+}
+
+gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descriptor, void **plan,
+                                     size_t *work_bytes)
+{
+    cpu_plan *made = NULL;
+    CALLOC(made, 1);
+    made->kind = descriptor->kind;
+    made->frame_bytes = gpufft_frame_bytes(descriptor, false);
+    made->input_bytes = descriptor->frames * made->frame_bytes;
+    if (descriptor->rank == 1 && descriptor->kind == GPUFFT_KIND_C2C &&
+        descriptor->precision == GPUFFT_PRECISION_SINGLE &&
+        gpufft_four_step_suits(descriptor->shape[0]))
+        WITH_PLANNER(fftwf, made->four_step =
+                                gpufft_four_step_create(descriptor->shape[0], descriptor->inverse));
+    else
+        plan_whole(made, descriptor);
+    if (!made->single && !made->twice && !made->four_step) {
+        free(made);
+        return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory for an FFTW plan");
+    }
+    made->step_bytes = made->four_step ? gpufft_four_step_work_bytes(made->four_step) : 0;
+    made->claims_output = made->kind == GPUFFT_KIND_C2C && !made->four_step &&
+                          made->frame_bytes >= SMALLEST_CLAIMED_BYTES &&
+                          made->frame_bytes <= LARGEST_CLAIMED_BYTES;
+    *plan = made;
+    *work_bytes = made->step_bytes + (made->kind == GPUFFT_KIND_C2C ? made->input_bytes : 0);
+    return GPUFFT_OK;
+}
+
+void gpufft_cpu_plan_destroy(int ordinal, void *plan)
+{
+    cpu_plan *made = plan;
+    lock_planner();
+    if (made->four_step)
+        gpufft_four_step_destroy(made->four_step);
+    else if (made->single)
+        fftwf_destroy_plan(made->single);
+    else
+        fftw_destroy_plan(made->twice);
+    unlock_planner();
+    free(made);
+}
+
+gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *input, void *output,
+                                   void *work)
+{
+    const cpu_plan *made = plan;
+    /* Plans are out of place, which is the faster kind. */
+    void *from = input == output ? memcpy((char *)work + made->step_bytes, input, made->input_bytes)
+                                 : (void *)input;
+    if (made->claims_output)
+        memset(output, 0, made->input_bytes);
+    if (made->four_step)
+        for (size_t done = 0; done < made->input_bytes; done += made->frame_bytes)
+            gpufft_four_step_run(made->four_step, (float *)from + done / sizeof(float),
+                                 (float *)output + done / sizeof(float), work);
+    else if (made->kind == GPUFFT_KIND_C2C && made->single)
+        fftwf_execute_dft(made->single, from, output);
+    else if (made->kind == GPUFFT_KIND_C2C)
+        fftw_execute_dft(made->twice, from, output);
+    else if (made->kind == GPUFFT_KIND_R2C && made->single)
+        fftwf_execute_dft_r2c(made->single, from, output);
+    else if (made->kind == GPUFFT_KIND_R2C)
+        fftw_execute_dft_r2c(made->twice, from, output);
+    else if (made->single)
+        fftwf_execute_dft_c2r(made->single, from, output);
+    else
+        fftw_execute_dft_c2r(made->twice, from, output);
+    return GPUFFT_OK;
+}

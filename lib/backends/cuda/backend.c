@@ -1,0 +1,313 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "backends/cuda/kernels.h"
+#include "backends/cuda/runtime.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+
+gpufft_error_setter *gpufft_cuda_set_error;
+
+/* The driver's, because the runtime cannot tell a thread with no device from one on device 0. */
+static int (*get_context)(void **context);
+static int (*set_context)(void *context);
+
+gpufft_status gpufft_cuda_check(cudaError_t error, const char *call)
+{
+    if (error == cudaSuccess)
+        return GPUFFT_OK;
+    /* Else the host program's next check would find our error. */
+    cudaGetLastError();
+    gpufft_cuda_set_error("%.*s: %s", (int)strcspn(call, "("), call, cudaGetErrorString(error));
+    return error == cudaErrorMemoryAllocation ? GPUFFT_ERROR_MEMORY : GPUFFT_ERROR_DEVICE;
+}
+
+cudaError_t gpufft_cuda_enter(int ordinal, void **previous)
+{
+    if (get_context(previous) != 0)
+        *previous = NULL;
+    return cudaSetDevice(ordinal);
+}
+
+void gpufft_cuda_leave(void *previous)
+{
+    if (previous)
+        set_context(previous);
+}
+
+#define CALL_ON(ordinal, call)                                                                     \
+    void *previous = NULL;                                                                         \
+    cudaError_t error = gpufft_cuda_enter(ordinal, &previous);                                     \
+    if (error == cudaSuccess)                                                                      \
+        error = (call);                                                                            \
+    gpufft_cuda_leave(previous)
+
+#define RETURN_ON(ordinal, call)                                                                   \
+    CALL_ON(ordinal, call);                                                                        \
+    return gpufft_cuda_check(error, #call)
+
+/* Giving back fails only after a fault or at exit, when the driver takes everything anyway. */
+#define GIVE_BACK_ON(ordinal, call)                                                                \
+    CALL_ON(ordinal, call);                                                                        \
+    if (error != cudaSuccess)                                                                      \
+    cudaGetLastError()
+
+static gpufft_status count(int *devices)
+{
+    const cudaError_t error =
+        get_context ? cudaGetDeviceCount(devices) : cudaErrorInsufficientDriver;
+    if (error == cudaSuccess)
+        return GPUFFT_OK;
+    int driver = 0;
+    if (error != cudaErrorInsufficientDriver || cudaDriverGetVersion(&driver) != cudaSuccess)
+        gpufft_cuda_check(error, "cudaGetDeviceCount");
+    else if (driver == 0)
+        gpufft_cuda_set_error("no NVIDIA driver is installed");
+    else
+        gpufft_cuda_set_error(
+            "the NVIDIA driver is too old: it runs CUDA %d.%d, and this build needs %d.0",
+            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+    return GPUFFT_ERROR_NO_DEVICE;
+}
+
+static gpufft_status describe(int ordinal, gpufft_device_info *info)
+{
+    struct cudaDeviceProp properties;
+    const cudaError_t error = cudaGetDeviceProperties(&properties, ordinal);
+    if (error == cudaSuccess) {
+        const int cufft = gpufft_cufft_version();
+        snprintf(info->description, sizeof info->description, "%.200s (CUDA %d.%d, cuFFT %d.%d)",
+                 properties.name, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10, cufft / 1000,
+                 cufft % 1000 / 100);
+        info->memory_bytes = properties.totalGlobalMem;
+    }
+    return gpufft_cuda_check(error, "cudaGetDeviceProperties");
+}
+
+static gpufft_status open_device(int ordinal)
+{
+    CALL_ON(ordinal, gpufft_cuda_probe());
+    return gpufft_cuda_check(error, "starting the GPU");
+}
+
+static gpufft_status alloc(int ordinal, size_t bytes, void **memory)
+{
+    CALL_ON(ordinal, cudaMalloc(memory, bytes));
+    const gpufft_status status = gpufft_cuda_check(error, "cudaMalloc");
+    if (status == GPUFFT_ERROR_MEMORY)
+        gpufft_cuda_set_error("out of device memory on cuda:%d, asking for %zu bytes", ordinal,
+                              bytes);
+    return status;
+}
+
+static void release(int ordinal, void *memory)
+{
+    GIVE_BACK_ON(ordinal, cudaFree(memory));
+}
+
+static gpufft_status host_alloc(int ordinal, size_t bytes, void **memory)
+{
+    RETURN_ON(ordinal, cudaHostAlloc(memory, bytes, cudaHostAllocPortable));
+}
+
+static void host_release(int ordinal, void *memory)
+{
+    GIVE_BACK_ON(ordinal, cudaFreeHost(memory));
+}
+
+static gpufft_status pin(int ordinal, void *memory, size_t bytes)
+{
+    RETURN_ON(ordinal, cudaHostRegister(memory, bytes, cudaHostRegisterPortable));
+}
+
+static void unpin(int ordinal, void *memory)
+{
+    GIVE_BACK_ON(ordinal, cudaHostUnregister(memory));
+}
+
+static cudaError_t look_up(const char *memory, size_t bytes, struct cudaPointerAttributes ends[2])
+{
+    const cudaError_t error = cudaPointerGetAttributes(&ends[0], memory);
+    return error != cudaSuccess ? error : cudaPointerGetAttributes(&ends[1], memory + bytes - 1);
+}
+
+static gpufft_status locate(int ordinal, const void *memory, size_t bytes, gpufft_place *place)
+{
+    struct cudaPointerAttributes ends[2];
+    CALL_ON(ordinal, look_up(memory, bytes, ends));
+    if (error != cudaSuccess)
+        return gpufft_cuda_check(error, "cudaPointerGetAttributes");
+    if (ends[0].type == cudaMemoryTypeUnregistered || ends[0].type == cudaMemoryTypeHost) {
+        const bool pinned = ends[0].type == cudaMemoryTypeHost && ends[1].type == ends[0].type;
+        *place = pinned ? GPUFFT_PINNED : GPUFFT_PAGEABLE;
+        return GPUFFT_OK;
+    }
+    if (ends[0].type == cudaMemoryTypeDevice && ends[0].device != ordinal) {
+        gpufft_cuda_set_error("the data is on cuda:%d, but device is cuda:%d", ends[0].device,
+                              ordinal);
+        return GPUFFT_ERROR_ARGUMENT;
+    }
+    *place = GPUFFT_ON_DEVICE;
+    return GPUFFT_OK;
+}
+
+static gpufft_status queue_create(gpufft_queue *queue)
+{
+    RETURN_ON(queue->ordinal,
+              cudaStreamCreateWithFlags((cudaStream_t *)&queue->handle, cudaStreamNonBlocking));
+}
+
+static void queue_destroy(gpufft_queue queue)
+{
+    GIVE_BACK_ON(queue.ordinal, cudaStreamDestroy(queue.handle));
+}
+
+static gpufft_status wait_for(gpufft_queue queue)
+{
+    RETURN_ON(queue.ordinal, cudaStreamSynchronize(queue.handle));
+}
+
+static gpufft_status event_create(int ordinal, bool sleeps, void **event)
+{
+    RETURN_ON(ordinal, cudaEventCreateWithFlags((cudaEvent_t *)event,
+                                                cudaEventDisableTiming |
+                                                    (sleeps ? cudaEventBlockingSync : 0)));
+}
+
+static void event_destroy(int ordinal, void *event)
+{
+    GIVE_BACK_ON(ordinal, cudaEventDestroy(event));
+}
+
+static gpufft_status mark(gpufft_queue queue, void *event)
+{
+    RETURN_ON(queue.ordinal, cudaEventRecord(event, queue.handle));
+}
+
+static gpufft_status follow(gpufft_queue queue, void *event)
+{
+    RETURN_ON(queue.ordinal, cudaStreamWaitEvent(queue.handle, event, 0));
+}
+
+static gpufft_status await(int ordinal, void *event)
+{
+    RETURN_ON(ordinal, cudaEventSynchronize(event));
+}
+
+static gpufft_status copy(gpufft_queue queue, void *to, const void *from, size_t bytes)
+{
+    RETURN_ON(queue.ordinal, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue.handle));
+}
+
+static gpufft_status zero(gpufft_queue queue, void *memory, size_t bytes)
+{
+    RETURN_ON(queue.ordinal, cudaMemsetAsync(memory, 0, bytes, queue.handle));
+}
+
+static gpufft_status gather(gpufft_queue queue, const gpufft_gather *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_gather(queue.handle, arguments));
+}
+
+static gpufft_status arrange(gpufft_queue queue, const gpufft_arrange *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_arrange(queue.handle, arguments));
+}
+
+static gpufft_status overlap(gpufft_queue queue, const gpufft_overlap_save *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_overlap(queue.handle, arguments));
+}
+
+static gpufft_status multiply(gpufft_queue queue, const gpufft_multiply *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_multiply(queue.handle, arguments));
+}
+
+static gpufft_status save(gpufft_queue queue, const gpufft_overlap_save *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_save(queue.handle, arguments));
+}
+
+static gpufft_status reduce(gpufft_queue queue, const gpufft_reduce *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_reduce(queue.handle, arguments));
+}
+
+static gpufft_status welch(gpufft_queue queue, const gpufft_welch *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_welch(queue.handle, arguments));
+}
+
+static gpufft_status merge(gpufft_queue queue, const gpufft_merge *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_merge(queue.handle, arguments));
+}
+
+static gpufft_status condense(gpufft_queue queue, const gpufft_condense *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_condense(queue.handle, arguments));
+}
+
+static gpufft_status histogram(gpufft_queue queue, const gpufft_histogram *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_histogram(queue.handle, arguments));
+}
+
+static const gpufft_backend backend = {
+    .name = "cuda",
+    .automatic = true,
+    .chunk_bytes = 4 << 20,
+    .cache_bytes = 32 << 20,
+    .plan_bytes = 1 << 30,
+    .smallest_welch = GPUFFT_CUDA_SMALLEST_WELCH,
+    .largest_welch = GPUFFT_CUDA_LARGEST_WELCH,
+    .count = count,
+    .describe = describe,
+    .open = open_device,
+    .alloc = alloc,
+    .release = release,
+    .host_alloc = host_alloc,
+    .host_release = host_release,
+    .pin = pin,
+    .unpin = unpin,
+    .locate = locate,
+    .queue_create = queue_create,
+    .queue_destroy = queue_destroy,
+    .wait = wait_for,
+    .event_create = event_create,
+    .event_destroy = event_destroy,
+    .mark = mark,
+    .follow = follow,
+    .await = await,
+    .copy = copy,
+    .zero = zero,
+    .plan_create = gpufft_cuda_plan_create,
+    .plan_destroy = gpufft_cuda_plan_destroy,
+    .transform = gpufft_cuda_transform,
+    .gather = gather,
+    .arrange = arrange,
+    .overlap = overlap,
+    .multiply = multiply,
+    .save = save,
+    .reduce = reduce,
+    .welch = welch,
+    .merge = merge,
+    .condense = condense,
+    .histogram = histogram,
+};
+
+GPUFFT_API gpufft_plugin gpufft_cuda_plugin;
+
+const gpufft_backend *gpufft_cuda_plugin(gpufft_error_setter *set_error)
+{
+    gpufft_cuda_set_error = set_error;
+    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    void *get = driver ? dlsym(driver, "cuCtxGetCurrent") : NULL;
+    void *set = driver ? dlsym(driver, "cuCtxSetCurrent") : NULL;
+    if (get && set) {
+        memcpy(&get_context, &get, sizeof get);
+        memcpy(&set_context, &set, sizeof set);
+    }
+    return &backend;
+}

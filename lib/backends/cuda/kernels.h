@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_BACKENDS_CUDA_KERNELS_H
+#define GPUFFT_BACKENDS_CUDA_KERNELS_H
+
+/* Each of these launches its kernels on `stream`, and returns the launch's error. */
+
+#include "backends/kernels.h"
+
+#include <cuda_runtime_api.h>
+
+#define GPUFFT_CUDA_SMALLEST_WELCH 256
+#define GPUFFT_CUDA_LARGEST_WELCH 4096
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** The step before, or after, a real transform that is done as a complex one. */
+typedef struct {
+    const void *input;
+    void *output;
+    unsigned frames, shape[GPUFFT_MAX_RANK];
+    bool forward, twice, after;
+} gpufft_odd_real;
+
+cudaError_t gpufft_cuda_odd_real(cudaStream_t stream, const gpufft_odd_real *a);
+
+/** Fails if this build holds no code for the current device. */
+cudaError_t gpufft_cuda_probe(void);
+
+cudaError_t gpufft_cuda_gather(cudaStream_t stream, const gpufft_gather *a);
+cudaError_t gpufft_cuda_arrange(cudaStream_t stream, const gpufft_arrange *a);
+cudaError_t gpufft_cuda_overlap(cudaStream_t stream, const gpufft_overlap_save *a);
+cudaError_t gpufft_cuda_multiply(cudaStream_t stream, const gpufft_multiply *a);
+cudaError_t gpufft_cuda_save(cudaStream_t stream, const gpufft_overlap_save *a);
+cudaError_t gpufft_cuda_reduce(cudaStream_t stream, const gpufft_reduce *a);
+cudaError_t gpufft_cuda_welch(cudaStream_t stream, const gpufft_welch *a);
+cudaError_t gpufft_cuda_merge(cudaStream_t stream, const gpufft_merge *a);
+cudaError_t gpufft_cuda_condense(cudaStream_t stream, const gpufft_condense *a);
+cudaError_t gpufft_cuda_histogram(cudaStream_t stream, const gpufft_histogram *a);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include <gnuradio/gpufft/fft_filter.h>
+
+#include "blocks/scheduler/device_base.h"
+
+#include <gpufft/filter.h>
+
+namespace gr::gpufft
+{
+namespace
+{
+
+template <class Sample, class Tap>
+class fft_filter_impl final : public fft_filter<Sample, Tap>, public device_base
+{
+public:
+    fft_filter_impl(int decimation, const std::vector<Tap> &taps, int nthreads,
+                    const device_options &options)
+        : gr::block("gpufft_fft_filter", any_item(), any_item()), device_base(options, nthreads),
+          d_decimation(at_least(1, decimation, "decimation"))
+    {
+        gpufft_filter_config config{};
+        config.kind = std::is_same_v<Sample, float> ? GPUFFT_FILTER_FFF
+                      : std::is_same_v<Tap, float>  ? GPUFFT_FILTER_CCF
+                                                    : GPUFFT_FILTER_CCC;
+        config.taps = reinterpret_cast<const float *>(taps.data());
+        config.tap_count = taps.size();
+        config.decimation = d_decimation;
+        config.threads = d_threads;
+        d_filter = create<decltype(d_filter)>(gpufft_filter_create, c_device(), &config);
+        d_taps = taps;
+        d_hop = gpufft_filter_hop(d_filter.get());
+        set_item_bytes(sizeof(Sample), sizeof(Sample));
+    }
+
+    void set_taps(const std::vector<Tap> &taps) override
+    {
+        const std::lock_guard<std::mutex> guard(d_taps_mutex);
+        check(gpufft_filter_set_taps(d_filter.get(), reinterpret_cast<const float *>(taps.data()),
+                                     taps.size()));
+        d_taps = taps;
+        d_hop = gpufft_filter_hop(d_filter.get());
+    }
+
+    std::vector<Tap> taps() const override
+    {
+        const std::lock_guard<std::mutex> guard(d_taps_mutex);
+        return d_taps;
+    }
+
+    void set_nthreads(int n) override
+    {
+        check(gpufft_filter_set_threads(d_filter.get(), at_least(1, n, "nthreads")));
+        d_threads = n;
+    }
+
+    int nthreads() const override { return static_cast<int>(d_threads); }
+
+private:
+    /* An output comes with the first of its `decimation` samples, but their tags may go on it. */
+    cadence current_cadence() const override { return {d_decimation, d_hop, d_decimation, true}; }
+
+    void begin_stream(bool fresh) override
+    {
+        if (fresh)
+            check(gpufft_filter_reset(d_filter.get()));
+    }
+
+    gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
+                            size_t room) override
+    {
+        gpufft_progress done{};
+        check(gpufft_filter_process(d_filter.get(), input, count, outputs[0], room, &done));
+        return done;
+    }
+
+    size_t d_decimation;
+    std::atomic<size_t> d_hop{};
+    mutable std::mutex d_taps_mutex;
+    std::vector<Tap> d_taps;
+    handle<gpufft_filter, gpufft_filter_destroy> d_filter;
+};
+
+} // namespace
+
+template <class Sample, class Tap>
+typename fft_filter<Sample, Tap>::sptr
+fft_filter<Sample, Tap>::make(int decimation, const std::vector<Tap> &taps, int nthreads,
+                              const device_options &options)
+{
+    return gnuradio::make_block_sptr<fft_filter_impl<Sample, Tap>>(decimation, taps, nthreads,
+                                                                   options);
+}
+
+template class fft_filter<gr_complex, gr_complex>;
+template class fft_filter<gr_complex, float>;
+template class fft_filter<float, float>;
+
+} // namespace gr::gpufft

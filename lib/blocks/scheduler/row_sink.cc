@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "blocks/scheduler/row_sink.h"
+
+#include <gnuradio/block_detail.h>
+#include <gnuradio/buffer_reader.h>
+#include <gpufft/stream.h>
+
+namespace gr::gpufft
+{
+
+io_signature::sptr row_sink::input_signature(int bins)
+{
+    if (at_least(1, bins, "bins") > GPUFFT_MAX_FFT_SIZE)
+        throw std::invalid_argument("bins must be at most " + std::to_string(GPUFFT_MAX_FFT_SIZE) +
+                                    ", not " + std::to_string(bins));
+    return io_signature::make(1, 1, bins * static_cast<int>(sizeof(float)));
+}
+
+void row_sink::forecast(int /*noutput_items*/, gr_vector_int &required)
+{
+    const buffer_reader_sptr ring = detail()->input(0);
+    const gr::thread::scoped_lock guard(*ring->mutex());
+    required[0] = ring->done() ? 1 : d_taken + 1;
+}
+
+bool row_sink::drain()
+{
+    const buffer_reader_sptr ring = detail()->input(0);
+    gr::thread::scoped_lock guard(*ring->mutex());
+    const bool ended = ring->done();
+    const int count = ring->items_available();
+    guard.unlock();
+    if (count <= d_taken)
+        return ended;
+
+    const uint64_t first = nitems_read(0);
+    std::vector<tag_t> tags;
+    get_tags_in_range(tags, 0, first + d_taken, first + count);
+    d_rows.take(tags);
+    const size_t bins = ring->get_sizeof_item() / sizeof(float);
+    const auto *levels = static_cast<const float *>(ring->read_pointer());
+    for (int i = d_taken; i < count; i++) {
+        const gpufft_row row = d_rows.at(first + i);
+        take(levels + i * bins, row, d_rows.trace());
+    }
+    consume(0, count - 1);
+    d_taken = 1;
+    return ended;
+}
+
+int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
+                           gr_vector_const_void_star & /*inputs*/,
+                           gr_vector_void_star & /*outputs*/)
+{
+    bool ended = false;
+    const bool sound = guarded([&] {
+        ended = drain();
+        if (ended)
+            flush();
+    });
+    return sound && !ended ? 0 : WORK_DONE;
+}
+
+bool row_sink::stop()
+{
+    /* An interrupted flowgraph leaves rows in the ring. */
+    guarded([&] {
+        drain();
+        flush();
+    });
+    consume(0, d_taken);
+    d_taken = 0;
+    return true;
+}
+
+} // namespace gr::gpufft

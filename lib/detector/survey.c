@@ -1,0 +1,188 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "detector/survey.h"
+
+#include "base/error.h"
+#include "base/vectorized.h"
+#include "monitor/row_input.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *config)
+{
+    self->bins = config->bins;
+    self->channel_count = config->channel_count;
+    self->max_peaks = config->max_peaks;
+    CALLOC(self->sum, self->bins);
+    CALLOC(self->floor, self->bins);
+    CALLOC(self->peaks, self->bins / 2 + 1);
+    if (self->channel_count == 0)
+        return GPUFFT_OK;
+    CALLOC(self->over_below, self->bins + 1);
+    CALLOC(self->channels, self->channel_count);
+    CALLOC(self->channel_bins, self->channel_count);
+    CALLOC(self->busy_frames, self->channel_count);
+    CALLOC(self->readings, self->channel_count);
+    memcpy(self->channels, config->channels, self->channel_count * sizeof *self->channels);
+    return GPUFFT_OK;
+}
+
+void gpufft_survey_free(survey *self)
+{
+    free(self->sum);
+    free(self->floor);
+    free(self->peaks);
+    free(self->over_below);
+    free(self->channels);
+    free(self->channel_bins);
+    free(self->busy_frames);
+    free(self->readings);
+}
+
+/* A channel's lower (side -1) or upper (side 1) edge, where bin k reaches from k to k + 1. */
+static double channel_edge(const survey *self, size_t index, double side)
+{
+    const gpufft_channel *channel = &self->channels[index];
+    const double offset_hz = channel->center_hz - self->first.first_bin_hz;
+    return (offset_hz + side * channel->width_hz / 2) / self->first.bin_hz + 0.5;
+}
+
+static void begin(survey *self, const gpufft_row *row)
+{
+    self->first = *row;
+    memset(self->sum, 0, self->bins * sizeof *self->sum);
+    const double bins = (double)self->bins;
+    for (size_t i = 0; i < self->channel_count; i++) {
+        const double from = channel_edge(self, i, -1);
+        const double to = channel_edge(self, i, 1);
+        self->busy_frames[i] = 0;
+        self->channel_bins[i] = (band){0, -1};
+        /* Rows end half a bin short of half the sample rate, where a channel may end. */
+        if (from < 0 || from >= bins || to > bins + 1)
+            continue;
+        /* The bins whose centres it holds, or else the one that holds it. */
+        band inside = {(int32_t)ceil(from - 0.5), (int32_t)ceil(fmin(to, bins) - 0.5) - 1};
+        if (inside.hi < inside.lo)
+            inside.lo = inside.hi = (int32_t)fmin((from + to) / 2, bins - 1);
+        self->channel_bins[i] = inside;
+    }
+}
+
+VECTORIZED static void add_weighed(double *sum, const float *power, size_t bins, double weight)
+{
+    for (size_t k = 0; k < bins; k++)
+        sum[k] += weight * power[k];
+}
+
+void gpufft_survey_add(survey *self, const cells *levels, const gpufft_row *row)
+{
+    if (self->frames == 0)
+        begin(self, row);
+    const double frames = (double)row->frames;
+    self->frames += frames;
+    self->sample_end = row->sample_start + row->sample_count;
+    add_weighed(self->sum, levels->power, self->bins, frames);
+    if (self->channel_count == 0)
+        return;
+
+    int32_t over = 0;
+    for (size_t k = 0; k < self->bins; k++) {
+        over += levels->power[k] > levels->start[k];
+        self->over_below[k + 1] = over;
+    }
+    for (size_t i = 0; i < self->channel_count; i++) {
+        const band inside = self->channel_bins[i];
+        if (self->over_below[inside.hi + 1] > self->over_below[inside.lo])
+            self->busy_frames[i] += frames;
+    }
+}
+
+static size_t read_channels(survey *self)
+{
+    const gpufft_row *row = &self->first;
+    const double scale =
+        gpufft_unit_is_density(row->unit) ? row->bin_hz : row->bin_hz / row->rbw_hz;
+    size_t count = 0;
+    for (size_t i = 0; i < self->channel_count; i++) {
+        if (self->channel_bins[i].hi < 0)
+            continue;
+        const double from = channel_edge(self, i, -1);
+        const double to = fmin(channel_edge(self, i, 1), (double)self->bins);
+        double sum = 0;
+        for (size_t k = (size_t)from; (double)k < to; k++)
+            sum += self->sum[k] * (fmin((double)k + 1, to) - fmax((double)k, from));
+        self->readings[count++] =
+            (gpufft_channel_reading){i, gpufft_to_level(sum * scale / self->frames, row->unit),
+                                     self->busy_frames[i] / self->frames};
+    }
+    return count;
+}
+
+static int strongest_first(const void *a, const void *b)
+{
+    const double difference = ((const gpufft_peak *)b)->level - ((const gpufft_peak *)a)->level;
+    return (difference > 0) - (difference < 0);
+}
+
+static size_t find_peaks(survey *self, const float *noise, double threshold, double prominence)
+{
+    const gpufft_row *row = &self->first;
+    size_t count = 0;
+    size_t top = 0;
+    double valley = 0;
+    bool climbing = true;
+    for (size_t k = 0; k <= self->bins; k++) {
+        const double level = k < self->bins ? self->sum[k] : 0;
+        if (!climbing) {
+            valley = fmin(valley, level);
+            climbing = level > valley * prominence;
+            top = k;
+        } else if (level > self->sum[top]) {
+            top = k;
+        } else if (level * prominence < self->sum[top]) {
+            const double power = self->sum[top] / self->frames;
+            if (power > threshold * noise[top])
+                self->peaks[count++] = (gpufft_peak){row->first_bin_hz + (double)top * row->bin_hz,
+                                                     gpufft_to_level(power, row->unit),
+                                                     10 * log10(power / noise[top])};
+            climbing = false;
+            valley = level;
+        }
+    }
+    qsort(self->peaks, count, sizeof *self->peaks, strongest_first);
+    return count < self->max_peaks ? count : self->max_peaks;
+}
+
+/* Bisects on the bits, which ascend as positive floats do: sorting would take ten times as long. */
+static float median(const float *values, size_t count)
+{
+    uint32_t bits = 0;
+    float level = 0;
+    for (uint32_t bit = 1U << 30U; bit; bit >>= 1U) {
+        const uint32_t trial = bits | bit;
+        memcpy(&level, &trial, sizeof level);
+        uint32_t below = 0;
+        for (size_t k = 0; k < count; k++)
+            below += values[k] < level;
+        if (below <= count / 2)
+            bits = trial;
+    }
+    memcpy(&level, &bits, sizeof level);
+    return level;
+}
+
+void gpufft_survey_close(survey *self, const float *noise, double threshold, double prominence,
+                         gpufft_report *report)
+{
+    const gpufft_unit unit = self->first.unit;
+    for (size_t k = 0; k < self->bins; k++)
+        self->floor[k] = (float)gpufft_to_level(noise[k], unit);
+    report->noise_floor = gpufft_to_level(median(noise, self->bins), unit);
+    report->floor = self->floor;
+    report->peaks = self->peaks;
+    report->peak_count = find_peaks(self, noise, threshold, prominence);
+    report->channels = self->readings;
+    report->channel_count = read_channels(self);
+    self->frames = 0;
+}

@@ -1,0 +1,181 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "dsp/framer.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { COMPLEX_BYTES = 2 * sizeof(float) };
+
+gpufft_status gpufft_framer_overlap(gpufft_framer *framer, size_t fft_size, gpufft_format format,
+                                    double overlap)
+{
+    REQUIRE(fft_size >= 1 && fft_size <= GPUFFT_MAX_FFT_SIZE,
+            "fft_size must be from 1 to %zu, not %zu", GPUFFT_MAX_FFT_SIZE, fft_size);
+    REQUIRE(gpufft_format_bytes(format) > 0, "format must be a gpufft_format, not %d", (int)format);
+    REQUIRE(overlap >= 0.0 && overlap < 1.0, "overlap must be at least 0 and below 1, not %g",
+            overlap);
+    framer->format = format;
+    framer->size = fft_size;
+    framer->folds = 1;
+    framer->hop = max_size(1, fft_size - (size_t)floor(overlap * (double)fft_size));
+    return GPUFFT_OK;
+}
+
+static bool shifts_output(const gpufft_framer *framer)
+{
+    return framer->shift && !framer->inverse && !framer->real;
+}
+
+void gpufft_framer_shape(gpufft_framer *framer)
+{
+    framer->bins = framer->real ? framer->size / 2 + 1 : framer->size;
+    /* At an even size the window carries the shift, which saves a pass over the output. */
+    framer->rotate =
+        shifts_output(framer) && framer->size % 2 ? (framer->size + 1) / 2 % framer->size : 0;
+}
+
+void gpufft_framer_chunk(gpufft_framer *framer, const gpufft_device *device, size_t output_bytes)
+{
+    const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    const size_t overlap = framer->folds * framer->size - framer->hop;
+    framer->chunk_frames = gpufft_chunk_frames(
+        device, framer->hop * sample_bytes, overlap * sample_bytes, output_bytes,
+        framer->bins * (framer->one_at_a_time ? 1 : COMPLEX_BYTES), output_bytes ? 1 : 4);
+}
+
+/* In place halves what a chunk takes of a GPU's cache, but FFTW is faster out of place. */
+size_t gpufft_framer_scratch(const gpufft_framer *framer)
+{
+    return framer->real || framer->device->backend->host_memory ? 1 : 0;
+}
+
+gpufft_status gpufft_framer_open(gpufft_framer *framer, gpufft_device *device,
+                                 gpufft_slot_sizes sizes, size_t threads)
+{
+    TRY(gpufft_pipeline_check_threads(threads));
+    framer->device = gpufft_device_hold(device);
+    const size_t frames = framer->one_at_a_time ? 1 : framer->chunk_frames;
+    const gpufft_descriptor descriptor = {.rank = 1,
+                                          .shape = {framer->size},
+                                          .kind = framer->real ? GPUFFT_KIND_R2C : GPUFFT_KIND_C2C,
+                                          .inverse = framer->inverse,
+                                          .frames = frames};
+    TRY(gpufft_plans_open(&framer->plans, device, &descriptor));
+
+    const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    const size_t span = framer->folds * framer->size;
+    sizes.work_bytes = framer->plans.work_bytes;
+    sizes.scratch_bytes[0] = frames * framer->plans.input_bytes;
+    if (gpufft_framer_scratch(framer) == 1 || framer->rotate)
+        sizes.scratch_bytes[1] = frames * framer->plans.output_bytes;
+    const gpufft_pipeline_config config = {.frame_bytes = span * sample_bytes,
+                                           .hop_bytes = framer->hop * sample_bytes,
+                                           .chunk_frames = framer->chunk_frames,
+                                           .keep_bytes = span * sample_bytes,
+                                           .sizes = sizes,
+                                           .threads = threads};
+    TRY(gpufft_pipeline_create(&framer->pipeline, device, &config));
+    return gpufft_device_alloc(device, &framer->window, span * sizeof(float));
+}
+
+void gpufft_framer_close(gpufft_framer *framer)
+{
+    gpufft_pipeline_destroy(framer->pipeline);
+    gpufft_plans_close(&framer->plans);
+    gpufft_device_free(framer->device, framer->window);
+    gpufft_device_close(framer->device);
+}
+
+gpufft_status gpufft_framer_set_window(gpufft_framer *framer, float *taps)
+{
+    const size_t span = framer->folds * framer->size;
+    if (shifts_output(framer) && framer->size % 2 == 0)
+        for (size_t n = 1; n < span; n += 2)
+            taps[n] = -taps[n];
+    framer->windowed = framer->folds > 1 || framer->hop < span;
+    for (size_t n = 0; n < span && !framer->windowed; n++)
+        framer->windowed = taps[n] != 1.0F;
+    const gpufft_status status =
+        gpufft_pipeline_copy(framer->pipeline, framer->window, taps, span * sizeof *taps);
+    free(taps);
+    return status;
+}
+
+gpufft_job gpufft_framer_job(const gpufft_framer *framer, const void *samples, size_t sample_count,
+                             size_t most_frames)
+{
+    const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    const size_t span = framer->folds * framer->size;
+    const size_t kept = gpufft_pipeline_kept_bytes(framer->pipeline) / sample_bytes;
+    size_t frames = kept + sample_count < span ? 0 : (kept + sample_count - span) / framer->hop + 1;
+    if (frames > most_frames) {
+        frames = most_frames;
+        sample_count = frames ? (frames - 1) * framer->hop + span - kept : 0;
+    }
+    return (gpufft_job){.frames = frames,
+                        .may_linger = true,
+                        .input = samples,
+                        .input_bytes = sample_count * sample_bytes,
+                        .drop_bytes = frames * framer->hop * sample_bytes};
+}
+
+gpufft_status gpufft_framer_process(gpufft_framer *framer, const void *samples, size_t sample_count,
+                                    gpufft_job outline, size_t capacity, gpufft_progress *done)
+{
+    TRY(gpufft_check_process(samples, sample_count, outline.output[0], capacity, done));
+    gpufft_job job = gpufft_framer_job(framer, samples, sample_count, capacity);
+    job.output[0] = outline.output[0];
+    job.item_bytes[0] = outline.item_bytes[0];
+    job.compute = outline.compute;
+    job.context = outline.context;
+    TRY(gpufft_pipeline_run(framer->pipeline, &job));
+    *done = (gpufft_progress){job.input_bytes / gpufft_format_bytes(framer->format), job.frames};
+    return GPUFFT_OK;
+}
+
+gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                      gpufft_phase phase)
+{
+    return (gpufft_gather){.samples = chunk->input,
+                           .window = framer->windowed ? framer->window : NULL,
+                           .output = chunk->scratch[0],
+                           .frames = chunk->frames,
+                           .size = framer->size,
+                           .hop = framer->hop,
+                           .folds = framer->folds,
+                           .rotate =
+                               framer->shift && framer->inverse ? framer->size / 2 : phase.rotate,
+                           .rotate_step = phase.rotate_step,
+                           .padding = framer->padding,
+                           .silent = phase.silent,
+                           .format = framer->format,
+                           .real_output = framer->real};
+}
+
+gpufft_status gpufft_framer_transform(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                      gpufft_phase phase, void **spectra)
+{
+    const gpufft_gather gather = gpufft_framer_gathering(framer, chunk, phase);
+    const bool ready = framer->format == (framer->real ? GPUFFT_FORMAT_F32 : GPUFFT_FORMAT_CF32) &&
+                       !gather.window && gather.hop == gather.size && !gather.rotate &&
+                       !gather.rotate_step;
+    if (!ready)
+        TRY(chunk->backend->gather(chunk->queue, &gather));
+    if (!*spectra)
+        *spectra = chunk->scratch[gpufft_framer_scratch(framer)];
+    return gpufft_plans_run(&framer->plans, chunk->queue, ready ? chunk->input : gather.output,
+                            *spectra, chunk->frames, chunk->work);
+}
+
+gpufft_arrange gpufft_framer_arrangement(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                         const void *spectra, void *output)
+{
+    return (gpufft_arrange){.input = spectra,
+                            .output = output,
+                            .frames = chunk->frames,
+                            .shape = {1, 1, framer->bins},
+                            .rotate = {0, 0, framer->rotate}};
+}

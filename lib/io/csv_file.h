@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_IO_CSV_FILE_H
+#define GPUFFT_IO_CSV_FILE_H
+
+/* The text of an rtl_power log, and the file that it goes to. */
+
+#include <gpufft/csv_log.h>
+
+typedef struct {
+    char *path;
+    int descriptor;
+    size_t bins;
+    char *line;
+} csv_file;
+
+/** Close it even after a failure. */
+gpufft_status gpufft_csv_file_open(csv_file *file, const gpufft_csv_log_config *config);
+void gpufft_csv_file_close(csv_file *file);
+
+/** Writes a whole line or none. Its levels are `scale` times the linear `power`. */
+gpufft_status gpufft_csv_file_write(csv_file *file, uint64_t stamp_s, const gpufft_row *axis,
+                                    uint64_t samples, const double *power, double scale);
+
+#endif

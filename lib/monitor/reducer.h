@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_MONITOR_REDUCER_H
+#define GPUFFT_MONITOR_REDUCER_H
+
+/* From a stream to rows of levels. The monitor around it knows of units, time and breaks. */
+
+#include <gpufft/monitor.h>
+
+#include "dsp/framer.h"
+
+typedef struct {
+    gpufft_framer framer;
+    gpufft_trace traces[GPUFFT_MAX_TRACES];
+    size_t trace_count;
+    size_t row_bins; /* After display reduction. */
+    bool db;
+    uint64_t average;
+    uint64_t open_frames;
+
+    double *scale;              /* Device: from the transform's power to the unit, for each bin. */
+    float *threshold;           /* Device: in the transform's power. NULL without occupancy. */
+    gpufft_histogram histogram; /* With NULL counts, none. */
+
+    size_t chunk_rows, segment_frames, chunk_segments;
+    gpufft_open_row open[2]; /* Chunks read one and write the other, in turn. */
+    size_t current;
+    uint64_t *good; /* Pinned: unspoiled frames in each row of a call. NULL if none can spoil. */
+} gpufft_reducer;
+
+/** The most rows in one call. */
+#define GPUFFT_REDUCER_ROWS 16384
+
+/** The owner has set the framer's shape, and the fields down to `average`. */
+gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device,
+                                  bool with_histogram, size_t threads);
+
+/** Accepts one that was never opened. */
+void gpufft_reducer_close(gpufft_reducer *reducer);
+
+/** Stops at the end of the last row that fits. `traces` are in the reducer's order. */
+gpufft_status gpufft_reducer_process(gpufft_reducer *reducer, const void *samples,
+                                     size_t sample_count, float *const *traces, size_t capacity,
+                                     gpufft_progress *done);
+
+/** Ends the open row, which holds a frame, and writes it. */
+gpufft_status gpufft_reducer_end_row(gpufft_reducer *reducer, float *const *traces);
+
+#endif

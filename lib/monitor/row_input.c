@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "monitor/row_input.h"
+
+#include "base/error.h"
+#include "base/vectorized.h"
+
+#include <gpufft/stream.h>
+
+#include <math.h>
+#include <string.h>
+#include <time.h>
+
+/* Leaves room to add and scale levels without overflow. */
+#define MOST_POWER 1e30F
+
+gpufft_status gpufft_require_bins(size_t bins)
+{
+    REQUIRE(bins >= 1 && bins <= GPUFFT_MAX_FFT_SIZE, "bins must be from 1 to %zu, not %zu",
+            GPUFFT_MAX_FFT_SIZE, bins);
+    return GPUFFT_OK;
+}
+
+static bool is_positive(double value)
+{
+    return isfinite(value) && value > 0;
+}
+
+gpufft_status gpufft_require_row(const float *levels, const gpufft_row *row)
+{
+    REQUIRE(levels && row, "levels and row must not be NULL");
+    REQUIRE(row->frames && row->fft_size && row->sample_count && row->sample_step,
+            "a row's frames, fft_size, sample_count and sample_step must be at least 1");
+    REQUIRE(is_positive(row->sample_rate_hz) && is_positive(row->bin_hz) &&
+                is_positive(row->rbw_hz) && is_positive(row->independent_frames),
+            "a row's sample_rate_hz, bin_hz, rbw_hz and independent_frames must be positive");
+    REQUIRE(isfinite(row->first_bin_hz), "a row's first_bin_hz must be finite");
+    return GPUFFT_OK;
+}
+
+bool gpufft_same_axis(const gpufft_row *a, const gpufft_row *b)
+{
+    return a->first_bin_hz == b->first_bin_hz && a->bin_hz == b->bin_hz && a->rbw_hz == b->rbw_hz &&
+           a->unit == b->unit;
+}
+
+/* 10^(db/10) to 5e-6, in a form that compilers vectorise: powf would take most of a row's time. */
+static inline float from_db(float db)
+{
+    const float octaves = db * 0.33219281F;
+    const int32_t exponent = (int32_t)(octaves + 127.5F);
+    const float x = (octaves - (float)(exponent - 127)) * 0.69314718F;
+    const int32_t bits = exponent << 23;
+    float scale = 0;
+    memcpy(&scale, &bits, sizeof scale);
+    return scale * (1 + x * (1 + x * (0.5F + x * (1 / 6.0F + x * (1 / 24.0F + x * (1 / 120.0F))))));
+}
+
+VECTORIZED static void from_decibels(float *restrict power, const float *restrict levels,
+                                     size_t count)
+{
+    /* As one loop, the clamps would keep it scalar. The exponent of -382 dB has no bits set. */
+    for (size_t k = 0; k < count; k++)
+        power[k] = lower(levels[k] > GPUFFT_FLOOR_DB ? levels[k] : -382.0F, -GPUFFT_FLOOR_DB);
+    for (size_t k = 0; k < count; k++)
+        power[k] = from_db(power[k]);
+}
+
+void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
+                     gpufft_unit unit)
+{
+    if (gpufft_unit_is_db(unit))
+        from_decibels(power, levels, count);
+    else
+        for (size_t k = 0; k < count; k++)
+            power[k] = lower(levels[k] > LEAST_POWER ? levels[k] : 0, MOST_POWER);
+}
+
+double gpufft_to_level(double power, gpufft_unit unit)
+{
+    if (!gpufft_unit_is_db(unit))
+        return power;
+    return power > LEAST_POWER ? 10 * log10(power) : GPUFFT_FLOOR_DB;
+}
+
+gpufft_time gpufft_row_time(row_clock *clock, const gpufft_row *row)
+{
+    if (row->time_known)
+        return row->time;
+    if (clock->sample_rate_hz == 0 || row->sample_start <= clock->sample) {
+        struct timespec now = {0};
+        (void)timespec_get(&now, TIME_UTC);
+        clock->time = (gpufft_time){(uint64_t)now.tv_sec, 1e-9 * (double)now.tv_nsec};
+    } else {
+        const double samples = (double)(row->sample_start - clock->sample);
+        clock->time = gpufft_time_add(clock->time, samples / clock->sample_rate_hz);
+    }
+    clock->sample = row->sample_start;
+    clock->sample_rate_hz = row->sample_rate_hz;
+    return clock->time;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_MONITOR_ROW_INPUT_H
+#define GPUFFT_MONITOR_ROW_INPUT_H
+
+/* What every consumer of a monitor's rows does first. */
+
+#include <gpufft/row.h>
+
+/** GPUFFT_FLOOR_DB as linear power. */
+#define LEAST_POWER 1e-30F
+
+static inline float higher(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+static inline float lower(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+/** Refuses a row length that no monitor gives. */
+gpufft_status gpufft_require_bins(size_t bins);
+
+/** Refuses a row that no monitor gives. */
+gpufft_status gpufft_require_row(const float *levels, const gpufft_row *row);
+
+/** Whether a level means the same, at the same frequency, in both rows. */
+bool gpufft_same_axis(const gpufft_row *a, const gpufft_row *b);
+
+/** Makes levels linear and finite. The floor, and NaN, become exactly 0. */
+void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
+                     gpufft_unit unit);
+
+/** Linear power in `unit`. */
+double gpufft_to_level(double power, gpufft_unit unit);
+
+/** Times rows that have no time. Starts zeroed. */
+typedef struct {
+    gpufft_time time;
+    uint64_t sample;
+    double sample_rate_hz;
+} row_clock;
+
+/** The row's own time, or else the host's at the stream's first row, run on by samples. */
+gpufft_time gpufft_row_time(row_clock *clock, const gpufft_row *row);
+
+#endif

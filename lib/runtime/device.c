@@ -1,0 +1,179 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtime/device.h"
+
+#include "base/error.h"
+
+#include <ctype.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void name_device(char name[32], const gpufft_backend *backend, int ordinal)
+{
+    if (backend->host_memory)
+        snprintf(name, 32, "%s", backend->name);
+    else
+        snprintf(name, 32, "%s:%d", backend->name, ordinal);
+}
+
+size_t gpufft_devices(gpufft_device_info *devices, size_t capacity)
+{
+    size_t found = 0;
+    for (const gpufft_backend *const *backend = gpufft_backends(); *backend; backend++) {
+        int count = 0;
+        if ((*backend)->count(&count) != GPUFFT_OK)
+            continue;
+        for (int ordinal = 0; ordinal < count; ordinal++) {
+            gpufft_device_info info = {0};
+            if ((*backend)->describe(ordinal, &info) != GPUFFT_OK)
+                continue;
+            name_device(info.name, *backend, ordinal);
+            if (devices && found < capacity)
+                devices[found] = info;
+            found++;
+        }
+    }
+    return found;
+}
+
+static gpufft_status probe(const gpufft_backend *backend, long ordinal)
+{
+    int count = 0;
+    TRY(backend->count(&count));
+    if (ordinal >= count)
+        return FAIL(GPUFFT_ERROR_NO_DEVICE, "there are %d, numbered from 0", count);
+    return backend->open((int)ordinal);
+}
+
+static char no_gpu_reason[GPUFFT_ERROR_BYTES];
+
+static void find_no_gpu_reason(void)
+{
+    if (probe(gpufft_cuda_backend(), 0) != GPUFFT_OK)
+        snprintf(no_gpu_reason, sizeof no_gpu_reason, "%s", gpufft_last_error());
+}
+
+const char *gpufft_no_gpu_reason(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_no_gpu_reason);
+    return no_gpu_reason;
+}
+
+/** Whether `name` is the back end's, alone or with ":N". */
+static bool names_backend(const char *name, const gpufft_backend *backend, long *ordinal)
+{
+    const size_t length = strlen(backend->name);
+    if (strncmp(name, backend->name, length) != 0)
+        return false;
+    const char *rest = name + length;
+    *ordinal = 0;
+    if (!backend->host_memory && rest[0] == ':' && isdigit((unsigned char)rest[1])) {
+        char *end = NULL;
+        *ordinal = strtol(rest + 1, &end, 10);
+        rest = end;
+    }
+    return *rest == '\0';
+}
+
+static gpufft_status choose(const char *name, const gpufft_backend **chosen, long *ordinal)
+{
+    const char *argument = "device";
+    if (!name || strcmp(name, "auto") == 0) {
+        argument = "GPUFFT_DEVICE";
+        const char *setting = getenv(argument);
+        name = setting && *setting ? setting : "auto";
+    }
+    const bool automatic = strcmp(name, "auto") == 0;
+    for (const gpufft_backend *const *backend = gpufft_backends(); *backend; backend++) {
+        *chosen = *backend;
+        *ordinal = 0;
+        if (automatic) {
+            if ((*backend)->automatic && probe(*backend, 0) == GPUFFT_OK)
+                return GPUFFT_OK;
+        } else if (names_backend(name, *backend, ordinal)) {
+            if (probe(*backend, *ordinal) == GPUFFT_OK)
+                return GPUFFT_OK;
+            return FAIL(GPUFFT_ERROR_NO_DEVICE, "%s \"%.64s\" cannot be used: %s", argument, name,
+                        gpufft_last_error());
+        }
+    }
+    return FAIL(GPUFFT_ERROR_ARGUMENT, "%s must be auto, cpu, cuda or cuda:N, not \"%.64s\"",
+                argument, name);
+}
+
+gpufft_status gpufft_device_open(gpufft_device **device, const char *name)
+{
+    REQUIRE(device, "device must not be NULL");
+    *device = NULL;
+    const gpufft_backend *backend = NULL;
+    long ordinal = 0;
+    TRY(choose(name, &backend, &ordinal));
+    CALLOC(*device, 1);
+    (*device)->backend = backend;
+    (*device)->ordinal = (int)ordinal;
+    (*device)->holders = 1;
+    name_device((*device)->name, backend, (int)ordinal);
+    return GPUFFT_OK;
+}
+
+gpufft_device *gpufft_device_hold(gpufft_device *device)
+{
+    device->holders++;
+    return device;
+}
+
+void gpufft_device_close(gpufft_device *device)
+{
+    if (device && --device->holders == 0)
+        free(device);
+}
+
+const char *gpufft_device_name(const gpufft_device *device)
+{
+    return device->name;
+}
+
+bool gpufft_device_is_gpu(const gpufft_device *device)
+{
+    return !device->backend->host_memory;
+}
+
+gpufft_device_counters gpufft_device_read_counters(const gpufft_device *device)
+{
+    return (gpufft_device_counters){device->bytes_uploaded, device->bytes_downloaded,
+                                    device->allocations};
+}
+
+gpufft_status gpufft_device_alloc(gpufft_device *device, void *pointer_address, size_t bytes)
+{
+    void *memory = NULL;
+    if (bytes > 0) {
+        TRY(device->backend->alloc(device->ordinal, bytes, &memory));
+        device->allocations++;
+    }
+    memcpy(pointer_address, &memory, sizeof memory);
+    return GPUFFT_OK;
+}
+
+void gpufft_device_free(gpufft_device *device, void *memory)
+{
+    if (memory)
+        device->backend->release(device->ordinal, memory);
+}
+
+gpufft_status gpufft_pinned_alloc(void **memory, gpufft_device *device, size_t bytes)
+{
+    REQUIRE(memory && device, "memory and device must not be NULL");
+    *memory = NULL;
+    TRY(device->backend->host_alloc(device->ordinal, bytes ? bytes : 1, memory));
+    device->allocations++;
+    return GPUFFT_OK;
+}
+
+void gpufft_pinned_free(void *memory, gpufft_device *device)
+{
+    if (memory)
+        device->backend->host_release(device->ordinal, memory);
+}

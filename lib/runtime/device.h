@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_RUNTIME_DEVICE_H
+#define GPUFFT_RUNTIME_DEVICE_H
+
+#include "backends/backend.h"
+
+#include <stdatomic.h>
+
+struct gpufft_device {
+    const gpufft_backend *backend;
+    int ordinal;
+    char name[32];
+    atomic_size_t holders;
+    _Atomic uint64_t bytes_uploaded, bytes_downloaded, allocations;
+};
+
+/** One more holder, who ends with gpufft_device_close(). */
+gpufft_device *gpufft_device_hold(gpufft_device *device);
+
+/** Device memory into the pointer at `pointer_address`. No bytes give NULL. */
+gpufft_status gpufft_device_alloc(gpufft_device *device, void *pointer_address, size_t bytes);
+
+/** Accepts NULL memory, and then a NULL device too. */
+void gpufft_device_free(gpufft_device *device, void *memory);
+
+/**
+ * The body of a create function: makes a zeroed `*result`, runs `init` on it, and unwinds through
+ * `destroy` on failure.
+ */
+#define CREATE(result, init, destroy, device, config)                                              \
+    do {                                                                                           \
+        REQUIRE(result, #result " must not be NULL");                                              \
+        *(result) = NULL;                                                                          \
+        REQUIRE((device) && (config), "device and config must not be NULL");                       \
+        CALLOC(*(result), 1);                                                                      \
+        const gpufft_status create_status = init(*(result), device, config);                       \
+        if (create_status != GPUFFT_OK) {                                                          \
+            destroy(*(result));                                                                    \
+            *(result) = NULL;                                                                      \
+        }                                                                                          \
+        return create_status;                                                                      \
+    } while (0)
+
+#endif

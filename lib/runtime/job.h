@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_RUNTIME_JOB_H
+#define GPUFFT_RUNTIME_JOB_H
+
+/*
+ * A job is one call's work for a pipeline. Its stream is the bytes kept from earlier jobs, then its
+ * input. Frame k starts at k * hop.
+ */
+
+#include "runtime/pipeline.h"
+
+/** What an algorithm works on. Every pointer is device memory on GPUFFT_ALIGNMENT. */
+typedef struct {
+    const gpufft_backend *backend;
+    gpufft_queue queue;
+    size_t first, frames;
+    const void *input;
+    size_t input_bytes; /* Short of the frames' span only where the stream ends. */
+    void *output[GPUFFT_PORTS];
+    size_t items; /* To write to each output. */
+    void *scratch[GPUFFT_SCRATCHES];
+    void *work;
+} gpufft_chunk;
+
+typedef gpufft_status gpufft_stage(void *context, const gpufft_chunk *chunk);
+
+typedef struct {
+    size_t frames;
+    size_t chunk_frames; /* To ask for smaller chunks, or 0. */
+    bool unlimited;      /* A chunk may be any size if both ends are used in place. */
+    bool may_linger;     /* The caller needs no result, so the job may join its thread's flight. */
+    const void *input;
+    size_t input_bytes;
+    size_t drop_bytes; /* From the stream's front afterwards. The rest is kept. */
+    void *output[GPUFFT_PORTS];
+    size_t item_bytes[GPUFFT_PORTS];
+    /* The items that the frames before `frame` give. NULL means one each. */
+    size_t (*items_before)(const void *context, size_t frame);
+    gpufft_stage *compute; /* Chunks in any order, and on several threads. May be NULL. */
+    gpufft_stage *finish;  /* Then in order, on the host and on the device. May be NULL. */
+    void *context;
+    /* Runs the job on the caller's queue, and does not wait for it. */
+    const gpufft_queue *callers_queue;
+} gpufft_job;
+
+/** Checks the arguments that all process calls take, and zeroes *done. */
+gpufft_status gpufft_check_process(const void *samples, size_t sample_count, const void *output,
+                                   size_t capacity, gpufft_progress *done);
+
+/** Waits, unless the job lingers, and always on failure. After a fault every job fails. */
+gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job);
+
+/** Runs `stage` once, on a chunk with no input or output, and waits for it. */
+gpufft_status gpufft_pipeline_once(gpufft_pipeline *pipeline, gpufft_stage *stage, void *context);
+
+/** Copies between host and device and waits, for tables rather than samples. NULL gives zeros. */
+gpufft_status gpufft_pipeline_copy(gpufft_pipeline *pipeline, void *to, const void *from,
+                                   size_t bytes);
+
+/** Replaces what is kept by `bytes` of zeros, ending in what `source` has kept, if not NULL. */
+gpufft_status gpufft_pipeline_restart(gpufft_pipeline *pipeline, size_t bytes,
+                                      gpufft_pipeline *source);
+
+#endif

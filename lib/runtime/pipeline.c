@@ -1,0 +1,159 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtime/pipeline.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    STAGING_SLOTS = 8, /* More threads than this copy no faster. */
+    FEWEST_SLOTS = 2,
+    REPEATED_SHARE = 16 /* A chunk uploads its overlap again; keep that to this part of it. */
+};
+
+/* Large frames get fewer slots, and long overlaps get no larger chunks, past these. */
+#define SLOTS_BYTES ((size_t)1 << 30)
+#define LARGEST_CHUNK_BYTES ((size_t)128 << 20)
+
+gpufft_status gpufft_pipeline_check_threads(size_t threads)
+{
+    REQUIRE(threads <= GPUFFT_MAX_THREADS, "nthreads must be at most %d, not %zu",
+            GPUFFT_MAX_THREADS, threads);
+    return GPUFFT_OK;
+}
+
+size_t gpufft_chunk_frames(const gpufft_device *device, size_t hop_bytes, size_t overlap_bytes,
+                           size_t output_bytes, size_t compute_bytes, size_t stretch)
+{
+    const gpufft_backend *backend = device->backend;
+    const size_t chunk_bytes = backend->chunk_bytes * (backend->host_memory ? 1 : stretch);
+    size_t frames = min_size(chunk_bytes / max_size(hop_bytes, output_bytes),
+                             backend->cache_bytes / compute_bytes);
+    if (!backend->host_memory && hop_bytes >= output_bytes / 2)
+        frames = max_size(frames, min_size(REPEATED_SHARE * overlap_bytes / hop_bytes,
+                                           LARGEST_CHUNK_BYTES / compute_bytes));
+    return floor_power_of_two(frames);
+}
+
+static gpufft_status set_slots(gpufft_pipeline *pipeline, size_t count)
+{
+    gpufft_workers *workers = NULL;
+    gpufft_status status = GPUFFT_OK;
+    size_t open = pipeline->slot_count;
+    while (status == GPUFFT_OK && open < count)
+        status =
+            gpufft_slot_open(&pipeline->slots[open++], pipeline->device, &pipeline->config.sizes);
+    if (status == GPUFFT_OK)
+        status = gpufft_workers_create(&workers, count);
+    if (status == GPUFFT_OK) {
+        gpufft_workers_destroy(pipeline->workers);
+        pipeline->workers = workers;
+        pipeline->slot_count = count;
+    }
+    while (open > pipeline->slot_count)
+        gpufft_slot_close(&pipeline->slots[--open]);
+    return status;
+}
+
+gpufft_status gpufft_pipeline_set_threads(gpufft_pipeline *pipeline, size_t threads)
+{
+    TRY(gpufft_pipeline_check_threads(threads));
+    if (!pipeline->device->backend->host_memory || max_size(threads, 1) == pipeline->slot_count)
+        return GPUFFT_OK;
+    return set_slots(pipeline, max_size(threads, 1));
+}
+
+static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
+                          const gpufft_pipeline_config *config)
+{
+    pipeline->device = gpufft_device_hold(device);
+    pipeline->config = *config;
+    pipeline->config.sizes.input_bytes =
+        (config->chunk_frames - 1) * config->hop_bytes + config->frame_bytes;
+    pthread_mutex_init(&pipeline->mutex, NULL);
+    pthread_cond_init(&pipeline->turn_changed, NULL);
+
+    TRY(device->backend->event_create(device->ordinal, false, &pipeline->finished));
+    TRY(device->backend->event_create(device->ordinal, false, &pipeline->kept_used));
+    TRY(device->backend->event_create(device->ordinal, false, &pipeline->callers_done));
+    TRY(gpufft_device_alloc(device, &pipeline->kept, config->keep_bytes));
+    TRY(gpufft_device_alloc(device, &pipeline->kept_spare, config->keep_bytes));
+    if (device->backend->host_memory)
+        return gpufft_pipeline_set_threads(pipeline, config->threads);
+    const size_t affordable = SLOTS_BYTES / gpufft_slot_bytes(&pipeline->config.sizes);
+    return set_slots(pipeline, min_size(STAGING_SLOTS, max_size(FEWEST_SLOTS, affordable)));
+}
+
+gpufft_status gpufft_pipeline_create(gpufft_pipeline **pipeline, gpufft_device *device,
+                                     const gpufft_pipeline_config *config)
+{
+    CREATE(pipeline, init, gpufft_pipeline_destroy, device, config);
+}
+
+void gpufft_pipeline_note(gpufft_pipeline *pipeline, gpufft_status status)
+{
+    if (status == GPUFFT_OK)
+        return;
+    pthread_mutex_lock(&pipeline->mutex);
+    if (pipeline->fault == GPUFFT_OK) {
+        snprintf(pipeline->fault_message, GPUFFT_ERROR_BYTES, "%s", gpufft_last_error());
+        pipeline->fault = GPUFFT_ERROR_DEVICE;
+    }
+    pthread_cond_broadcast(&pipeline->turn_changed);
+    pthread_mutex_unlock(&pipeline->mutex);
+}
+
+gpufft_status gpufft_pipeline_fault(const gpufft_pipeline *pipeline)
+{
+    if (pipeline->fault == GPUFFT_OK)
+        return GPUFFT_OK;
+    return FAIL(pipeline->fault, "fault on %s: %s", pipeline->device->name,
+                pipeline->fault_message);
+}
+
+void gpufft_pipeline_wait_for_slots(gpufft_pipeline *pipeline)
+{
+    for (size_t i = 0; i < pipeline->slot_count; i++) {
+        gpufft_slot *slot = &pipeline->slots[i];
+        if (slot->busy)
+            gpufft_pipeline_note(pipeline, pipeline->device->backend->wait(slot->queue));
+        slot->busy = false;
+    }
+    pipeline->next_slot = 0;
+}
+
+void gpufft_pipeline_wait_for_caller(gpufft_pipeline *pipeline)
+{
+    if (pipeline->callers_busy)
+        gpufft_pipeline_note(pipeline, pipeline->device->backend->await(pipeline->device->ordinal,
+                                                                        pipeline->callers_done));
+    pipeline->callers_busy = false;
+}
+
+void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+    gpufft_device *device = pipeline->device;
+    gpufft_pipeline_wait_for_caller(pipeline);
+    gpufft_pipeline_wait_for_slots(pipeline);
+    gpufft_workers_destroy(pipeline->workers);
+    while (pipeline->slot_count > 0)
+        gpufft_slot_close(&pipeline->slots[--pipeline->slot_count]);
+    gpufft_device_free(device, pipeline->kept);
+    gpufft_device_free(device, pipeline->kept_spare);
+    void *const events[] = {pipeline->finished, pipeline->kept_used, pipeline->callers_done};
+    for (size_t i = 0; i < COUNT_OF(events) && events[i]; i++)
+        device->backend->event_destroy(device->ordinal, events[i]);
+    pthread_cond_destroy(&pipeline->turn_changed);
+    pthread_mutex_destroy(&pipeline->mutex);
+    gpufft_device_close(device);
+    free(pipeline);
+}
+
+size_t gpufft_pipeline_kept_bytes(const gpufft_pipeline *pipeline)
+{
+    return pipeline->kept_bytes;
+}

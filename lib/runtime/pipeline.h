@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_RUNTIME_PIPELINE_H
+#define GPUFFT_RUNTIME_PIPELINE_H
+
+/*
+ * The one pipeline. It cuts a job into chunks of frames and keeps several in flight, each on its
+ * own slot, so that upload, compute and download overlap. Where the host has work of its own to do
+ * (staging, or being the device), a thread drives each slot.
+ */
+
+#include "base/error.h"
+#include "base/workers.h"
+#include "runtime/slot.h"
+
+#include <pthread.h>
+
+typedef struct gpufft_pipeline gpufft_pipeline;
+
+typedef struct {
+    size_t frame_bytes, hop_bytes;
+    size_t chunk_frames;
+    size_t keep_bytes;       /* The most that a job keeps. */
+    gpufft_slot_sizes sizes; /* But for input_bytes, which follows from the above. */
+    size_t threads;          /* As in the objects' configs. */
+} gpufft_pipeline_config;
+
+/** Only pipeline.c and job.c look inside. */
+struct gpufft_pipeline {
+    gpufft_device *device;
+    gpufft_pipeline_config config;
+    gpufft_slot slots[GPUFFT_MAX_THREADS];
+    size_t slot_count, next_slot;
+    gpufft_workers *workers;
+
+    char *kept, *kept_spare; /* Chunks read one while the next job's is written to the other. */
+    size_t kept_bytes;
+
+    void *finished;     /* Marked after each chunk's `finish`. */
+    void *kept_used;    /* Marked after each use of what is kept, by jobs that linger. */
+    void *callers_done; /* Marked after work on a caller's queue. */
+    bool callers_busy;
+
+    pthread_mutex_t mutex; /* Guards `turn` and the fault while a job runs. */
+    pthread_cond_t turn_changed;
+    size_t turn;
+    _Atomic gpufft_status fault;
+    char fault_message[GPUFFT_ERROR_BYTES];
+};
+
+/** Refuses a number of threads past the limit. */
+gpufft_status gpufft_pipeline_check_threads(size_t threads);
+
+/**
+ * The best chunk, from one frame's new input, its overlap, its output and its largest form. Each
+ * copy and launch costs a GPU about 4 us, so work that has many of them for its bytes, or little to
+ * download, takes `stretch` times the usual chunk there.
+ */
+size_t gpufft_chunk_frames(const gpufft_device *device, size_t hop_bytes, size_t overlap_bytes,
+                           size_t output_bytes, size_t compute_bytes, size_t stretch);
+
+gpufft_status gpufft_pipeline_create(gpufft_pipeline **pipeline, gpufft_device *device,
+                                     const gpufft_pipeline_config *config);
+
+/** Waits for work in flight. Accepts NULL. */
+void gpufft_pipeline_destroy(gpufft_pipeline *pipeline);
+
+gpufft_status gpufft_pipeline_set_threads(gpufft_pipeline *pipeline, size_t threads);
+
+/** Fails again as the first failed job did, if there was one. */
+gpufft_status gpufft_pipeline_fault(const gpufft_pipeline *pipeline);
+
+size_t gpufft_pipeline_kept_bytes(const gpufft_pipeline *pipeline);
+
+/** Keeps the first failure, from any thread, and lets waiting chunks give up. */
+void gpufft_pipeline_note(gpufft_pipeline *pipeline, gpufft_status status);
+
+void gpufft_pipeline_wait_for_slots(gpufft_pipeline *pipeline);
+
+/** Work on a caller's queue uses the first slot's buffers. */
+void gpufft_pipeline_wait_for_caller(gpufft_pipeline *pipeline);
+
+#endif

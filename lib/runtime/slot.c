@@ -1,0 +1,100 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtime/slot.h"
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+
+#include <string.h>
+
+enum { STAGE_BYTES = 2 << 20 };
+
+size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes)
+{
+    size_t bytes = sizes->input_bytes + sizes->work_bytes;
+    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+        bytes += sizes->output_bytes[i];
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        bytes += sizes->scratch_bytes[i];
+    return bytes;
+}
+
+/* Each buffer is an allocation of its own, so that memory checkers see an overrun. */
+gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
+                               const gpufft_slot_sizes *sizes)
+{
+    *slot = (gpufft_slot){.device = device, .queue.ordinal = device->ordinal};
+    TRY(device->backend->queue_create(&slot->queue));
+    slot->has_queue = true;
+    TRY(gpufft_device_alloc(device, &slot->input, sizes->input_bytes));
+    TRY(gpufft_device_alloc(device, &slot->work, sizes->work_bytes));
+    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+        TRY(gpufft_device_alloc(device, &slot->output[i], sizes->output_bytes[i]));
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        TRY(gpufft_device_alloc(device, &slot->scratch[i], sizes->scratch_bytes[i]));
+    if (device->backend->host_memory)
+        return GPUFFT_OK;
+    slot->stage_bytes = min_size(device->backend->chunk_bytes, STAGE_BYTES);
+    return gpufft_pinned_alloc(&slot->stage, device, slot->stage_bytes);
+}
+
+void gpufft_slot_close(gpufft_slot *slot)
+{
+    gpufft_pinned_free(slot->stage, slot->device);
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        gpufft_device_free(slot->device, slot->scratch[i]);
+    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+        gpufft_device_free(slot->device, slot->output[i]);
+    gpufft_device_free(slot->device, slot->work);
+    gpufft_device_free(slot->device, slot->input);
+    if (slot->has_queue)
+        slot->device->backend->queue_destroy(slot->queue);
+    *slot = (gpufft_slot){0};
+}
+
+gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_route *route,
+                                size_t offset, size_t bytes)
+{
+    const gpufft_backend *backend = slot->device->backend;
+    if (route->device) {
+        for (size_t done = 0, piece = 0; done < bytes; done += piece) {
+            piece = bytes - done;
+            const char *from = gpufft_route_piece(route, offset + done, &piece);
+            TRY(backend->copy(slot->queue, to + done, from, piece));
+        }
+        return GPUFFT_OK;
+    }
+    slot->device->bytes_uploaded += bytes;
+    if (!route->staged)
+        return backend->copy(slot->queue, to, route->host + offset, bytes);
+    for (size_t done = 0; done < bytes; done += slot->stage_bytes) {
+        const size_t piece = min_size(bytes - done, slot->stage_bytes);
+        memcpy(slot->stage, route->host + offset + done, piece);
+        TRY(backend->copy(slot->queue, to + done, slot->stage, piece));
+        TRY(backend->wait(slot->queue));
+    }
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_slot_deliver(const gpufft_slot *slot, const char *from,
+                                  const gpufft_route *route, size_t offset, size_t bytes)
+{
+    const gpufft_backend *backend = slot->device->backend;
+    for (size_t done = 0, piece = 0; route->device && done < bytes; done += piece) {
+        piece = bytes - done;
+        char *to = gpufft_route_piece(route, offset + done, &piece);
+        if (to != from + done)
+            TRY(backend->copy(slot->queue, to, from + done, piece));
+    }
+    if (!route->host)
+        return GPUFFT_OK;
+    slot->device->bytes_downloaded += bytes;
+    if (!route->staged)
+        return backend->copy(slot->queue, route->host + offset, from, bytes);
+    for (size_t done = 0; done < bytes; done += slot->stage_bytes) {
+        const size_t piece = min_size(bytes - done, slot->stage_bytes);
+        TRY(backend->copy(slot->queue, slot->stage, from + done, piece));
+        TRY(backend->wait(slot->queue));
+        memcpy(route->host + offset + done, slot->stage, piece);
+    }
+    return GPUFFT_OK;
+}

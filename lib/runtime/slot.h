@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_RUNTIME_SLOT_H
+#define GPUFFT_RUNTIME_SLOT_H
+
+/* A slot is one chunk's place in the pipeline: a queue, its buffers, and its way over the bus. */
+
+#include "runtime/route.h"
+
+#define GPUFFT_PORTS (GPUFFT_MAX_TRACES + 1)
+#define GPUFFT_SCRATCHES 3
+
+/** What one chunk needs. */
+typedef struct {
+    size_t input_bytes;
+    size_t output_bytes[GPUFFT_PORTS];
+    size_t scratch_bytes[GPUFFT_SCRATCHES];
+    size_t work_bytes;
+} gpufft_slot_sizes;
+
+typedef struct {
+    gpufft_device *device; /* Held by the pipeline. */
+    gpufft_queue queue;
+    bool has_queue;
+    bool busy; /* Whether the queue may hold work. */
+    char *input, *output[GPUFFT_PORTS], *scratch[GPUFFT_SCRATCHES], *work;
+    void *stage;
+    size_t stage_bytes;
+} gpufft_slot;
+
+size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes);
+
+/** Close it after a failure too. */
+gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
+                               const gpufft_slot_sizes *sizes);
+
+void gpufft_slot_close(gpufft_slot *slot);
+
+/** Brings bytes from `offset` along a route into device memory. Staging waits for the queue. */
+gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_route *route,
+                                size_t offset, size_t bytes);
+
+/** Sends results from device memory, which may be the route's own, to `offset` along a route. */
+gpufft_status gpufft_slot_deliver(const gpufft_slot *slot, const char *from,
+                                  const gpufft_route *route, size_t offset, size_t bytes);
+
+#endif

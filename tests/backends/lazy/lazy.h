@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_TESTS_BACKENDS_LAZY_LAZY_H
+#define GPUFFT_TESTS_BACKENDS_LAZY_LAZY_H
+
+/*
+ * A back end that acts like a GPU at its worst, over the CPU's kernels. Its memory is separate and
+ * poisoned, and its work runs only when waited for, in a seeded order across queues. It has two
+ * devices, "lazy:0" and "lazy:1". The tests' build of libgpufft holds it; the product's does not.
+ */
+
+#include "backends/backend.h"
+
+const gpufft_backend *gpufft_lazy_backend(void);
+
+/** Sets the seed, and turns off every fault below. */
+GPUFFT_API void gpufft_lazy_reset(unsigned seed);
+
+/** Fails the `call`th call that can fail, counted from now and from 1. */
+GPUFFT_API void gpufft_lazy_fail_call(long call);
+
+/** Whether the call to fail has come. */
+GPUFFT_API bool gpufft_lazy_has_failed(void);
+
+GPUFFT_API void gpufft_lazy_refuse_pinning(bool refuse);
+
+/** As if the pipeline had lost its waits, or its ordering of one queue after another. */
+GPUFFT_API void gpufft_lazy_ignore(bool waits, bool follows);
+
+/** Buffers, pins, queues, events and plans that have not been given back. */
+GPUFFT_API long gpufft_lazy_live_objects(void);
+
+/** Bytes of host memory that are pinned in place. */
+GPUFFT_API size_t gpufft_lazy_pinned_bytes(void);
+
+#endif
