@@ -17,10 +17,10 @@ from pathlib import Path
 import numpy as np
 from gnuradio import blocks, fft, gpufft, gr
 from gnuradio.gpufft._cli import arguments
-from gnuradio.gpufft._cli.errors import CommandError
-from gnuradio.gpufft._cli.inputs import open_recording
 from gnuradio.gpufft._cli.main import main as gpufft_command
-from gnuradio.gpufft._cli.sources import Pipe
+from gnuradio.gpufft.io._errors import CommandError
+from gnuradio.gpufft.io._inputs import open_recording
+from gnuradio.gpufft.io._sources import Pipe
 from numpy.typing import NDArray
 
 FFT_SIZE = 1024

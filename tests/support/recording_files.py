@@ -5,8 +5,8 @@ import json
 import struct
 
 import numpy as np
-from gnuradio.gpufft._cli.inputs import open_recording
-from gnuradio.gpufft._cli.recording import Overrides
+from gnuradio.gpufft.io._inputs import open_recording
+from gnuradio.gpufft.io._recording import Overrides
 
 SIGMF_TYPES = [
     side + kind + order

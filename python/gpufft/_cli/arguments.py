@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from .quantities import MAX_HZ, MIN_RATE_HZ, parse_hz, parse_seconds, parse_time
-from .recording import MAX_CHANNELS, Overrides
-from .sample_types import SampleType
+from ..io._quantities import MAX_HZ, MIN_RATE_HZ, parse_hz, parse_seconds, parse_time
+from ..io._recording import MAX_CHANNELS, Overrides
+from ..io._sample_types import SampleType
 
 MAX_FFT_SIZE = 1 << 26
 MAX_AVERAGE = 1 << 36

@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .. import __version__
+from ..io._errors import CommandError, UsageError, printable
 from . import arguments, info, spectrum
-from .errors import CommandError, UsageError, printable
 
-log = logging.getLogger(__name__.rpartition(".")[0])
+log = logging.getLogger("gnuradio.gpufft")
 
 _EXAMPLES = """examples:
   gpufft info

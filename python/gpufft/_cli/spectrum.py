@@ -11,17 +11,17 @@ from pathlib import Path
 from typing import BinaryIO
 
 from .. import _core
-from . import report
-from .analysis import Result, analyse, make_monitor
-from .annotations import write_annotations
+from ..analysis import _report as report
+from ..analysis._annotations import write_annotations
+from ..analysis._findings import Collector
+from ..analysis._plan import make_plan
+from ..analysis._run import Result, analyse, make_monitor
+from ..io._errors import CommandError, UsageError
+from ..io._inputs import open_recording
+from ..io._outputs import check_outputs, replacing
+from ..io._quantities import format_seconds
 from .arguments import overrides
-from .errors import CommandError, UsageError
-from .findings import Collector
-from .inputs import open_recording
-from .outputs import check_outputs, replacing
-from .plan import make_plan
 from .progress import Progress
-from .quantities import format_seconds
 
 log = logging.getLogger(__name__)
 
@@ -37,7 +37,7 @@ def _writers(args: argparse.Namespace) -> dict[Path, Writer]:
         writers[path] = partial(write_annotations, flags=overrides(args), path=path)
     if args.png:
         try:
-            from .figure import write_png
+            from ..analysis._figure import write_png
         except ImportError as error:
             raise CommandError(f"--png needs python3-matplotlib ({error})") from error
         writers[args.png] = write_png

@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 from command_runner import gpufft, refusal, spectrum
-from gnuradio.gpufft._cli import reading
+from gnuradio.gpufft.io import _reading as reading
 from recording_files import metadata, noise, random_samples, tone, write_sigmf
 from scipy import signal
 

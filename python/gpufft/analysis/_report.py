@@ -12,9 +12,9 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from .. import no_gpu_reason
-from .analysis import Result
-from .findings import BURST, in_unit
-from .quantities import format_hz, format_seconds, format_si, format_time
+from ..io._quantities import format_hz, format_seconds, format_si, format_time
+from ._findings import BURST, in_unit
+from ._run import Result
 
 _LISTED = 5
 

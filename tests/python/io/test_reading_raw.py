@@ -3,10 +3,10 @@
 
 import numpy as np
 import pytest
-from gnuradio.gpufft._cli.errors import CommandError, UsageError
-from gnuradio.gpufft._cli.file_names import read_name
-from gnuradio.gpufft._cli.quantities import parse_hz, parse_seconds, parse_time
-from gnuradio.gpufft._cli.sample_types import SampleType
+from gnuradio.gpufft.io._errors import CommandError, UsageError
+from gnuradio.gpufft.io._file_names import read_name
+from gnuradio.gpufft.io._quantities import parse_hz, parse_seconds, parse_time
+from gnuradio.gpufft.io._sample_types import SampleType
 from recording_files import random_samples, read
 
 EXTENSIONS = {

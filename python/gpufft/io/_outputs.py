@@ -9,8 +9,8 @@ from itertools import combinations
 from pathlib import Path
 from typing import BinaryIO
 
-from .errors import CommandError, UsageError
-from .recording import Recording
+from ._errors import CommandError, UsageError
+from ._recording import Recording
 
 
 def check_outputs(paths: dict[str, Path], recording: Recording) -> None:

@@ -13,12 +13,12 @@ from contextlib import closing
 from dataclasses import dataclass
 
 from .. import _core
-from .errors import CommandError, UsageError
-from .findings import Collector, Findings
-from .plan import Plan, too_short
-from .reading import Reader, cpu_count
-from .recording import Capture, Recording
-from .sample_types import Bytes
+from ..io._errors import CommandError, UsageError
+from ..io._reading import Reader, cpu_count
+from ..io._recording import Capture, Recording
+from ..io._sample_types import Bytes
+from ._findings import Collector, Findings
+from ._plan import Plan, too_short
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from typing import Protocol
 
 import numpy as np
 
-from .errors import CommandError
-from .sample_types import Bytes, SampleType
+from ._errors import CommandError
+from ._sample_types import Bytes, SampleType
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ import argparse
 import math
 from dataclasses import dataclass, replace
 
-from .errors import CommandError, UsageError
-from .quantities import format_seconds
-from .recording import Capture, Recording
+from ..io._errors import CommandError, UsageError
+from ..io._quantities import format_seconds
+from ..io._recording import Capture, Recording
 
 MAX_TOTAL_BINS = 1 << 26
 

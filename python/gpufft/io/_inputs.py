@@ -13,13 +13,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from . import sigmf_reader, wav_reader
-from .errors import CommandError, UsageError
-from .file_names import NameFacts, read_name
-from .quantities import MAX_HZ, MIN_RATE_HZ, format_si
-from .recording import Capture, Contents, Overrides, Recording
-from .sigmf_reader import ARCHIVE, DATA, META, beside
-from .sources import Extents, FileSource, Pipe
+from . import _sigmf, _wav
+from ._errors import CommandError, UsageError
+from ._file_names import NameFacts, read_name
+from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
+from ._recording import Capture, Contents, Overrides, Recording
+from ._sigmf import ARCHIVE, DATA, META, beside
+from ._sources import Extents, FileSource, Pipe
 
 log = logging.getLogger(__name__)
 
@@ -32,8 +32,8 @@ def _read_stored(file: BinaryIO, flags: Overrides, named: NameFacts) -> Contents
     descriptor = file.fileno()
     status = os.fstat(descriptor)
     regular = stat.S_ISREG(status.st_mode)
-    if regular and wav_reader.is_wav(descriptor):
-        return wav_reader.read_wav(file, flags)
+    if regular and _wav.is_wav(descriptor):
+        return _wav.read_wav(file, flags)
     if file.isatty():
         raise UsageError("the input is a terminal: name a file, or pipe samples in")
     if regular and not status.st_size:
@@ -83,12 +83,12 @@ def _read_file(
     if extension == ".sigmf-collection":
         raise CommandError(f"this is a collection: name the {META} file of one of its recordings")
     if extension == ARCHIVE:
-        return sigmf_reader.read_archive(open_input(path), flags)
+        return _sigmf.read_archive(open_input(path), flags)
     if extension == META:
-        return sigmf_reader.read_pair(path, flags, open_input)
+        return _sigmf.read_pair(path, flags, open_input)
     meta = beside(path.with_suffix(""), META)
-    if meta and (extension == DATA or sigmf_reader.describes(meta, path)):
-        return sigmf_reader.read_pair(meta, flags, open_input)
+    if meta and (extension == DATA or _sigmf.describes(meta, path)):
+        return _sigmf.read_pair(meta, flags, open_input)
     if extension == DATA and not flags.format:
         raise CommandError(f"{path.with_suffix(META)} is missing: or give --format and --rate")
     return _read_stored(open_input(path), flags, named)

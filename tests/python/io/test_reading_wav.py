@@ -5,7 +5,7 @@ import struct
 
 import numpy as np
 import pytest
-from gnuradio.gpufft._cli.errors import CommandError, UsageError
+from gnuradio.gpufft.io._errors import CommandError, UsageError
 from recording_files import chunk, format_chunk, noise, random_samples, read, riff
 
 soundfile = pytest.importorskip("soundfile")

@@ -13,10 +13,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .errors import CommandError, UsageError
-from .recording import Capture, Contents, Overrides
-from .sample_types import Bytes, SampleType
-from .sources import Extents, warn_of_cut_sample
+from ._errors import CommandError, UsageError
+from ._recording import Capture, Contents, Overrides
+from ._sample_types import Bytes, SampleType
+from ._sources import Extents, warn_of_cut_sample
 
 log = logging.getLogger(__name__)
 

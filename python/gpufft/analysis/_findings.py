@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .plan import Plan
+from ._plan import Plan
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from .errors import UsageError, printable
-from .sample_types import SampleType
-from .sources import Pipe, Source
+from ._errors import UsageError, printable
+from ._sample_types import SampleType
+from ._sources import Pipe, Source
 
 MAX_CHANNELS = 65536
 

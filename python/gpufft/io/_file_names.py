@@ -8,8 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from .quantities import parse_hz, parse_time
-from .sample_types import SampleType
+from ._quantities import parse_hz, parse_time
+from ._sample_types import SampleType
 
 # URH counts the bits of both components: its complex16s is cs8.
 _EXTENSIONS = {

@@ -6,8 +6,8 @@ import tarfile
 
 import numpy as np
 import pytest
-from gnuradio.gpufft._cli.errors import CommandError, UsageError
-from gnuradio.gpufft._cli.recording import Capture
+from gnuradio.gpufft.io._errors import CommandError, UsageError
+from gnuradio.gpufft.io._recording import Capture
 from recording_files import SIGMF_TYPES, metadata, noise, random_samples, read, write_sigmf
 
 SAMPLES = noise(100)

@@ -12,11 +12,11 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
-from .errors import CommandError, UsageError
-from .quantities import MAX_HZ, MIN_RATE_HZ, parse_time
-from .recording import MAX_CHANNELS, Capture, Contents, Overrides
-from .sample_types import SampleType
-from .sources import Extents, FileSource
+from ._errors import CommandError, UsageError
+from ._quantities import MAX_HZ, MIN_RATE_HZ, parse_time
+from ._recording import MAX_CHANNELS, Capture, Contents, Overrides
+from ._sample_types import SampleType
+from ._sources import Extents, FileSource
 
 log = logging.getLogger(__name__)
 

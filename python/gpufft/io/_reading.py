@@ -11,8 +11,8 @@ from concurrent.futures import Future, ThreadPoolExecutor
 import numpy as np
 
 from .. import pinned_empty
-from .sample_types import Bytes
-from .sources import Pipe, Source
+from ._sample_types import Bytes
+from ._sources import Pipe, Source
 
 _BUFFER_BYTES = 16 << 20
 _PIPE_BUFFER_BYTES = 4 << 20

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .. import __version__
-from .analysis import Result
-from .quantities import format_time
-from .recording import Overrides, Recording
-from .report import bursts, json_with_list
-from .sigmf_reader import DATA, sample_start
+from ..io._quantities import format_time
+from ..io._recording import Overrides, Recording
+from ..io._sigmf import DATA, sample_start
+from ._report import bursts, json_with_list
+from ._run import Result
 
 _SIGMF_VERSION = "1.2.0"
 _GENERATOR = "gpufft"

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from .analysis import Result
-from .findings import Band, to_db
-from .quantities import format_hz, format_seconds, format_si, si_prefix, time_unit
-from .report import describe_frames, describe_start, describe_tuning
+from ..io._quantities import format_hz, format_seconds, format_si, si_prefix, time_unit
+from ._findings import Band, to_db
+from ._report import describe_frames, describe_start, describe_tuning
+from ._run import Result
 
 _INCHES = (11, 8.5)
 _DPI = 150

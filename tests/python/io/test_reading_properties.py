@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from gnuradio.gpufft._cli.errors import CommandError
-from gnuradio.gpufft._cli.file_names import read_name
-from gnuradio.gpufft._cli.sample_types import SampleType
-from gnuradio.gpufft._cli.sources import Pipe
+from gnuradio.gpufft.io._errors import CommandError
+from gnuradio.gpufft.io._file_names import read_name
+from gnuradio.gpufft.io._sample_types import SampleType
+from gnuradio.gpufft.io._sources import Pipe
 from recording_files import (
     SIGMF_TYPES,
     chunk,
