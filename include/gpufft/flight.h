@@ -17,7 +17,7 @@ typedef struct gpufft_flight gpufft_flight;
 GPUFFT_API gpufft_status gpufft_flight_create(gpufft_flight **flight, gpufft_device *device,
                                               bool sleeps);
 
-/** Waits for its work. Accepts NULL. */
+/** Waits for its work. Calls on a thread that still has it boarded then wait. Accepts NULL. */
 GPUFFT_API void gpufft_flight_destroy(gpufft_flight *flight);
 
 /**

@@ -8,6 +8,9 @@
 #include <gpufft/stream_fft.h>
 #include <gpufft/transform.h>
 
+/** The most streams that one job, or one kernel, reads. */
+#define GPUFFT_INPUTS 32
+
 /**
  * Cuts a stream into frames, unpacked and windowed:
  *   output[f][n] = sum over t < folds of window[t * size + m] * samples[f * hop + t * size + m],

@@ -27,6 +27,14 @@ static inline void gpufft_lock_give(gpufft_lock *lock)
     pthread_mutex_unlock(&lock->held);
 }
 
+/** Runs `statement`, which does not return, while holding a plain mutex. */
+#define HOLDING(mutex, statement)                                                                  \
+    do {                                                                                           \
+        pthread_mutex_lock(mutex);                                                                 \
+        statement;                                                                                 \
+        pthread_mutex_unlock(mutex);                                                               \
+    } while (0)
+
 /** Returns the status of `call`, made while holding the lock of `object`. */
 #define RETURN_LOCKED(object, call)                                                                \
     do {                                                                                           \

@@ -74,8 +74,8 @@ static gpufft_status open_engine(engine *engine, const gpufft_filter *filter)
     TRY(gpufft_plans_open(&engine->inverse, filter->device, &descriptor));
 
     const gpufft_pipeline_config config = {
-        .frame_bytes = engine->size * sample_bytes,
-        .hop_bytes = hop * sample_bytes,
+        .hop_bytes = {hop * sample_bytes},
+        .overlap_bytes = engine->history * sample_bytes,
         .chunk_frames = frames,
         .keep_bytes = engine->history * sample_bytes,
         .sizes = {.output_bytes = {divide_up(frames * hop, filter->decimation) * sample_bytes},
@@ -213,7 +213,7 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
         return GPUFFT_OK;
     const size_t hop = hop_of(engine);
     const gpufft_overlap_save blocks = {
-        .samples = chunk->input,
+        .samples = chunk->input[0],
         .blocks = chunk->scratch[0],
         .output = chunk->output[0],
         .sample_count = chunk->input_bytes / (filter->components * sizeof(float)),
@@ -248,8 +248,8 @@ static gpufft_status process(gpufft_filter *filter, const void *samples, size_t 
         sample_count = filter->skip + capacity * filter->decimation;
     const size_t sample_bytes = filter->components * sizeof(float);
     const gpufft_job job = {.frames = divide_up(sample_count, hop_of(&filter->engine)),
-                            .may_linger = true,
-                            .input = samples,
+                            .may_return_early = true,
+                            .input = {samples},
                             .input_bytes = sample_count * sample_bytes,
                             .drop_bytes = sample_count * sample_bytes,
                             .output = {output},

@@ -71,8 +71,8 @@ gpufft_status gpufft_framer_open(gpufft_framer *framer, gpufft_device *device,
     sizes.scratch_bytes[0] = frames * framer->plans.input_bytes;
     if (gpufft_framer_scratch(framer) == 1 || framer->rotate)
         sizes.scratch_bytes[1] = frames * framer->plans.output_bytes;
-    const gpufft_pipeline_config config = {.frame_bytes = span * sample_bytes,
-                                           .hop_bytes = framer->hop * sample_bytes,
+    const gpufft_pipeline_config config = {.hop_bytes = {framer->hop * sample_bytes},
+                                           .overlap_bytes = (span - framer->hop) * sample_bytes,
                                            .chunk_frames = framer->chunk_frames,
                                            .keep_bytes = span * sample_bytes,
                                            .sizes = sizes,
@@ -116,8 +116,8 @@ gpufft_job gpufft_framer_job(const gpufft_framer *framer, const void *samples, s
         sample_count = frames ? (frames - 1) * framer->hop + span - kept : 0;
     }
     return (gpufft_job){.frames = frames,
-                        .may_linger = true,
-                        .input = samples,
+                        .may_return_early = true,
+                        .input = {samples},
                         .input_bytes = sample_count * sample_bytes,
                         .drop_bytes = frames * framer->hop * sample_bytes};
 }
@@ -139,7 +139,7 @@ gpufft_status gpufft_framer_process(gpufft_framer *framer, const void *samples, 
 gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
                                       gpufft_phase phase)
 {
-    return (gpufft_gather){.samples = chunk->input,
+    return (gpufft_gather){.samples = chunk->input[0],
                            .window = framer->windowed ? framer->window : NULL,
                            .output = chunk->scratch[0],
                            .frames = chunk->frames,
@@ -166,7 +166,7 @@ gpufft_status gpufft_framer_transform(const gpufft_framer *framer, const gpufft_
         TRY(chunk->backend->gather(chunk->queue, &gather));
     if (!*spectra)
         *spectra = chunk->scratch[gpufft_framer_scratch(framer)];
-    return gpufft_plans_run(&framer->plans, chunk->queue, ready ? chunk->input : gather.output,
+    return gpufft_plans_run(&framer->plans, chunk->queue, ready ? chunk->input[0] : gather.output,
                             *spectra, chunk->frames, chunk->work);
 }
 

@@ -73,8 +73,7 @@ static gpufft_status init(gpufft_transform *transform, gpufft_device *device,
     TRY(gpufft_plans_open(&transform->plans, device, descriptor));
 
     const gpufft_pipeline_config pipeline = {
-        .frame_bytes = input_bytes,
-        .hop_bytes = input_bytes,
+        .hop_bytes = {input_bytes},
         .chunk_frames = chunk_frames,
         .sizes = {.output_bytes = {chunk_frames * output_bytes},
                   .scratch_bytes = {transform->scratch_frames * input_bytes},
@@ -134,11 +133,11 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
     const gpufft_transform *transform = context;
     const gpufft_plans *plans = &transform->plans;
     if (transform->scratch_frames == 0)
-        return gpufft_plans_run(plans, chunk->queue, chunk->input, chunk->output[0], chunk->frames,
-                                chunk->work);
+        return gpufft_plans_run(plans, chunk->queue, chunk->input[0], chunk->output[0],
+                                chunk->frames, chunk->work);
     for (size_t done = 0; done < chunk->frames; done += transform->scratch_frames)
         TRY(through_scratch(transform, chunk,
-                            (const char *)chunk->input + done * plans->input_bytes,
+                            (const char *)chunk->input[0] + done * plans->input_bytes,
                             (char *)chunk->output[0] + done * plans->output_bytes,
                             min_size(transform->scratch_frames, chunk->frames - done)));
     return GPUFFT_OK;
@@ -163,8 +162,8 @@ static gpufft_status run(gpufft_transform *transform, const void *input, void *o
     const gpufft_queue queue = {transform->device->ordinal, stream ? *stream : NULL};
     const gpufft_job job = {.frames = frames,
                             .unlimited = pass_bytes % GPUFFT_ALIGNMENT == 0,
-                            .may_linger = true,
-                            .input = input,
+                            .may_return_early = true,
+                            .input = {input},
                             .input_bytes = input_bytes,
                             .drop_bytes = input_bytes,
                             .output = {output},

@@ -214,7 +214,7 @@ gpufft_status gpufft_reducer_process(gpufft_reducer *reducer, const void *sample
         min_size(capacity, GPUFFT_REDUCER_ROWS) * reducer->average - reducer->open_frames;
     gpufft_job job = gpufft_framer_job(&reducer->framer, samples, sample_count, most_frames);
     job.chunk_frames = reducer->chunk_rows * reducer->average;
-    job.may_linger = !reducer->good;
+    job.may_return_early = !reducer->good;
     job.items_before = rows_before;
     job.compute = reduce_chunk;
     job.finish = merge_chunk;

@@ -11,9 +11,10 @@ enum { SLOTS_EACH_WAY = 3 };
 typedef struct {
     gpufft_pipeline *pipeline;
     const gpufft_job *job;
-    gpufft_route input, output[GPUFFT_PORTS];
+    size_t inputs, outputs;
+    gpufft_route input[GPUFFT_INPUTS], output[GPUFFT_PORTS];
     bool staged;
-    gpufft_flight *flight; /* If the job lingers. */
+    gpufft_flight *flight; /* If the job returns early. */
     size_t chunk_frames, chunks;
     atomic_size_t next_chunk;
 } run;
@@ -31,7 +32,7 @@ static size_t items_before(const gpufft_job *job, size_t frame)
     return job->items_before ? job->items_before(job->context, frame) : frame;
 }
 
-/* With no wait between lingering jobs, their uses of what is kept must take turns. */
+/* With no wait between jobs in a flight, their uses of what is kept must take turns. */
 static gpufft_status begin_kept_use(const run *run, const gpufft_slot *slot)
 {
     return run->flight ? slot->device->backend->follow(slot->queue, run->pipeline->kept_used)
@@ -58,22 +59,31 @@ static gpufft_status fetch(const run *run, const gpufft_slot *slot, char *to, si
     }
     if (old == bytes)
         return GPUFFT_OK;
-    return gpufft_slot_fetch(slot, to + old, &run->input, start + old - pipeline->kept_bytes,
+    return gpufft_slot_fetch(slot, to + old, &run->input[0], start + old - pipeline->kept_bytes,
                              bytes - old);
 }
 
-static gpufft_status load(const run *run, const gpufft_slot *slot, gpufft_chunk *chunk)
+static size_t input_bytes(const run *run, size_t port)
+{
+    return port == 0 ? run->job->input_bytes
+                     : run->job->frames * run->pipeline->config.hop_bytes[port];
+}
+
+static gpufft_status load(const run *run, const gpufft_slot *slot, size_t port, gpufft_chunk *chunk)
 {
     const gpufft_pipeline_config *config = &run->pipeline->config;
-    const size_t kept = run->pipeline->kept_bytes;
-    const size_t start = chunk->first * config->hop_bytes;
-    chunk->input_bytes = min_size((chunk->frames - 1) * config->hop_bytes + config->frame_bytes,
-                                  kept + run->job->input_bytes - start);
-    chunk->input = start >= kept ? in_place(&run->input, start - kept, chunk->input_bytes) : NULL;
-    if (chunk->input)
+    const size_t kept = port == 0 ? run->pipeline->kept_bytes : 0;
+    const size_t start = chunk->first * config->hop_bytes[port];
+    size_t bytes = chunk->frames * config->hop_bytes[port];
+    if (port == 0)
+        bytes = chunk->input_bytes =
+            min_size(bytes + config->overlap_bytes, kept + run->job->input_bytes - start);
+    chunk->input[port] = start >= kept ? in_place(&run->input[port], start - kept, bytes) : NULL;
+    if (chunk->input[port])
         return GPUFFT_OK;
-    chunk->input = slot->input;
-    return fetch(run, slot, slot->input, start, chunk->input_bytes);
+    chunk->input[port] = slot->input[port];
+    return port == 0 ? fetch(run, slot, slot->input[0], start, bytes)
+                     : gpufft_slot_fetch(slot, slot->input[port], &run->input[port], start, bytes);
 }
 
 static gpufft_status finish_in_turn(const run *run, size_t index, const gpufft_chunk *chunk)
@@ -111,20 +121,20 @@ static gpufft_status run_chunk(const run *run, gpufft_slot *slot, size_t index)
     chunk.items = items_before(job, chunk.first + chunk.frames) - first_item;
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
         chunk.scratch[i] = slot->scratch[i];
-    for (size_t port = 0; port < GPUFFT_PORTS && job->output[port]; port++) {
+    for (size_t port = 0; port < run->outputs; port++) {
         char *direct = in_place(&run->output[port], first_item * job->item_bytes[port],
                                 chunk.items * job->item_bytes[port]);
         chunk.output[port] = direct ? direct : slot->output[port];
     }
 
     slot->busy = true;
-    if (job->input_bytes > 0)
-        TRY(load(run, slot, &chunk));
+    for (size_t port = 0; port < run->inputs; port++)
+        TRY(load(run, slot, port, &chunk));
     if (job->compute)
         TRY(job->compute(job->context, &chunk));
     if (job->finish)
         TRY(finish_in_turn(run, index, &chunk));
-    for (size_t port = 0; port < GPUFFT_PORTS && job->output[port] && chunk.items > 0; port++)
+    for (size_t port = 0; port < run->outputs && chunk.items > 0; port++)
         TRY(gpufft_slot_deliver(slot, chunk.output[port], &run->output[port],
                                 first_item * job->item_bytes[port],
                                 chunk.items * job->item_bytes[port]));
@@ -177,8 +187,11 @@ static gpufft_status keep(const run *run, gpufft_slot *slot)
  */
 static size_t slots_wanted(const run *run)
 {
-    const bool uploads = !run->input.mirror;
-    const bool downloads = !run->output[0].mirror || run->output[0].host;
+    bool uploads = false, downloads = false;
+    for (size_t port = 0; port < run->inputs; port++)
+        uploads |= !run->input[port].mirror;
+    for (size_t port = 0; port < run->outputs; port++)
+        downloads |= !run->output[port].mirror || run->output[port].host;
     return max_size(1, (uploads ? SLOTS_EACH_WAY : 0) + (downloads ? SLOTS_EACH_WAY : 0));
 }
 
@@ -188,8 +201,8 @@ static void run_on_slots(run *run)
     const size_t bus_slots = min_size(slots_wanted(run), pipeline->slot_count);
     const size_t used_slots = min_size(run->chunks + 1, bus_slots);
     const bool threaded = run->staged || pipeline->device->backend->host_memory;
-    if (run->job->may_linger && !threaded)
-        run->flight = gpufft_flight_with_room(pipeline->device, used_slots);
+    if (run->job->may_return_early && !threaded)
+        run->flight = gpufft_flight_enter(pipeline->device, used_slots);
     gpufft_pipeline_wait_for_caller(pipeline);
     if (!run->flight)
         gpufft_pipeline_wait_for_slots(pipeline);
@@ -208,6 +221,7 @@ static void run_on_slots(run *run)
         gpufft_pipeline_note(
             pipeline,
             gpufft_flight_add(run->flight, pipeline->slots[(first_slot + i) % bus_slots].queue));
+    gpufft_flight_leave(run->flight);
     if (!run->flight || pipeline->fault != GPUFFT_OK)
         gpufft_pipeline_wait_for_slots(pipeline);
 }
@@ -233,18 +247,37 @@ static gpufft_status find_routes(run *run)
 {
     const gpufft_job *job = run->job;
     gpufft_device *device = run->pipeline->device;
-    if (job->input_bytes > 0)
-        TRY(gpufft_route_find(&run->input, device, job->input, job->input_bytes));
-    run->staged = run->input.staged && !run->input.device;
+    const size_t *hop_bytes = run->pipeline->config.hop_bytes;
+    for (; run->inputs < GPUFFT_INPUTS && hop_bytes[run->inputs] && job->input_bytes > 0;
+         run->inputs++) {
+        gpufft_route *route = &run->input[run->inputs];
+        TRY(gpufft_route_find(route, device, job->input[run->inputs],
+                              input_bytes(run, run->inputs)));
+        run->staged |= route->staged && !route->device;
+    }
     const size_t items = items_before(job, job->frames);
-    for (size_t port = 0; port < GPUFFT_PORTS && job->output[port] && items > 0; port++) {
-        gpufft_route *route = &run->output[port];
-        TRY(gpufft_route_find(route, device, job->output[port], items * job->item_bytes[port]));
+    for (; run->outputs < GPUFFT_PORTS && job->output[run->outputs]; run->outputs++) {
+        gpufft_route *route = &run->output[run->outputs];
+        if (items > 0)
+            TRY(gpufft_route_find(route, device, job->output[run->outputs],
+                                  items * job->item_bytes[run->outputs]));
         run->staged |= route->staged && route->host;
     }
     REQUIRE(!job->callers_queue || !run->staged,
             "input and output must be device or pinned memory, to be queued on a stream");
     return GPUFFT_OK;
+}
+
+static bool wholly_in_place(const run *run)
+{
+    const size_t items = items_before(run->job, run->job->frames);
+    bool whole = run->job->frames > 0;
+    for (size_t port = 0; port < run->inputs; port++)
+        whole &= in_place(&run->input[port], 0, input_bytes(run, port)) != NULL;
+    for (size_t port = 0; port < run->outputs; port++)
+        whole &= in_place(&run->output[port], 0, items * run->job->item_bytes[port]) &&
+                 !run->output[port].host;
+    return whole;
 }
 
 gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job)
@@ -259,8 +292,7 @@ gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *j
 
     if (job->chunk_frames > 0)
         run.chunk_frames = min_size(run.chunk_frames, job->chunk_frames);
-    if (job->unlimited && !on_host && in_place(&run.input, 0, job->input_bytes) &&
-        in_place(&run.output[0], 0, job->frames * job->item_bytes[0]) && !run.output[0].host)
+    if (job->unlimited && !on_host && wholly_in_place(&run))
         run.chunk_frames = job->frames;
     run.chunks = divide_up(job->frames, run.chunk_frames);
     pipeline->turn = 0;

@@ -3,8 +3,9 @@
 #define GPUFFT_RUNTIME_JOB_H
 
 /*
- * A job is one call's work for a pipeline. Its stream is the bytes kept from earlier jobs, then its
- * input. Frame k starts at k * hop.
+ * A job is one call's work for a pipeline. Each input and each output travels by its own route. The
+ * first input's stream is the bytes kept from earlier jobs, then the job's own. In every stream,
+ * frame k starts at k * hop.
  */
 
 #include "runtime/pipeline.h"
@@ -14,8 +15,8 @@ typedef struct {
     const gpufft_backend *backend;
     gpufft_queue queue;
     size_t first, frames;
-    const void *input;
-    size_t input_bytes; /* Short of the frames' span only where the stream ends. */
+    const void *input[GPUFFT_INPUTS];
+    size_t input_bytes; /* Of the first. Short of the frames' span only where the stream ends. */
     void *output[GPUFFT_PORTS];
     size_t items; /* To write to each output. */
     void *scratch[GPUFFT_SCRATCHES];
@@ -26,12 +27,12 @@ typedef gpufft_status gpufft_stage(void *context, const gpufft_chunk *chunk);
 
 typedef struct {
     size_t frames;
-    size_t chunk_frames; /* To ask for smaller chunks, or 0. */
-    bool unlimited;      /* A chunk may be any size if both ends are used in place. */
-    bool may_linger;     /* The caller needs no result, so the job may join its thread's flight. */
-    const void *input;
-    size_t input_bytes;
-    size_t drop_bytes; /* From the stream's front afterwards. The rest is kept. */
+    size_t chunk_frames;   /* To ask for smaller chunks, or 0. */
+    bool unlimited;        /* A chunk may be any size if both ends are used in place. */
+    bool may_return_early; /* The caller needs no result, so it may join its thread's flight. */
+    const void *input[GPUFFT_INPUTS];
+    size_t input_bytes; /* Of the first. Each of the others has a hop for each frame. */
+    size_t drop_bytes;  /* From the stream's front afterwards. The rest is kept. */
     void *output[GPUFFT_PORTS];
     size_t item_bytes[GPUFFT_PORTS];
     /* The items that the frames before `frame` give. NULL means one each. */
@@ -47,7 +48,7 @@ typedef struct {
 gpufft_status gpufft_check_process(const void *samples, size_t sample_count, const void *output,
                                    size_t capacity, gpufft_progress *done);
 
-/** Waits, unless the job lingers, and always on failure. After a fault every job fails. */
+/** Waits, unless the job joins a flight, and always on failure. After a fault every job fails. */
 gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job);
 
 /** Runs `stage` once, on a chunk with no input or output, and waits for it. */

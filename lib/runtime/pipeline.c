@@ -70,8 +70,9 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
 {
     pipeline->device = gpufft_device_hold(device);
     pipeline->config = *config;
-    pipeline->config.sizes.input_bytes =
-        (config->chunk_frames - 1) * config->hop_bytes + config->frame_bytes;
+    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+        pipeline->config.sizes.input_bytes[i] = config->chunk_frames * config->hop_bytes[i];
+    pipeline->config.sizes.input_bytes[0] += config->overlap_bytes;
     pthread_mutex_init(&pipeline->mutex, NULL);
     pthread_cond_init(&pipeline->turn_changed, NULL);
 

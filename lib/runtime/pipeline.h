@@ -17,9 +17,11 @@
 typedef struct gpufft_pipeline gpufft_pipeline;
 
 typedef struct {
-    size_t frame_bytes, hop_bytes;
+    size_t hop_bytes[GPUFFT_INPUTS]; /* What each frame takes from each input. 0 ends the list. */
+    /* These two are the first input's. The others have no past. */
+    size_t overlap_bytes; /* How far a frame reaches beyond its hop. */
+    size_t keep_bytes;    /* The most that a job keeps. */
     size_t chunk_frames;
-    size_t keep_bytes;       /* The most that a job keeps. */
     gpufft_slot_sizes sizes; /* But for input_bytes, which follows from the above. */
     size_t threads;          /* As in the objects' configs. */
 } gpufft_pipeline_config;
@@ -36,7 +38,7 @@ struct gpufft_pipeline {
     size_t kept_bytes;
 
     void *finished;     /* Marked after each chunk's `finish`. */
-    void *kept_used;    /* Marked after each use of what is kept, by jobs that linger. */
+    void *kept_used;    /* Marked after each use of what is kept, by jobs in a flight. */
     void *callers_done; /* Marked after work on a caller's queue. */
     bool callers_busy;
 

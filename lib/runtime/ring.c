@@ -3,20 +3,28 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/lock.h"
 #include "runtime/route.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-/* Neighbours share a ring and set it up concurrently, so its state is in one locked list. */
+/*
+ * Neighbours share a ring and set it up concurrently. Pinning takes tens of milliseconds and every
+ * job looks in the list, so the list's lock is never held around a call of the back end.
+ */
 typedef struct shared_ring {
-    struct shared_ring *next;
     const gpufft_backend *backend;
     char *base;
     size_t bytes;
+
+    struct shared_ring *next; /* These two are guarded by the list's lock. */
+    size_t listings;
+
+    pthread_mutex_t setup; /* Guards changes to the rest. */
     size_t holds;
-    bool pinned;
-    char *mirror;
+    atomic_bool pinned;
+    char *_Atomic mirror; /* Set after the two below. */
     int mirror_ordinal;
     bool host_readers;
 } shared_ring;
@@ -38,34 +46,45 @@ static shared_ring *find(const gpufft_backend *backend, const void *memory)
     return ring;
 }
 
-static gpufft_status hold(gpufft_ring *ring, char *base, size_t bytes)
+static gpufft_status list(gpufft_ring *ring, char *base, size_t bytes)
 {
     shared_ring *shared = find(ring->device->backend, base);
     if (!shared) {
         CALLOC(shared, 1);
-        *shared = (shared_ring){
-            .next = rings, .backend = ring->device->backend, .base = base, .bytes = bytes};
+        shared->backend = ring->device->backend;
+        shared->base = base;
+        shared->bytes = bytes;
+        shared->next = rings;
+        pthread_mutex_init(&shared->setup, NULL);
         rings = shared;
     }
     REQUIRE(shared->base == base && shared->bytes == bytes, "the ring overlaps another one");
-    shared->holds++;
+    shared->listings++;
     ring->shared = shared;
     return GPUFFT_OK;
+}
+
+static void unlist(shared_ring *shared)
+{
+    if (--shared->listings > 0)
+        return;
+    shared_ring **link = &rings;
+    while (*link != shared)
+        link = &(*link)->next;
+    *link = shared->next;
+    pthread_mutex_destroy(&shared->setup);
+    free(shared);
 }
 
 static void let_go(shared_ring *shared, int ordinal)
 {
     if (--shared->holds > 0)
         return;
-    if (shared->pinned)
+    if (atomic_exchange(&shared->pinned, false))
         shared->backend->unpin(ordinal, shared->base);
-    if (shared->mirror)
-        shared->backend->release(shared->mirror_ordinal, shared->mirror);
-    shared_ring **link = &rings;
-    while (*link != shared)
-        link = &(*link)->next;
-    *link = shared->next;
-    free(shared);
+    char *mirror = atomic_exchange(&shared->mirror, NULL);
+    if (mirror)
+        shared->backend->release(shared->mirror_ordinal, mirror);
 }
 
 gpufft_status gpufft_ring_open(gpufft_ring **ring, gpufft_device *device, void *base, size_t bytes)
@@ -76,58 +95,63 @@ gpufft_status gpufft_ring_open(gpufft_ring **ring, gpufft_device *device, void *
     REQUIRE(bytes > 0 && bytes <= SIZE_MAX / 2, "bytes must be a ring's size, not %zu", bytes);
     CALLOC(*ring, 1);
     (*ring)->device = gpufft_device_hold(device);
-    pthread_mutex_lock(&mutex);
-    const gpufft_status status = hold(*ring, base, bytes);
-    pthread_mutex_unlock(&mutex);
-    if (status != GPUFFT_OK) {
+    gpufft_status status = GPUFFT_OK;
+    HOLDING(&mutex, status = list(*ring, base, bytes));
+    if (status == GPUFFT_OK) {
+        HOLDING(&(*ring)->shared->setup, (*ring)->shared->holds++);
+    } else {
         gpufft_ring_close(*ring);
         *ring = NULL;
     }
     return status;
 }
 
+/* It stays listed until it is unpinned, so that whoever opens it next waits for that. */
 void gpufft_ring_close(gpufft_ring *ring)
 {
     if (!ring)
         return;
-    pthread_mutex_lock(&mutex);
-    if (ring->shared)
-        let_go(ring->shared, ring->device->ordinal);
-    pthread_mutex_unlock(&mutex);
+    if (ring->shared) {
+        HOLDING(&ring->shared->setup, let_go(ring->shared, ring->device->ordinal));
+        HOLDING(&mutex, unlist(ring->shared));
+    }
     gpufft_device_close(ring->device);
     free(ring);
+}
+
+static gpufft_status pin(shared_ring *shared, int ordinal)
+{
+    if (!shared->pinned)
+        TRY(shared->backend->pin(ordinal, shared->base, 2 * shared->bytes));
+    shared->pinned = true;
+    return GPUFFT_OK;
 }
 
 gpufft_status gpufft_ring_pin(gpufft_ring *ring)
 {
     REQUIRE(ring, "ring must not be NULL");
-    shared_ring *shared = ring->shared;
     gpufft_status status = GPUFFT_OK;
-    pthread_mutex_lock(&mutex);
-    if (!shared->pinned) {
-        status = shared->backend->pin(ring->device->ordinal, shared->base, 2 * shared->bytes);
-        shared->pinned = status == GPUFFT_OK;
-    }
-    pthread_mutex_unlock(&mutex);
+    HOLDING(&ring->shared->setup, status = pin(ring->shared, ring->device->ordinal));
     return status;
 }
 
 static gpufft_status mirror(shared_ring *shared, gpufft_device *device, bool host_readers)
 {
     REQUIRE(!shared->mirror, "the ring has a mirror already");
+    char *memory = NULL;
+    TRY(gpufft_device_alloc(device, &memory, shared->bytes));
     shared->mirror_ordinal = device->ordinal;
     shared->host_readers = host_readers;
-    return gpufft_device_alloc(device, &shared->mirror, shared->bytes);
+    shared->mirror = memory;
+    return GPUFFT_OK;
 }
 
 gpufft_status gpufft_ring_mirror(gpufft_ring *ring, bool host_readers)
 {
     REQUIRE(ring, "ring must not be NULL");
-    if (ring->device->backend->host_memory)
-        return GPUFFT_OK;
-    pthread_mutex_lock(&mutex);
-    const gpufft_status status = mirror(ring->shared, ring->device, host_readers);
-    pthread_mutex_unlock(&mutex);
+    gpufft_status status = GPUFFT_OK;
+    if (!ring->device->backend->host_memory)
+        HOLDING(&ring->shared->setup, status = mirror(ring->shared, ring->device, host_readers));
     return status;
 }
 
@@ -151,13 +175,11 @@ gpufft_status gpufft_route_find(gpufft_route *route, gpufft_device *device, cons
                                 size_t bytes)
 {
     *route = (gpufft_route){.host = (char *)memory};
-    if (!device->backend->host_memory) {
-        pthread_mutex_lock(&mutex);
-        const bool found = route_through_ring(route, device, bytes);
-        pthread_mutex_unlock(&mutex);
-        if (found)
-            return GPUFFT_OK;
-    }
+    bool found = false;
+    if (!device->backend->host_memory)
+        HOLDING(&mutex, found = route_through_ring(route, device, bytes));
+    if (found)
+        return GPUFFT_OK;
     gpufft_place place = GPUFFT_PAGEABLE;
     TRY(device->backend->locate(device->ordinal, memory, bytes, &place));
     if (place == GPUFFT_ON_DEVICE)

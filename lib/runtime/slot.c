@@ -10,7 +10,9 @@ enum { STAGE_BYTES = 2 << 20 };
 
 size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes)
 {
-    size_t bytes = sizes->input_bytes + sizes->work_bytes;
+    size_t bytes = sizes->work_bytes;
+    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+        bytes += sizes->input_bytes[i];
     for (size_t i = 0; i < GPUFFT_PORTS; i++)
         bytes += sizes->output_bytes[i];
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
@@ -25,7 +27,8 @@ gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
     *slot = (gpufft_slot){.device = device, .queue.ordinal = device->ordinal};
     TRY(device->backend->queue_create(&slot->queue));
     slot->has_queue = true;
-    TRY(gpufft_device_alloc(device, &slot->input, sizes->input_bytes));
+    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+        TRY(gpufft_device_alloc(device, &slot->input[i], sizes->input_bytes[i]));
     TRY(gpufft_device_alloc(device, &slot->work, sizes->work_bytes));
     for (size_t i = 0; i < GPUFFT_PORTS; i++)
         TRY(gpufft_device_alloc(device, &slot->output[i], sizes->output_bytes[i]));
@@ -45,7 +48,8 @@ void gpufft_slot_close(gpufft_slot *slot)
     for (size_t i = 0; i < GPUFFT_PORTS; i++)
         gpufft_device_free(slot->device, slot->output[i]);
     gpufft_device_free(slot->device, slot->work);
-    gpufft_device_free(slot->device, slot->input);
+    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+        gpufft_device_free(slot->device, slot->input[i]);
     if (slot->has_queue)
         slot->device->backend->queue_destroy(slot->queue);
     *slot = (gpufft_slot){0};

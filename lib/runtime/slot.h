@@ -6,12 +6,12 @@
 
 #include "runtime/route.h"
 
-#define GPUFFT_PORTS (GPUFFT_MAX_TRACES + 1)
+#define GPUFFT_PORTS 8 /* Outputs. */
 #define GPUFFT_SCRATCHES 3
 
 /** What one chunk needs. */
 typedef struct {
-    size_t input_bytes;
+    size_t input_bytes[GPUFFT_INPUTS];
     size_t output_bytes[GPUFFT_PORTS];
     size_t scratch_bytes[GPUFFT_SCRATCHES];
     size_t work_bytes;
@@ -22,7 +22,7 @@ typedef struct {
     gpufft_queue queue;
     bool has_queue;
     bool busy; /* Whether the queue may hold work. */
-    char *input, *output[GPUFFT_PORTS], *scratch[GPUFFT_SCRATCHES], *work;
+    char *input[GPUFFT_INPUTS], *output[GPUFFT_PORTS], *scratch[GPUFFT_SCRATCHES], *work;
     void *stage;
     size_t stage_bytes;
 } gpufft_slot;

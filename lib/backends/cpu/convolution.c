@@ -14,6 +14,7 @@ VECTORIZED static void copy_finite(float *restrict to, const float *restrict fro
 
 gpufft_status gpufft_cpu_overlap(gpufft_queue queue, const gpufft_overlap_save *a)
 {
+    REFUSE(gpufft_set_error, gpufft_overlap_save_refusal(a));
     for (size_t frame = 0; frame < a->frames; frame++) {
         float *block = a->blocks + frame * a->size * a->components;
         const size_t floats = min_size(a->size, a->sample_count - frame * a->hop) * a->components;
@@ -43,6 +44,7 @@ VECTORIZED static bool all_finite(const float *values, size_t count)
 
 gpufft_status gpufft_cpu_save(gpufft_queue queue, const gpufft_overlap_save *a)
 {
+    REFUSE(gpufft_set_error, gpufft_overlap_save_refusal(a));
     const size_t floats = a->components;
     for (size_t item = 0; item < a->output_count;) {
         const size_t sample = a->first_kept + item * a->decimation, offset = sample % a->hop;

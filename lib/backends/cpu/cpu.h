@@ -6,9 +6,13 @@
 
 #include "backends/backend.h"
 #include "backends/kernel_math.h"
+#include "backends/refusals.h"
+#include "base/error.h"
 #include "base/vectorized.h"
 
 #include <string.h>
+
+enum { GPUFFT_CPU_SMALLEST_WELCH = 256, GPUFFT_CPU_LARGEST_WELCH = 16384 };
 
 #define INLINE static inline __attribute__((always_inline))
 

@@ -85,6 +85,7 @@ VECTORIZED static void gather(const gpufft_gather *a)
 
 gpufft_status gpufft_cpu_gather(gpufft_queue queue, const gpufft_gather *a)
 {
+    REFUSE(gpufft_set_error, gpufft_gather_refusal(a));
     gather(a);
     return GPUFFT_OK;
 }
@@ -109,6 +110,7 @@ static void convert(const gpufft_arrange *a, size_t to, size_t from, size_t coun
 
 gpufft_status gpufft_cpu_arrange(gpufft_queue queue, const gpufft_arrange *a)
 {
+    REFUSE(gpufft_set_error, gpufft_arrange_refusal(a));
     const size_t length = a->shape[2], rotate = a->rotate[2];
     for (size_t line = 0; line < a->frames * a->shape[0] * a->shape[1]; line++) {
         const size_t source = gpufft_arrange_line(a, (uint32_t)line) * length;

@@ -69,6 +69,8 @@ gpufft_status gpufft_cpu_reduce(gpufft_queue queue, const gpufft_reduce *a)
 
 gpufft_status gpufft_cpu_welch(gpufft_queue queue, const gpufft_welch *a)
 {
+    REFUSE(gpufft_set_error,
+           gpufft_welch_refusal(a, GPUFFT_CPU_SMALLEST_WELCH, GPUFFT_CPU_LARGEST_WELCH));
     reduce(&a->reduce, a);
     return GPUFFT_OK;
 }

@@ -1,16 +1,28 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "backends/cuda/kernels.h"
 #include "backends/cuda/runtime.h"
+#include "backends/refusals.h"
 
 #include <dlfcn.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 
 gpufft_error_setter *gpufft_cuda_set_error;
 
-/* The driver's, because the runtime cannot tell a thread with no device from one on device 0. */
-static int (*get_context)(void **context);
-static int (*set_context)(void *context);
+/*
+ * The driver's, because the runtime cannot tell a thread with no device from one on device 0, and
+ * remembers a device that was once set.
+ */
+static struct {
+    int (*get_context)(void **context);
+    int (*set_context)(void *context);
+    int (*get_device)(int *device, int ordinal);
+    int (*retain_context)(void **context, int device);
+} driver;
+
+enum { MOST_DEVICES = 64 };
+static void *_Atomic contexts[MOST_DEVICES];
 
 gpufft_status gpufft_cuda_check(cudaError_t error, const char *call)
 {
@@ -22,17 +34,22 @@ gpufft_status gpufft_cuda_check(cudaError_t error, const char *call)
     return error == cudaErrorMemoryAllocation ? GPUFFT_ERROR_MEMORY : GPUFFT_ERROR_DEVICE;
 }
 
+/* The driver's codes are the runtime's. Two threads that both retain a context get the same one. */
 cudaError_t gpufft_cuda_enter(int ordinal, void **previous)
 {
-    if (get_context(previous) != 0)
+    if (driver.get_context(previous) != 0)
         *previous = NULL;
-    return cudaSetDevice(ordinal);
+    void *context = contexts[ordinal];
+    int device = 0, error = 0;
+    if (!context && (error = driver.get_device(&device, ordinal)) == 0 &&
+        (error = driver.retain_context(&context, device)) == 0)
+        contexts[ordinal] = context;
+    return (cudaError_t)(error ? error : driver.set_context(context));
 }
 
 void gpufft_cuda_leave(void *previous)
 {
-    if (previous)
-        set_context(previous);
+    driver.set_context(previous);
 }
 
 #define CALL_ON(ordinal, call)                                                                     \
@@ -55,18 +72,20 @@ void gpufft_cuda_leave(void *previous)
 static gpufft_status count(int *devices)
 {
     const cudaError_t error =
-        get_context ? cudaGetDeviceCount(devices) : cudaErrorInsufficientDriver;
-    if (error == cudaSuccess)
+        driver.retain_context ? cudaGetDeviceCount(devices) : cudaErrorInsufficientDriver;
+    if (error == cudaSuccess) {
+        *devices = *devices < MOST_DEVICES ? *devices : MOST_DEVICES;
         return GPUFFT_OK;
-    int driver = 0;
-    if (error != cudaErrorInsufficientDriver || cudaDriverGetVersion(&driver) != cudaSuccess)
+    }
+    int version = 0;
+    if (error != cudaErrorInsufficientDriver || cudaDriverGetVersion(&version) != cudaSuccess)
         gpufft_cuda_check(error, "cudaGetDeviceCount");
-    else if (driver == 0)
+    else if (version == 0)
         gpufft_cuda_set_error("no NVIDIA driver is installed");
     else
         gpufft_cuda_set_error(
             "the NVIDIA driver is too old: it runs CUDA %d.%d, and this build needs %d.0",
-            driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+            version / 1000, version % 1000 / 10, CUDART_VERSION / 1000);
     return GPUFFT_ERROR_NO_DEVICE;
 }
 
@@ -206,16 +225,19 @@ static gpufft_status zero(gpufft_queue queue, void *memory, size_t bytes)
 
 static gpufft_status gather(gpufft_queue queue, const gpufft_gather *arguments)
 {
+    REFUSE(gpufft_cuda_set_error, gpufft_gather_refusal(arguments));
     RETURN_ON(queue.ordinal, gpufft_cuda_gather(queue.handle, arguments));
 }
 
 static gpufft_status arrange(gpufft_queue queue, const gpufft_arrange *arguments)
 {
+    REFUSE(gpufft_cuda_set_error, gpufft_arrange_refusal(arguments));
     RETURN_ON(queue.ordinal, gpufft_cuda_arrange(queue.handle, arguments));
 }
 
 static gpufft_status overlap(gpufft_queue queue, const gpufft_overlap_save *arguments)
 {
+    REFUSE(gpufft_cuda_set_error, gpufft_overlap_save_refusal(arguments));
     RETURN_ON(queue.ordinal, gpufft_cuda_overlap(queue.handle, arguments));
 }
 
@@ -226,6 +248,7 @@ static gpufft_status multiply(gpufft_queue queue, const gpufft_multiply *argumen
 
 static gpufft_status save(gpufft_queue queue, const gpufft_overlap_save *arguments)
 {
+    REFUSE(gpufft_cuda_set_error, gpufft_overlap_save_refusal(arguments));
     RETURN_ON(queue.ordinal, gpufft_cuda_save(queue.handle, arguments));
 }
 
@@ -236,6 +259,8 @@ static gpufft_status reduce(gpufft_queue queue, const gpufft_reduce *arguments)
 
 static gpufft_status welch(gpufft_queue queue, const gpufft_welch *arguments)
 {
+    REFUSE(gpufft_cuda_set_error,
+           gpufft_welch_refusal(arguments, GPUFFT_CUDA_SMALLEST_WELCH, GPUFFT_CUDA_LARGEST_WELCH));
     RETURN_ON(queue.ordinal, gpufft_cuda_welch(queue.handle, arguments));
 }
 
@@ -297,17 +322,22 @@ static const gpufft_backend backend = {
     .histogram = histogram,
 };
 
+static bool find_function(void *library, const char *name, void *function_address)
+{
+    void *symbol = dlsym(library, name);
+    memcpy(function_address, &symbol, sizeof symbol);
+    return symbol != NULL;
+}
+
 GPUFFT_API gpufft_plugin gpufft_cuda_plugin;
 
 const gpufft_backend *gpufft_cuda_plugin(gpufft_error_setter *set_error)
 {
     gpufft_cuda_set_error = set_error;
-    void *driver = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-    void *get = driver ? dlsym(driver, "cuCtxGetCurrent") : NULL;
-    void *set = driver ? dlsym(driver, "cuCtxSetCurrent") : NULL;
-    if (get && set) {
-        memcpy(&get_context, &get, sizeof get);
-        memcpy(&set_context, &set, sizeof set);
-    }
+    void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+    if (library && find_function(library, "cuCtxGetCurrent", &driver.get_context) &&
+        find_function(library, "cuCtxSetCurrent", &driver.set_context) &&
+        find_function(library, "cuDeviceGet", &driver.get_device))
+        find_function(library, "cuDevicePrimaryCtxRetain", &driver.retain_context);
     return &backend;
 }

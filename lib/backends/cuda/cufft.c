@@ -110,7 +110,7 @@ gpufft_status gpufft_cuda_plan_create(int ordinal, const gpufft_descriptor *desc
     const gpufft_descriptor planned = keep_frames_apart(made, *descriptor);
     void *previous = NULL;
     gpufft_status status =
-        gpufft_cuda_check(gpufft_cuda_enter(ordinal, &previous), "cudaSetDevice");
+        gpufft_cuda_check(gpufft_cuda_enter(ordinal, &previous), "entering the device");
     if (status == GPUFFT_OK)
         status = check(make_plan(made, &planned, work_bytes), "make a plan");
     gpufft_cuda_leave(previous);
@@ -190,7 +190,7 @@ gpufft_status gpufft_cuda_transform(gpufft_queue queue, void *plan, const void *
     cuda_plan *made = plan;
     void *previous = NULL;
     gpufft_status status =
-        gpufft_cuda_check(gpufft_cuda_enter(queue.ordinal, &previous), "cudaSetDevice");
+        gpufft_cuda_check(gpufft_cuda_enter(queue.ordinal, &previous), "entering the device");
     if (status == GPUFFT_OK && made->complex_bytes)
         status = execute_as_complex(made, queue.handle, input, output, work);
     else if (status == GPUFFT_OK)

@@ -98,9 +98,10 @@ cudaError_t gpufft_cuda_gather(cudaStream_t stream, const gpufft_gather *a)
         return gather_as<GPUFFT_FORMAT_F32, float>(stream, *a);
     case GPUFFT_FORMAT_S16:
         return gather_as<GPUFFT_FORMAT_S16, short>(stream, *a);
-    default:
+    case GPUFFT_FORMAT_CF32:
         return gather_as<GPUFFT_FORMAT_CF32, float2>(stream, *a);
     }
+    return cudaErrorInvalidValue;
 }
 
 cudaError_t gpufft_cuda_arrange(cudaStream_t stream, const gpufft_arrange *a)

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "lazy.h"
 
+#include "backends/refusals.h"
 #include "base/error.h"
 #include "schedule.h"
 
@@ -8,6 +9,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+enum { SMALLEST_WELCH = 256, LARGEST_WELCH = 4096 };
 
 typedef struct region {
     struct region *next;
@@ -22,6 +25,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static region *regions;
 static _Atomic long live_objects, calls_to_failure;
 static _Atomic bool has_failed, refuses_pinning, ignores_waits, ignores_follows;
+static void (*_Atomic during_pinning)(void);
 static const gpufft_queue cpu_queue;
 
 #define CPU gpufft_cpu_backend()
@@ -37,6 +41,7 @@ void gpufft_lazy_reset(unsigned seed)
     LOCKED(lazy_seed(seed));
     gpufft_lazy_fail_call(0);
     refuses_pinning = ignores_waits = ignores_follows = false;
+    during_pinning = NULL;
 }
 
 void gpufft_lazy_fail_call(long call)
@@ -53,6 +58,11 @@ bool gpufft_lazy_has_failed(void)
 void gpufft_lazy_refuse_pinning(bool refuse)
 {
     refuses_pinning = refuse;
+}
+
+void gpufft_lazy_during_pinning(void (*action)(void))
+{
+    during_pinning = action;
 }
 
 void gpufft_lazy_ignore(bool waits, bool follows)
@@ -162,6 +172,8 @@ static gpufft_status host_alloc(int ordinal, size_t bytes, void **memory)
 static gpufft_status pin(int ordinal, void *memory, size_t bytes)
 {
     TRY(call(__func__));
+    if (during_pinning)
+        during_pinning();
     if (refuses_pinning || find(memory, 1).memory)
         return FAIL(GPUFFT_ERROR_DEVICE, "pinning refused");
     return add_region(
@@ -314,28 +326,30 @@ static gpufft_status transform(gpufft_queue queue, void *plan, const void *input
 }
 
 /* Queues the CPU's kernel, after checking where it will read and write. */
-#define KERNEL(name, type, source, target)                                                         \
+#define KERNEL(name, type, source, target, reason)                                                 \
     static void run_##name(const lazy_work *work)                                                  \
     {                                                                                              \
         CPU->name(cpu_queue, &work->name);                                                         \
     }                                                                                              \
     static gpufft_status name(gpufft_queue queue, const type *a)                                   \
     {                                                                                              \
+        REFUSE(gpufft_set_error, reason);                                                          \
         TRY(require_on_device(queue, a->source, 1));                                               \
         TRY(require_on_device(queue, a->target, 1));                                               \
         return push(#name, queue, (lazy_work){.run = run_##name, .name = *a});                     \
     }
 
-KERNEL(gather, gpufft_gather, samples, output)
-KERNEL(arrange, gpufft_arrange, input, output)
-KERNEL(overlap, gpufft_overlap_save, samples, blocks)
-KERNEL(multiply, gpufft_multiply, response, data)
-KERNEL(save, gpufft_overlap_save, samples, output)
-KERNEL(reduce, gpufft_reduce, spectra, good)
-KERNEL(welch, gpufft_welch, gather.samples, reduce.good)
-KERNEL(merge, gpufft_merge, scale, after.good)
-KERNEL(condense, gpufft_condense, input, output)
-KERNEL(histogram, gpufft_histogram, spectra, counts)
+KERNEL(gather, gpufft_gather, samples, output, gpufft_gather_refusal(a))
+KERNEL(arrange, gpufft_arrange, input, output, gpufft_arrange_refusal(a))
+KERNEL(overlap, gpufft_overlap_save, samples, blocks, gpufft_overlap_save_refusal(a))
+KERNEL(multiply, gpufft_multiply, response, data, NULL)
+KERNEL(save, gpufft_overlap_save, samples, output, gpufft_overlap_save_refusal(a))
+KERNEL(reduce, gpufft_reduce, spectra, good, NULL)
+KERNEL(welch, gpufft_welch, gather.samples, reduce.good,
+       gpufft_welch_refusal(a, SMALLEST_WELCH, LARGEST_WELCH))
+KERNEL(merge, gpufft_merge, scale, after.good, NULL)
+KERNEL(condense, gpufft_condense, input, output, NULL)
+KERNEL(histogram, gpufft_histogram, spectra, counts, NULL)
 
 const gpufft_backend *gpufft_lazy_backend(void)
 {
@@ -344,8 +358,8 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .chunk_bytes = 16 << 10,
                                            .cache_bytes = 128 << 10,
                                            .plan_bytes = 8 << 10,
-                                           .smallest_welch = 256,
-                                           .largest_welch = 4096,
+                                           .smallest_welch = SMALLEST_WELCH,
+                                           .largest_welch = LARGEST_WELCH,
                                            .count = count,
                                            .describe = describe,
                                            .open = open_device,

@@ -23,6 +23,9 @@ GPUFFT_API bool gpufft_lazy_has_failed(void);
 
 GPUFFT_API void gpufft_lazy_refuse_pinning(bool refuse);
 
+/** Runs `action` inside each pinning, which on a GPU takes long. */
+GPUFFT_API void gpufft_lazy_during_pinning(void (*action)(void));
+
 /** As if the pipeline had lost its waits, or its ordering of one queue after another. */
 GPUFFT_API void gpufft_lazy_ignore(bool waits, bool follows);
 
