@@ -16,8 +16,8 @@ target_link_libraries(gpufft PRIVATE $<BUILD_INTERFACE:gpufft-objects>)
 target_sources(gpufft PRIVATE $<TARGET_OBJECTS:gpufft-objects>)
 target_include_directories(gpufft PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(gpufft PROPERTIES VERSION ${PROJECT_VERSION}
-                                        SOVERSION ${PROJECT_VERSION_MAJOR})
+# With no VERSION, the file itself is named by the ABI, and cannot replace that of another.
+set_target_properties(gpufft PROPERTIES SOVERSION ${GPUFFT_ABI})
 install(TARGETS gpufft EXPORT gpufft-targets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gpufft TYPE INCLUDE)
 

@@ -7,7 +7,7 @@ target_include_directories(gpufft-lazy-objects PUBLIC backends/lazy support)
 target_link_libraries(gpufft-lazy-objects PUBLIC gpufft-objects)
 add_library(gpufft-lazy MODULE)
 target_link_libraries(gpufft-lazy PRIVATE gpufft-lazy-objects gpufft-objects)
-target_link_options(gpufft-lazy PRIVATE LINKER:-soname,libgpufft.so.${PROJECT_VERSION_MAJOR})
+target_link_options(gpufft-lazy PRIVATE LINKER:-soname,libgpufft.so.${GPUFFT_ABI})
 
 file(GLOB sources CONFIGURE_DEPENDS */test_*.c)
 foreach(source IN LISTS sources)

@@ -12,7 +12,6 @@ target_link_libraries(gnuradio-gpufft PUBLIC gnuradio::gnuradio-runtime
                                       PRIVATE gpufft gnuradio::gnuradio-fft)
 # The blocks touch no sample, and build much faster when optimized less.
 target_compile_options(gnuradio-gpufft PRIVATE -O1)
-set_target_properties(gnuradio-gpufft PROPERTIES VERSION ${PROJECT_VERSION}
-                                                 SOVERSION ${PROJECT_VERSION_MAJOR})
+set_target_properties(gnuradio-gpufft PROPERTIES SOVERSION ${GPUFFT_ABI})
 install(TARGETS gnuradio-gpufft EXPORT gnuradio-gpufft-targets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gnuradio TYPE INCLUDE)
