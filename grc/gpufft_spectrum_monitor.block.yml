@@ -40,6 +40,14 @@ parameters:
     dtype: raw
     hide: ${ 'none' if 'occupancy' in str(traces) else 'part' }
 -   {id: settle, label: Settle (samples), dtype: int, default: '0', hide: part}
+-   id: ignore_tags
+    label: Ignore Tags
+    dtype: raw
+    default: '[]'
+    options: ['[]', '["rx_rate"]', '["rx_freq"]', '["rx_freq", "rx_rate"]', '["rx_time"]',
+        '["rx_freq", "rx_rate", "rx_time"]']
+    option_labels: [none, rx_rate, rx_freq, 'rx_freq, rx_rate', rx_time, all]
+    hide: ${ 'none' if ignore_tags else 'part' }
 -   id: display_bins
     label: Display Bins
     dtype: int
@@ -96,7 +104,7 @@ templates:
             persistence_rate_hz=${persistence_rate_hz}, persistence_decay_s=${persistence_decay_s},
             persistence_min_db=${persistence_min_db}, persistence_max_db=${persistence_max_db},
             persistence_levels=${persistence_levels}, persistence_bins=${persistence_bins},
-            nthreads=${nthreads},
+            nthreads=${nthreads}, ignore_tags=(${ignore_tags or []}),
             device=${device}, ring_bytes=${ring_bytes}, max_wait_s=${max_wait_s})
     callbacks:
     - set_center_freq(${center_freq})
@@ -111,6 +119,8 @@ documentation: |-
 
     Sample Rate, Center Freq: the tags rx_rate and rx_freq override them. Both can change while running, and no row spans the change.
 
+    Ignore Tags: stock blocks that decimate or shift a stream pass the radio's rx_rate and rx_freq on unchanged. Behind them, ignore those tags.
+
     Traces: one output each, in this order. The mean is of linear power; max shows short bursts at their full level; occupancy is the share of frames above Occupancy Threshold.
 
     Unit: a full-scale tone reads 0 dBFS with every window. dBFS/Hz is for noise. The other two are the same, linear.
@@ -123,7 +133,7 @@ documentation: |-
 
     Persistence: set Pictures per Second to 10 or so, and an output appears that carries a histogram of level by frequency for Spectrum Display.
 
-    cmd: a dictionary with any of freq, rate, time, average and threshold.
+    cmd: takes the messages that tune a UHD or SoapySDR source (freq, tune, rate, time, chan, direction), and the keys average and threshold.
 
     Advanced: the defaults need no touching. Device is the first GPU, else the CPU; type "cuda:1" for another. Ring Bytes sizes the buffers (0 chooses). Max Wait is the longest that input gathers into a batch.
 

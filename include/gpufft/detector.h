@@ -16,7 +16,7 @@ typedef struct {
     uint64_t sample_count;
     double center_freq_hz;
     double sample_rate_hz;
-    /** Of sample_start. Unless time_known: the host's clock at the first row, run on by samples. */
+    /** Of sample_start. Unless time_known: counted from the host's clock at the stream's start. */
     gpufft_time time;
     gpufft_unit unit; /**< Of the levels that come with it. */
     bool time_known;

@@ -9,6 +9,7 @@
 #define GPUFFT_MAX_AVERAGE ((uint64_t)1 << 36)
 #define GPUFFT_MAX_PERSISTENCE_LEVELS 256
 #define GPUFFT_MAX_PERSISTENCE_BINS 65536
+#define GPUFFT_MAX_TIMED_RETUNES 4096
 
 /** Transforms every frame of a stream, and reduces each `average` of them to a row. */
 typedef struct gpufft_monitor gpufft_monitor;
@@ -46,6 +47,13 @@ typedef struct {
     size_t display_bins;
     gpufft_persistence_config persistence;
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
+    /**
+     * For a source that may be live, and may lose samples with no word. If a stream with no time
+     * tags has kept pace with the host's clock and then pauses, the monitor keeps back what comes
+     * next, up to 256 MiB, until it sees whether the backlog follows. If not, that is a break, and
+     * the time moves on by what was lost.
+     */
+    bool detect_stalls;
 } gpufft_monitor_config;
 
 /** Where rows go: host memory for `capacity` of them. */
@@ -61,6 +69,21 @@ typedef struct {
     const double *sample_rate_hz;
     const gpufft_time *time; /**< Of the next sample. */
 } gpufft_retune;
+
+typedef enum {
+    GPUFFT_TAG_BREAK = 0, /**< It does not follow the sample before. */
+    GPUFFT_TAG_CENTER_FREQ,
+    GPUFFT_TAG_SAMPLE_RATE,
+    GPUFFT_TAG_TIME
+} gpufft_tag_kind;
+
+/** What a source says of one sample. */
+typedef struct {
+    uint64_t sample; /**< Counted from the stream's start, as gpufft_monitor_info.samples is. */
+    gpufft_tag_kind kind;
+    double hz;        /**< The centre or the rate. */
+    gpufft_time time; /**< On the source's own clock. */
+} gpufft_tag;
 
 /** A monitor's present state. */
 typedef struct {
@@ -97,7 +120,27 @@ GPUFFT_API gpufft_status gpufft_monitor_process(gpufft_monitor *monitor, const v
                                                 const gpufft_monitor_output *output,
                                                 gpufft_progress *done);
 
-/** Closes the open row, at the stream's end. Needs room for one; *produced is 0 or 1. */
+/**
+ * The same, with the source's tags in order of their samples. Only those on the samples consumed
+ * are taken, so give the others again with the rest of the samples.
+ *
+ * A tag is a break if it changes the centre or the rate, or if its time differs from the last
+ * tag's, run on by the samples, by more than two samples. Any other tag costs the device nothing,
+ * and the rows' times follow it. A time that is no date only measures how much time has passed.
+ */
+GPUFFT_API gpufft_status gpufft_monitor_process_tagged(gpufft_monitor *monitor, const void *samples,
+                                                       size_t sample_count, const gpufft_tag *tags,
+                                                       size_t tag_count,
+                                                       const gpufft_monitor_output *output,
+                                                       gpufft_progress *done);
+
+/** Whether gpufft_monitor_process_tagged() would take this tag's value. */
+GPUFFT_API gpufft_status gpufft_tag_check(const gpufft_tag *tag);
+
+/**
+ * Closes the open row, at the stream's end. Needs room for one; *produced is 0 or 1. With
+ * detect_stalls there may be more, so call it until the info's row_open is false.
+ */
 GPUFFT_API gpufft_status gpufft_monitor_flush(gpufft_monitor *monitor,
                                               const gpufft_monitor_output *output,
                                               size_t *produced);
@@ -108,6 +151,14 @@ GPUFFT_API gpufft_status gpufft_retune_check(const gpufft_retune *retune);
 /** A break before the next sample. The row that it cuts short leads the next call's output. */
 GPUFFT_API gpufft_status gpufft_monitor_retune(gpufft_monitor *monitor,
                                                const gpufft_retune *retune);
+
+/**
+ * Retunes at the sample whose time is `when`, or at the next if that has passed. `when` is on the
+ * clock of the time tags, unless there are none or it is a date and they are not. retune->time must
+ * be NULL. Values that by then change nothing are no break.
+ */
+GPUFFT_API gpufft_status gpufft_monitor_retune_at(gpufft_monitor *monitor, gpufft_time when,
+                                                  const gpufft_retune *retune);
 
 /** The open row ends when it has this many frames, or at once if it has more. */
 GPUFFT_API gpufft_status gpufft_monitor_set_average(gpufft_monitor *monitor, uint64_t average);
@@ -123,7 +174,7 @@ GPUFFT_API gpufft_status gpufft_monitor_set_threshold(gpufft_monitor *monitor,
 GPUFFT_API gpufft_status gpufft_monitor_read_persistence(gpufft_monitor *monitor, float *counts,
                                                          double *frames);
 
-/** Starts a new stream: counters at 0, no open row, no time. Settings stay. */
+/** Starts a new stream: counters at 0, no open row, no time, no timed retune. Settings stay. */
 GPUFFT_API gpufft_status gpufft_monitor_reset(gpufft_monitor *monitor);
 
 #endif

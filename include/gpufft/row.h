@@ -43,8 +43,17 @@ typedef struct {
     double fraction; /**< In [0, 1). */
 } gpufft_time;
 
-/** `time` moved on by `seconds`, which is not negative. */
+/** `time` moved on by `seconds`, or back if they are negative, but not past 0. */
 GPUFFT_API gpufft_time gpufft_time_add(gpufft_time time, double seconds);
+
+/** Seconds from `from` to `to`, negative if `to` is the earlier. */
+GPUFFT_API double gpufft_time_between(gpufft_time from, gpufft_time to);
+
+/** Whether `time` falls in the years 1980 to 4999, which a clock that started at 0 never does. */
+GPUFFT_API bool gpufft_time_is_date(gpufft_time time);
+
+/** The host's clock. */
+GPUFFT_API gpufft_time gpufft_time_now(void);
 
 /** Everything about a row but its levels. Samples count from the stream's start. */
 typedef struct {
@@ -59,12 +68,16 @@ typedef struct {
     double first_bin_hz; /**< Bin k is centred on first_bin_hz + k * bin_hz, absolute. */
     double bin_hz;       /**< Wider than sample_rate_hz / fft_size after display reduction. */
     double rbw_hz;       /**< The window's noise bandwidth. */
-    gpufft_time time;    /**< Of sample_start, if time_known. */
+    gpufft_time time;    /**< Of sample_start, if time_known or time_from_host. */
     size_t fft_size;
     gpufft_unit unit;
     bool one_sided; /**< From a real format. */
     bool time_known;
     bool after_break; /**< The stream's first row, or the first after a break. */
+    /** Nobody dated the stream, so `time` counts from the host's clock at its first sample. */
+    bool time_from_host;
+    bool stamp_known;
+    gpufft_time stamp; /**< Of sample_start on the source's own clock, which may be no date. */
 } gpufft_row;
 
 #endif

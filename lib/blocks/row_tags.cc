@@ -11,6 +11,10 @@ namespace gr::gpufft
 namespace
 {
 
+using steady_clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds repeat_interval{250}, longest_wait{2000};
+
 /** Calls `visit` with the name and the value of each plain field in the gpufft_row tag. */
 template <class Row, class Visit>
 void each_field(Row &row, Visit visit)
@@ -57,16 +61,38 @@ pmt::pmt_t field(const pmt::pmt_t &dictionary, const char *name)
     return pmt::dict_ref(dictionary, pmt::intern(name), pmt::PMT_NIL);
 }
 
-} // namespace
-
-bool follows(const gpufft_row &row, const gpufft_row &previous)
+pmt::pmt_t to_pmt(gpufft_time time)
 {
-    return !row.after_break && row.frames == previous.frames &&
-           row.sample_step == previous.sample_step &&
-           row.sample_start == previous.sample_start + previous.sample_step;
+    return pmt::make_tuple(to_pmt(time.seconds), to_pmt(time.fraction));
 }
 
-std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t offset)
+/** What a reader assumes of the row that is `rows` after a tagged one. */
+gpufft_row inferred(gpufft_row row, uint64_t rows)
+{
+    const uint64_t samples = rows * row.sample_step;
+    const double seconds = static_cast<double>(samples) / row.sample_rate_hz;
+    row.sample_start += samples;
+    row.time = gpufft_time_add(row.time, seconds);
+    row.stamp = gpufft_time_add(row.stamp, seconds);
+    row.after_break = row.after_break && rows == 0;
+    return row;
+}
+
+bool has_shape_of(const gpufft_row &row, const gpufft_row &assumed)
+{
+    return !row.after_break && row.frames == assumed.frames &&
+           row.sample_step == assumed.sample_step && row.sample_start == assumed.sample_start;
+}
+
+bool has_time_of(const gpufft_row &row, const gpufft_row &assumed)
+{
+    constexpr double rounding_s = 1e-8;
+    return std::abs(gpufft_time_between(assumed.time, row.time)) <
+           1 / row.sample_rate_hz + rounding_s;
+}
+
+/** Without `whole`, only the tags that row_reader needs. */
+std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t offset, bool whole)
 {
     pmt::pmt_t description = pmt::make_dict();
     const auto describe = [&](const char *name, const pmt::pmt_t &value) {
@@ -75,6 +101,8 @@ std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t 
     each_field(row, [&](const char *name, auto value) { describe(name, to_pmt(value)); });
     describe("unit", pmt::intern(gpufft_unit_name(row.unit)));
     describe("trace", pmt::intern(gpufft_trace_name(trace)));
+    if (row.time_from_host)
+        describe("host_time", to_pmt(row.time));
 
     std::vector<tag_t> tags;
     const auto add = [&](const char *key, const pmt::pmt_t &value) {
@@ -84,13 +112,36 @@ std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t 
         tag.value = value;
     };
     add("gpufft_row", description);
-    add("rx_freq", to_pmt(row.center_freq_hz));
-    add("rx_rate", to_pmt(row.sample_rate_hz));
-    if (row.time_known)
-        add("rx_time", pmt::make_tuple(to_pmt(row.time.seconds), to_pmt(row.time.fraction)));
-    add("sample_start", to_pmt(row.sample_start));
-    add("frames", to_pmt(row.frames));
+    if (row.time_known || row.stamp_known)
+        add("rx_time", to_pmt(row.time_known ? row.time : row.stamp));
+    if (whole) {
+        add("rx_freq", to_pmt(row.center_freq_hz));
+        add("rx_rate", to_pmt(row.sample_rate_hz));
+        add("sample_start", to_pmt(row.sample_start));
+        add("frames", to_pmt(row.frames));
+    }
     return tags;
+}
+
+} // namespace
+
+void row_tagger::describe(const gpufft_row *rows, size_t count, uint64_t offset,
+                          const std::vector<gpufft_trace> &traces,
+                          const std::function<void(unsigned, const tag_t &)> &add)
+{
+    const steady_clock::time_point now = steady_clock::now();
+    for (const gpufft_row *row = rows; row < rows + count; row++, offset++) {
+        const gpufft_row assumed = d_tagged ? inferred(*d_tagged, offset - d_tagged_offset) : *row;
+        const bool whole = !d_tagged || !has_shape_of(*row, assumed);
+        if (!whole && has_time_of(*row, assumed) && now - d_tagged_at < repeat_interval)
+            continue;
+        for (unsigned port = 0; port < traces.size(); port++)
+            for (const tag_t &tag : row_tags(*row, traces[port], offset, whole))
+                add(port, tag);
+        d_tagged = *row;
+        d_tagged_offset = offset;
+        d_tagged_at = now;
+    }
 }
 
 void row_reader::take(const std::vector<tag_t> &tags)
@@ -101,7 +152,7 @@ void row_reader::take(const std::vector<tag_t> &tags)
                      [](const tag_t &a, const tag_t &b) { return a.offset < b.offset; });
 }
 
-gpufft_row row_reader::at(uint64_t offset)
+std::optional<gpufft_row> row_reader::at(uint64_t offset)
 {
     for (; d_next_tag < d_tags.size() && d_tags[d_next_tag].offset <= offset; d_next_tag++) {
         const tag_t &tag = d_tags[d_next_tag];
@@ -114,24 +165,38 @@ gpufft_row row_reader::at(uint64_t offset)
                                     &row.unit));
             check(gpufft_trace_parse(pmt::symbol_to_string(field(tag.value, "trace")).c_str(),
                                      &d_trace));
+            const pmt::pmt_t host_time = field(tag.value, "host_time");
+            row.time_from_host = !pmt::is_null(host_time);
+            if (row.time_from_host)
+                row.time = to_time(host_time);
             d_tagged = row;
             d_tagged_offset = tag.offset;
+            d_waiting_since.reset();
         } else if (d_tagged && tag.offset == d_tagged_offset &&
                    pmt::eq(tag.key, pmt::intern("rx_time"))) {
-            d_tagged->time = to_time(tag.value);
-            d_tagged->time_known = true;
+            gpufft_row &row = *d_tagged;
+            (row.time_from_host ? row.stamp : row.time) = to_time(tag.value);
+            (row.time_from_host ? row.stamp_known : row.time_known) = true;
         }
     }
-    if (!d_tagged || offset < d_tagged_offset)
-        throw std::runtime_error(
-            "the input has no gpufft_row tag: connect it to an output of a spectrum_monitor");
+    if (d_tagged && offset >= d_tagged_offset)
+        return inferred(*d_tagged, offset - d_tagged_offset);
 
-    gpufft_row row = *d_tagged;
-    const uint64_t samples = (offset - d_tagged_offset) * row.sample_step;
-    row.sample_start += samples;
-    row.time = gpufft_time_add(row.time, static_cast<double>(samples) / row.sample_rate_hz);
-    row.after_break = row.after_break && samples == 0;
-    return row;
+    /* A new run counts its rows from 0 again. */
+    d_tagged.reset();
+    if (!d_waiting_since)
+        d_waiting_since = steady_clock::now();
+    if (steady_clock::now() - *d_waiting_since > longest_wait)
+        finish();
+    return std::nullopt;
+}
+
+void row_reader::finish() const
+{
+    if (d_waiting_since)
+        throw std::runtime_error(
+            "the input has no gpufft_row tag: connect it to an output of a spectrum_monitor, and "
+            "turn on Pass Tags in any ZeroMQ block between them");
 }
 
 double to_number(const pmt::pmt_t &value)
@@ -155,11 +220,13 @@ std::vector<float> to_floats(const pmt::pmt_t &value)
 
 gpufft_time to_time(const pmt::pmt_t &value)
 {
-    const bool split = pmt::is_tuple(value) && pmt::length(value) == 2;
-    const double seconds = to_number(split ? pmt::tuple_ref(value, 1) : value);
+    const pmt::pmt_t parts =
+        pmt::is_pair(value) ? pmt::make_tuple(pmt::car(value), pmt::cdr(value)) : value;
+    const bool split = pmt::is_tuple(parts) && pmt::length(parts) == 2;
+    const double seconds = to_number(split ? pmt::tuple_ref(parts, 1) : parts);
     if (!std::isfinite(seconds) || seconds < 0)
         throw std::invalid_argument("a time must be finite and not negative");
-    return gpufft_time_add({split ? pmt::to_uint64(pmt::tuple_ref(value, 0)) : 0, 0.0}, seconds);
+    return gpufft_time_add({split ? pmt::to_uint64(pmt::tuple_ref(parts, 0)) : 0, 0.0}, seconds);
 }
 
 } // namespace gr::gpufft

@@ -7,17 +7,31 @@
 #include <gnuradio/tags.h>
 #include <gpufft/row.h>
 
+#include <chrono>
+#include <functional>
 #include <optional>
 #include <vector>
 
 namespace gr::gpufft
 {
 
-/** Whether `row` is what a reader that last saw `previous` would assume. */
-bool follows(const gpufft_row &row, const gpufft_row &previous);
+/**
+ * Tags each row that a reader could not infer from the last tagged one. It also repeats itself a
+ * few times a second, for a reader that joins the stream late, as over ZeroMQ.
+ */
+class row_tagger
+{
+public:
+    /** Calls `add` with the tags of `count` rows from `offset` on, for a port for each trace. */
+    void describe(const gpufft_row *rows, size_t count, uint64_t offset,
+                  const std::vector<gpufft_trace> &traces,
+                  const std::function<void(unsigned port, const tag_t &tag)> &add);
 
-/** The tags that describe `row` at `offset` on a port that carries `trace`. */
-std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t offset);
+private:
+    std::optional<gpufft_row> d_tagged;
+    uint64_t d_tagged_offset = 0;
+    std::chrono::steady_clock::time_point d_tagged_at;
+};
 
 /** Recovers each row's description downstream of a monitor. */
 class row_reader
@@ -26,8 +40,14 @@ public:
     /** Takes the tags of the rows about to be read. */
     void take(const std::vector<tag_t> &tags);
 
-    /** The row at `offset`. Offsets ascend. Throws if no monitor has described the stream. */
-    gpufft_row at(uint64_t offset);
+    /**
+     * The row at `offset`, or nothing before the first that is described. Offsets ascend. Throws if
+     * rows have come for so long with no description that no monitor is behind them.
+     */
+    std::optional<gpufft_row> at(uint64_t offset);
+
+    /** At the stream's end: throws if it had rows, and none was described. */
+    void finish() const;
 
     /** The trace of the row last read. */
     gpufft_trace trace() const { return d_trace; }
@@ -38,6 +58,7 @@ private:
     std::optional<gpufft_row> d_tagged;
     uint64_t d_tagged_offset = 0;
     gpufft_trace d_trace = GPUFFT_TRACE_MEAN;
+    std::optional<std::chrono::steady_clock::time_point> d_waiting_since;
 };
 
 /** Reads a real number of any type. */
@@ -46,7 +67,7 @@ double to_number(const pmt::pmt_t &value);
 /** Reads one number, or a vector of them. */
 std::vector<float> to_floats(const pmt::pmt_t &value);
 
-/** Reads a time as UHD tags it, a tuple of whole seconds and a fraction, or as plain seconds. */
+/** Reads a time as UHD gives it, a tuple or pair of whole seconds and a fraction, or as seconds. */
 gpufft_time to_time(const pmt::pmt_t &value);
 
 } // namespace gr::gpufft

@@ -106,12 +106,15 @@ static gpufft_status check(const gpufft_detector_config *config)
 static gpufft_span span_of(const gpufft_detector *self, uint64_t sample_start, uint64_t sample_end)
 {
     const gpufft_row *origin = &self->origin;
-    const double seconds = (double)(sample_start - origin->sample_start) / origin->sample_rate_hz;
+    /* Timed from the latest row, as the rows' clock may have drifted from the count since. */
+    const gpufft_row *last = &self->last;
+    const double seconds =
+        (double)(int64_t)(sample_start - last->sample_start) / last->sample_rate_hz;
     return (gpufft_span){.sample_start = sample_start,
                          .sample_count = sample_end - sample_start,
                          .center_freq_hz = origin->center_freq_hz,
                          .sample_rate_hz = origin->sample_rate_hz,
-                         .time = gpufft_time_add(origin->time, seconds),
+                         .time = gpufft_time_add(last->time, seconds),
                          .unit = origin->unit,
                          .time_known = origin->time_known};
 }

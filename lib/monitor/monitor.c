@@ -3,42 +3,13 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "base/lock.h"
-#include "monitor/persistence.h"
-#include "monitor/scaling.h"
+#include "monitor/stalls.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { DEFAULT_AVERAGE = 64 };
-
-/** Where the stream stands. All zeros is a new stream. */
-typedef struct {
-    uint64_t samples, ended_frames, spoiled_frames, rows, breaks;
-    uint64_t row_start; /* The open row's first sample. */
-    uint64_t break_at;  /* The latest break's sample. */
-    uint64_t settling;  /* Samples still to be left out. */
-    bool row_since_break;
-    bool time_known;
-    gpufft_time break_time;
-    bool holding; /* A row that was ended early waits in the monitor for the next call. */
-    gpufft_row held;
-} position;
-
-struct gpufft_monitor {
-    gpufft_lock lock;
-    gpufft_reducer reducer;
-    gpufft_scaling scaling;
-    gpufft_persistence persistence;
-    double center_freq_hz, sample_rate_hz;
-    uint64_t settle_samples;
-    float *held_traces[GPUFFT_MAX_TRACES];
-    uint64_t known_frames; /* The last row's, and its independent frames. */
-    double known_independent;
-    position at;
-};
 
 gpufft_status gpufft_retune_check(const gpufft_retune *retune)
 {
@@ -51,6 +22,17 @@ gpufft_status gpufft_retune_check(const gpufft_retune *retune)
     REQUIRE(!retune->time || (retune->time->fraction >= 0.0 && retune->time->fraction < 1.0),
             "a time's fraction must be at least 0 and below 1, not %g", retune->time->fraction);
     return GPUFFT_OK;
+}
+
+gpufft_status gpufft_tag_check(const gpufft_tag *tag)
+{
+    REQUIRE(tag, "tag must not be NULL");
+    REQUIRE((size_t)tag->kind <= GPUFFT_TAG_TIME, "a tag's kind must be a gpufft_tag_kind, not %d",
+            (int)tag->kind);
+    return gpufft_retune_check(
+        &(gpufft_retune){tag->kind == GPUFFT_TAG_CENTER_FREQ ? &tag->hz : NULL,
+                         tag->kind == GPUFFT_TAG_SAMPLE_RATE ? &tag->hz : NULL,
+                         tag->kind == GPUFFT_TAG_TIME ? &tag->time : NULL});
 }
 
 static gpufft_status check_average(uint64_t average)
@@ -92,7 +74,11 @@ static gpufft_status configure(gpufft_reducer *reducer, const gpufft_monitor_con
 
 static gpufft_status reset(gpufft_monitor *monitor)
 {
-    monitor->at = (position){0};
+    monitor->at = (gpufft_position){0};
+    monitor->timeline =
+        gpufft_timeline_start(monitor->timeline.center_freq_hz, monitor->timeline.sample_rate_hz);
+    monitor->timed_count = 0;
+    gpufft_stalls_reset(monitor);
     monitor->reducer.open_frames = 0;
     TRY(gpufft_pipeline_restart(monitor->reducer.framer.pipeline, 0, NULL));
     return gpufft_persistence_clear(&monitor->persistence);
@@ -104,8 +90,8 @@ static gpufft_status init(gpufft_monitor *monitor, gpufft_device *device,
     gpufft_reducer *reducer = &monitor->reducer;
     gpufft_framer *framer = &reducer->framer;
     monitor->lock = GPUFFT_LOCK_INITIALIZER;
-    monitor->center_freq_hz = config->center_freq_hz;
-    monitor->sample_rate_hz = config->sample_rate_hz;
+    monitor->timeline = gpufft_timeline_start(config->center_freq_hz, config->sample_rate_hz);
+    monitor->detect_stalls = config->detect_stalls;
     monitor->settle_samples = config->settle_samples;
     TRY(configure(reducer, config));
 
@@ -122,7 +108,7 @@ static gpufft_status init(gpufft_monitor *monitor, gpufft_device *device,
         return status;
     }
     TRY(gpufft_framer_set_window(framer, taps));
-    TRY(gpufft_scaling_apply(&monitor->scaling, reducer, monitor->sample_rate_hz));
+    TRY(gpufft_scaling_apply(&monitor->scaling, reducer, config->sample_rate_hz));
     TRY(gpufft_persistence_open(&monitor->persistence, reducer, &config->persistence));
     for (size_t i = 0; i < reducer->trace_count; i++)
         CALLOC(monitor->held_traces[i], reducer->row_bins);
@@ -141,88 +127,11 @@ void gpufft_monitor_destroy(gpufft_monitor *monitor)
         return;
     for (size_t i = 0; i < GPUFFT_MAX_TRACES; i++)
         free(monitor->held_traces[i]);
+    gpufft_stalls_reset(monitor);
     gpufft_persistence_close(&monitor->persistence);
     gpufft_scaling_close(&monitor->scaling);
     gpufft_reducer_close(&monitor->reducer);
     free(monitor);
-}
-
-static gpufft_time time_of(const gpufft_monitor *monitor, uint64_t sample)
-{
-    return gpufft_time_add(monitor->at.break_time,
-                           (double)(sample - monitor->at.break_at) / monitor->sample_rate_hz);
-}
-
-/** What all rows share until the next break. */
-static gpufft_row describe_axis(const gpufft_monitor *monitor)
-{
-    const gpufft_framer *framer = &monitor->reducer.framer;
-    const double step_hz = monitor->sample_rate_hz / (double)framer->size;
-    const double group = (double)framer->bins / (double)monitor->reducer.row_bins;
-    const size_t below_center = framer->real ? 0 : framer->size / 2;
-    return (gpufft_row){.center_freq_hz = monitor->center_freq_hz,
-                        .sample_rate_hz = monitor->sample_rate_hz,
-                        .first_bin_hz = monitor->center_freq_hz +
-                                        ((group - 1.0) / 2.0 - (double)below_center) * step_hz,
-                        .bin_hz = group * step_hz,
-                        .rbw_hz = gpufft_scaling_rbw_hz(&monitor->scaling, monitor->sample_rate_hz),
-                        .fft_size = framer->size,
-                        .unit = monitor->scaling.unit,
-                        .one_sided = framer->real,
-                        .time_known = monitor->at.time_known};
-}
-
-/** Accounts for the reducer's `index`th row, of `frames`. False if all of them were spoiled. */
-static bool describe_row(gpufft_monitor *monitor, size_t index, uint64_t frames, gpufft_row *row)
-{
-    const gpufft_framer *framer = &monitor->reducer.framer;
-    position *at = &monitor->at;
-    const uint64_t start = at->row_start;
-    const uint64_t good = monitor->reducer.good ? monitor->reducer.good[index] : frames;
-    at->row_start += frames * framer->hop;
-    at->ended_frames += frames;
-    at->spoiled_frames += frames - good;
-    if (good == 0)
-        return false;
-    if (good != monitor->known_frames) {
-        monitor->known_frames = good;
-        monitor->known_independent = gpufft_independent_frames(&monitor->scaling.window, good);
-    }
-    *row = describe_axis(monitor);
-    row->sample_start = start;
-    row->sample_count = (frames - 1) * framer->hop + framer->size;
-    row->sample_step = frames * framer->hop;
-    row->frames = good;
-    row->independent_frames = monitor->known_independent;
-    row->after_break = !at->row_since_break;
-    if (at->time_known)
-        row->time = time_of(monitor, start);
-    at->row_since_break = true;
-    at->rows++;
-    return true;
-}
-
-/* A row can be open only once the held one has gone out, so there is always room for it. */
-static gpufft_status end_row(gpufft_monitor *monitor)
-{
-    const uint64_t frames = monitor->reducer.open_frames;
-    if (frames == 0)
-        return GPUFFT_OK;
-    TRY(gpufft_reducer_end_row(&monitor->reducer, monitor->held_traces));
-    monitor->at.holding = describe_row(monitor, 0, frames, &monitor->at.held);
-    return GPUFFT_OK;
-}
-
-static size_t give_held_row(gpufft_monitor *monitor, const gpufft_monitor_output *output)
-{
-    if (!monitor->at.holding || output->capacity == 0)
-        return 0;
-    for (size_t i = 0; i < monitor->reducer.trace_count; i++)
-        memcpy(output->traces[i], monitor->held_traces[i],
-               monitor->reducer.row_bins * sizeof(float));
-    output->rows[0] = monitor->at.held;
-    monitor->at.holding = false;
-    return 1;
 }
 
 static gpufft_status check_output(const gpufft_monitor *monitor,
@@ -235,48 +144,40 @@ static gpufft_status check_output(const gpufft_monitor *monitor,
     return GPUFFT_OK;
 }
 
-/** One call of the reducer, going on from `total`. */
-static gpufft_status advance(gpufft_monitor *monitor, const char *samples, size_t sample_count,
-                             const gpufft_monitor_output *output, gpufft_progress *total)
+static gpufft_status check_tags(const gpufft_tag *tags, size_t count)
 {
-    gpufft_reducer *reducer = &monitor->reducer;
-    const size_t bins = reducer->row_bins;
-    float *traces[GPUFFT_MAX_TRACES] = {NULL};
-    for (size_t i = 0; i < reducer->trace_count; i++)
-        traces[i] = output->traces[i] + total->produced * bins;
-    gpufft_progress done = {0};
-    TRY(gpufft_reducer_process(
-        reducer, samples + total->consumed * gpufft_format_bytes(reducer->framer.format),
-        sample_count - total->consumed, traces, output->capacity - total->produced, &done));
-
-    size_t kept = 0;
-    for (size_t row = 0; row < done.produced; row++) {
-        if (!describe_row(monitor, row, reducer->average, &output->rows[total->produced + kept]))
-            continue;
-        for (size_t i = 0; i < reducer->trace_count && kept < row; i++)
-            memcpy(traces[i] + kept * bins, traces[i] + row * bins, bins * sizeof(float));
-        kept++;
+    REQUIRE(tags || count == 0, "tags must not be NULL");
+    for (size_t i = 0; i < count; i++) {
+        REQUIRE(i == 0 || tags[i].sample >= tags[i - 1].sample,
+                "tags must be in the order of their samples");
+        TRY(gpufft_tag_check(&tags[i]));
     }
-    total->consumed += done.consumed;
-    total->produced += kept;
     return GPUFFT_OK;
 }
 
-static gpufft_status process(gpufft_monitor *monitor, const void *samples, size_t sample_count,
+static uint64_t samples_consumed(const gpufft_monitor *monitor)
+{
+    return monitor->at.samples + gpufft_stalls_kept(monitor);
+}
+
+static gpufft_status process(gpufft_monitor *monitor, gpufft_feed input,
                              const gpufft_monitor_output *output, gpufft_progress *done)
 {
-    TRY(gpufft_check_process(samples, sample_count, NULL, 0, done));
+    const size_t offered = input.count;
+    TRY(gpufft_check_process(input.samples, offered, NULL, 0, done));
     TRY(check_output(monitor, output));
+    TRY(check_tags(input.tags, input.tag_count));
     TRY(gpufft_pipeline_fault(monitor->reducer.framer.pipeline));
-    gpufft_progress total = {.consumed = min_size(sample_count, monitor->at.settling),
-                             .produced = give_held_row(monitor, output)};
-    monitor->at.settling -= total.consumed;
-    monitor->at.row_start += total.consumed;
-    while (total.consumed < sample_count && total.produced < output->capacity)
-        TRY(advance(monitor, samples, sample_count, output, &total));
-    monitor->at.samples += total.consumed;
-    monitor->persistence.elapsed_s += (double)total.consumed / monitor->sample_rate_hz;
-    *done = total;
+    while (input.tag_count > 0 && input.tags->sample < samples_consumed(monitor))
+        gpufft_feed_drop_tag(&input);
+    if (offered > 0 && monitor->timeline.dating == GPUFFT_UNDATED)
+        gpufft_timeline_date(&monitor->timeline, 0, gpufft_time_now(), GPUFFT_DATED_BY_HOST);
+
+    gpufft_outlet outlet = {output, 0};
+    gpufft_feed_give_held_row(monitor, &outlet);
+    TRY(monitor->detect_stalls ? gpufft_stalls_run(monitor, &input, &outlet)
+                               : gpufft_feed_run(monitor, &input, &outlet));
+    *done = (gpufft_progress){offered - input.count, outlet.produced};
     return GPUFFT_OK;
 }
 
@@ -288,43 +189,44 @@ static gpufft_status flush(gpufft_monitor *monitor, const gpufft_monitor_output 
     TRY(check_output(monitor, output));
     REQUIRE(output->capacity > 0, "output needs room for a row");
     TRY(gpufft_pipeline_fault(monitor->reducer.framer.pipeline));
-    TRY(end_row(monitor));
-    *produced = give_held_row(monitor, output);
+    gpufft_monitor_output one_row = *output;
+    one_row.capacity = 1;
+    gpufft_outlet outlet = {&one_row, 0};
+    TRY(gpufft_stalls_flush(monitor, &outlet));
+    if (gpufft_stalls_kept(monitor) == 0)
+        TRY(gpufft_feed_end_row(monitor));
+    gpufft_feed_give_held_row(monitor, &outlet);
+    *produced = outlet.produced;
     return GPUFFT_OK;
 }
 
-static gpufft_status apply_retune(gpufft_monitor *monitor, const gpufft_retune *retune)
+static gpufft_status retune_now(gpufft_monitor *monitor, const gpufft_retune *retune)
 {
     TRY(gpufft_retune_check(retune));
-    TRY(end_row(monitor));
-    TRY(gpufft_pipeline_restart(monitor->reducer.framer.pipeline, 0, NULL));
+    return gpufft_stalls_retune(monitor, retune);
+}
 
-    position *at = &monitor->at;
-    at->break_time = retune->time ? *retune->time : time_of(monitor, at->samples);
-    at->time_known |= retune->time != NULL;
-    at->breaks += at->samples != at->break_at;
-    at->break_at = at->row_start = at->samples;
-    at->settling = monitor->settle_samples;
-    at->row_since_break = false;
-
-    const bool new_center =
-        retune->center_freq_hz && *retune->center_freq_hz != monitor->center_freq_hz;
-    const bool new_rate =
-        retune->sample_rate_hz && *retune->sample_rate_hz != monitor->sample_rate_hz;
-    if (new_center)
-        monitor->center_freq_hz = *retune->center_freq_hz;
-    if (new_rate) {
-        monitor->sample_rate_hz = *retune->sample_rate_hz;
-        TRY(gpufft_scaling_apply(&monitor->scaling, &monitor->reducer, monitor->sample_rate_hz));
-    }
-    return new_center || new_rate ? gpufft_persistence_clear(&monitor->persistence) : GPUFFT_OK;
+static gpufft_status retune_at(gpufft_monitor *monitor, gpufft_time when,
+                               const gpufft_retune *retune)
+{
+    TRY(gpufft_retune_check(retune));
+    TRY(gpufft_retune_check(&(gpufft_retune){.time = &when}));
+    REQUIRE(!retune->time, "a timed retune cannot set the time");
+    REQUIRE(monitor->timed_count < GPUFFT_MAX_TIMED_RETUNES,
+            "at most %d timed retunes can wait at once", GPUFFT_MAX_TIMED_RETUNES);
+    size_t index = monitor->timed_count++;
+    for (; index > 0 && gpufft_time_between(when, monitor->timed[index - 1].when) > 0; index--)
+        monitor->timed[index] = monitor->timed[index - 1];
+    monitor->timed[index] = (gpufft_timed_change){.when = when};
+    gpufft_change_add(&monitor->timed[index].change, retune);
+    return GPUFFT_OK;
 }
 
 static gpufft_status set_average(gpufft_monitor *monitor, uint64_t average)
 {
     TRY(check_average(average));
     if (monitor->reducer.open_frames >= average)
-        TRY(end_row(monitor));
+        TRY(gpufft_feed_end_row(monitor));
     monitor->reducer.average = average;
     return GPUFFT_OK;
 }
@@ -333,26 +235,26 @@ gpufft_monitor_info gpufft_monitor_read_info(gpufft_monitor *monitor)
 {
     gpufft_lock_take(&monitor->lock);
     const gpufft_reducer *reducer = &monitor->reducer;
-    const position *at = &monitor->at;
-    const gpufft_row axis = describe_axis(monitor);
-    const gpufft_monitor_info info = {.bins = reducer->row_bins,
-                                      .hop = reducer->framer.hop,
-                                      .average = reducer->average,
-                                      .center_freq_hz = axis.center_freq_hz,
-                                      .sample_rate_hz = axis.sample_rate_hz,
-                                      .first_bin_hz = axis.first_bin_hz,
-                                      .bin_hz = axis.bin_hz,
-                                      .rbw_hz = axis.rbw_hz,
-                                      .min_burst_s =
-                                          (double)(reducer->framer.size + reducer->framer.hop - 1) /
-                                          axis.sample_rate_hz,
-                                      .persistence_bins = reducer->histogram.groups,
-                                      .samples = at->samples,
-                                      .frames = at->ended_frames + reducer->open_frames,
-                                      .spoiled_frames = at->spoiled_frames,
-                                      .rows = at->rows,
-                                      .breaks = at->breaks,
-                                      .row_open = reducer->open_frames > 0 || at->holding};
+    const gpufft_position *at = &monitor->at;
+    const gpufft_row axis = gpufft_feed_axis(monitor);
+    const gpufft_monitor_info info = {
+        .bins = reducer->row_bins,
+        .hop = reducer->framer.hop,
+        .average = reducer->average,
+        .center_freq_hz = axis.center_freq_hz,
+        .sample_rate_hz = axis.sample_rate_hz,
+        .first_bin_hz = axis.first_bin_hz,
+        .bin_hz = axis.bin_hz,
+        .rbw_hz = axis.rbw_hz,
+        .min_burst_s =
+            (double)(reducer->framer.size + reducer->framer.hop - 1) / axis.sample_rate_hz,
+        .persistence_bins = reducer->histogram.groups,
+        .samples = samples_consumed(monitor),
+        .frames = at->ended_frames + reducer->open_frames,
+        .spoiled_frames = at->spoiled_frames,
+        .rows = at->rows,
+        .breaks = at->breaks,
+        .row_open = reducer->open_frames > 0 || at->holding || gpufft_stalls_kept(monitor) > 0};
     gpufft_lock_give(&monitor->lock);
     return info;
 }
@@ -361,7 +263,16 @@ gpufft_status gpufft_monitor_process(gpufft_monitor *monitor, const void *sample
                                      size_t sample_count, const gpufft_monitor_output *output,
                                      gpufft_progress *done)
 {
-    RETURN_LOCKED(monitor, process(monitor, samples, sample_count, output, done));
+    return gpufft_monitor_process_tagged(monitor, samples, sample_count, NULL, 0, output, done);
+}
+
+gpufft_status gpufft_monitor_process_tagged(gpufft_monitor *monitor, const void *samples,
+                                            size_t sample_count, const gpufft_tag *tags,
+                                            size_t tag_count, const gpufft_monitor_output *output,
+                                            gpufft_progress *done)
+{
+    const gpufft_feed input = {samples, sample_count, tags, tag_count};
+    RETURN_LOCKED(monitor, process(monitor, input, output, done));
 }
 
 gpufft_status gpufft_monitor_flush(gpufft_monitor *monitor, const gpufft_monitor_output *output,
@@ -372,7 +283,13 @@ gpufft_status gpufft_monitor_flush(gpufft_monitor *monitor, const gpufft_monitor
 
 gpufft_status gpufft_monitor_retune(gpufft_monitor *monitor, const gpufft_retune *retune)
 {
-    RETURN_LOCKED(monitor, apply_retune(monitor, retune));
+    RETURN_LOCKED(monitor, retune_now(monitor, retune));
+}
+
+gpufft_status gpufft_monitor_retune_at(gpufft_monitor *monitor, gpufft_time when,
+                                       const gpufft_retune *retune)
+{
+    RETURN_LOCKED(monitor, retune_at(monitor, when, retune));
 }
 
 gpufft_status gpufft_monitor_set_average(gpufft_monitor *monitor, uint64_t average)

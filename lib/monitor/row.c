@@ -3,7 +3,12 @@
 
 #include "base/error.h"
 
+#include <float.h>
 #include <math.h>
+#include <time.h>
+
+#define START_OF_1980_S UINT64_C(315532800)
+#define START_OF_5000_S UINT64_C(95617584000)
 
 static const char *const trace_names[] = {"mean", "max", "min", "occupancy"};
 static const char *const unit_names[] = {"dBFS", "dBFS/Hz", "power", "power/Hz"};
@@ -48,5 +53,28 @@ gpufft_time gpufft_time_add(gpufft_time time, double seconds)
 {
     const double sum = time.fraction + seconds;
     const double whole = floor(sum);
-    return (gpufft_time){time.seconds + (uint64_t)fmin(whole, 0x1p62), sum - whole};
+    /* Just below a whole second, the difference rounds up to 1. */
+    const double fraction = fmin(sum - whole, 1.0 - DBL_EPSILON / 2);
+    const uint64_t distance = (uint64_t)fmin(fabs(whole), 0x1p62);
+    if (whole >= 0)
+        return (gpufft_time){time.seconds + distance, fraction};
+    return distance <= time.seconds ? (gpufft_time){time.seconds - distance, fraction}
+                                    : (gpufft_time){0};
+}
+
+double gpufft_time_between(gpufft_time from, gpufft_time to)
+{
+    return (double)(int64_t)(to.seconds - from.seconds) + (to.fraction - from.fraction);
+}
+
+bool gpufft_time_is_date(gpufft_time time)
+{
+    return time.seconds >= START_OF_1980_S && time.seconds < START_OF_5000_S;
+}
+
+gpufft_time gpufft_time_now(void)
+{
+    struct timespec now = {0};
+    (void)timespec_get(&now, TIME_UTC);
+    return (gpufft_time){(uint64_t)now.tv_sec, 1e-9 * (double)now.tv_nsec};
 }

@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 /* Leaves room to add and scale levels without overflow. */
 #define MOST_POWER 1e30F
@@ -84,12 +83,10 @@ double gpufft_to_level(double power, gpufft_unit unit)
 
 gpufft_time gpufft_row_time(row_clock *clock, const gpufft_row *row)
 {
-    if (row->time_known)
+    if (row->time_known || row->time_from_host)
         return row->time;
     if (clock->sample_rate_hz == 0 || row->sample_start <= clock->sample) {
-        struct timespec now = {0};
-        (void)timespec_get(&now, TIME_UTC);
-        clock->time = (gpufft_time){(uint64_t)now.tv_sec, 1e-9 * (double)now.tv_nsec};
+        clock->time = gpufft_time_now();
     } else {
         const double samples = (double)(row->sample_start - clock->sample);
         clock->time = gpufft_time_add(clock->time, samples / clock->sample_rate_hz);

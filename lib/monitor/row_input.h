@@ -35,7 +35,7 @@ void gpufft_to_power(float *restrict power, const float *restrict levels, size_t
 /** Linear power in `unit`. */
 double gpufft_to_level(double power, gpufft_unit unit);
 
-/** Times rows that have no time. Starts zeroed. */
+/** Times rows that have no time, which no monitor gives. Starts zeroed. */
 typedef struct {
     gpufft_time time;
     uint64_t sample;

@@ -128,6 +128,7 @@ class spectrum_monitor(_device_block):
         persistence_levels: int = 128,
         persistence_bins: int = 1024,
         nthreads: int = 1,
+        ignore_tags: Sequence[str] = [],
         device: str = "auto",
         ring_bytes: int = 0,
         max_wait_s: float = ...,

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-import os
-import subprocess
-import sys
 from functools import partial
 
 import numpy as np
 import pytest
 from gnuradio import gpufft
+from logs import log_of
 
 NAN = float("nan")
 BAD_COUNTS = [0, -1, NAN, 1.5, 2**31, 2**70, "8"]
@@ -127,19 +125,6 @@ def test_setters_refuse_and_change_nothing():
 def test_a_named_device_that_is_missing_is_an_error():
     with pytest.raises(RuntimeError, match="cuda:99"):
         gpufft.fft_vcc(8, True, [], device="cuda:99")
-
-
-def log_of(code, **environment):
-    inherited = {name: value for name, value in os.environ.items() if name != "GPUFFT_DEVICE"}
-    # Without its configuration file, GNU Radio logs nothing.
-    logged = {"GR_CONF_LOG_LOG_FILE": "stdout", "GR_CONF_LOG_LOG_LEVEL": "info"}
-    done = subprocess.run(
-        [sys.executable, "-c", f"from gnuradio import gpufft\n{code}"],
-        env={**inherited, **logged, **environment},
-        capture_output=True,
-        text=True,
-    )
-    return done.stdout + done.stderr
 
 
 def test_auto_says_once_where_it_runs_and_why():

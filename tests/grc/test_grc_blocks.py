@@ -28,9 +28,9 @@ TYPED = {
     ],
     "gpufft_spectrum_monitor": [
         {"window": "", "threshold": "", "settle": "100", "center_freq": "433.92e6"},
-        {"traces": '"max", "min"', "calibration_db": "-13.5"},
+        {"traces": '"max", "min"', "calibration_db": "-13.5", "ignore_tags": '"rx_rate"'},
         {"calibration_db": "[0.5] * 1024", "threshold": "[-50] * 1024", "display_bins": "100"},
-        {"format": "f32", "display_bins": "1000"},
+        {"format": "f32", "display_bins": "1000", "ignore_tags": ""},
         {"persistence_rate_hz": "100", "persistence_levels": "64", "persistence_bins": "256"},
     ],
     "gpufft_fft_nd": [{"shape": "8, 6, 5"}, {"shape": "[4, gpufft.optimal_size(11)]"}],

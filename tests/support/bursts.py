@@ -60,7 +60,8 @@ def monitored(samples, *, size=SIZE, rate=RATE, tags=(), repeat=False, limit=Non
 
 def add_detector(graph, monitor, port="events", **options):
     """The detector, and a function that gives its messages so far as dictionaries."""
-    detector = gpufft.burst_detector(monitor.bins(), **options)
+    bins = monitor.output_signature().sizeof_stream_item(0) // 4
+    detector = gpufft.burst_detector(bins, **options)
     store = blocks.message_debug()
     graph.connect(monitor, detector)
     graph.msg_connect(detector, port, store, "store")

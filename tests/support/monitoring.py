@@ -2,6 +2,7 @@
 """A monitor in a flowgraph, and what it should give."""
 
 import numpy as np
+import pmt
 from gnuradio import gpufft, gr
 from graphs import Capture, feed, run
 from scipy.signal import spectrogram
@@ -32,6 +33,25 @@ class Monitored:
         first, *others = (capture.tags(key) for capture in self.captures.values())
         assert all(other == first for other in others)
         return first
+
+    def starts(self):
+        """The first sample and the centre of each stretch between breaks."""
+        rows = self.tags("gpufft_row").values()
+        return {row["sample_start"]: row["center_freq_hz"] for row in rows if row["after_break"]}
+
+    def lateness_s(self, start_s):
+        """For each stretch, how much later it is dated than `start_s` and the count make it."""
+        times = self.tags("rx_time")
+        return [
+            sum(row.get("host_time") or times[offset], -start_s)
+            - row["sample_start"] / row["sample_rate_hz"]
+            for offset, row in self.tags("gpufft_row").items()
+            if row["after_break"]
+        ]
+
+
+def send(block, message):
+    block.to_basic_block()._post(pmt.intern("cmd"), message)
 
 
 def frame_powers(values, size, overlap=0.5, window="hann", rate=1.0, scaling="spectrum"):

@@ -28,6 +28,8 @@ struct spectrum_monitor_options : device_options {
     int persistence_levels = 128;
     int persistence_bins = 1024; /**< At most. */
     int nthreads = 1;
+    /** Any of "rx_freq", "rx_rate" and "rx_time": input tags to pass over. */
+    std::vector<std::string> ignore_tags;
 };
 
 /**
@@ -35,10 +37,11 @@ struct spectrum_monitor_options : device_options {
  *
  * Rows carry the tags rx_freq, rx_rate, rx_time (when known), sample_start, frames and gpufft_row
  * whenever they do not simply follow the row before. gpufft_row is a dictionary of the C API's
- * gpufft_row under its field names, without the time, with `unit` and `trace` as symbols.
+ * gpufft_row under its field names, with `unit` and `trace` as symbols. Of the times it has only
+ * host_time, on a stream that nobody has dated. It and rx_time come again four times a second.
  *
- * The message port "cmd" takes a dictionary, or one pair, with the keys freq, rate, time, average
- * and threshold. The port "persistence" gives pairs of a dictionary (bins, levels, min_db, max_db,
+ * The message port "cmd" takes what UHD and SoapySDR sources take, and the keys average and
+ * threshold. The port "persistence" gives pairs of a dictionary (bins, levels, min_db, max_db,
  * unit, first_bin_hz, bin_hz, frames, samples) and floats, counts[level * bins + column].
  */
 class GR_GPUFFT_API spectrum_monitor : virtual public device_block
@@ -65,7 +68,10 @@ public:
     /** For sources that tag nothing. A new value is a break, after the samples now queued. */
     virtual void set_center_freq(double center_freq) = 0;
     virtual void set_sample_rate(double sample_rate) = 0;
-    /** The time of the next sample to arrive, in seconds since 1970. It is a break too. */
+    /**
+     * The time of the next sample to arrive, in seconds since 1970. It is a break too. Later
+     * rx_time tags count from there, unless they are dates themselves.
+     */
     virtual void set_time(double time_s) = 0;
 
     virtual void set_average(int64_t average) = 0;

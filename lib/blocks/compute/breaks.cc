@@ -1,48 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks/compute/breaks.h"
 
-#include "blocks/row_tags.h"
-
 namespace gr::gpufft
 {
-namespace
-{
-
-struct break_keys {
-    pmt::pmt_t freq = pmt::intern("rx_freq"), rate = pmt::intern("rx_rate"),
-               time = pmt::intern("rx_time");
-};
-
-const break_keys &keys()
-{
-    static const break_keys interned;
-    return interned;
-}
-
-} // namespace
 
 gpufft_retune stream_break::retune() const
 {
     return {center_freq_hz ? &*center_freq_hz : nullptr,
             sample_rate_hz ? &*sample_rate_hz : nullptr, time ? &*time : nullptr};
-}
-
-bool is_break(const tag_t &tag)
-{
-    return pmt::eq(tag.key, keys().freq) || pmt::eq(tag.key, keys().rate) ||
-           pmt::eq(tag.key, keys().time);
-}
-
-stream_break to_break(const tag_t &tag)
-{
-    stream_break change;
-    if (pmt::eq(tag.key, keys().freq))
-        change.center_freq_hz = to_number(tag.value);
-    else if (pmt::eq(tag.key, keys().rate))
-        change.sample_rate_hz = to_number(tag.value);
-    else
-        change.time = to_time(tag.value);
-    return change;
 }
 
 void requested_breaks::follow(const buffer_sptr &input)
@@ -82,9 +47,9 @@ stream_break requested_breaks::latest() const
     const std::lock_guard<std::mutex> guard(d_mutex);
     stream_break merged;
     for (const stream_break &change : d_waiting) {
-        if (change.center_freq_hz)
+        if (change.center_freq_hz && !change.when)
             merged.center_freq_hz = change.center_freq_hz;
-        if (change.sample_rate_hz)
+        if (change.sample_rate_hz && !change.when)
             merged.sample_rate_hz = change.sample_rate_hz;
     }
     return merged;

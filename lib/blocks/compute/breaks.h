@@ -2,10 +2,9 @@
 #ifndef GPUFFT_BLOCKS_COMPUTE_BREAKS_H
 #define GPUFFT_BLOCKS_COMPUTE_BREAKS_H
 
-/* A monitor's breaks, as they come from stream tags and from setters. */
+/* The breaks that a monitor's setters and commands ask for. */
 
 #include <gnuradio/buffer.h>
-#include <gnuradio/tags.h>
 #include <gpufft/monitor.h>
 
 #include <mutex>
@@ -19,16 +18,12 @@ struct stream_break {
     uint64_t offset = 0;
     std::optional<double> center_freq_hz, sample_rate_hz;
     std::optional<gpufft_time> time;
+    std::optional<gpufft_time> when; /**< It waits for the sample with this time. */
+    bool when_may_date = false;      /**< On a stream with no clock, `when` stands for `time`. */
 
     /** Points into this object. */
     gpufft_retune retune() const;
 };
-
-/** Whether a tag is rx_freq, rx_rate or rx_time. */
-bool is_break(const tag_t &tag);
-
-/** Throws if the tag's value is of the wrong type. */
-stream_break to_break(const tag_t &tag);
 
 /** Breaks asked for from any thread. Each falls after the samples that are queued by then. */
 class requested_breaks
@@ -43,7 +38,7 @@ public:
     std::optional<stream_break> first_before(uint64_t end) const;
     void remove_first();
 
-    /** The latest centre and rate that are still waiting. */
+    /** The latest centre and rate that wait only for the stream to reach them. */
     stream_break latest() const;
 
 private:

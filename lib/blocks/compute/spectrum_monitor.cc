@@ -1,14 +1,17 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/spectrum_monitor.h>
 
-#include "blocks/compute/breaks.h"
+#include "blocks/compute/commands.h"
+#include "blocks/compute/radio_tags.h"
 #include "blocks/row_tags.h"
 #include "blocks/scheduler/device_base.h"
+#include "blocks/scheduler/upstream.h"
 
 #include <gnuradio/block_detail.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace gr::gpufft
 {
@@ -16,6 +19,7 @@ namespace
 {
 
 constexpr size_t most_rows_a_call = 16384;
+constexpr uint64_t most_fruitless_breaks = 16;
 constexpr double ring_seconds = 0.25;
 constexpr double smallest_gpu_ring_bytes = 8 << 20, largest_gpu_ring_bytes = 256 << 20;
 
@@ -45,7 +49,8 @@ public:
     spectrum_monitor_impl(int fft_size, double sample_rate, const spectrum_monitor_options &options)
         : gr::block("gpufft_spectrum_monitor", any_item(), any_item(GPUFFT_MAX_TRACES)),
           device_base(options, options.nthreads), d_traces(to_traces(options.traces)),
-          d_persistence(to_persistence(options)), d_persistence_rate_hz(options.persistence_rate_hz)
+          d_persistence(to_persistence(options)),
+          d_persistence_rate_hz(options.persistence_rate_hz), d_radio(options.ignore_tags, d_logger)
     {
         gpufft_monitor_config config{};
         config.fft_size = at_least(1, fft_size, "fft_size");
@@ -65,6 +70,7 @@ public:
         config.display_bins = at_least(0, options.display_bins, "display_bins");
         config.persistence = d_persistence;
         config.threads = d_threads;
+        config.detect_stalls = true;
         d_monitor = create<decltype(d_monitor)>(gpufft_monitor_create, c_device(), &config);
 
         d_sample_bytes = gpufft_format_bytes(config.format);
@@ -75,8 +81,7 @@ public:
         set_tag_propagation_policy(TPP_DONT);
         message_port_register_out(pmt::intern("persistence"));
         message_port_register_in(pmt::intern("cmd"));
-        set_msg_handler(pmt::intern("cmd"),
-                        [this](const pmt::pmt_t &message) { command(message); });
+        set_msg_handler(pmt::intern("cmd"), [this](const pmt::pmt_t &message) { obey(message); });
         warn_of_bluestein("fft_size", config.fft_size);
     }
 
@@ -100,21 +105,15 @@ public:
         return hz;
     }
 
-    void set_center_freq(double hz) override
-    {
-        if (hz != center_freq())
-            request({0, hz, {}, {}});
-    }
+    void set_center_freq(double hz) override { retune(hz, {}); }
 
-    void set_sample_rate(double hz) override
-    {
-        if (hz != sample_rate())
-            request({0, {}, hz, {}});
-    }
+    void set_sample_rate(double hz) override { retune({}, hz); }
 
     void set_time(double time_s) override
     {
-        request({0, {}, {}, to_time(pmt::from_double(time_s))});
+        stream_break change;
+        change.time = to_time(pmt::from_double(time_s));
+        request(change);
     }
 
     void set_average(int64_t frames) override
@@ -155,38 +154,43 @@ private:
         d_requested.add(change);
     }
 
-    /** Keys that are not ours are passed over, so that one message can also tune the radio. */
-    bool obey(const std::string &key, const pmt::pmt_t &value)
+    /** Values that are in force already are no break. */
+    void retune(std::optional<double> center_hz, std::optional<double> rate_hz)
     {
-        if (key == "freq")
-            set_center_freq(to_number(value));
-        else if (key == "rate")
-            set_sample_rate(to_number(value));
-        else if (key == "time")
-            request({0, {}, {}, to_time(value)});
-        else if (key == "average")
-            set_average(std::llround(to_number(value)));
-        else if (key == "threshold")
-            set_threshold(to_floats(value));
-        else
-            return false;
-        return true;
+        stream_break change;
+        if (center_hz != center_freq())
+            change.center_freq_hz = center_hz;
+        if (rate_hz != sample_rate())
+            change.sample_rate_hz = rate_hz;
+        if (change.center_freq_hz || change.sample_rate_hz)
+            request(change);
     }
 
-    void command(const pmt::pmt_t &message)
+    void obey(const pmt::pmt_t &message)
     {
         try {
-            const bool single = pmt::is_pair(message) && pmt::is_symbol(pmt::car(message));
-            bool known = false;
-            for (pmt::pmt_t rest = single ? pmt::list1(message) : message; !pmt::is_null(rest);
-                 rest = pmt::cdr(rest))
-                known |= obey(pmt::symbol_to_string(pmt::caar(rest)), pmt::cdar(rest));
-            if (!known)
-                throw std::invalid_argument(
-                    "it has none of freq, rate, time, average and threshold");
+            const command order = d_commands.read(message);
+            if (const auto &change = order.change) {
+                if (change->when || change->time || order.center_unknown)
+                    request(*change);
+                else
+                    retune(change->center_freq_hz, change->sample_rate_hz);
+            }
+            if (order.center_unknown)
+                d_logger->warn("a cmd message tunes by hand, which does not say where the centre "
+                               "is: add the key tag, so that the radio tags it");
+            if (order.average)
+                set_average(*order.average);
+            if (order.threshold)
+                set_threshold(*order.threshold);
         } catch (const std::exception &refusal) {
-            d_logger->warn("a cmd message was refused: {:s}", refusal.what());
+            warn_of(refusal);
         }
+    }
+
+    void warn_of(const std::exception &refusal)
+    {
+        d_logger->warn("a cmd message was refused: {:s}", refusal.what());
     }
 
     cadence current_cadence() const override
@@ -206,30 +210,44 @@ private:
     void begin_stream(bool fresh) override
     {
         d_requested.follow(detail()->input(0)->buffer());
-        d_previous.reset();
+        d_commands.channel = source_port(*this);
+        d_tagger = {};
         /* unlock() drops the samples that were queued. */
         if (!fresh)
             return apply({});
         check(gpufft_monitor_reset(d_monitor.get()));
+        d_radio.restart();
         d_unpublished = 0;
+        d_framed = {};
+        d_dated = false;
     }
 
-    void apply(const stream_break &change)
+    void apply(stream_break change)
     {
+        if (change.when_may_date && !d_dated && !d_radio.has_clock())
+            change.time = std::exchange(change.when, std::nullopt);
+        d_dated |= change.time.has_value();
         const gpufft_retune retune = change.retune();
-        check(gpufft_monitor_retune(d_monitor.get(), &retune));
+        if (!change.when)
+            return check(gpufft_monitor_retune(d_monitor.get(), &retune));
+        try {
+            check(gpufft_monitor_retune_at(d_monitor.get(), *change.when, &retune));
+        } catch (const std::invalid_argument &refusal) {
+            warn_of(refusal);
+        }
     }
 
-    /** A tag whose value cannot be used is still a break. */
-    void apply_tag(const tag_t &tag)
+    void warn_if_breaks_leave_no_frame()
     {
-        try {
-            apply(to_break(tag));
-        } catch (const std::logic_error &refusal) {
-            d_logger->warn("the value of the tag {:s} on sample {:d} was refused: {:s}",
-                           pmt::symbol_to_string(tag.key), tag.offset, refusal.what());
-            apply({});
-        }
+        const gpufft_monitor_info state = info();
+        if (state.frames != d_framed.frames)
+            d_framed = state;
+        else if (state.breaks - d_framed.breaks >= most_fruitless_breaks &&
+                 !std::exchange(d_told_of_breaks, true))
+            d_logger->warn("no rows: {:d} breaks have each come before a frame was whole. Lower "
+                           "fft_size or settle or, if the source's tags are false, name them in "
+                           "ignore_tags",
+                           state.breaks - d_framed.breaks);
     }
 
     gpufft_monitor_output room_after(size_t produced, gr_vector_void_star &outputs, size_t room)
@@ -242,14 +260,8 @@ private:
 
     void tag_rows(size_t first, size_t count)
     {
-        for (size_t i = 0; i < count; i++) {
-            if (!d_previous || !follows(d_rows[i], *d_previous))
-                for (unsigned port = 0; port < d_traces.size(); port++)
-                    for (const tag_t &tag :
-                         row_tags(d_rows[i], d_traces[port], output_offset() + first + i))
-                        add_item_tag(port, tag);
-            d_previous = d_rows[i];
-        }
+        d_tagger.describe(d_rows.data(), count, output_offset() + first, d_traces,
+                          [this](unsigned port, const tag_t &tag) { add_item_tag(port, tag); });
     }
 
     uint64_t samples_until_persistence() const
@@ -288,31 +300,29 @@ private:
         d_unpublished = 0;
     }
 
-    /* Applying a break twice on one sample, as happens when the output fills, changes nothing. */
     gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
                             size_t room) override
     {
         const uint64_t first = input_offset();
         get_tags_in_range(d_tags, 0, first, first + count);
-        auto tag = d_tags.begin();
+        d_radio.take(d_tags, first, tuned());
         gpufft_progress total{};
         while (total.consumed < count && total.produced < room) {
             const uint64_t now = first + total.consumed;
             for (; const auto change = d_requested.first_before(now + 1);
                  d_requested.remove_first())
                 apply(*change);
-            for (; tag != d_tags.end() && (tag->offset <= now || !is_break(*tag)); ++tag)
-                if (is_break(*tag))
-                    apply_tag(*tag);
-            uint64_t end = tag != d_tags.end() ? tag->offset : first + count;
+            uint64_t end =
+                now + std::min<uint64_t>(count - total.consumed, samples_until_persistence());
             if (const auto change = d_requested.first_before(end))
                 end = std::max(now, change->offset);
 
             const gpufft_monitor_output output = room_after(total.produced, outputs, room);
             gpufft_progress done{};
-            check(gpufft_monitor_process(
+            const auto [tags, tag_count] = d_radio.between(now, end);
+            check(gpufft_monitor_process_tagged(
                 d_monitor.get(), static_cast<const char *>(input) + total.consumed * d_sample_bytes,
-                std::min(end - now, samples_until_persistence()), &output, &done));
+                end - now, tags, tag_count, &output, &done));
             tag_rows(total.produced, done.produced);
             total.consumed += done.consumed;
             total.produced += done.produced;
@@ -320,6 +330,7 @@ private:
             if (samples_until_persistence() == 0)
                 publish_persistence();
         }
+        warn_if_breaks_leave_no_frame();
         return total;
     }
 
@@ -331,7 +342,7 @@ private:
         size_t produced = 0;
         check(gpufft_monitor_flush(d_monitor.get(), &output, &produced));
         tag_rows(0, produced);
-        if (d_unpublished > 0)
+        if (d_unpublished > 0 && !info().row_open)
             publish_persistence();
         return produced;
     }
@@ -344,10 +355,15 @@ private:
     size_t d_sample_bytes = 0, d_bins = 0;
     handle<gpufft_monitor, gpufft_monitor_destroy> d_monitor;
 
+    radio_tags d_radio;
+    command_reader d_commands;
     requested_breaks d_requested;
+    bool d_dated = false;           /**< Whether the stream has been given a time. */
+    gpufft_monitor_info d_framed{}; /**< After the last call that made a frame. */
+    bool d_told_of_breaks = false;
     std::vector<tag_t> d_tags;
     std::vector<gpufft_row> d_rows;
-    std::optional<gpufft_row> d_previous;
+    row_tagger d_tagger;
     std::vector<float> d_counts;
     uint64_t d_unpublished = 0; /**< Samples since the last histogram. */
 };

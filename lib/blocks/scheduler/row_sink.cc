@@ -39,10 +39,9 @@ bool row_sink::drain()
     d_rows.take(tags);
     const size_t bins = ring->get_sizeof_item() / sizeof(float);
     const auto *levels = static_cast<const float *>(ring->read_pointer());
-    for (int i = d_taken; i < count; i++) {
-        const gpufft_row row = d_rows.at(first + i);
-        take(levels + i * bins, row, d_rows.trace());
-    }
+    for (int i = d_taken; i < count; i++)
+        if (const std::optional<gpufft_row> row = d_rows.at(first + i))
+            take(levels + i * bins, *row, d_rows.trace());
     consume(0, count - 1);
     d_taken = 1;
     return ended;
@@ -55,8 +54,10 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
     bool ended = false;
     const bool sound = guarded([&] {
         ended = drain();
-        if (ended)
+        if (ended) {
             flush();
+            d_rows.finish();
+        }
     });
     return sound && !ended ? 0 : WORK_DONE;
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, TypeVar
@@ -29,7 +30,12 @@ MAX_EVENTS = 2048
 # Rows gather in rings of this size while the window's thread holds Python's lock.
 RING_BYTES = 32 << 20
 
-UNTAGGED = "the input has no gpufft_row tag: connect it to an output of a spectrum_monitor"
+UNTAGGED = (
+    "the input has no gpufft_row tag: connect it to an output of a spectrum_monitor, and turn on"
+    " Pass Tags in any ZeroMQ block between them"
+)
+# A display that joins a stream late sees rows before it sees the monitor repeat their tags.
+TAG_WAIT_S = 2.0
 
 
 def _check_number(name: str, value: object, low: float, high: float) -> None:
@@ -79,6 +85,7 @@ class spectrum_display(gr.sync_block):
         self._refresh_rate_hz = refresh_rate_hz
         self._history = History(waterfall_s)
         self._next_row: Row | None = None
+        self._untagged_since_s: float | None = None
         self._error = ""
         self._widget: DisplayWidget | None = None
 
@@ -117,6 +124,8 @@ class spectrum_display(gr.sync_block):
         return True
 
     def stop(self) -> bool:
+        if self._untagged_since_s is not None:
+            self._report(UNTAGGED)
         self._ask_for_large_rings()
         return True
 
@@ -127,8 +136,11 @@ class spectrum_display(gr.sync_block):
         for begin, end in zip(bounds, bounds[1:]):
             first = tagged.get(begin, self._next_row)
             if first is None:
-                self._report(UNTAGGED)
+                self._untagged_since_s = self._untagged_since_s or time.monotonic()
+                if time.monotonic() - self._untagged_since_s > TAG_WAIT_S:
+                    self._report(UNTAGGED)
                 continue
+            self._untagged_since_s = None
             if self._error == UNTAGGED:
                 self._error = ""
             rows = {name: items[begin:end] for name, items in zip(self._traces, input_items)}

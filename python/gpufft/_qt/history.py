@@ -63,21 +63,27 @@ class Row:
     sample_start: int
     sample_step: int
     time_s: float | None
+    """By the rx_time tag."""
+    host_time_s: float | None = None
+    """On a stream that nobody has dated."""
 
     @property
     def step_s(self) -> float:
         return self.sample_step / self.sample_rate_hz
 
     def after(self, rows: int) -> Row:
-        time_s = None if self.time_s is None else self.time_s + rows * self.step_s
-        return replace(
-            self, sample_start=self.sample_start + rows * self.sample_step, time_s=time_s
+        time_s, host_time_s = (
+            None if start_s is None else start_s + rows * self.step_s
+            for start_s in (self.time_s, self.host_time_s)
         )
+        sample_start = self.sample_start + rows * self.sample_step
+        return replace(self, sample_start=sample_start, time_s=time_s, host_time_s=host_time_s)
 
     def seconds_until(self, later: Row) -> float:
-        """Time stamps come first, because only they show what an overflow lost."""
-        if self.time_s is not None and later.time_s is not None:
-            return max(later.time_s - self.time_s, 0.0)
+        """Times come first, because only they show what an overflow or a stall lost."""
+        for from_s, to_s in ((self.time_s, later.time_s), (self.host_time_s, later.host_time_s)):
+            if from_s is not None and to_s is not None:
+                return max(to_s - from_s, 0.0)
         return (later.sample_start - self.sample_start) / self.sample_rate_hz
 
 

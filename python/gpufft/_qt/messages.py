@@ -52,6 +52,10 @@ def _band(dictionary: Pmt, bins: int) -> Band:
     return Band.of_bins(_number(dictionary, "first_bin_hz"), _number(dictionary, "bin_hz"), bins)
 
 
+def _seconds(time: Pmt | None) -> float | None:
+    return None if time is None or pmt.is_null(time) else float(sum(pmt.to_python(time)))
+
+
 def read_trace(description: Pmt) -> str:
     return str(pmt.symbol_to_string(_field(description, "trace")))
 
@@ -65,7 +69,8 @@ def read_row(description: Pmt, rx_time: Pmt | None, bins: int) -> Row:
         sample_rate_hz=_number(description, "sample_rate_hz"),
         sample_start=_integer(description, "sample_start"),
         sample_step=_integer(description, "sample_step"),
-        time_s=None if rx_time is None else sum(pmt.to_python(rx_time)),
+        time_s=_seconds(rx_time),
+        host_time_s=_seconds(pmt.dict_ref(description, pmt.intern("host_time"), pmt.PMT_NIL)),
     )
 
 

@@ -7,15 +7,22 @@ namespace
 {
 
 using monitor = gr::gpufft::spectrum_monitor;
+using names = std::variant<std::string, std::vector<std::string>>;
 
-monitor::sptr
-make(const py::object &fft_size, double sample_rate, const std::string &format, double center_freq,
-     const py::object &window, double overlap, const py::object &average,
-     const std::variant<std::string, std::vector<std::string>> &traces, const std::string &unit,
-     const py::object &calibration_db, const py::object &threshold, const py::object &settle,
-     const py::object &display_bins, double persistence_rate_hz, double persistence_decay_s,
-     double persistence_min_db, double persistence_max_db, const py::object &persistence_levels,
-     const py::object &persistence_bins, const py::object &nthreads, DEVICE_PARAMETERS)
+std::vector<std::string> to_list(const names &given)
+{
+    return given.index() == 0 ? std::vector{std::get<0>(given)} : std::get<1>(given);
+}
+
+monitor::sptr make(const py::object &fft_size, double sample_rate, const std::string &format,
+                   double center_freq, const py::object &window, double overlap,
+                   const py::object &average, const names &traces, const std::string &unit,
+                   const py::object &calibration_db, const py::object &threshold,
+                   const py::object &settle, const py::object &display_bins,
+                   double persistence_rate_hz, double persistence_decay_s,
+                   double persistence_min_db, double persistence_max_db,
+                   const py::object &persistence_levels, const py::object &persistence_bins,
+                   const py::object &nthreads, const names &ignore_tags, DEVICE_PARAMETERS)
 {
     auto options =
         device_options<gr::gpufft::spectrum_monitor_options>(device, ring_bytes, max_wait_s);
@@ -24,7 +31,7 @@ make(const py::object &fft_size, double sample_rate, const std::string &format, 
     options.window = to_window(window);
     options.overlap = overlap;
     options.average = whole<int64_t>(average, "average");
-    options.traces = traces.index() == 0 ? std::vector{std::get<0>(traces)} : std::get<1>(traces);
+    options.traces = to_list(traces);
     options.unit = unit;
     options.calibration_db = numbers<float>(calibration_db, "calibration_db");
     options.threshold = numbers<float>(threshold, "threshold");
@@ -37,6 +44,7 @@ make(const py::object &fft_size, double sample_rate, const std::string &format, 
     options.persistence_levels = whole(persistence_levels, "persistence_levels");
     options.persistence_bins = whole(persistence_bins, "persistence_bins");
     options.nthreads = whole(nthreads, "nthreads");
+    options.ignore_tags = to_list(ignore_tags);
     return released(monitor::make, whole(fft_size, "fft_size"), sample_rate, options);
 }
 
@@ -61,7 +69,7 @@ void bind_monitor(py::module_ &module)
              py::arg("persistence_max_db") = defaults.persistence_max_db,
              py::arg("persistence_levels") = defaults.persistence_levels,
              py::arg("persistence_bins") = defaults.persistence_bins, py::arg("nthreads") = 1,
-             DEVICE_KEYWORDS)
+             py::arg("ignore_tags") = defaults.ignore_tags, DEVICE_KEYWORDS)
         .def("bins", &monitor::bins, "The outputs' vector length.")
         .def(
             "frequencies",

@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "blocks/compute/radio_tags.h"
+
+#include "blocks/row_tags.h"
+#include "blocks/support.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+namespace gr::gpufft
+{
+
+radio_tags::radio_tags(const std::vector<std::string> &ignored, logger_ptr logger)
+    : d_logger(std::move(logger))
+{
+    const std::map<std::string, gpufft_tag_kind> kinds = {{"rx_freq", GPUFFT_TAG_CENTER_FREQ},
+                                                          {"rx_rate", GPUFFT_TAG_SAMPLE_RATE},
+                                                          {"rx_time", GPUFFT_TAG_TIME}};
+    for (const std::string &name : ignored)
+        if (kinds.count(name) == 0)
+            throw std::invalid_argument(
+                "each of ignore_tags must be rx_freq, rx_rate or rx_time, not \"" +
+                name.substr(0, 64) + "\"");
+    for (const auto &[name, kind] : kinds)
+        if (std::count(ignored.begin(), ignored.end(), name) == 0)
+            d_keys.push_back({pmt::intern(name), kind});
+}
+
+void radio_tags::restart()
+{
+    for (key &known : d_keys)
+        known.seen = known.refused = false;
+    d_has_clock = false;
+}
+
+/* Radios round what they are asked for, so a small difference is no sign of a false tag. */
+void radio_tags::compare(const gpufft_tag &tag, const gpufft_monitor_info &told) const
+{
+    const double allowed_hz = 0.01 * told.sample_rate_hz;
+    if (tag.kind == GPUFFT_TAG_SAMPLE_RATE && std::abs(tag.hz - told.sample_rate_hz) > allowed_hz)
+        d_logger->warn("the tag rx_rate says {:.12g} and overrides sample_rate {:.12g}. If a block "
+                       "before this one changes the rate, set ignore_tags=[\"rx_rate\"]",
+                       tag.hz, told.sample_rate_hz);
+    if (tag.kind == GPUFFT_TAG_CENTER_FREQ && told.center_freq_hz != 0 &&
+        std::abs(tag.hz - told.center_freq_hz) > allowed_hz)
+        d_logger->warn("the tag rx_freq says {:.12g} and overrides center_freq {:.12g}. If a block "
+                       "before this one shifts the band, set ignore_tags=[\"rx_freq\"]",
+                       tag.hz, told.center_freq_hz);
+}
+
+/** A tag whose value cannot be used is still a break. */
+gpufft_tag radio_tags::convert(const tag_t &tag, key &known, const gpufft_monitor_info &told)
+{
+    gpufft_tag converted{d_sample_of_item_0 + tag.offset, known.kind, 0, {}};
+    try {
+        if (known.kind == GPUFFT_TAG_TIME)
+            converted.time = to_time(tag.value);
+        else
+            converted.hz = to_number(tag.value);
+        check(gpufft_tag_check(&converted));
+    } catch (const std::logic_error &refusal) {
+        if (!std::exchange(known.refused, true))
+            d_logger->warn("the value of the tag {:s} on sample {:d} was refused: {:s}",
+                           pmt::symbol_to_string(tag.key), converted.sample, refusal.what());
+        converted.kind = GPUFFT_TAG_BREAK;
+        return converted;
+    }
+    if (!std::exchange(known.seen, true))
+        compare(converted, told);
+    d_has_clock |= known.kind == GPUFFT_TAG_TIME;
+    return converted;
+}
+
+void radio_tags::take(const std::vector<tag_t> &tags, uint64_t offset,
+                      const gpufft_monitor_info &told)
+{
+    d_sample_of_item_0 = told.samples - offset;
+    d_tags.clear();
+    for (const tag_t &tag : tags)
+        for (key &known : d_keys)
+            if (pmt::eq(tag.key, known.name))
+                d_tags.push_back(convert(tag, known, told));
+}
+
+std::pair<const gpufft_tag *, size_t> radio_tags::between(uint64_t first, uint64_t end) const
+{
+    const auto from = [&](uint64_t offset) {
+        return std::partition_point(
+            d_tags.data(), d_tags.data() + d_tags.size(),
+            [&](const gpufft_tag &tag) { return tag.sample < d_sample_of_item_0 + offset; });
+    };
+    return {from(first), from(end) - from(first)};
+}
+
+} // namespace gr::gpufft

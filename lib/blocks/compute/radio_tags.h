@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_BLOCKS_COMPUTE_RADIO_TAGS_H
+#define GPUFFT_BLOCKS_COMPUTE_RADIO_TAGS_H
+
+#include <gnuradio/logger.h>
+#include <gnuradio/tags.h>
+#include <gpufft/monitor.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace gr::gpufft
+{
+
+/** Turns rx_freq, rx_rate and rx_time into a C monitor's tags, and warns of doubtful ones. */
+class radio_tags
+{
+public:
+    /** Throws if `ignored` names another tag. */
+    radio_tags(const std::vector<std::string> &ignored, logger_ptr logger);
+
+    /** For a new stream. */
+    void restart();
+
+    /** Takes a call's tags. The monitor, as `told` describes it, reads `offset` next. */
+    void take(const std::vector<tag_t> &tags, uint64_t offset, const gpufft_monitor_info &told);
+
+    /** Those on the items from `first` up to `end`, and their number. */
+    std::pair<const gpufft_tag *, size_t> between(uint64_t first, uint64_t end) const;
+
+    /** Whether the stream has had an rx_time. */
+    bool has_clock() const { return d_has_clock; }
+
+private:
+    struct key {
+        pmt::pmt_t name;
+        gpufft_tag_kind kind;
+        bool seen = false, refused = false;
+    };
+
+    gpufft_tag convert(const tag_t &tag, key &known, const gpufft_monitor_info &told);
+    void compare(const gpufft_tag &tag, const gpufft_monitor_info &told) const;
+
+    logger_ptr d_logger;
+    std::vector<key> d_keys;
+    std::vector<gpufft_tag> d_tags;
+    uint64_t d_sample_of_item_0 = 0;
+    bool d_has_clock = false;
+};
+
+} // namespace gr::gpufft
+
+#endif
