@@ -23,7 +23,9 @@ GPUFFT_API void gpufft_flight_destroy(gpufft_flight *flight);
 /**
  * Until it is called again with NULL, this thread's process and run calls on the flight's device
  * may return early. Their progress is final, but their input must stay as it is, and their output
- * is not ready, until the flight has been waited for.
+ * is not ready, until the flight has been waited for. A call that reads and writes only the twins
+ * of rings (ring.h) leaves nothing to wait for: later calls on those rings keep their order behind
+ * it.
  */
 GPUFFT_API void gpufft_flight_board(gpufft_flight *flight);
 

@@ -2,14 +2,18 @@
 #ifndef GPUFFT_GPUFFT_H
 #define GPUFFT_GPUFFT_H
 
+#include <gpufft/averaging.h>
 #include <gpufft/channelizer.h>
 #include <gpufft/csv_log.h>
+#include <gpufft/custom_step.h>
 #include <gpufft/detector.h>
+#include <gpufft/elementwise.h>
 #include <gpufft/filter.h>
 #include <gpufft/flight.h>
 #include <gpufft/monitor.h>
 #include <gpufft/overview.h>
 #include <gpufft/ring.h>
+#include <gpufft/selector.h>
 #include <gpufft/sizes.h>
 #include <gpufft/stream_fft.h>
 #include <gpufft/transform.h>

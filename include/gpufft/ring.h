@@ -29,4 +29,17 @@ GPUFFT_API gpufft_status gpufft_ring_pin(gpufft_ring *ring);
  */
 GPUFFT_API gpufft_status gpufft_ring_mirror(gpufft_ring *ring, bool host_readers);
 
+/**
+ * For the readers of a ring that the host writes: pins it and gives it a twin, so that each byte
+ * crosses the bus once, however many objects on the device read it. Each reader may call it. The
+ * stream must begin at `base`.
+ */
+GPUFFT_API gpufft_status gpufft_ring_share_upload(gpufft_ring *ring);
+
+/**
+ * Before an object reads a ring that shares its upload: at least this many bytes have been written
+ * since the stream began, and the object will read no further.
+ */
+GPUFFT_API void gpufft_ring_note_written(gpufft_ring *ring, uint64_t bytes);
+
 #endif

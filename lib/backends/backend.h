@@ -80,6 +80,11 @@ typedef struct {
     gpufft_status (*merge)(gpufft_queue queue, const gpufft_merge *arguments);
     gpufft_status (*condense)(gpufft_queue queue, const gpufft_condense *arguments);
     gpufft_status (*histogram)(gpufft_queue queue, const gpufft_histogram *arguments);
+    gpufft_status (*map)(gpufft_queue queue, const gpufft_map *arguments);
+    gpufft_status (*pick)(gpufft_queue queue, const gpufft_pick *arguments);
+    gpufft_status (*sum)(gpufft_queue queue, const gpufft_integrate *arguments);
+    gpufft_status (*total)(gpufft_queue queue, const gpufft_integrate *arguments);
+    gpufft_status (*smooth)(gpufft_queue queue, const gpufft_smooth *arguments);
 } gpufft_backend;
 
 /** The back ends in order of preference, then NULL. */

@@ -143,6 +143,11 @@ GPUFFT_SHARED float gpufft_condense_group(const gpufft_condense *a, size_t row, 
     return extreme;
 }
 
+GPUFFT_SHARED double gpufft_smooth_step(double alpha, double state, float input)
+{
+    return alpha * input + (1.0 - alpha) * state;
+}
+
 GPUFFT_SHARED uint32_t gpufft_histogram_step(const gpufft_histogram *a, float level_db)
 {
     const float step = (level_db - a->min_db) * a->levels_per_db,

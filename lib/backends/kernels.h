@@ -4,12 +4,12 @@
 
 /* The kernels' arguments. Pointers are device memory; a complex value is two floats. */
 
+#include <gpufft/elementwise.h>
 #include <gpufft/row.h>
 #include <gpufft/stream_fft.h>
 #include <gpufft/transform.h>
 
-/** The most streams that one job, or one kernel, reads. */
-#define GPUFFT_INPUTS 32
+#include "base/arithmetic.h"
 
 /**
  * Cuts a stream into frames, unpacked and windowed:
@@ -68,6 +68,18 @@ typedef struct {
 typedef struct {
     size_t frames, lead, average, pieces, segments, segment_frames;
 } gpufft_pieces;
+
+/** For a chunk that begins `open_frames` into a row. */
+static inline gpufft_pieces gpufft_cut_pieces(size_t frames, uint64_t open_frames, uint64_t average,
+                                              size_t segment_frames)
+{
+    gpufft_pieces p = {
+        frames,        min_size(frames, average - open_frames), min_size(frames, average), 0, 0,
+        segment_frames};
+    p.pieces = 1 + divide_up(frames - p.lead, p.average);
+    p.segments = divide_up(p.average, segment_frames);
+    return p;
+}
 
 /**
  * The power of each segment's frames: its sum, highest, lowest and count above the threshold.
@@ -128,5 +140,50 @@ typedef struct {
     size_t frames, bins, groups, levels;
     float min_db, levels_per_db;
 } gpufft_histogram;
+
+/** One operation on `count` values of each input. */
+typedef struct {
+    const void *input[GPUFFT_MAX_INPUTS];
+    float *output;
+    size_t inputs, count;
+    gpufft_operation operation;
+    bool real, swap;
+    float constants[2];   /* The operation's, unless they are a vector: */
+    const float *factors; /* value i then takes factors[(phase + i) mod period]. */
+    size_t period, phase;
+} gpufft_map;
+
+/** output[i] = input[i * step], for items of any size and alignment. */
+typedef struct {
+    const void *input;
+    void *output;
+    size_t count, item_bytes, step;
+} gpufft_pick;
+
+/**
+ * Sums frames of `floats`. `sum` fills `partial`. `total` joins each piece's segments, the first to
+ * `before` if `resume`: the first `rows` pieces go to `output`, and one that is left over to
+ * `after`.
+ */
+typedef struct {
+    const float *input;
+    float *partial; /* [segment][float] */
+    const double *before;
+    double *after;
+    float *output;
+    size_t floats, rows;
+    gpufft_pieces pieces;
+    bool resume;
+} gpufft_integrate;
+
+/** state = alpha * input + (1 - alpha) * state, frame by frame; each state is an output. */
+typedef struct {
+    const float *input;
+    float *output;
+    double *state;
+    double *starts; /* Room for the state before each run of `segment_frames`. */
+    size_t frames, floats, segment_frames;
+    double alpha;
+} gpufft_smooth;
 
 #endif

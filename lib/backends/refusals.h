@@ -53,6 +53,13 @@ static inline const char *gpufft_welch_refusal(const gpufft_welch *a, size_t sma
     return NULL;
 }
 
+static inline const char *gpufft_map_refusal(const gpufft_map *a)
+{
+    return (unsigned)a->operation > GPUFFT_OPERATION_FROM_INT8
+               ? "the map kernel does not know this operation"
+               : NULL;
+}
+
 /** Returns from a back end's entry if there is a reason to. */
 #define REFUSE(set_error, reason)                                                                  \
     do {                                                                                           \

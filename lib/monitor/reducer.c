@@ -100,14 +100,9 @@ static void *ordered_spectra(const gpufft_reducer *reducer, const gpufft_chunk *
 
 static gpufft_reduce lay_out(const gpufft_reducer *reducer, const gpufft_chunk *chunk)
 {
-    gpufft_pieces pieces = {
-        .frames = chunk->frames,
-        .lead = min_size(chunk->frames, reducer->average - frames_open_at(reducer, chunk->first)),
-        .average = min_size(chunk->frames, reducer->average),
-        .segment_frames = reducer->segment_frames};
-    pieces.pieces = 1 + divide_up(pieces.frames - pieces.lead, pieces.average);
-    pieces.segments = divide_up(pieces.average, pieces.segment_frames);
-
+    const gpufft_pieces pieces =
+        gpufft_cut_pieces(chunk->frames, frames_open_at(reducer, chunk->first), reducer->average,
+                          reducer->segment_frames);
     float *scratch = chunk->scratch[OWN_SCRATCH];
     gpufft_reduce reduce = {
         .spectra = ordered_spectra(reducer, chunk),

@@ -70,7 +70,7 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
 {
     pipeline->device = gpufft_device_hold(device);
     pipeline->config = *config;
-    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+    for (size_t i = 0; i < GPUFFT_MAX_INPUTS; i++)
         pipeline->config.sizes.input_bytes[i] = config->chunk_frames * config->hop_bytes[i];
     pipeline->config.sizes.input_bytes[0] += config->overlap_bytes;
     pthread_mutex_init(&pipeline->mutex, NULL);
@@ -78,13 +78,15 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
 
     TRY(device->backend->event_create(device->ordinal, false, &pipeline->finished));
     TRY(device->backend->event_create(device->ordinal, false, &pipeline->kept_used));
-    TRY(device->backend->event_create(device->ordinal, false, &pipeline->callers_done));
+    TRY(device->backend->event_create(device->ordinal, false, &pipeline->borrowed_done));
+    TRY(device->backend->event_create(device->ordinal, true, &pipeline->nearly_done));
     TRY(gpufft_device_alloc(device, &pipeline->kept, config->keep_bytes));
     TRY(gpufft_device_alloc(device, &pipeline->kept_spare, config->keep_bytes));
     if (device->backend->host_memory)
         return gpufft_pipeline_set_threads(pipeline, config->threads);
     const size_t affordable = SLOTS_BYTES / gpufft_slot_bytes(&pipeline->config.sizes);
-    return set_slots(pipeline, min_size(STAGING_SLOTS, max_size(FEWEST_SLOTS, affordable)));
+    const size_t most = config->most_slots ? config->most_slots : STAGING_SLOTS;
+    return set_slots(pipeline, min_size(most, max_size(FEWEST_SLOTS, affordable)));
 }
 
 gpufft_status gpufft_pipeline_create(gpufft_pipeline **pipeline, gpufft_device *device,
@@ -125,12 +127,12 @@ void gpufft_pipeline_wait_for_slots(gpufft_pipeline *pipeline)
     pipeline->next_slot = 0;
 }
 
-void gpufft_pipeline_wait_for_caller(gpufft_pipeline *pipeline)
+void gpufft_pipeline_wait_for_borrowed(gpufft_pipeline *pipeline)
 {
-    if (pipeline->callers_busy)
+    if (pipeline->borrowed_busy)
         gpufft_pipeline_note(pipeline, pipeline->device->backend->await(pipeline->device->ordinal,
-                                                                        pipeline->callers_done));
-    pipeline->callers_busy = false;
+                                                                        pipeline->borrowed_done));
+    pipeline->borrowed_busy = false;
 }
 
 void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
@@ -138,14 +140,15 @@ void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
     if (!pipeline)
         return;
     gpufft_device *device = pipeline->device;
-    gpufft_pipeline_wait_for_caller(pipeline);
+    gpufft_pipeline_wait_for_borrowed(pipeline);
     gpufft_pipeline_wait_for_slots(pipeline);
     gpufft_workers_destroy(pipeline->workers);
     while (pipeline->slot_count > 0)
         gpufft_slot_close(&pipeline->slots[--pipeline->slot_count]);
     gpufft_device_free(device, pipeline->kept);
     gpufft_device_free(device, pipeline->kept_spare);
-    void *const events[] = {pipeline->finished, pipeline->kept_used, pipeline->callers_done};
+    void *const events[] = {pipeline->finished, pipeline->kept_used, pipeline->borrowed_done,
+                            pipeline->nearly_done};
     for (size_t i = 0; i < COUNT_OF(events) && events[i]; i++)
         device->backend->event_destroy(device->ordinal, events[i]);
     pthread_cond_destroy(&pipeline->turn_changed);

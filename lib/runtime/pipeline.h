@@ -17,11 +17,15 @@
 typedef struct gpufft_pipeline gpufft_pipeline;
 
 typedef struct {
-    size_t hop_bytes[GPUFFT_INPUTS]; /* What each frame takes from each input. 0 ends the list. */
+    size_t
+        hop_bytes[GPUFFT_MAX_INPUTS]; /* What each frame takes from each input. 0 ends the list. */
     /* These two are the first input's. The others have no past. */
     size_t overlap_bytes; /* How far a frame reaches beyond its hop. */
     size_t keep_bytes;    /* The most that a job keeps. */
     size_t chunk_frames;
+    /* Memory off these boundaries is copied, not used in place. 0 means GPUFFT_ALIGNMENT. */
+    size_t input_alignment, output_alignment;
+    size_t most_slots;       /* On a GPU. 0 means as many as staging gains from. */
     gpufft_slot_sizes sizes; /* But for input_bytes, which follows from the above. */
     size_t threads;          /* As in the objects' configs. */
 } gpufft_pipeline_config;
@@ -37,10 +41,11 @@ struct gpufft_pipeline {
     char *kept, *kept_spare; /* Chunks read one while the next job's is written to the other. */
     size_t kept_bytes;
 
-    void *finished;     /* Marked after each chunk's `finish`. */
-    void *kept_used;    /* Marked after each use of what is kept, by jobs in a flight. */
-    void *callers_done; /* Marked after work on a caller's queue. */
-    bool callers_busy;
+    void *finished;      /* Marked after each chunk's `finish`. */
+    void *kept_used;     /* Marked after each use of what is kept, by jobs in a flight. */
+    void *nearly_done;   /* Slept on during a long job. */
+    void *borrowed_done; /* Marked after work on a borrowed queue: a caller's, or the chain's. */
+    bool borrowed_busy;
 
     pthread_mutex_t mutex; /* Guards `turn` and the fault while a job runs. */
     pthread_cond_t turn_changed;
@@ -78,7 +83,7 @@ void gpufft_pipeline_note(gpufft_pipeline *pipeline, gpufft_status status);
 
 void gpufft_pipeline_wait_for_slots(gpufft_pipeline *pipeline);
 
-/** Work on a caller's queue uses the first slot's buffers. */
-void gpufft_pipeline_wait_for_caller(gpufft_pipeline *pipeline);
+/** Work on a borrowed queue uses the first slot's buffers. */
+void gpufft_pipeline_wait_for_borrowed(gpufft_pipeline *pipeline);
 
 #endif

@@ -24,9 +24,12 @@ typedef struct shared_ring {
     pthread_mutex_t setup; /* Guards changes to the rest. */
     size_t holds;
     atomic_bool pinned;
-    char *_Atomic mirror; /* Set after the two below. */
-    int mirror_ordinal;
-    bool host_readers;
+    char *_Atomic mirror; /* Set after the three below. */
+    gpufft_shared_queues *queues;
+    bool host_readers, host_writer;
+
+    pthread_mutex_t filling; /* Guards these counts of the bytes since the stream began. */
+    uint64_t written, uploaded;
 } shared_ring;
 
 struct gpufft_ring {
@@ -56,6 +59,7 @@ static gpufft_status list(gpufft_ring *ring, char *base, size_t bytes)
         shared->bytes = bytes;
         shared->next = rings;
         pthread_mutex_init(&shared->setup, NULL);
+        pthread_mutex_init(&shared->filling, NULL);
         rings = shared;
     }
     REQUIRE(shared->base == base && shared->bytes == bytes, "the ring overlaps another one");
@@ -73,6 +77,7 @@ static void unlist(shared_ring *shared)
         link = &(*link)->next;
     *link = shared->next;
     pthread_mutex_destroy(&shared->setup);
+    pthread_mutex_destroy(&shared->filling);
     free(shared);
 }
 
@@ -80,11 +85,15 @@ static void let_go(shared_ring *shared, int ordinal)
 {
     if (--shared->holds > 0)
         return;
+    char *mirror = atomic_exchange(&shared->mirror, NULL);
+    if (mirror) {
+        const int mirror_ordinal = shared->queues->chain.ordinal;
+        gpufft_shared_queues_let_go(shared->queues);
+        shared->backend->release(mirror_ordinal, mirror);
+    }
     if (atomic_exchange(&shared->pinned, false))
         shared->backend->unpin(ordinal, shared->base);
-    char *mirror = atomic_exchange(&shared->mirror, NULL);
-    if (mirror)
-        shared->backend->release(shared->mirror_ordinal, mirror);
+    shared->written = shared->uploaded = 0;
 }
 
 gpufft_status gpufft_ring_open(gpufft_ring **ring, gpufft_device *device, void *base, size_t bytes)
@@ -135,36 +144,91 @@ gpufft_status gpufft_ring_pin(gpufft_ring *ring)
     return status;
 }
 
-static gpufft_status mirror(shared_ring *shared, gpufft_device *device, bool host_readers)
+static gpufft_status mirror(shared_ring *shared, gpufft_device *device, bool host_readers,
+                            bool host_writer)
 {
+    if (shared->mirror && host_writer && shared->host_writer &&
+        shared->queues->chain.ordinal == device->ordinal)
+        return GPUFFT_OK;
     REQUIRE(!shared->mirror, "the ring has a mirror already");
+    if (host_writer)
+        TRY(pin(shared, device->ordinal));
     char *memory = NULL;
     TRY(gpufft_device_alloc(device, &memory, shared->bytes));
-    shared->mirror_ordinal = device->ordinal;
+    const gpufft_status status = gpufft_shared_queues_hold(&shared->queues, device);
+    if (status != GPUFFT_OK) {
+        gpufft_device_free(device, memory);
+        return status;
+    }
     shared->host_readers = host_readers;
+    shared->host_writer = host_writer;
     shared->mirror = memory;
     return GPUFFT_OK;
 }
 
-gpufft_status gpufft_ring_mirror(gpufft_ring *ring, bool host_readers)
+static gpufft_status give_mirror(gpufft_ring *ring, bool host_readers, bool host_writer)
 {
     REQUIRE(ring, "ring must not be NULL");
     gpufft_status status = GPUFFT_OK;
     if (!ring->device->backend->host_memory)
-        HOLDING(&ring->shared->setup, status = mirror(ring->shared, ring->device, host_readers));
+        HOLDING(&ring->shared->setup,
+                status = mirror(ring->shared, ring->device, host_readers, host_writer));
+    return status;
+}
+
+gpufft_status gpufft_ring_mirror(gpufft_ring *ring, bool host_readers)
+{
+    return give_mirror(ring, host_readers, false);
+}
+
+gpufft_status gpufft_ring_share_upload(gpufft_ring *ring)
+{
+    return give_mirror(ring, true, true);
+}
+
+void gpufft_ring_note_written(gpufft_ring *ring, uint64_t bytes)
+{
+    shared_ring *shared = ring->shared;
+    HOLDING(&shared->filling, shared->written = bytes > shared->written ? bytes : shared->written);
+}
+
+/* What is unread lies within one lap of what is written, which tells the lap of a pointer. */
+static gpufft_status fill(shared_ring *ring, gpufft_device *device, size_t end_offset)
+{
+    const uint64_t behind = (ring->written + 2 * ring->bytes - end_offset) % ring->bytes;
+    REQUIRE(behind <= ring->written, "gpufft_ring_note_written() has not told of those bytes");
+    for (const uint64_t end = ring->written - behind; ring->uploaded < end;) {
+        const size_t offset = ring->uploaded % ring->bytes;
+        const size_t bytes = min_size(end - ring->uploaded, ring->bytes - offset);
+        TRY(ring->backend->copy(ring->queues->upload, ring->mirror + offset, ring->base + offset,
+                                bytes));
+        ring->uploaded += bytes;
+        device->bytes_uploaded += bytes;
+    }
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_route_fill(const gpufft_route *route, gpufft_device *device, size_t bytes)
+{
+    shared_ring *ring = route->unfilled;
+    gpufft_status status = GPUFFT_OK;
+    HOLDING(&ring->filling,
+            status = fill(ring, device, (size_t)(route->host - ring->base) + bytes));
     return status;
 }
 
 static bool route_through_ring(gpufft_route *route, const gpufft_device *device, size_t bytes)
 {
-    const shared_ring *ring = find(device->backend, route->host);
+    shared_ring *ring = find(device->backend, route->host);
     if (!ring || bytes > (size_t)(ring->base + 2 * ring->bytes - route->host))
         return false;
     route->staged = !ring->pinned;
-    if (ring->mirror && ring->mirror_ordinal == device->ordinal) {
+    if (ring->mirror && ring->queues->chain.ordinal == device->ordinal) {
         route->mirror = ring->mirror;
         route->mirror_bytes = ring->bytes;
         route->device = ring->mirror + (size_t)(route->host - ring->base) % ring->bytes;
+        route->queues = ring->queues;
+        route->unfilled = ring->host_writer ? ring : NULL;
         if (!ring->host_readers)
             route->host = NULL;
     }

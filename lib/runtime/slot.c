@@ -11,9 +11,9 @@ enum { STAGE_BYTES = 2 << 20 };
 size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes)
 {
     size_t bytes = sizes->work_bytes;
-    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+    for (size_t i = 0; i < GPUFFT_MAX_INPUTS; i++)
         bytes += sizes->input_bytes[i];
-    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+    for (size_t i = 0; i < GPUFFT_MAX_OUTPUTS; i++)
         bytes += sizes->output_bytes[i];
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
         bytes += sizes->scratch_bytes[i];
@@ -27,10 +27,11 @@ gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
     *slot = (gpufft_slot){.device = device, .queue.ordinal = device->ordinal};
     TRY(device->backend->queue_create(&slot->queue));
     slot->has_queue = true;
-    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+    TRY(device->backend->event_create(device->ordinal, false, &slot->event));
+    for (size_t i = 0; i < GPUFFT_MAX_INPUTS; i++)
         TRY(gpufft_device_alloc(device, &slot->input[i], sizes->input_bytes[i]));
     TRY(gpufft_device_alloc(device, &slot->work, sizes->work_bytes));
-    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+    for (size_t i = 0; i < GPUFFT_MAX_OUTPUTS; i++)
         TRY(gpufft_device_alloc(device, &slot->output[i], sizes->output_bytes[i]));
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
         TRY(gpufft_device_alloc(device, &slot->scratch[i], sizes->scratch_bytes[i]));
@@ -45,14 +46,22 @@ void gpufft_slot_close(gpufft_slot *slot)
     gpufft_pinned_free(slot->stage, slot->device);
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
         gpufft_device_free(slot->device, slot->scratch[i]);
-    for (size_t i = 0; i < GPUFFT_PORTS; i++)
+    for (size_t i = 0; i < GPUFFT_MAX_OUTPUTS; i++)
         gpufft_device_free(slot->device, slot->output[i]);
     gpufft_device_free(slot->device, slot->work);
-    for (size_t i = 0; i < GPUFFT_INPUTS; i++)
+    for (size_t i = 0; i < GPUFFT_MAX_INPUTS; i++)
         gpufft_device_free(slot->device, slot->input[i]);
+    if (slot->event)
+        slot->device->backend->event_destroy(slot->device->ordinal, slot->event);
     if (slot->has_queue)
         slot->device->backend->queue_destroy(slot->queue);
     *slot = (gpufft_slot){0};
+}
+
+gpufft_status gpufft_slot_follow(const gpufft_slot *slot, gpufft_queue queue)
+{
+    TRY(slot->device->backend->mark(queue, slot->event));
+    return slot->device->backend->follow(slot->queue, slot->event);
 }
 
 gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_route *route,

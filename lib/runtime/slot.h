@@ -4,15 +4,16 @@
 
 /* A slot is one chunk's place in the pipeline: a queue, its buffers, and its way over the bus. */
 
+#include <gpufft/custom_step.h>
+
 #include "runtime/route.h"
 
-#define GPUFFT_PORTS 8 /* Outputs. */
 #define GPUFFT_SCRATCHES 3
 
 /** What one chunk needs. */
 typedef struct {
-    size_t input_bytes[GPUFFT_INPUTS];
-    size_t output_bytes[GPUFFT_PORTS];
+    size_t input_bytes[GPUFFT_MAX_INPUTS];
+    size_t output_bytes[GPUFFT_MAX_OUTPUTS];
     size_t scratch_bytes[GPUFFT_SCRATCHES];
     size_t work_bytes;
 } gpufft_slot_sizes;
@@ -21,8 +22,9 @@ typedef struct {
     gpufft_device *device; /* Held by the pipeline. */
     gpufft_queue queue;
     bool has_queue;
-    bool busy; /* Whether the queue may hold work. */
-    char *input[GPUFFT_INPUTS], *output[GPUFFT_PORTS], *scratch[GPUFFT_SCRATCHES], *work;
+    void *event; /* For gpufft_slot_follow(). */
+    bool busy;   /* Whether the queue may hold work. */
+    char *input[GPUFFT_MAX_INPUTS], *output[GPUFFT_MAX_OUTPUTS], *scratch[GPUFFT_SCRATCHES], *work;
     void *stage;
     size_t stage_bytes;
 } gpufft_slot;
@@ -34,6 +36,9 @@ gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
                                const gpufft_slot_sizes *sizes);
 
 void gpufft_slot_close(gpufft_slot *slot);
+
+/** Holds the slot's queue back until the work that is now on `queue` has run. */
+gpufft_status gpufft_slot_follow(const gpufft_slot *slot, gpufft_queue queue);
 
 /** Brings bytes from `offset` along a route into device memory. Staging waits for the queue. */
 gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_route *route,

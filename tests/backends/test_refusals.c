@@ -44,6 +44,7 @@ static void each_kernel_names_what_it_lacks(gpufft_device *device)
     REFUSED(backend->arrange(queue, &(gpufft_arrange){.kind = 99}), "kind");
     REFUSED(backend->overlap(queue, &(gpufft_overlap_save){.components = 3}), "complex");
     REFUSED(backend->save(queue, &(gpufft_overlap_save){.components = 3}), "complex");
+    REFUSED(backend->map(queue, &(gpufft_map){.operation = 99}), "operation");
     backend->queue_destroy(queue);
 }
 

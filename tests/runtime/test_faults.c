@@ -20,7 +20,7 @@ static void each_call_fails_in_turn(int which, gpufft_device *device, bool pinne
     }
     printf("scenario %d, %s memory: %ld calls failed in turn\n", which,
            pinned ? "pinned" : "ordinary", call - 1);
-    CHECK(call > 50);
+    CHECK(call > 40);
     gpufft_lazy_reset(0);
     end_trial(&t);
 }

@@ -121,12 +121,68 @@ static inline gpufft_status play_monitor(scenario *s)
     return gpufft_monitor_reset(s->object);
 }
 
-enum { SCENARIOS = 5, MONITOR_SCENARIO = 4 };
+static inline gpufft_status play_elementwise(scenario *s)
+{
+    const gpufft_elementwise_config config = {.operation = GPUFFT_OPERATION_MULTIPLY_CONSTANT,
+                                              .vector_length = 9,
+                                              .constants = s->input,
+                                              .constant_count = 9,
+                                              .threads = 3};
+    TRY(gpufft_elementwise_create((gpufft_elementwise **)&s->object, s->device, &config));
+    for (size_t call = 0; call < 2; call++) {
+        TRY(gpufft_elementwise_set_constants(s->object, s->input + call, 9));
+        TRY(gpufft_elementwise_process(s->object, (const void *[]){s->input + s->written},
+                                       s->output + s->written, SCENARIO_SAMPLES / 18));
+        s->written += SCENARIO_SAMPLES;
+    }
+    return GPUFFT_OK;
+}
+
+static inline gpufft_status play_integrator(scenario *s)
+{
+    const gpufft_integrator_config config = {.floats = 2, .decimation = 77};
+    TRY(gpufft_integrator_create((gpufft_integrator **)&s->object, s->device, &config));
+    gpufft_progress done = {0};
+    for (size_t at = 0; at < SCENARIO_SAMPLES; at += done.consumed) {
+        TRY(gpufft_integrator_process(s->object, s->input + 2 * at, next_call(s, at),
+                                      s->output + s->written, 60, &done));
+        s->written += done.produced * 2;
+    }
+    return gpufft_integrator_reset(s->object);
+}
+
+static inline gpufft_status play_smoother(scenario *s)
+{
+    const gpufft_smoother_config config = {.floats = 2, .alpha = 0.5};
+    TRY(gpufft_smoother_create((gpufft_smoother **)&s->object, s->device, &config));
+    TRY(gpufft_smoother_set_alpha(s->object, 0.01));
+    for (size_t at = 0; at < SCENARIO_SAMPLES; at = s->written / 2) {
+        TRY(gpufft_smoother_process(s->object, s->input + 2 * at, s->output + 2 * at,
+                                    next_call(s, at)));
+        s->written += 2 * next_call(s, at);
+    }
+    return GPUFFT_OK;
+}
+
+static inline gpufft_status play_selector(scenario *s)
+{
+    TRY(gpufft_selector_create((gpufft_selector **)&s->object, s->device,
+                               &(gpufft_selector_config){.item_bytes = 12}));
+    for (size_t step = 1; step <= 3; step++) {
+        TRY(gpufft_selector_process(s->object, step == 2 ? NULL : s->input, step,
+                                    s->output + s->written, 2000));
+        s->written += 3 * 2000;
+    }
+    return GPUFFT_OK;
+}
+
+enum { SCENARIOS = 9, MONITOR_SCENARIO = 4 };
 
 static inline gpufft_status play(int which, scenario *s)
 {
     gpufft_status (*const plays[SCENARIOS])(scenario *) = {
-        play_stream_fft, play_transform, play_filter, play_channelizer, play_monitor};
+        play_stream_fft,  play_transform,  play_filter,   play_channelizer, play_monitor,
+        play_elementwise, play_integrator, play_smoother, play_selector};
     s->written = 0;
     s->object = NULL;
     const gpufft_status status = plays[which](s);
@@ -135,6 +191,10 @@ static inline gpufft_status play(int which, scenario *s)
     gpufft_filter_destroy(which == 2 ? s->object : NULL);
     gpufft_channelizer_destroy(which == 3 ? s->object : NULL);
     gpufft_monitor_destroy(which == 4 ? s->object : NULL);
+    gpufft_elementwise_destroy(which == 5 ? s->object : NULL);
+    gpufft_integrator_destroy(which == 6 ? s->object : NULL);
+    gpufft_smoother_destroy(which == 7 ? s->object : NULL);
+    gpufft_selector_destroy(which == 8 ? s->object : NULL);
     return status;
 }
 

@@ -25,19 +25,10 @@ static gpufft_status describe(int ordinal, gpufft_device_info *info)
     return GPUFFT_OK;
 }
 
-/* VOLK picks each routine on its first call, without a lock. */
-static void choose_routines(void)
-{
-    lv_32fc_t value = 0;
-    float power = 0.0F;
-    volk_32fc_x2_multiply_32fc(&value, &value, &value, 1);
-    volk_32fc_magnitude_squared_32f(&power, &value, 1);
-}
-
 static gpufft_status open_device(int ordinal)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, choose_routines);
+    pthread_once(&once, gpufft_cpu_choose_routines);
     return GPUFFT_OK;
 }
 
@@ -150,6 +141,11 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .merge = gpufft_cpu_merge,
         .condense = gpufft_cpu_condense,
         .histogram = gpufft_cpu_histogram,
+        .map = gpufft_cpu_map,
+        .pick = gpufft_cpu_pick,
+        .sum = gpufft_cpu_sum,
+        .total = gpufft_cpu_total,
+        .smooth = gpufft_cpu_smooth,
     };
     return &backend;
 }

@@ -33,8 +33,8 @@ INLINE float power_of(const float *complex_value)
     return complex_value[0] * complex_value[0] + complex_value[1] * complex_value[1];
 }
 
-/** 10 log10, down to the floor, to single precision. Unlike log10f(), it vectorizes. */
-INLINE float decibels(float power)
+/** 10 log10 of a normal number, to single precision. Unlike log10f(), it vectorizes. */
+INLINE float ten_log10(float power)
 {
     /* power = 2^exponent * mantissa, with the mantissa within a factor of sqrt(2) of 1. */
     const uint32_t offset = float_bits(power) - 0x3f3504f3U;
@@ -45,7 +45,13 @@ INLINE float decibels(float power)
     /* ln(m) = 2 atanh((m - 1) / (m + 1)) */
     const float z = (mantissa - 1.0F) / (mantissa + 1.0F), z2 = z * z;
     const float atanh = z * (1.0F + z2 * (1.0F / 3 + z2 * (1.0F / 5 + z2 * (1.0F / 7))));
-    const float level = 3.01029995664F * exponent + 8.68588963807F * atanh;
+    return 3.01029995664F * exponent + 8.68588963807F * atanh;
+}
+
+/** The same of any power, down to the floor. */
+INLINE float decibels(float power)
+{
+    const float level = ten_log10(power);
     const float finite_level = power <= GPUFFT_FLOOR_POWER ? GPUFFT_FLOOR_DB : level;
     return is_finite(power) ? finite_level : power;
 }
@@ -67,5 +73,13 @@ gpufft_status gpufft_cpu_welch(gpufft_queue queue, const gpufft_welch *a);
 gpufft_status gpufft_cpu_merge(gpufft_queue queue, const gpufft_merge *a);
 gpufft_status gpufft_cpu_condense(gpufft_queue queue, const gpufft_condense *a);
 gpufft_status gpufft_cpu_histogram(gpufft_queue queue, const gpufft_histogram *a);
+gpufft_status gpufft_cpu_map(gpufft_queue queue, const gpufft_map *a);
+gpufft_status gpufft_cpu_pick(gpufft_queue queue, const gpufft_pick *a);
+gpufft_status gpufft_cpu_sum(gpufft_queue queue, const gpufft_integrate *a);
+gpufft_status gpufft_cpu_total(gpufft_queue queue, const gpufft_integrate *a);
+gpufft_status gpufft_cpu_smooth(gpufft_queue queue, const gpufft_smooth *a);
+
+/** VOLK picks each routine on its first call, without a lock. This makes those calls. */
+void gpufft_cpu_choose_routines(void);
 
 #endif

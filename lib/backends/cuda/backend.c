@@ -279,6 +279,32 @@ static gpufft_status histogram(gpufft_queue queue, const gpufft_histogram *argum
     RETURN_ON(queue.ordinal, gpufft_cuda_histogram(queue.handle, arguments));
 }
 
+static gpufft_status map(gpufft_queue queue, const gpufft_map *arguments)
+{
+    REFUSE(gpufft_cuda_set_error, gpufft_map_refusal(arguments));
+    RETURN_ON(queue.ordinal, gpufft_cuda_map(queue.handle, arguments));
+}
+
+static gpufft_status pick(gpufft_queue queue, const gpufft_pick *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_pick(queue.handle, arguments));
+}
+
+static gpufft_status sum(gpufft_queue queue, const gpufft_integrate *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_sum(queue.handle, arguments));
+}
+
+static gpufft_status total(gpufft_queue queue, const gpufft_integrate *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_total(queue.handle, arguments));
+}
+
+static gpufft_status smooth(gpufft_queue queue, const gpufft_smooth *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_smooth(queue.handle, arguments));
+}
+
 static const gpufft_backend backend = {
     .name = "cuda",
     .automatic = true,
@@ -320,6 +346,11 @@ static const gpufft_backend backend = {
     .merge = merge,
     .condense = condense,
     .histogram = histogram,
+    .map = map,
+    .pick = pick,
+    .sum = sum,
+    .total = total,
+    .smooth = smooth,
 };
 
 static bool find_function(void *library, const char *name, void *function_address)

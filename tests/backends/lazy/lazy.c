@@ -218,6 +218,8 @@ static gpufft_status await(int ordinal, void *event)
 
 static gpufft_status wait_for(gpufft_queue queue)
 {
+    if (!queue.handle) /* The default queue is only for users' own work, which they do at once. */
+        return call("wait");
     lazy_mark end = {0};
     LOCKED(end = lazy_mark_now(queue.handle));
     return await(queue.ordinal, &end);
@@ -255,8 +257,10 @@ static gpufft_status push(const char *name, gpufft_queue queue, lazy_work work)
 
 static gpufft_status follow(gpufft_queue queue, void *event)
 {
-    return push(__func__, queue,
-                (lazy_work){.after = ignores_follows ? (lazy_mark){0} : *(lazy_mark *)event});
+    lazy_mark point = {0};
+    if (!ignores_follows)
+        LOCKED(point = *(lazy_mark *)event);
+    return push(__func__, queue, (lazy_work){.after = point});
 }
 
 /** A real GPU would fault on host memory, or on another GPU's. */
@@ -350,6 +354,11 @@ KERNEL(welch, gpufft_welch, gather.samples, reduce.good,
 KERNEL(merge, gpufft_merge, scale, after.good, NULL)
 KERNEL(condense, gpufft_condense, input, output, NULL)
 KERNEL(histogram, gpufft_histogram, spectra, counts, NULL)
+KERNEL(map, gpufft_map, input[a->inputs - 1], output, gpufft_map_refusal(a))
+KERNEL(pick, gpufft_pick, input, output, NULL)
+KERNEL(sum, gpufft_integrate, input, partial, NULL)
+KERNEL(total, gpufft_integrate, partial, after, NULL)
+KERNEL(smooth, gpufft_smooth, input, output, NULL)
 
 const gpufft_backend *gpufft_lazy_backend(void)
 {
@@ -392,7 +401,12 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .welch = welch,
                                            .merge = merge,
                                            .condense = condense,
-                                           .histogram = histogram};
+                                           .histogram = histogram,
+                                           .map = map,
+                                           .pick = pick,
+                                           .sum = sum,
+                                           .total = total,
+                                           .smooth = smooth};
     return &backend;
 }
 

@@ -60,6 +60,7 @@ static void pop(lazy_queue *queue, bool run)
 {
     lazy_work *work = queue->first;
     queue->first = work->next;
+    queue->faulted |= work->after.queue && work->after.queue->faulted;
     if (run && work->run)
         work->run(work);
     free(work);

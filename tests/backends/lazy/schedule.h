@@ -35,6 +35,10 @@ typedef struct lazy_work {
         gpufft_merge merge;
         gpufft_condense condense;
         gpufft_histogram histogram;
+        gpufft_map map;
+        gpufft_pick pick;
+        gpufft_integrate sum, total;
+        gpufft_smooth smooth;
     };
 } lazy_work;
 

@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include <gpufft/elementwise.h>
+
+#include "dsp/step.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A frame is one value, so that a long vector does not make a large chunk. */
+struct gpufft_elementwise {
+    gpufft_step base;
+    gpufft_map map;                   /* But for what each chunk adds. */
+    size_t input_bytes, output_bytes; /* Of one value. */
+    size_t vector_length, constant_count;
+    float *factors;
+};
+
+/** Sizes of 0 are those of a float or a complex value, as the config says. */
+static const struct {
+    size_t inputs, input_bytes, output_bytes, constants;
+} shapes[] = {
+    [GPUFFT_OPERATION_ADD] = {0, 0, 0, 0},
+    [GPUFFT_OPERATION_MULTIPLY] = {0, 0, 0, 0},
+    [GPUFFT_OPERATION_MULTIPLY_CONJUGATE] = {2, 8, 8, 0},
+    [GPUFFT_OPERATION_MULTIPLY_CONSTANT] = {1, 0, 0, 1},
+    [GPUFFT_OPERATION_CONJUGATE] = {1, 8, 8, 0},
+    [GPUFFT_OPERATION_MAGNITUDE] = {1, 8, 4, 0},
+    [GPUFFT_OPERATION_MAGNITUDE_SQUARED] = {1, 8, 4, 0},
+    [GPUFFT_OPERATION_REAL_PART] = {1, 8, 4, 0},
+    [GPUFFT_OPERATION_LOG10] = {1, 4, 4, 2},
+    [GPUFFT_OPERATION_FROM_INT16] = {1, 4, 8, 1},
+    [GPUFFT_OPERATION_FROM_INT8] = {1, 2, 8, 1},
+};
+
+static gpufft_status set_constants(gpufft_elementwise *step, const float *constants, size_t count)
+{
+    REQUIRE(count == step->constant_count, "the constants must number %zu, not %zu",
+            step->constant_count, count);
+    REQUIRE(constants || count == 0, "constants must not be NULL");
+    if (step->factors)
+        return gpufft_pipeline_copy(step->base.pipeline, step->factors, constants,
+                                    count * step->input_bytes);
+    const bool factor = step->map.operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT;
+    if (count > 0)
+        memcpy(step->map.constants, constants, factor ? step->input_bytes : count * sizeof(float));
+    return GPUFFT_OK;
+}
+
+static gpufft_status set_swap(gpufft_elementwise *step, bool swap)
+{
+    REQUIRE(!swap || step->map.operation >= GPUFFT_OPERATION_FROM_INT16,
+            "swap is only for pairs of integers");
+    step->map.swap = swap;
+    return GPUFFT_OK;
+}
+
+static gpufft_status configure(gpufft_elementwise *step, const gpufft_elementwise_config *config)
+{
+    const gpufft_operation operation = config->operation;
+    REQUIRE((size_t)operation < COUNT_OF(shapes), "operation must be a gpufft_operation, not %d",
+            (int)operation);
+    REQUIRE(config->vector_length <= GPUFFT_MAX_FFT_SIZE, "vlen must be at most %zu, not %zu",
+            GPUFFT_MAX_FFT_SIZE, config->vector_length);
+    const size_t needed = shapes[operation].inputs, value_bytes = config->real ? 4 : 8;
+    REQUIRE(config->inputs <= GPUFFT_MAX_INPUTS, "inputs must number at most %d, not %zu",
+            GPUFFT_MAX_INPUTS, config->inputs);
+    REQUIRE(!needed || !config->inputs || config->inputs == needed,
+            "inputs must number %zu for this operation, not %zu", needed, config->inputs);
+    REQUIRE(!config->real || !shapes[operation].input_bytes, "real is only to add or multiply");
+    step->vector_length = max_size(config->vector_length, 1);
+    step->map = (gpufft_map){.operation = operation,
+                             .real = config->real,
+                             .inputs = config->inputs ? config->inputs
+                                       : needed       ? needed
+                                                      : 2,
+                             .period = step->vector_length};
+    step->input_bytes = shapes[operation].input_bytes ? shapes[operation].input_bytes : value_bytes;
+    step->output_bytes =
+        shapes[operation].output_bytes ? shapes[operation].output_bytes : value_bytes;
+    step->constant_count =
+        operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && config->constant_count != 1
+            ? step->vector_length
+            : shapes[operation].constants;
+    return set_swap(step, config->swap);
+}
+
+static gpufft_status init(gpufft_elementwise *step, gpufft_device *device,
+                          const gpufft_elementwise_config *config)
+{
+    TRY(configure(step, config));
+    const size_t frames =
+        gpufft_step_chunk_frames(device, max_size(step->input_bytes, step->output_bytes));
+    gpufft_pipeline_config pipeline = {.chunk_frames = frames,
+                                       .input_alignment = step->input_bytes,
+                                       .output_alignment = step->output_bytes,
+                                       .sizes.output_bytes = {frames * step->output_bytes},
+                                       .threads = config->threads};
+    for (size_t i = 0; i < step->map.inputs; i++)
+        pipeline.hop_bytes[i] = step->input_bytes;
+    TRY(gpufft_step_open(&step->base, device, pipeline));
+    if (config->operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && step->constant_count > 1)
+        TRY(gpufft_device_alloc(device, &step->factors, step->constant_count * step->input_bytes));
+    step->map.factors = step->factors;
+    return set_constants(step, config->constants, config->constant_count);
+}
+
+gpufft_status gpufft_elementwise_create(gpufft_elementwise **step, gpufft_device *device,
+                                        const gpufft_elementwise_config *config)
+{
+    CREATE(step, init, gpufft_elementwise_destroy, device, config);
+}
+
+void gpufft_elementwise_destroy(gpufft_elementwise *step)
+{
+    if (step)
+        gpufft_step_close(&step->base, (void *[]){step->factors}, 1);
+    free(step);
+}
+
+size_t gpufft_elementwise_input_bytes(const gpufft_elementwise *step)
+{
+    return step->vector_length * step->input_bytes;
+}
+
+size_t gpufft_elementwise_output_bytes(const gpufft_elementwise *step)
+{
+    return step->vector_length * step->output_bytes;
+}
+
+static gpufft_status compute(void *context, const gpufft_chunk *chunk)
+{
+    gpufft_map map = ((const gpufft_elementwise *)context)->map;
+    memcpy(map.input, chunk->input, sizeof map.input);
+    map.output = chunk->output[0];
+    map.count = chunk->frames;
+    map.phase = chunk->first % map.period;
+    return chunk->backend->map(chunk->queue, &map);
+}
+
+static gpufft_status process(gpufft_elementwise *step, const void *const *inputs, void *output,
+                             size_t items)
+{
+    REQUIRE(inputs, "inputs must not be NULL");
+    REQUIRE(items <= SIZE_MAX / step->vector_length, "the items must fit in memory");
+    const size_t values = items * step->vector_length;
+    const gpufft_job job = {.unlimited = values <= INT32_MAX,
+                            .may_return_early = true,
+                            .output = {output},
+                            .item_bytes = {step->output_bytes},
+                            .compute = compute,
+                            .context = step};
+    return gpufft_step_run(&step->base, job, inputs, values);
+}
+
+gpufft_status gpufft_elementwise_process(gpufft_elementwise *step, const void *const *inputs,
+                                         void *output, size_t items)
+{
+    RETURN_STEP_LOCKED(step, process(step, inputs, output, items));
+}
+
+gpufft_status gpufft_elementwise_set_constants(gpufft_elementwise *step, const float *constants,
+                                               size_t count)
+{
+    RETURN_STEP_LOCKED(step, set_constants(step, constants, count));
+}
+
+gpufft_status gpufft_elementwise_set_swap(gpufft_elementwise *step, bool swap)
+{
+    RETURN_STEP_LOCKED(step, set_swap(step, swap));
+}

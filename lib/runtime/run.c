@@ -1,0 +1,246 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "runtime/run.h"
+
+#include "base/arithmetic.h"
+
+/** Where a chunk can work on a route's own memory, or NULL. */
+static char *in_place(const gpufft_route *route, size_t offset, size_t bytes, size_t alignment)
+{
+    size_t unbroken = bytes;
+    char *memory = route->device ? gpufft_route_piece(route, offset, &unbroken) : NULL;
+    return unbroken == bytes && (uintptr_t)memory % (alignment ? alignment : GPUFFT_ALIGNMENT) == 0
+               ? memory
+               : NULL;
+}
+
+static size_t items_before(const gpufft_job *job, size_t frame)
+{
+    return job->items_before ? job->items_before(job->context, frame) : frame;
+}
+
+/* With no wait between jobs in a flight, their uses of what is kept must take turns. */
+static gpufft_status begin_kept_use(const gpufft_run *run, const gpufft_slot *slot)
+{
+    return run->in_flight ? slot->device->backend->follow(slot->queue, run->pipeline->kept_used)
+                          : GPUFFT_OK;
+}
+
+static gpufft_status end_kept_use(const gpufft_run *run, const gpufft_slot *slot)
+{
+    return run->in_flight ? slot->device->backend->mark(slot->queue, run->pipeline->kept_used)
+                          : GPUFFT_OK;
+}
+
+/** Copies a stretch of the job's stream into device memory. */
+static gpufft_status fetch(const gpufft_run *run, const gpufft_slot *slot, char *to, size_t start,
+                           size_t bytes)
+{
+    const gpufft_pipeline *pipeline = run->pipeline;
+    const size_t old =
+        start < pipeline->kept_bytes ? min_size(bytes, pipeline->kept_bytes - start) : 0;
+    if (old > 0) {
+        TRY(begin_kept_use(run, slot));
+        TRY(pipeline->device->backend->copy(slot->queue, to, pipeline->kept + start, old));
+        TRY(end_kept_use(run, slot));
+    }
+    if (old == bytes)
+        return GPUFFT_OK;
+    return gpufft_slot_fetch(slot, to + old, &run->input[0], start + old - pipeline->kept_bytes,
+                             bytes - old);
+}
+
+static size_t input_bytes(const gpufft_run *run, size_t port)
+{
+    return port == 0 ? run->job->input_bytes
+                     : run->job->frames * run->pipeline->config.hop_bytes[port];
+}
+
+static gpufft_status get_behind_chain(gpufft_run *run, const gpufft_slot *slot)
+{
+    if (!run->chain)
+        return GPUFFT_OK;
+    bool *behind = &run->behind_chain[slot - run->pipeline->slots];
+    if (!*behind)
+        TRY(gpufft_slot_follow(slot, *run->chain));
+    *behind = true;
+    return GPUFFT_OK;
+}
+
+/** Holds a slot back until an input's mirror, if it has one, holds the first `bytes`. */
+static gpufft_status await_mirror(gpufft_run *run, const gpufft_slot *slot, size_t port,
+                                  size_t bytes)
+{
+    const gpufft_route *route = &run->input[port];
+    if (!route->unfilled)
+        return route->mirror ? get_behind_chain(run, slot) : GPUFFT_OK;
+    TRY(gpufft_route_fill(route, slot->device, bytes));
+    return gpufft_slot_follow(slot, route->queues->upload);
+}
+
+static gpufft_status load(gpufft_run *run, const gpufft_slot *slot, size_t port,
+                          gpufft_chunk *chunk)
+{
+    const gpufft_pipeline_config *config = &run->pipeline->config;
+    const size_t kept = port == 0 ? run->pipeline->kept_bytes : 0;
+    const size_t start = chunk->first * config->hop_bytes[port];
+    size_t bytes = chunk->frames * config->hop_bytes[port];
+    if (port == 0)
+        bytes = chunk->input_bytes =
+            min_size(bytes + config->overlap_bytes, kept + run->job->input_bytes - start);
+    if (start + bytes > kept)
+        TRY(await_mirror(run, slot, port, start + bytes - kept));
+    chunk->input[port] =
+        start >= kept ? in_place(&run->input[port], start - kept, bytes, config->input_alignment)
+                      : NULL;
+    if (chunk->input[port])
+        return GPUFFT_OK;
+    chunk->input[port] = slot->input[port];
+    return port == 0 ? fetch(run, slot, slot->input[0], start, bytes)
+                     : gpufft_slot_fetch(slot, slot->input[port], &run->input[port], start, bytes);
+}
+
+static gpufft_status finish_in_turn(const gpufft_run *run, size_t index, const gpufft_chunk *chunk)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    pthread_mutex_lock(&pipeline->mutex);
+    while (pipeline->turn != index && pipeline->fault == GPUFFT_OK)
+        pthread_cond_wait(&pipeline->turn_changed, &pipeline->mutex);
+    pthread_mutex_unlock(&pipeline->mutex);
+    TRY(gpufft_pipeline_fault(pipeline));
+
+    if (index > 0 || run->in_flight)
+        TRY(chunk->backend->follow(chunk->queue, pipeline->finished));
+    TRY(run->job->finish(run->job->context, chunk));
+    if (index + 1 < run->chunks || run->in_flight)
+        TRY(chunk->backend->mark(chunk->queue, pipeline->finished));
+
+    pthread_mutex_lock(&pipeline->mutex);
+    pipeline->turn++;
+    pthread_cond_broadcast(&pipeline->turn_changed);
+    pthread_mutex_unlock(&pipeline->mutex);
+    return GPUFFT_OK;
+}
+
+/* A slot's queue runs in order, so its buffers can be given to the next chunk without a wait. */
+static gpufft_status run_chunk(gpufft_run *run, gpufft_slot *slot, size_t index)
+{
+    const gpufft_job *job = run->job;
+    gpufft_chunk chunk = {.backend = slot->device->backend,
+                          .queue = slot->queue,
+                          .first = index * run->chunk_frames,
+                          .work = slot->work};
+    chunk.frames = min_size(run->chunk_frames, job->frames - chunk.first);
+    const size_t first_item = items_before(job, chunk.first);
+    chunk.items = items_before(job, chunk.first + chunk.frames) - first_item;
+    for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
+        chunk.scratch[i] = slot->scratch[i];
+    for (size_t port = 0; port < run->outputs; port++) {
+        char *direct =
+            in_place(&run->output[port], first_item * job->item_bytes[port],
+                     chunk.items * job->item_bytes[port], run->pipeline->config.output_alignment);
+        chunk.output[port] = direct ? direct : slot->output[port];
+    }
+
+    slot->busy = true;
+    for (size_t port = 0; port < run->inputs; port++)
+        TRY(load(run, slot, port, &chunk));
+    /* Work on the chain may still be reading what an output replaces. An upload need not wait. */
+    TRY(get_behind_chain(run, slot));
+    if (job->compute)
+        TRY(job->compute(job->context, &chunk));
+    if (job->finish)
+        TRY(finish_in_turn(run, index, &chunk));
+    for (size_t port = 0; port < run->outputs && chunk.items > 0; port++)
+        TRY(gpufft_slot_deliver(slot, chunk.output[port], &run->output[port],
+                                first_item * job->item_bytes[port],
+                                chunk.items * job->item_bytes[port]));
+    return GPUFFT_OK;
+}
+
+void gpufft_run_chunks(gpufft_run *run, gpufft_slot *slots, size_t count)
+{
+    while (run->pipeline->fault == GPUFFT_OK) {
+        const size_t index = run->next_chunk++;
+        if (index >= run->chunks)
+            return;
+        gpufft_pipeline_note(
+            run->pipeline,
+            run_chunk(run, &slots[(run->pipeline->next_slot + index) % count], index));
+    }
+}
+
+gpufft_status gpufft_run_keep(gpufft_run *run, gpufft_slot *slot)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    const gpufft_job *job = run->job;
+    const size_t bytes = pipeline->kept_bytes + job->input_bytes - job->drop_bytes;
+    /* With nothing dropped, the input is added to what is there. */
+    const size_t unmoved = job->drop_bytes == 0 ? pipeline->kept_bytes : 0;
+    char *const target = job->drop_bytes == 0 ? pipeline->kept : pipeline->kept_spare;
+    if (bytes > unmoved) {
+        slot->busy = true;
+        if (job->input_bytes > 0)
+            TRY(await_mirror(run, slot, 0, job->input_bytes));
+        TRY(begin_kept_use(run, slot));
+        TRY(fetch(run, slot, target + unmoved, job->drop_bytes + unmoved, bytes - unmoved));
+        TRY(end_kept_use(run, slot));
+    }
+    if (target != pipeline->kept)
+        pipeline->kept_spare = pipeline->kept;
+    pipeline->kept = target;
+    pipeline->kept_bytes = bytes;
+    return GPUFFT_OK;
+}
+
+static gpufft_status find_routes(gpufft_run *run)
+{
+    const gpufft_job *job = run->job;
+    gpufft_device *device = run->pipeline->device;
+    const size_t *hop_bytes = run->pipeline->config.hop_bytes;
+    for (; run->inputs < GPUFFT_MAX_INPUTS && hop_bytes[run->inputs] && job->input_bytes > 0;
+         run->inputs++) {
+        gpufft_route *route = &run->input[run->inputs];
+        TRY(gpufft_route_find(route, device, job->input[run->inputs],
+                              input_bytes(run, run->inputs)));
+        run->staged |= route->staged && !route->device;
+    }
+    const size_t items = items_before(job, job->frames);
+    for (; run->outputs < GPUFFT_MAX_OUTPUTS && job->output[run->outputs]; run->outputs++) {
+        gpufft_route *route = &run->output[run->outputs];
+        if (items > 0)
+            TRY(gpufft_route_find(route, device, job->output[run->outputs],
+                                  items * job->item_bytes[run->outputs]));
+        run->staged |= route->staged && route->host;
+    }
+    REQUIRE(!job->callers_queue || !run->staged,
+            "input and output must be device or pinned memory, to be queued on a stream");
+    return GPUFFT_OK;
+}
+
+static bool wholly_in_place(const gpufft_run *run)
+{
+    const size_t items = items_before(run->job, run->job->frames);
+    const gpufft_pipeline_config *config = &run->pipeline->config;
+    bool whole = run->job->frames > 0;
+    for (size_t port = 0; port < run->inputs; port++)
+        whole &= in_place(&run->input[port], 0, input_bytes(run, port), config->input_alignment) &&
+                 !run->input[port].unfilled;
+    for (size_t port = 0; port < run->outputs; port++)
+        whole &= in_place(&run->output[port], 0, items * run->job->item_bytes[port],
+                          config->output_alignment) &&
+                 !run->output[port].host;
+    return whole;
+}
+
+gpufft_status gpufft_run_plan(gpufft_run *run)
+{
+    const gpufft_job *job = run->job;
+    TRY(find_routes(run));
+    run->chunk_frames = run->pipeline->config.chunk_frames;
+    if (job->chunk_frames > 0)
+        run->chunk_frames = min_size(run->chunk_frames, job->chunk_frames);
+    if (job->unlimited && !run->pipeline->device->backend->host_memory && wholly_in_place(run))
+        run->chunk_frames = job->frames;
+    run->chunks = divide_up(job->frames, run->chunk_frames);
+    return GPUFFT_OK;
+}

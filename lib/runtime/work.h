@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_RUNTIME_WORK_H
+#define GPUFFT_RUNTIME_WORK_H
+
+/*
+ * A job is one call's work for a pipeline. Each input and each output travels by its own route. The
+ * first input's stream is the bytes kept from earlier jobs, then the job's own. In every stream,
+ * frame k starts at k * hop.
+ */
+
+#include "runtime/pipeline.h"
+
+/** What an algorithm works on. Every pointer is device memory, aligned as the pipeline asks. */
+typedef struct {
+    const gpufft_backend *backend;
+    gpufft_queue queue;
+    size_t first, frames;
+    const void *input[GPUFFT_MAX_INPUTS];
+    size_t input_bytes; /* Of the first. Short of the frames' span only where the stream ends. */
+    void *output[GPUFFT_MAX_OUTPUTS];
+    size_t items; /* To write to each output. */
+    void *scratch[GPUFFT_SCRATCHES];
+    void *work;
+} gpufft_chunk;
+
+typedef gpufft_status gpufft_stage(void *context, const gpufft_chunk *chunk);
+
+typedef struct {
+    size_t frames;
+    size_t chunk_frames;   /* To ask for smaller chunks, or 0. */
+    bool unlimited;        /* A chunk may be any size if both ends are used in place. */
+    bool may_return_early; /* The caller needs no result, so it may join its thread's flight. */
+    const void *input[GPUFFT_MAX_INPUTS];
+    size_t input_bytes; /* Of the first. Each of the others has a hop for each frame. */
+    size_t drop_bytes;  /* From the stream's front afterwards. The rest is kept. */
+    void *output[GPUFFT_MAX_OUTPUTS];
+    size_t item_bytes[GPUFFT_MAX_OUTPUTS];
+    /* The items that the frames before `frame` give. NULL means one each. */
+    size_t (*items_before)(const void *context, size_t frame);
+    gpufft_stage *compute; /* Chunks in any order, and on several threads. May be NULL. */
+    gpufft_stage *finish;  /* Then in order, on the host and on the device. May be NULL. */
+    void *context;
+    /* Runs the job on the caller's queue, and does not wait for it. */
+    const gpufft_queue *callers_queue;
+} gpufft_job;
+
+#endif
