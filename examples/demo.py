@@ -7,6 +7,7 @@ Without a recording, it makes a scene.
 """
 
 import argparse
+import contextlib
 import logging
 import signal
 import sys
@@ -18,9 +19,6 @@ import numpy as np
 from gnuradio import blocks, fft, gpufft, gr
 from gnuradio.gpufft._cli import arguments
 from gnuradio.gpufft._cli.main import main as gpufft_command
-from gnuradio.gpufft.io._errors import CommandError
-from gnuradio.gpufft.io._inputs import open_recording
-from gnuradio.gpufft.io._sources import Pipe
 from numpy.typing import NDArray
 
 FFT_SIZE = 1024
@@ -58,19 +56,11 @@ def make_scene() -> Samples:
 
 def read_start(args: argparse.Namespace) -> tuple[Samples, float]:
     """The recording's first samples, as whole frames, and its rate."""
-    with open_recording(args.input, arguments.overrides(args)) as recording:
-        source = recording.contents.source
-        if isinstance(source, Pipe):
+    with gpufft.open_recording(args.input, **arguments.input_keywords(args)) as recording:
+        if recording.samples is None:
             sys.exit("demo: the recording is read twice, so it must be a file")
-        data = np.empty(min(source.samples, MOST_SAMPLES) * source.delivered.bytes, np.uint8)
-        source.read(0, data)
-    parts = data.view(source.delivered.component).astype(np.float32)
-    if source.delivered.name == "cu8":
-        parts -= 127.5
-    samples = (
-        parts.view(np.complex64) if source.delivered.is_complex else parts.astype(np.complex64)
-    )
-    return np.pad(samples, (0, -len(samples) % FFT_SIZE)), recording.sample_rate_hz
+        samples = recording.read(0, MOST_SAMPLES).astype(np.complex64)
+    return np.pad(samples, (0, -len(samples) % FFT_SIZE)), recording.sample_rate
 
 
 def run_flowgraph(samples: Samples, rate_hz: float, device: str) -> None:
@@ -107,13 +97,14 @@ def demo(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="demo")
     arguments.add_spectrum_arguments(parser)
     args = parser.parse_args(argv)
-    # The command repeats the reader's warnings below.
+    # The command repeats the reader's warnings and errors below, in the words of its flags.
     logging.disable()
     try:
-        run_flowgraph(*read_start(args), args.device)
-    except (CommandError, OSError, RuntimeError, ValueError) as error:
+        with contextlib.suppress(ImportError, OSError, ValueError):
+            run_flowgraph(*read_start(args), args.device)
+    except RuntimeError as error:
         print(f"demo: {error}", file=sys.stderr)
-        return error.status if isinstance(error, CommandError) else 1
+        return 1
     logging.disable(logging.NOTSET)
 
     picture = args.png or Path("demo.png")

@@ -2,6 +2,7 @@
 #ifndef GPUFFT_GPUFFT_H
 #define GPUFFT_GPUFFT_H
 
+#include <gpufft/annotation_log.h>
 #include <gpufft/averaging.h>
 #include <gpufft/channelizer.h>
 #include <gpufft/csv_log.h>

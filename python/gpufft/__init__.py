@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Batched FFTs on the GPU, or on the CPU where there is none."""
 
+from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 from . import _core
@@ -16,13 +17,22 @@ from ._transform import Transform as Transform
 __version__ = _core.version()
 
 if TYPE_CHECKING:
+    from . import analysis as analysis
+    from . import io as io
     from ._qt import spectrum_display as spectrum_display
+    from .analysis import analyze as analyze
+    from .io import open_recording as open_recording
 else:
+    # These are imported when they are first asked for, so that a flowgraph starts without them.
+    _HOMES = {"spectrum_display": "._qt", "analyze": ".analysis", "open_recording": ".io"}
+    _PACKAGES = ("analysis", "io")
 
     def __getattr__(name: str) -> Any:
-        # Only the display needs Qt, so it is imported when it is first asked for.
-        if name != "spectrum_display":
+        if name in _PACKAGES:
+            return _import_module(f".{name}", __name__)
+        if name not in _HOMES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from ._qt import spectrum_display
+        return getattr(_import_module(_HOMES[name], __name__), name)
 
-        return spectrum_display
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES, *_PACKAGES})

@@ -1,12 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Makes recordings in each format, and reads them back, for the command's tests."""
+"""Makes recordings in each format, and reads them back."""
 
 import json
 import struct
 
 import numpy as np
-from gnuradio.gpufft.io._inputs import open_recording
-from gnuradio.gpufft.io._recording import Overrides
+from gnuradio import gpufft
 
 SIGMF_TYPES = [
     side + kind + order
@@ -79,18 +78,7 @@ def riff(*chunks, size=None):
     return chunk(b"RIFF", b"WAVE" + b"".join(chunks), size)
 
 
-def values_of(delivered, data):
-    """What the monitor makes of the bytes that it is given."""
-    values = data.view(delivered.component).astype(float)
-    scale = {"f": 1, "i": 2 ** (8 * delivered.component.itemsize - 1), "u": 128}
-    values = (values - 127.5 * (delivered.component.kind == "u")) / scale[delivered.component.kind]
-    return values.view(complex) if delivered.is_complex else values
-
-
-def read(path, first=0, **flags):
+def read(path, first=0, **keywords):
     """The recording, and its samples from `first` on."""
-    with open_recording(str(path), Overrides(**flags)) as recording:
-        source = recording.contents.source
-        data = np.empty((source.samples - first) * source.delivered.bytes, np.uint8)
-        source.read(first, data)
-    return recording, values_of(source.delivered, data)
+    with gpufft.open_recording(path, **keywords) as recording:
+        return recording, recording.read(first)

@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/annotation_sink.h>
 
-#include "blocks/sinks/sigmf_text.h"
+#include "blocks/row_tags.h"
+#include "blocks/sinks/annotation_tunings.h"
 #include "blocks/support.h"
 
+#include <gnuradio/block_registry.h>
 #include <gnuradio/io_signature.h>
+#include <gpufft/annotation_log.h>
 
 #include <chrono>
+#include <cmath>
 #include <condition_variable>
+#include <functional>
 #include <thread>
 #include <utility>
 
@@ -20,14 +25,69 @@ constexpr std::chrono::milliseconds write_interval{250};
 /* Past this many, the sender writes them itself, and so waits for the disk. */
 constexpr size_t max_waiting = 16384;
 
+/* A call of the log that waits for the next write. */
+using entry = std::function<gpufft_status(gpufft_annotation_log *)>;
+
+pmt::pmt_t value_of(const pmt::pmt_t &message, const char *key)
+{
+    return pmt::dict_ref(message, pmt::intern(key), pmt::PMT_NIL);
+}
+
+double number_of(const pmt::pmt_t &message, const char *key)
+{
+    const pmt::pmt_t value = value_of(message, key);
+    return pmt::is_null(value) ? NAN : to_number(value);
+}
+
+uint64_t count_of(const pmt::pmt_t &message, const char *key)
+{
+    const pmt::pmt_t value = pmt::is_dict(message) ? value_of(message, key) : pmt::PMT_NIL;
+    const bool whole =
+        pmt::is_uint64(value) || (pmt::is_integer(value) && pmt::to_long(value) >= 0);
+    if (!whole || pmt::to_uint64(value) > INT64_MAX)
+        throw std::invalid_argument(std::string("it needs a whole number as ") + key);
+    return pmt::to_uint64(value);
+}
+
+/** Throws if the message is no event. */
+entry to_entry(const pmt::pmt_t &message)
+{
+    gpufft_event event{};
+    event.span.sample_start = count_of(message, "sample_start");
+    event.span.sample_count = count_of(message, "sample_count");
+    event.span.center_freq_hz = number_of(message, "center_freq_hz");
+    event.span.sample_rate_hz = number_of(message, "sample_rate_hz");
+    /* A time from the host's clock is written too. */
+    if (const pmt::pmt_t time = value_of(message, "time"); !pmt::is_null(time)) {
+        event.span.time = to_time(time);
+        event.span.time_known = true;
+    }
+    event.freq_lower_hz = number_of(message, "freq_lower_hz");
+    event.freq_upper_hz = number_of(message, "freq_upper_hz");
+    event.peak_freq_hz = number_of(message, "peak_freq_hz");
+    event.level = number_of(message, "level");
+    event.snr_db = number_of(message, "snr_db");
+    event.unfinished = pmt::eq(value_of(message, "unfinished"), pmt::PMT_T);
+    const pmt::pmt_t symbol = value_of(message, "unit");
+    const std::string unit = pmt::is_symbol(symbol) ? pmt::symbol_to_string(symbol) : "";
+    return [event, unit](gpufft_annotation_log *log) {
+        return gpufft_annotation_log_add(log, &event, unit.empty() ? nullptr : unit.c_str());
+    };
+}
+
 class annotation_sink_impl final : public annotation_sink, public fallible_block
 {
 public:
     annotation_sink_impl(const std::string &path, const annotation_sink_options &options)
         : gr::block("gpufft_annotation_sink", io_signature::make(0, 0, 0),
-                    io_signature::make(0, 0, 0)),
-          d_text(options), d_file(path, options.overwrite, d_text.sections())
+                    io_signature::make(0, 0, 0))
     {
+        gpufft_annotation_log_config config{};
+        config.path = path.c_str();
+        config.overwrite = options.overwrite;
+        check(gpufft_format_parse(options.format.c_str(), &config.format));
+        config.description = options.description.c_str();
+        d_log = create<decltype(d_log)>(gpufft_annotation_log_create, &config);
         message_port_register_in(d_port);
         set_msg_handler(d_port, [this](const pmt::pmt_t &event) { take(event); });
         d_writer = std::thread([this] { write_in_time(); });
@@ -75,30 +135,39 @@ public:
         return true;
     }
 
-private:
-    void take(const pmt::pmt_t &event)
+    void enter(entry next)
     {
         std::unique_lock<std::mutex> guard(d_mutex);
-        try {
-            d_waiting.push_back(d_text.annotate(event));
-        } catch (const std::exception &fault) {
-            d_logger->error("a message is not an event, and was left out: {:s}", fault.what());
-        }
+        d_waiting.push_back(std::move(next));
         const bool urgent = !d_running || d_waiting.size() >= max_waiting;
         guard.unlock();
         if (urgent)
             write(false);
     }
 
+private:
+    void take(const pmt::pmt_t &message)
+    {
+        try {
+            enter(to_entry(message));
+        } catch (const std::exception &fault) {
+            d_logger->error("a message is not an event, and was left out: {:s}", fault.what());
+        }
+    }
+
     void write(bool tidy)
     {
-        const std::lock_guard<std::mutex> file_guard(d_file_mutex);
+        const std::lock_guard<std::mutex> log_guard(d_log_mutex);
         std::unique_lock<std::mutex> guard(d_mutex);
-        std::vector<annotation> batch = std::exchange(d_waiting, {});
-        const std::string sections = d_text.sections();
+        const std::vector<entry> batch = std::exchange(d_waiting, {});
         guard.unlock();
-        if (!guarded([&] { d_file.add(std::move(batch), sections); }) || tidy)
-            d_file.remove_spare();
+        guarded([&] {
+            for (const entry &each : batch)
+                check(each(d_log.get()));
+            check(gpufft_annotation_log_flush(d_log.get()));
+        });
+        if (tidy)
+            gpufft_annotation_log_tidy(d_log.get());
     }
 
     void write_in_time()
@@ -114,20 +183,32 @@ private:
 
     const pmt::pmt_t d_port = pmt::intern("events");
 
-    std::mutex d_mutex; /* Guards the next four. */
-    sigmf_text d_text;
-    std::vector<annotation> d_waiting;
+    std::mutex d_mutex; /* Guards the next three. */
+    std::vector<entry> d_waiting;
     bool d_running = false;
     bool d_closing = false;
 
-    std::mutex d_file_mutex; /* Taken before d_mutex. */
-    annotation_file d_file;
+    std::mutex d_log_mutex; /* Taken before d_mutex. */
+    handle<gpufft_annotation_log, gpufft_annotation_log_destroy> d_log;
 
     std::condition_variable d_wake;
     std::thread d_writer;
 };
 
 } // namespace
+
+void announce_tuning(basic_block &sender, const pmt::pmt_t &port, const gpufft_row &row)
+{
+    for (pmt::pmt_t rest = sender.message_subscribers(port); pmt::is_pair(rest);
+         rest = pmt::cdr(rest)) {
+        const basic_block_sptr reader = global_block_registry.block_lookup(pmt::caar(rest));
+        if (auto *sink = dynamic_cast<annotation_sink_impl *>(reader.get()))
+            sink->enter([row](gpufft_annotation_log *log) {
+                return gpufft_annotation_log_retune(log, row.sample_start, row.center_freq_hz,
+                                                    row.sample_rate_hz);
+            });
+    }
+}
 
 annotation_sink::sptr annotation_sink::make(const std::string &path,
                                             const annotation_sink_options &options)

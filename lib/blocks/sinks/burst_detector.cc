@@ -2,6 +2,7 @@
 #include <gnuradio/gpufft/burst_detector.h>
 
 #include "blocks/scheduler/row_sink.h"
+#include "blocks/sinks/annotation_tunings.h"
 
 #include <gpufft/detector.h>
 
@@ -150,6 +151,8 @@ private:
             flush();
             make_detector(trace);
         }
+        if (row.after_break)
+            announce_tuning(*this, d_events_port, row);
         check(gpufft_detector_process(d_detector.get(), levels, &row));
     }
 

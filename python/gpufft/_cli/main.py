@@ -10,8 +10,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from .. import __version__
-from ..io._errors import CommandError, UsageError, printable
+from .._core import version
+from ..io._errors import OptionError, options_spelled, printable
 from . import arguments, info, spectrum
 
 log = logging.getLogger("gnuradio.gpufft")
@@ -26,7 +26,7 @@ Run `gpufft COMMAND --help` for a command's flags."""
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise UsageError(f"{message} (see {self.prog} --help)")
+        raise OptionError(f"{message} (see {self.prog} --help)")
 
 
 class _OneLine(logging.Formatter):
@@ -43,7 +43,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("--version", action="version", version=f"gpufft {__version__}")
+    parser.add_argument("--version", action="version", version=f"gpufft {version()}")
     commands = parser.add_subparsers(metavar="COMMAND", title="commands", required=True)
 
     def add(name: str, summary: str) -> argparse.ArgumentParser:
@@ -78,14 +78,23 @@ def _describe(error: BaseException) -> str:
     return str(error)
 
 
+def _fill_closed_streams() -> None:
+    """Otherwise a file that we open would take a closed stream's descriptor, and get its text."""
+    for name in ("stdin", "stdout", "stderr"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, "r+"))  # noqa: SIM115
+
+
 def main(argv: Sequence[str] | None = None) -> int:
+    _fill_closed_streams()
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
     log.addHandler(handler)
     log.setLevel(logging.INFO)
     try:
         args = _parse(sys.argv[1:] if argv is None else argv)
-        status: int = args.run(args)
+        with options_spelled(arguments.flag):
+            status: int = args.run(args)
         sys.stdout.flush()
         return status
     except BrokenPipeError:
@@ -94,6 +103,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except (Exception, KeyboardInterrupt) as error:
         log.error("%s", _describe(error))
-        return error.status if isinstance(error, CommandError) else 1
+        return 2 if isinstance(error, OptionError) else 1
     finally:
         log.removeHandler(handler)

@@ -9,36 +9,45 @@ from contextlib import suppress
 from types import FrameType
 from typing import Any
 
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-
 
 class Progress:
-    """While it is open, a first Ctrl-C asks for a stop and a second ends the process."""
+    """From its first call until it is closed, a signal asks for a stop. A second Ctrl-C kills."""
 
-    def __init__(self, samples: int | None) -> None:
-        self.stopped = False
+    def __init__(self) -> None:
+        self._stopped = False
         self._bar: Any = None
+        self._handlers: dict[signal.Signals, Any] = {}
+
+    def _begin(self, total: int | None) -> None:
         if sys.stderr.isatty():
             with suppress(ImportError):
                 from tqdm import tqdm
 
-                self._bar = tqdm(total=samples, unit="S", unit_scale=True, delay=1, leave=False)
-        self._handlers = {each: signal.signal(each, self._stop) for each in _STOP_SIGNALS}
+                self._bar = tqdm(total=total, unit="S", unit_scale=True, delay=1, leave=False)
+        stops = [signal.SIGINT, signal.SIGTERM]
+        # Under nohup, the run is meant to outlive its terminal.
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            stops.append(signal.SIGHUP)
+        self._handlers = {each: signal.signal(each, self._stop) for each in stops}
 
     def _stop(self, _number: int, _frame: FrameType | None) -> None:
-        self.stopped = True
+        self._stopped = True
         signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    def go_on(self, samples: int) -> bool:
+    def __call__(self, done: int, total: int | None) -> bool:
+        if not self._handlers:
+            self._begin(total)
         if self._bar is not None:
-            self._bar.update(samples - self._bar.n)
-        return not self.stopped
+            self._bar.update(done - self._bar.n)
+        if done == total:
+            self._hide_bar()
+        return not self._stopped
 
-    def hide_bar(self) -> None:
+    def _hide_bar(self) -> None:
         if self._bar is not None:
             self._bar.close()
 
     def close(self) -> None:
-        self.hide_bar()
+        self._hide_bar()
         for number, handler in self._handlers.items():
             signal.signal(number, handler)

@@ -16,7 +16,7 @@ from gnuradio import gr
 
 from . import messages
 from .history import History, Levels, Picture, Row
-from .messages import Event, Persistence, Pmt
+from .messages import MAX_EVENTS, Event, Persistence, Pmt
 
 if TYPE_CHECKING:
     from .widget import DisplayWidget
@@ -25,7 +25,6 @@ T = TypeVar("T")
 
 TRACES = ("mean", "max", "min", "occupancy")
 MAX_BINS = 1 << 26
-MAX_EVENTS = 2048
 
 # Rows gather in rings of this size while the window's thread holds Python's lock.
 RING_BYTES = 32 << 20

@@ -13,6 +13,8 @@ from .history import Band, Levels, Row
 
 Pmt = Any
 
+MAX_EVENTS = 2048
+
 # What pmt raises for a value of the wrong kind.
 MALFORMED = (RuntimeError, TypeError, ValueError)
 

@@ -7,15 +7,14 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
-from .block import MAX_EVENTS, spectrum_display
 from .history import Band, Picture
-from .messages import Event, Persistence
+from .messages import MAX_EVENTS, Event, Persistence
 from .plots import (
     BACKGROUND_COLOR,
     COLORS,
@@ -67,12 +66,20 @@ def _describe(picture: Picture) -> str:
     )
 
 
+class Display(Protocol):
+    """What the widget needs of a spectrum_display."""
+
+    def clear_holds(self) -> None: ...
+    def error(self) -> str: ...
+    def _take(self) -> tuple[Picture | None, Persistence | None, list[Event]]: ...
+
+
 class DisplayWidget(QtWidgets.QWidget):
     """Draws what a spectrum_display has gathered, on a timer."""
 
     def __init__(
         self,
-        block: spectrum_display,
+        block: Display,
         title: str,
         waterfall_s: float,
         limits_db: tuple[float | None, float | None],

@@ -1,83 +1,141 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Bursts as SigMF annotations, in the recording's own metadata."""
 
+from __future__ import annotations
+
 import heapq
+import json
+import logging
+import shutil
+import tempfile
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from .. import __version__
+from .. import _core
+from ..io._layout import Layout
 from ..io._quantities import format_time
-from ..io._recording import Overrides, Recording
-from ..io._sigmf import DATA, sample_start
-from ._report import bursts, json_with_list
-from ._run import Result
+from ..io._recording import Recording
+from ..io._sigmf import ARCHIVE, DATA, Fields, objects, sample_start
+from ..io._sources import FileSource
+from ._notes import guard_notes, seal
+from ._result import Analysis, each_burst
+
+log = logging.getLogger(__name__)
 
 _SIGMF_VERSION = "1.2.0"
-_GENERATOR = "gpufft"
-
-Fields = dict[str, Any]
 
 
-def _global(recording: Recording, flags: Overrides, path: Path) -> Fields:
-    contents = recording.contents
-    top = {"core:datatype": contents.source.delivered.sigmf_name, "core:version": _SIGMF_VERSION}
+def _obstacle(layout: Layout, path: Path, is_sigmf: bool) -> str | None:
+    """Why metadata at `path` cannot name the file that holds the samples."""
+    if layout.stored.bits == 24:
+        return "SigMF has no 24-bit samples"
+    if len(layout.extents.offsets) > 1 and not is_sigmf:
+        return "the samples lie in several chunks"
+    if not Path(layout.file.name).parent.samefile(path.parent):
+        return "they are in another folder"
+    return None
+
+
+def _point_at(layout: Layout, metadata: Fields, first_sample: int, path: Path) -> None:
+    """Names the samples' file, and steps over what else it holds."""
+    top, captures, data = metadata["global"], metadata["captures"], Path(layout.file.name)
+    top.pop("core:dataset", None)
+    if data.name != path.with_suffix(DATA).name:
+        top["core:dataset"] = data.name
+    if data.suffix.lower() == ARCHIVE:
+        # It is that of the data alone, so it would fail.
+        top.pop("core:sha512", None)
+    offsets, starts = layout.extents.offsets, layout.extents.starts
+    if offsets[0]:
+        if sample_start(captures[0]) > first_sample:
+            captures.insert(0, {"core:sample_start": first_sample})
+        captures[0]["core:header_bytes"] = offsets[0]
+    if trailing_bytes := data.stat().st_size - (offsets[-1] + starts[-1] - starts[-2]):
+        top["core:trailing_bytes"] = trailing_bytes
+
+
+def _global(recording: Recording, layout: Layout | None) -> Fields:
+    contents = recording._contents
+    stored = layout.stored if layout and layout.stored.bits != 24 else contents.source.delivered
+    top: Fields = {"core:datatype": stored.sigmf_name, "core:version": _SIGMF_VERSION}
+    if layout and layout.channels > 1:
+        top["core:num_channels"] = layout.channels
     top |= contents.sigmf.get("global", {})
-    fields: Fields = top | {"core:sample_rate": recording.sample_rate_hz}
-    if flags.format:
-        fields["core:datatype"] = flags.format.sigmf_name
-    if "annotations" not in contents.sigmf:
-        # The input is no SigMF recording. SigMF can point at it only within one folder.
-        data = recording.path
-        if not (data and contents.sigmf and data.is_file() and data.parent.samefile(path.parent)):
-            fields.pop("core:trailing_bytes", None)
-            fields["core:metadata_only"] = True
-        elif data != path.with_suffix(DATA):
-            fields["core:dataset"] = data.name
-    return fields
+    top["core:sample_rate"] = recording.sample_rate
+    if given := recording._overrides.format:
+        top["core:datatype"] = given.sigmf_name
+    ours, extensions = json.loads(_core.sigmf_extension()), objects(top, "core:extensions")
+    if not any(each.get("name") == ours["name"] for each in extensions):
+        top["core:extensions"] = [*extensions, ours]
+    return top
 
 
-def _captures(recording: Recording, flags: Overrides, has_data: bool) -> Iterator[Fields]:
-    """Each keeps its own fields, but for those that flags or the file's name supplied."""
-    contents = recording.contents
-    starts = [each.sample_start for each in contents.captures]
-    own = contents.sigmf.get("captures") if has_data else None
-    for segment in own or [{"core:sample_start": contents.sigmf_offset}]:
+def _captures(recording: Recording) -> Iterator[Fields]:
+    """Each keeps its own fields, but for those that options or the file's name supplied."""
+    contents, given = recording._contents, recording._overrides
+    starts = [each.sample_start for each in recording.captures]
+    for segment in contents.sigmf.get("captures") or [{"core:sample_start": contents.sigmf_offset}]:
         start = sample_start(segment) - contents.sigmf_offset
-        capture = contents.captures[bisect_right(starts, start) - 1]
+        capture = recording.captures[bisect_right(starts, start) - 1]
         settled: Fields = {}
-        if capture.center_hz is not None and (
-            flags.center is not None or "core:frequency" not in segment
+        if capture.center_freq is not None and (
+            given.center_freq is not None or "core:frequency" not in segment
         ):
-            settled["core:frequency"] = capture.center_hz
-        wanted = flags.time is not None or (start == 0 and "core:datetime" not in segment)
-        if wanted and capture.time_s is not None and start == capture.sample_start:
-            settled["core:datetime"] = format_time(capture.time_s)
+            settled["core:frequency"] = capture.center_freq
+        wanted = given.time is not None or (start == 0 and "core:datetime" not in segment)
+        if wanted and capture.time is not None and start == capture.sample_start:
+            settled["core:datetime"] = format_time(capture.time)
         yield segment | settled
 
 
-def _annotations(result: Result) -> Iterator[Fields]:
-    unit = result.plan.unit
-    for burst in bursts(result):
-        yield {
-            "core:sample_start": burst["sample_start"] + result.recording.contents.sigmf_offset,
-            "core:sample_count": burst["sample_count"],
-            "core:freq_lower_edge": burst["freq_lower_hz"],
-            "core:freq_upper_edge": burst["freq_upper_hz"],
-            "core:label": "burst",
-            "core:comment": f"{burst['level']:.4g} {unit}, SNR {burst['snr_db']:.1f} dB",
-            "core:generator": f"{_GENERATOR} {__version__}",
-        }
+def _metadata(recording: Recording, path: Path) -> Fields:
+    """All that the file at `path` will hold, but for the bursts."""
+    contents = recording._contents
+    layout = contents.source.layout if isinstance(contents.source, FileSource) else None
+    metadata = {"annotations": []} | contents.sigmf
+    metadata |= {"global": _global(recording, layout), "captures": list(_captures(recording))}
+    if layout and recording.path:
+        obstacle = _obstacle(layout, path, bool(contents.sigmf))
+        if not obstacle:
+            _point_at(layout, metadata, contents.sigmf_offset, path)
+            return metadata
+        log.info("the annotations cannot point at the samples, because %s", obstacle)
+    # A SigMF recording's metadata stays fit to be copied over the original.
+    if not contents.sigmf:
+        metadata["global"]["core:metadata_only"] = True
+    return metadata
 
 
-def write_annotations(result: Result, file: BinaryIO, flags: Overrides, path: Path) -> None:
-    """`path` is where `file` will lie."""
-    recording = result.recording
-    metadata = dict(recording.contents.sigmf)
-    own = metadata.pop("annotations", [])
-    metadata["global"] = _global(recording, flags, path)
-    has_data = metadata["global"].get("core:metadata_only") is not True
-    metadata["captures"] = list(_captures(recording, flags, has_data))
-    merged = heapq.merge(own, _annotations(result), key=sample_start)
-    file.writelines(text.encode() for text in json_with_list(metadata, "annotations", merged))
+def _write(metadata: Fields, first_sample: int, result: Analysis, path: Path) -> None:
+    head = {key: value for key, value in metadata.items() if key != "annotations"}
+    annotations = _core.AnnotationLog(bytes(path), json.dumps(head, indent=2)[1:-1].rstrip())
+    own = ((sample_start(each), each) for each in metadata["annotations"])
+    found = ((first_sample + burst[0], burst) for burst in each_burst(result))
+    merged: Iterator[tuple[int, Any]] = iter(heapq.merge(own, found, key=itemgetter(0)))
+    for start, each in merged:
+        if isinstance(each, dict):
+            members = {key: value for key, value in each.items() if key != "core:sample_start"}
+            annotations.add_json(start, json.dumps(members)[1:-1])
+        else:
+            annotations.add((start, *each[1:]), result.unit)
+    annotations.flush()
+
+
+def annotation_writer(recording: Recording, path: Path) -> Callable[[Analysis, BinaryIO], None]:
+    """For a file that will lie at `path`. It refuses at once to replace a user's notes."""
+    metadata = _metadata(recording, path)
+    guard_notes(path, metadata)
+    seal(metadata)
+
+    def write(result: Analysis, file: BinaryIO) -> None:
+        # The log needs a regular file of its own, and `file` may be a pipe.
+        with tempfile.TemporaryDirectory() as folder:
+            draft = Path(folder, "annotations")
+            _write(metadata, recording._contents.sigmf_offset, result, draft)
+            with draft.open("rb") as written:
+                shutil.copyfileobj(written, file)
+
+    return write

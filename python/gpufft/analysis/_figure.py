@@ -13,9 +13,8 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..io._quantities import format_hz, format_seconds, format_si, si_prefix, time_unit
-from ._findings import Band, to_db
-from ._report import describe_frames, describe_start, describe_tuning
-from ._run import Result
+from ._result import Analysis, Waterfall, is_db, strongest_bursts, to_db
+from ._wording import describe_frames, describe_start, describe_tuning, in_offsets
 
 _INCHES = (11, 8.5)
 _DPI = 150
@@ -45,58 +44,71 @@ class _Axis(NamedTuple):
         return (freq_hz - self.origin_hz) / self.unit_hz
 
 
-def _frequency_axis(band: Band, in_offsets: bool) -> _Axis:
+def _frequency_axis(band: Waterfall, are_offsets: bool) -> _Axis:
     """A narrow band at a high frequency counts from its middle, or its labels would collide."""
-    half_hz = (band.upper_hz - band.lower_hz) / 2
-    middle_hz = band.lower_hz + half_hz
+    half_hz = (band.freq_upper_hz - band.freq_lower_hz) / 2
+    middle_hz = band.freq_lower_hz + half_hz
     if half_hz < 1e-5 * abs(middle_hz):
         origin_hz = round(middle_hz, -math.floor(math.log10(half_hz)) + 1)
         unit_hz, prefix = si_prefix(half_hz)
         return _Axis(origin_hz, unit_hz, f"{prefix}Hz from {format_si(origin_hz, 'Hz', 15)}")
     unit_hz, prefix = si_prefix(min(abs(middle_hz) + half_hz, 1e6))
-    return _Axis(0.0, unit_hz, f"Frequency{' offset' * in_offsets} ({prefix}Hz)")
+    return _Axis(0.0, unit_hz, f"Frequency{' offset' * are_offsets} ({prefix}Hz)")
 
 
-def _thinned(freq_hz: Any, levels: Any) -> Any:
-    """Few enough points to draw, each the highest of its group."""
-    starts = np.arange(0, len(levels), -(-len(levels) // _TRACE_POINTS))
-    return np.array([freq_hz[starts], to_db(np.maximum.reduceat(levels, starts))])
+def _db(result: Analysis, levels: Any) -> Any:
+    return levels if is_db(result.unit) else to_db(levels)
 
 
-def _level_limits(result: Result) -> tuple[float, float]:
-    tunings = result.findings.tunings
-    top = float(to_db(max(each.max.max() for each in tunings)))
-    bottom = float(to_db(min(np.percentile(each.mean, 2) for each in tunings)))
+def _trace(result: Analysis, band: Waterfall, levels: Any) -> Any:
+    """Few enough points to draw, however many tunings there are. Each is its column's highest."""
+    width_hz = band.freq_upper_hz - band.freq_lower_hz
+    columns = min(_TRACE_POINTS, round(width_hz / result.bin_hz))
+    # NaN lifts the pen between tunings.
+    points = np.full((2, columns), np.nan)
+    shape = (len(result.center_freqs), -1)
+    for freq_hz, tuning in zip(result.freq_hz.reshape(shape), levels.reshape(shape)):
+        if band.freq_lower_hz <= freq_hz[0] <= band.freq_upper_hz:
+            column = ((freq_hz - band.freq_lower_hz) * (columns / width_hz)).astype(int)
+            taken, starts = np.unique(np.minimum(column, columns - 1), return_index=True)
+            highest = _db(result, np.maximum.reduceat(tuning, starts))
+            points[:, taken] = freq_hz[starts], np.fmax(points[1, taken], highest)
+    return points
+
+
+def _level_limits(result: Analysis) -> tuple[float, float]:
+    means = result.mean.reshape(len(result.center_freqs), -1)
+    top = float(_db(result, result.max.max()))
+    bottom = float(_db(result, min(np.percentile(each, 2) for each in means)))
     # A floor far below the mean, such as digital silence, would squeeze the traces.
-    bottom = np.clip(to_db(result.findings.noise_floor), bottom - 20, bottom)
+    bottom = np.clip(_db(result, result.noise_floor), bottom - 20, bottom)
     span = min(max(top - bottom, _RANGE_DB[0]), 2 * _RANGE_DB[1])
     return top - 1.08 * span, top + 0.15 * span
 
 
-def _draw_spectra(axes: Any, result: Result, band: Band, axis: _Axis) -> None:
-    findings = result.findings
-    inside = [t for t in findings.tunings if band.lower_hz <= t.freq_hz[0] <= band.upper_hz]
+def _draw_spectra(axes: Any, result: Analysis, band: Waterfall, axis: _Axis) -> None:
     for name, colour in (("max", _MAX_COLOUR), ("mean", _MEAN_COLOUR)):
-        # NaN lifts the pen between tunings.
-        gap = np.full((2, 1), np.nan)
-        pieces = [np.hstack([_thinned(each.freq_hz, getattr(each, name)), gap]) for each in inside]
-        points = np.hstack([gap, *pieces])
-        axes.plot(axis.at(points[0]), points[1], color=colour, linewidth=0.8, label=name)
-    floor_db = to_db(findings.noise_floor)
+        freq_hz, levels = _trace(result, band, getattr(result, name))
+        axes.plot(axis.at(freq_hz), levels, color=colour, linewidth=0.8, label=name)
+        # A tuning that is narrower than a column has no line to its neighbours.
+        drawn = np.pad(np.isfinite(levels), 1)
+        alone = drawn[1:-1] & ~drawn[:-2] & ~drawn[2:]
+        axes.plot(axis.at(freq_hz[alone]), levels[alone], ".", color=colour, markersize=2)
+    floor_db = _db(result, result.noise_floor)
     axes.axhline(floor_db, color="0.35", linewidth=0.8, linestyle="--", label="noise floor")
 
-    label_hz = (band.upper_hz - band.lower_hz) * 0.1 * len(findings.bands)
+    label_hz = (band.freq_upper_hz - band.freq_lower_hz) * 0.1 * len(result.waterfalls)
     labelled: list[float] = []
-    for peak in findings.peaks[:_LABELLED_PEAKS]:
-        if band.lower_hz <= peak.freq_hz <= band.upper_hz and all(
+    for peak in result.peaks[:_LABELLED_PEAKS]:
+        if band.freq_lower_hz <= peak.freq_hz <= band.freq_upper_hz and all(
             abs(peak.freq_hz - other) > label_hz for other in labelled
         ):
             labelled.append(peak.freq_hz)
-            point = (axis.at(peak.freq_hz), to_db(peak.level))
+            point = (axis.at(peak.freq_hz), _db(result, peak.level))
             axes.plot(*point, "o", color="black", markersize=3)
             axes.axvline(point[0], ymax=0.91, color="black", linewidth=0.5, linestyle=":", zorder=1)
-            at_left = peak.freq_hz - band.lower_hz < label_hz / 2
-            at_right = band.upper_hz - peak.freq_hz < label_hz / 2
+            at_left = peak.freq_hz - band.freq_lower_hz < label_hz / 2
+            at_right = band.freq_upper_hz - peak.freq_hz < label_hz / 2
             axes.annotate(
                 format_hz(peak.freq_hz, result.bin_hz),
                 point,
@@ -110,9 +122,9 @@ def _draw_spectra(axes: Any, result: Result, band: Band, axis: _Axis) -> None:
     axes.tick_params(labelbottom=False)
 
 
-def _colour_scale(bands: list[Band]) -> Normalize:
+def _colour_scale(result: Analysis) -> Normalize:
     """Noise is dark, and the strongest cell is brightest. Silence and gaps do not count."""
-    cells = to_db(np.concatenate([band.waterfall.read()[0].ravel() for band in bands]))
+    cells = _db(result, np.concatenate([band.levels.ravel() for band in result.waterfalls]))
     cells = cells[cells > to_db(0)]
     if not len(cells):
         return Normalize(to_db(0), to_db(0) + _RANGE_DB[0])
@@ -121,9 +133,9 @@ def _colour_scale(bands: list[Band]) -> Normalize:
     return Normalize(bottom, max(top, bottom + _RANGE_DB[0]))
 
 
-def _mark_bursts(axes: Any, result: Result, axis: _Axis, unit_samples: float) -> None:
+def _mark_bursts(axes: Any, result: Analysis, axis: _Axis, unit_samples: float) -> None:
     """A box stands clear of its burst, which may be a single pixel."""
-    bursts = result.findings.strongest_bursts(_MARKED_BURSTS)
+    bursts = strongest_bursts(result, _MARKED_BURSTS)
     size = axes.get_window_extent()
     margin_x = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_xlim())[0]) / size.width
     margin_y = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_ylim())[0]) / size.height
@@ -138,21 +150,20 @@ def _mark_bursts(axes: Any, result: Result, axis: _Axis, unit_samples: float) ->
     axes.add_collection(boxes, autolim=False)
 
 
-def _draw_headings(figure: Figure, result: Result, spectra: Any) -> None:
-    recording = result.recording
-    name = recording.name if len(recording.name) <= 80 else f"{recording.name[:77]}..."
+def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
+    name = result.name if len(result.name) <= 80 else f"{result.name[:77]}..."
     # Between dollar signs, matplotlib would read a formula.
     figure.text(0.08, 0.965, name.replace("$", r"\$"), fontsize=13, fontweight="bold")
     start = describe_start(result)
     facts = (
-        f"{format_seconds(result.duration_s)} at {format_si(recording.sample_rate_hz, 'S/s', 10)}"
+        f"{format_seconds(result.duration_s)} at {format_si(result.sample_rate, 'S/s', 10)}"
         + (f" from {start}" if start else ""),
         describe_tuning(result),
         f"RBW {format_si(result.rbw_hz, 'Hz')} ({describe_frames(result)})",
     )
     figure.text(0.08, 0.94, "  ·  ".join(facts), fontsize=9, color="0.25")
 
-    count = len(result.findings.bursts)
+    count = len(result.bursts)
     label = f"{count} burst{'s' * (count != 1)}"
     label += f" (strongest {_MARKED_BURSTS} marked)" if count > _MARKED_BURSTS else ""
     handles = spectra.get_legend_handles_labels()[0]
@@ -160,15 +171,17 @@ def _draw_headings(figure: Figure, result: Result, spectra: Any) -> None:
     figure.legend(handles=handles, loc=(0.075, 0.898), ncol=len(handles), frameon=False, fontsize=9)
 
 
-def _draw_waterfall(axes: Any, result: Result, band: Band, axis: _Axis, scale: Normalize) -> Any:
-    first = result.plan.first_sample
-    unit_s, time_name = time_unit((first + result.samples) / result.recording.sample_rate_hz)
-    unit_samples = unit_s * result.recording.sample_rate_hz
-    cells, line_samples = band.waterfall.read()
-    edges = (axis.at(band.lower_hz), axis.at(band.upper_hz))
+def _draw_waterfall(
+    axes: Any, result: Analysis, band: Waterfall, axis: _Axis, scale: Normalize
+) -> Any:
+    first = result.sample_start
+    unit_s, time_name = time_unit((first + result.samples) / result.sample_rate)
+    unit_samples = unit_s * result.sample_rate
+    end = first + len(band.levels) * band.line_samples
+    edges = (axis.at(band.freq_lower_hz), axis.at(band.freq_upper_hz))
     image = axes.imshow(
-        np.where(cells < 0, np.nan, to_db(cells)),
-        extent=(*edges, (first + len(cells) * line_samples) / unit_samples, first / unit_samples),
+        _db(result, band.levels),
+        extent=(*edges, end / unit_samples, first / unit_samples),
         aspect="auto",
         interpolation="nearest",
         cmap="viridis",
@@ -177,7 +190,7 @@ def _draw_waterfall(axes: Any, result: Result, band: Band, axis: _Axis, scale: N
     axes.set(xlim=edges, ylim=((first + result.samples) / unit_samples, first / unit_samples))
     axes.set(xlabel=axis.label, ylabel=f"Time ({time_name})", facecolor="0.85")
     axes.ticklabel_format(useOffset=False, style="plain")
-    panels = len(result.findings.bands)
+    panels = len(result.waterfalls)
     ticks = MaxNLocator(
         max(3, 10 // panels), steps=[1, 2, 2.5, 5, 10], prune="both" if panels > 1 else None
     )
@@ -189,20 +202,20 @@ def _draw_waterfall(axes: Any, result: Result, band: Band, axis: _Axis, scale: N
     return image
 
 
-def draw(result: Result) -> Figure:
-    bands = result.findings.bands
+def draw(result: Analysis) -> Figure:
+    bands = result.waterfalls
     figure = Figure(figsize=_INCHES, dpi=_DPI)
     grid = figure.subplots(
         2, len(bands), sharex="col", sharey="row", squeeze=False, gridspec_kw=_LAYOUT
     )
-    scale = _colour_scale(bands)
+    scale = _colour_scale(result)
     for band, (spectra, waterfall) in zip(bands, grid.T):
-        axis = _frequency_axis(band, result.in_offsets)
+        axis = _frequency_axis(band, in_offsets(result))
         _draw_spectra(spectra, result, band, axis)
         image = _draw_waterfall(waterfall, result, band, axis, scale)
         waterfall.label_outer()
 
-    level_unit = result.plan.unit.replace("power", "dBFS")
+    level_unit = result.unit.replace("power", "dBFS")
     grid[0, 0].set(ylim=_level_limits(result), ylabel=f"Level ({level_unit})")
     place = grid[1, -1].get_position()
     bar = figure.add_axes((place.x1 + 0.015, place.y0, 0.018, place.height))
@@ -211,7 +224,7 @@ def draw(result: Result) -> Figure:
     return figure
 
 
-def write_png(result: Result, file: BinaryIO) -> None:
+def write_png(result: Analysis, file: BinaryIO) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         draw(result).savefig(file, format="png", dpi=_DPI)

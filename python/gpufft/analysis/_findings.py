@@ -1,23 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Gathers the monitor's rows into spectra, peaks, bursts, waterfalls and the log."""
+"""Gathers the monitor's rows into spectra, peaks, bursts and waterfalls, and feeds the log."""
 
 from __future__ import annotations
 
-import logging
 import math
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ._outputs import CsvLog
 from ._plan import Plan
-
-log = logging.getLogger(__name__)
+from ._result import BURST, PEAK, Waterfall, in_unit
 
 MAX_PEAKS = 10
 # The figure gives each cell at least a pixel, so that no burst is lost in drawing.
@@ -26,66 +23,21 @@ WATERFALL_COLUMNS = 1024
 _MAX_BANDS = 4
 _LEAST_SWEEPS = 8
 
-BURST = np.dtype(
-    [(name, np.int64) for name in ("sample_start", "sample_count")]
-    + [
-        (name, np.float64)
-        for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level", "snr_db")
-    ]
-)
 
-
-@dataclass(frozen=True)
-class Tuning:
-    """The whole input's traces at one centre."""
-
-    center_hz: float
-    freq_hz: NDArray[np.float64]
-    mean: NDArray[np.float32]
-    max: NDArray[np.float32]
-    min: NDArray[np.float32]
-
-
-@dataclass(frozen=True)
-class Peak:
-    freq_hz: float
-    level: float
-
-
-@dataclass(frozen=True)
-class Band:
+class _Band(NamedTuple):
     """Tunings that share a frequency axis in the figure."""
 
     lower_hz: float
     upper_hz: float
     waterfall: _core.Waterfall
 
-
-@dataclass(frozen=True)
-class Findings:
-    """Levels are linear. Samples count from the recording's first."""
-
-    tunings: list[Tuning]
-    noise_floor: float
-    peaks: list[Peak]
-    bursts: NDArray[Any]
-    """Of BURST, in the order of their starts."""
-    bands: list[Band]
-
-    def strongest_bursts(self, count: int) -> NDArray[Any]:
-        """In the order of their starts."""
-        return self.bursts[np.sort(np.argsort(self.bursts["level"])[-count:])]
+    def read(self, unit: str) -> Waterfall:
+        cells, line_samples = self.waterfall.read()
+        levels = np.where(cells < 0, np.nan, in_unit(cells, unit))
+        return Waterfall(levels, self.lower_hz, self.upper_hz, line_samples)
 
 
-def to_db(levels: Any) -> Any:
-    return 10 * np.log10(np.maximum(np.asarray(levels, np.float64), 1e-30))
-
-
-def in_unit(levels: Any, unit: str) -> Any:
-    return to_db(levels) if unit.startswith("dB") else np.asarray(levels, np.float64)
-
-
-def _make_bands(plan: Plan, monitor: _core.Monitor) -> list[Band]:
+def _make_bands(plan: Plan, monitor: _core.Monitor) -> list[_Band]:
     """Splits the tunings at the widest gaps between them."""
     width_hz = monitor.bins * monitor.bin_hz
     lowers = [c + monitor.first_bin_hz - monitor.bin_hz / 2 for c in plan.centers_hz]
@@ -101,16 +53,16 @@ def _make_bands(plan: Plan, monitor: _core.Monitor) -> list[Band]:
         bins = math.floor((upper_hz - lower_hz) / monitor.bin_hz + 1e-3)
         columns = min(bins, WATERFALL_COLUMNS // (len(cuts) + 1))
         waterfall = _core.Waterfall(WATERFALL_LINES, columns, lower_hz, upper_hz, line_samples)
-        bands.append(Band(lower_hz, upper_hz, waterfall))
+        bands.append(_Band(lower_hz, upper_hz, waterfall))
     return bands
 
 
-def _strongest(peaks: list[Peak], rbw_hz: float) -> list[Peak]:
+def _strongest(peaks: list[tuple[float, float]], rbw_hz: float) -> list[tuple[float, float]]:
     """Tunings that overlap see the same signal, which counts once."""
-    kept: list[Peak] = []
-    for peak in sorted(peaks, key=lambda each: -each.level):
-        if len(kept) < MAX_PEAKS and all(abs(peak.freq_hz - k.freq_hz) > rbw_hz for k in kept):
-            kept.append(peak)
+    kept: list[tuple[float, float]] = []
+    for freq_hz, level in sorted(peaks, key=lambda each: -each[1]):
+        if len(kept) < MAX_PEAKS and all(abs(freq_hz - other) > rbw_hz for other, _ in kept):
+            kept.append((freq_hz, level))
     return kept
 
 
@@ -118,14 +70,14 @@ class Collector:
     """Its memory does not grow with the input: bursts wait in a temporary file."""
 
     def __init__(
-        self, plan: Plan, monitor: _core.Monitor, csv: _core.CsvLog | None, waterfalls: bool
+        self, plan: Plan, monitor: _core.Monitor, csv: CsvLog | None, waterfalls: bool
     ) -> None:
         """`monitor` is still tuned to 0 Hz."""
         self._offsets_hz = monitor.first_bin_hz + monitor.bin_hz * np.arange(monitor.bins)
         self._plan = plan
         self._monitor = monitor
         self._csv = csv
-        self.log_failed = False
+        self._unit = plan.options.unit
         self._bands = _make_bands(plan, monitor) if waterfalls else []
         self._totals: dict[float, _core.Totals] = defaultdict(lambda: _core.Totals(monitor.bins))
         self._detector = _core.Detector(monitor.bins, MAX_PEAKS)
@@ -140,21 +92,14 @@ class Collector:
         self._spool_bursts()
         for band in self._bands:
             band.waterfall.process(rows)
-        self._log(lambda csv: csv.process(rows))
-
-    def _log(self, write: Callable[[_core.CsvLog], None]) -> None:
-        """A log that fails is given up, so that the other outputs are not lost with it."""
         if self._csv:
-            try:
-                write(self._csv)
-            except OSError as error:
-                log.error("%s", error)
-                self._csv, self.log_failed = None, True
+            self._csv.add(rows)
 
     def _spool_bursts(self) -> None:
         if events := self._detector.take_events():
             bursts = np.array(events, BURST)
             bursts["sample_start"] += self._plan.first_sample
+            bursts["level"] = in_unit(bursts["level"], self._unit)
             self._spool.write(bursts.tobytes())
 
     def _sorted_bursts(self) -> NDArray[Any]:
@@ -167,21 +112,31 @@ class Collector:
         bursts.sort(order=["sample_start", "freq_lower_hz"])
         return bursts
 
-    def finish(self) -> Findings | None:
-        """None if no row came."""
-        self._log(_core.CsvLog.flush)
+    def finish(self) -> dict[str, Any] | None:
+        """The fields of an Analysis that come from the rows, or None if no row came."""
         if not self._totals:
             return None
         bursts = self._sorted_bursts()
-        tunings, peaks = [], []
-        for center_hz in sorted(self._totals):
+        centers_hz = sorted(self._totals)
+        traces = np.empty((3, len(centers_hz), self._monitor.bins))
+        peaks = []
+        for index, center_hz in enumerate(centers_hz):
             whole = self._totals.pop(center_hz).read()
-            tunings.append(Tuning(center_hz, center_hz + self._offsets_hz, *whole.traces()[:, 0]))
+            traces[:, index] = in_unit(whole.traces()[:, 0], self._unit)
             detector = _core.Detector(self._monitor.bins, MAX_PEAKS)
             detector.process(whole)
             detector.flush()
-            peaks += [Peak(*peak) for peak in detector.peaks]
-        peaks = _strongest(peaks, self._monitor.rbw_hz)
+            peaks += detector.peaks
+        strongest = np.array(_strongest(peaks, self._monitor.rbw_hz), PEAK)
+        strongest["level"] = in_unit(strongest["level"], self._unit)
+        found = dict(zip(("mean", "max", "min"), traces.reshape(3, -1)))
         # The detector keeps its floor above 0, even for silence.
-        noise_floor = min(self._detector.noise_floor, max(float(t.max.max()) for t in tunings))
-        return Findings(tunings, noise_floor, peaks, bursts, self._bands)
+        noise_floor = min(in_unit(self._detector.noise_floor, self._unit), found["max"].max())
+        return found | {
+            "center_freqs": np.array(centers_hz),
+            "freq_hz": np.add.outer(centers_hz, self._offsets_hz).ravel(),
+            "noise_floor": float(noise_floor),
+            "peaks": strongest.view(np.recarray),
+            "bursts": bursts.view(np.recarray),
+            "waterfalls": [band.read(self._unit) for band in self._bands],
+        }

@@ -3,13 +3,15 @@
 
 from __future__ import annotations
 
-import argparse
 import math
+import statistics
 from dataclasses import dataclass, replace
+from itertools import groupby
 
-from ..io._errors import CommandError, UsageError
+from ..io._errors import InputError, OptionError, option
 from ..io._quantities import format_seconds
 from ..io._recording import Capture, Recording
+from ._options import Options
 
 MAX_TOTAL_BINS = 1 << 26
 
@@ -20,6 +22,10 @@ _LEAST_AVERAGE = 4
 _WANTED_ROWS = 2048
 # A pipe gets the settings of a recording this long.
 _PIPE_SECONDS = 30.0
+# What counts as a sweep, as in lib/io/csv_log.c.
+_MOST_DWELL_S = 60.0
+_DWELL_TOLERANCE = 1 / 4
+_LEAST_STEP = 1 / 8
 
 
 @dataclass(frozen=True)
@@ -30,23 +36,21 @@ class Plan:
     captures: list[Capture]
     """Those that are read. They count from `first_sample`."""
     fft_size: int
-    overlap: float
-    window: str
     average: int
-    unit: str
+    options: Options
 
     @property
     def centers_hz(self) -> list[float]:
         """Each tuning once, in ascending order."""
-        return sorted({capture.center_hz or 0.0 for capture in self.captures})
+        return sorted({capture.center_freq or 0.0 for capture in self.captures})
 
 
 def _captures(recording: Recording, first: int, samples: int | None) -> list[Capture]:
     end = math.inf if samples is None else first + samples
-    every = recording.contents.captures
+    every = recording.captures
     head = next(each for each in reversed(every) if each.sample_start <= first)
-    into_s = (first - head.sample_start) / recording.sample_rate_hz
-    return [Capture(0, head.center_hz, None if head.time_s is None else head.time_s + into_s)] + [
+    into_s = (first - head.sample_start) / recording.sample_rate
+    return [Capture(0, head.center_freq, None if head.time is None else head.time + into_s)] + [
         replace(each, sample_start=each.sample_start - first)
         for each in every
         if first < each.sample_start < end
@@ -65,39 +69,54 @@ def _default_average(samples: int, hop: int, rate_hz: float) -> int:
     return max(1, min(average, int(rate_hz / hop)))
 
 
-def too_short(samples: int, fft_size: int) -> CommandError:
+def too_short(samples: int, fft_size: int) -> InputError:
     if not samples:
-        return CommandError("the input is empty: no samples came")
-    return CommandError(
+        return InputError("the input is empty: no samples came")
+    return InputError(
         f"the input is too short: {samples} unbroken sample(s) do not fill a frame of {fft_size}"
-        + ("; give a smaller --fft-size" if samples > 1 else "")
+        + (f"; give a smaller {option('fft_size')}" if samples > 1 else "")
     )
 
 
-def make_plan(recording: Recording, args: argparse.Namespace) -> Plan:
-    rate_hz = recording.sample_rate_hz
-    first = round(args.start * rate_hz)
-    samples = None if args.duration is None else max(1, round(args.duration * rate_hz))
+def make_plan(recording: Recording, options: Options) -> Plan:
+    rate_hz = recording.sample_rate
+    first = round(options.start * rate_hz)
+    samples = None if options.duration is None else max(1, round(options.duration * rate_hz))
     if recording.samples is not None:
         if first >= recording.samples:
             length = format_seconds(recording.samples / rate_hz)
-            raise UsageError(f"--start is past the end: the input lasts {length}")
+            raise OptionError(f"{option('start')} is past the end: the input lasts {length}")
         samples = min(samples or recording.samples, recording.samples - first)
     captures = _captures(recording, first, samples)
 
     length_samples = samples or math.ceil(_PIPE_SECONDS * rate_hz)
     starts = [each.sample_start for each in captures]
     runs = sorted(b - a for a, b in zip(starts, [*starts[1:], length_samples]))
-    fft_size = args.fft_size or _default_fft_size(length_samples, runs[len(runs) // 2])
+    fft_size = options.fft_size or _default_fft_size(length_samples, runs[len(runs) // 2])
     if samples is not None and runs[-1] < fft_size:
         raise too_short(runs[-1], fft_size)
-    hop = fft_size - math.floor(args.overlap * fft_size)
-    average = args.average or _default_average(length_samples, hop, rate_hz)
+    hop = fft_size - math.floor(options.overlap * fft_size)
+    average = options.average or _default_average(length_samples, hop, rate_hz)
 
-    plan = Plan(first, samples, captures, fft_size, args.overlap, args.window, average, args.unit)
+    plan = Plan(first, samples, captures, fft_size, average, options)
     if len(plan.centers_hz) * fft_size > MAX_TOTAL_BINS:
-        raise UsageError(
+        raise OptionError(
             f"{len(plan.centers_hz)} tunings of {fft_size} bins exceed {MAX_TOTAL_BINS} bins: "
-            "give a smaller --fft-size or --duration"
+            f"give a smaller {option('fft_size')} or {option('duration')}"
         )
     return plan
+
+
+def log_interval_s(plan: Plan, rate_hz: float) -> float:
+    """A second, or what holds the dwell of a slower sweep, which the log cannot foresee."""
+    visits = [next(each) for _, each in groupby(plan.captures, lambda each: each.center_freq)]
+    if len(visits) < 3:
+        return 1.0
+    times_s = [each.sample_start / rate_hz if each.time is None else each.time for each in visits]
+    centers_hz = [each.center_freq or 0.0 for each in visits]
+    dwells_s = [b - a for a, b in zip(times_s, times_s[1:])]
+    step_hz = statistics.median(abs(b - a) for a, b in zip(centers_hz, centers_hz[1:]))
+    usual_s = statistics.median(dwells_s)
+    regular_s = [each for each in dwells_s if abs(each - usual_s) <= _DWELL_TOLERANCE * usual_s]
+    is_sweep = 2 * len(regular_s) > len(dwells_s) and step_hz >= _LEAST_STEP * rate_hz
+    return max(1.0, 1.02 * max(regular_s)) if is_sweep and usual_s <= _MOST_DWELL_S else 1.0

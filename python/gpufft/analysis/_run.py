@@ -4,23 +4,20 @@
 Three stages overlap: threads read ahead, this one drives the device, and another takes the rows.
 """
 
-import logging
 import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass
 
 from .. import _core
-from ..io._errors import CommandError, UsageError
+from ..io._errors import InputError, OptionError, option
 from ..io._reading import Reader, cpu_count
 from ..io._recording import Capture, Recording
 from ..io._sample_types import Bytes
-from ._findings import Collector, Findings
+from ._findings import Collector
 from ._plan import Plan, too_short
-
-log = logging.getLogger(__name__)
+from ._result import Analysis
 
 _MAX_THREADS = 32
 _BATCHES = 3
@@ -29,45 +26,22 @@ _BATCH_CELLS = 1 << 18
 _CALL_POINTS = 1 << 25
 
 
-@dataclass(frozen=True)
-class Result:
-    recording: Recording
-    plan: Plan
-    findings: Findings
-    samples: int
-    device: str
-    bin_hz: float
-    rbw_hz: float
-    spoiled_frames: int
-    elapsed_s: float
-    """From the first read to the last row."""
-
-    @property
-    def in_offsets(self) -> bool:
-        """Real samples need no centre."""
-        is_complex = self.recording.contents.source.delivered.is_complex
-        return is_complex and self.plan.captures[0].center_hz is None
-
-    @property
-    def duration_s(self) -> float:
-        return self.samples / self.recording.sample_rate_hz
-
-
-def make_monitor(recording: Recording, plan: Plan, device: str) -> _core.Monitor:
+def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
+    options = plan.options
     try:
         return _core.Monitor(
             plan.fft_size,
-            recording.sample_rate_hz,
-            format=recording.contents.source.delivered.name,
-            window=plan.window,
-            overlap=plan.overlap,
+            recording.sample_rate,
+            format=recording._contents.source.delivered.name,
+            window=options.window,
+            overlap=options.overlap,
             average=plan.average,
-            unit=plan.unit.replace("dBFS", "power"),
+            unit=options.unit.replace("dBFS", "power"),
             nthreads=min(cpu_count(), _MAX_THREADS),
-            device=device,
+            device=options.device,
         )
     except ValueError as error:
-        raise UsageError(str(error)) from error
+        raise OptionError(str(error)) from error
 
 
 class _Feeder:
@@ -111,8 +85,8 @@ class _Feeder:
     def _begin(self, capture: Capture) -> None:
         # Flushing first keeps each batch of rows to one tuning.
         self._flush()
-        self._center_hz = capture.center_hz or 0.0
-        self._monitor.retune(self._center_hz, capture.time_s)
+        self._center_hz = capture.center_freq or 0.0
+        self._monitor.retune(self._center_hz, capture.time)
 
     def _flush(self) -> None:
         self._monitor.flush(self._free[-1])
@@ -129,15 +103,15 @@ class _Feeder:
             self._free.append(rows)
 
 
-def analyse(
+def run(
     recording: Recording,
     plan: Plan,
     monitor: _core.Monitor,
     collector: Collector,
     go_on: Callable[[int], bool],
-) -> Result:
+) -> Analysis:
     """`go_on` is told the samples done so far, several times a second."""
-    source = recording.contents.source
+    source = recording._contents.source
     reader = Reader(source, plan.first_sample, plan.samples, monitor.device)
     started_s = time.perf_counter()
     with (
@@ -155,19 +129,30 @@ def analyse(
 
     spoiled = monitor.spoiled_frames
     if findings is None and spoiled:
-        raise CommandError("every frame holds NaN or Inf: is --format right?")
+        raise InputError(f"every frame holds NaN or Inf: is {option('format')} right?")
     if findings is None:
         raise too_short(feeder.samples, plan.fft_size)
-    if spoiled:
-        log.warning("left out %d frame(s) that hold NaN or Inf", spoiled)
-    return Result(
-        recording=recording,
-        plan=plan,
-        findings=findings,
+    first = plan.captures[0]
+    return Analysis(
+        name=recording.name,
         samples=feeder.samples,
-        device=monitor.device,
+        sample_start=plan.first_sample,
+        sample_rate=recording.sample_rate,
+        center_freq=float(first.center_freq or 0),
+        center_known=first.center_freq is not None,
+        one_sided=not source.delivered.is_complex,
+        time=first.time,
+        fft_size=plan.fft_size,
+        overlap=plan.options.overlap,
+        window=plan.options.window,
+        average=plan.average,
+        unit=plan.options.unit,
         bin_hz=monitor.bin_hz,
         rbw_hz=monitor.rbw_hz,
         spoiled_frames=spoiled,
+        device=monitor.device,
         elapsed_s=time.perf_counter() - started_s,
+        # Being stopped is how a live stream ends, but it leaves a file half read.
+        interrupted=recording.samples is not None and feeder.samples != plan.samples,
+        **findings,
     )

@@ -1,2 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reads recordings."""
+"""Reads SigMF, WAV and raw recordings, and pipes, without a flowgraph."""
+
+from ._inputs import open_recording
+from ._recording import Capture, Recording
+
+__all__ = ["Capture", "Recording", "open_recording"]

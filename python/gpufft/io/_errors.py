@@ -1,17 +1,42 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The failures that the command reports in one line."""
+"""What goes wrong, and how a message names the option that mends it."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 
-class CommandError(Exception):
-    """The input or the machine is at fault."""
-
-    status = 1
+class InputError(ValueError):
+    """The input cannot be used as it is."""
 
 
-class UsageError(CommandError):
-    """The call is at fault, and the message names the flag that mends it."""
+class OptionError(ValueError):
+    """The call is at fault, and the message names the option that mends it."""
 
-    status = 2
+
+Spelling = Callable[[str, str], str]
+
+
+def _as_keyword(keyword: str, value: str) -> str:
+    return f"`{keyword}={value!r}`" if value else f"`{keyword}`"
+
+
+_spelling: ContextVar[Spelling] = ContextVar("spelling", default=_as_keyword)
+
+
+def option(keyword: str, value: object = "") -> str:
+    """An option, with a value if one is given, as the caller would write it."""
+    return _spelling.get()(keyword, str(value))
+
+
+@contextmanager
+def options_spelled(spelling: Spelling) -> Iterator[None]:
+    """For a caller whose options are not keywords."""
+    token = _spelling.set(spelling)
+    try:
+        yield
+    finally:
+        _spelling.reset(token)
 
 
 def printable(text: str) -> str:

@@ -8,18 +8,25 @@ import fcntl
 import logging
 import os
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from . import _sigmf, _wav
-from ._errors import CommandError, UsageError
+from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts, read_name
+from ._layout import Extents, Layout
+from ._options import INPUT_CHECKS, Overrides, checked
 from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
-from ._recording import Capture, Contents, Overrides, Recording
+from ._recording import Capture, Contents, Recording
+from ._sample_types import SampleType
 from ._sigmf import ARCHIVE, DATA, META, beside
-from ._sources import Extents, FileSource, Pipe
+from ._sources import ArraySource, FileSource, Pipe
 
 log = logging.getLogger(__name__)
 
@@ -27,38 +34,40 @@ STANDARD_INPUT = "-"
 _COMPRESSED = {".gz", ".xz", ".bz2", ".zst", ".zip", ".7z", ".tgz"}
 
 
-def _read_stored(file: BinaryIO, flags: Overrides, named: NameFacts) -> Contents:
+def _read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
     """A WAV file, a raw file or a pipe."""
     descriptor = file.fileno()
     status = os.fstat(descriptor)
     regular = stat.S_ISREG(status.st_mode)
     if regular and _wav.is_wav(descriptor):
-        return _wav.read_wav(file, flags)
+        return _wav.read_wav(file, given)
     if file.isatty():
-        raise UsageError("the input is a terminal: name a file, or pipe samples in")
+        raise OptionError("the input is a terminal: name a file, or pipe samples in")
     if regular and not status.st_size:
-        raise CommandError("the input is empty")
-    if not flags.format and str(file.name).lower().endswith(".wav"):
-        raise CommandError("the file has no WAV header; if it holds raw samples, give --format")
-    stored = flags.format or named.format
-    if stored is None:
-        raise UsageError(
-            "the sample format is not known: give --format, such as cu8 (rtl_sdr), "
-            "cs8 (hackrf_transfer), cs16 or cf32 (GNU Radio)"
-            + ("" if flags.rate or named.rate_hz else ", and --rate")
+        raise InputError("the input is empty")
+    if not given.format and str(file.name).lower().endswith(".wav"):
+        raise InputError(
+            f"the file has no WAV header; if it holds raw samples, give {option('format')}"
         )
-    if not flags.format and not stored.is_complex:
-        log.info("reading real samples, by the extension; for IQ give --format c%s", stored.name)
-    flags.choose_channel(1)
-    sigmf = {"global": {"core:datatype": stored.sigmf_name}}
+    stored = given.format or named.format
+    if stored is None:
+        raise OptionError(
+            f"the sample format is not known: give {option('format')}, such as cu8 (rtl_sdr), "
+            "cs8 (hackrf_transfer), cs16 or cf32 (GNU Radio)"
+            + ("" if given.sample_rate or named.rate_hz else f", and {option('sample_rate')}")
+        )
+    if not given.format and not stored.is_complex:
+        mend = option("format", f"c{stored.name}")
+        log.info("reading real samples, by the extension; for IQ give %s", mend)
+    given.choose_channel(1)
     if not regular:
         # A larger pipe rides out our start-up and our pauses, where a radio would drop samples.
         with suppress(OSError):
             fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
-        return Contents(Pipe(descriptor, stored), f"raw {stored.name}", sigmf=sigmf)
-    extents = Extents(descriptor)
+        return Contents(Pipe(file, stored), f"raw {stored.name}")
+    extents = Extents()
     extents.append(file.tell(), status.st_size - file.tell())
-    return Contents(FileSource(extents, stored), f"raw {stored.name}", sigmf=sigmf)
+    return Contents(FileSource(Layout(file, extents, stored)), f"raw {stored.name}")
 
 
 def _find(path: Path) -> Path:
@@ -75,40 +84,44 @@ def _find(path: Path) -> Path:
 
 
 def _read_file(
-    path: Path, flags: Overrides, named: NameFacts, open_input: Callable[[Path], BinaryIO]
+    path: Path, given: Overrides, named: NameFacts, open_input: Callable[[Path], BinaryIO]
 ) -> Contents:
     extension = path.suffix.lower()
     if extension in _COMPRESSED:
-        raise CommandError("the input is compressed: unpack it, or pipe its raw samples in")
+        raise InputError("the input is compressed: unpack it, or pipe its raw samples in")
     if extension == ".sigmf-collection":
-        raise CommandError(f"this is a collection: name the {META} file of one of its recordings")
+        raise InputError(f"this is a collection: name the {META} file of one of its recordings")
     if extension == ARCHIVE:
-        return _sigmf.read_archive(open_input(path), flags)
+        return _sigmf.read_archive(open_input(path), given)
     if extension == META:
-        return _sigmf.read_pair(path, flags, open_input)
+        return _sigmf.read_pair(path, given, open_input)
     meta = beside(path.with_suffix(""), META)
     if meta and (extension == DATA or _sigmf.describes(meta, path)):
-        return _sigmf.read_pair(meta, flags, open_input)
-    if extension == DATA and not flags.format:
-        raise CommandError(f"{path.with_suffix(META)} is missing: or give --format and --rate")
-    return _read_stored(open_input(path), flags, named)
+        return _sigmf.read_pair(meta, given, open_input)
+    if extension == DATA and not given.format:
+        mend = f"{option('format')} and {option('sample_rate')}"
+        raise FileNotFoundError(f"{path.with_suffix(META)} is missing: or give {mend}")
+    return _read_stored(open_input(path), given, named)
 
 
-def _settle_rate(contents: Contents, flags: Overrides, named: NameFacts) -> float:
-    if rate_hz := flags.rate or contents.sample_rate_hz:
+def _settle_rate(contents: Contents, given: Overrides, named: NameFacts) -> float:
+    if rate_hz := given.sample_rate or contents.sample_rate:
         return rate_hz
     if named.rate_hz is None or not MIN_RATE_HZ <= named.rate_hz <= MAX_HZ:
-        raise UsageError("the sample rate is not known: give --rate, such as --rate 2.4M")
+        raise OptionError(
+            f"the sample rate is not known: give {option('sample_rate')}, "
+            f"such as {option('sample_rate', '2.4M')}"
+        )
     log.info("the file's name gives the rate, %s", format_si(named.rate_hz, "S/s", 10))
     return named.rate_hz
 
 
-def _settle_centers(captures: list[Capture], flags: Overrides, named: NameFacts) -> None:
-    known = [each.center_hz for each in captures if each.center_hz is not None]
+def _settle_centers(captures: list[Capture], given: Overrides, named: NameFacts) -> None:
+    known = [each.center_freq for each in captures if each.center_freq is not None]
     if known:
         center_hz = known[0]
-    elif flags.center is not None:
-        center_hz = flags.center
+    elif given.center_freq is not None:
+        center_hz = given.center_freq
     elif named.center_hz is not None and named.center_hz <= MAX_HZ:
         center_hz = named.center_hz
         log.info("the file's name gives the centre, %s", format_si(center_hz, "Hz", 12))
@@ -116,52 +129,122 @@ def _settle_centers(captures: list[Capture], flags: Overrides, named: NameFacts)
         return
     if known and len(known) < len(captures):
         log.warning("a capture has no core:frequency; taking that of its neighbour")
-    if flags.center is not None and len(set(known)) > 1:
-        log.info("--center moves the first capture; the others keep their distance from it")
+    if given.center_freq is not None and len(set(known)) > 1:
+        mover = option("center_freq")
+        log.info("%s moves the first capture; the others keep their distance from it", mover)
     first_hz = center_hz
     for capture in captures:
-        center_hz = center_hz if capture.center_hz is None else capture.center_hz
-        capture.center_hz = (
-            center_hz if flags.center is None else flags.center + (center_hz - first_hz)
+        center_hz = center_hz if capture.center_freq is None else capture.center_freq
+        capture.center_freq = (
+            center_hz if given.center_freq is None else given.center_freq + (center_hz - first_hz)
         )
 
 
 def _settle_times(
-    captures: list[Capture], rate_hz: float, flags: Overrides, named: NameFacts
+    captures: list[Capture], rate_hz: float, given: Overrides, named: NameFacts
 ) -> None:
     """A capture without a time follows on from the one before."""
     first = captures[0]
-    if flags.time is not None and first.time_s is not None:
-        shift_s = flags.time - first.time_s
+    if given.time is not None and first.time is not None:
+        shift_s = given.time - first.time
         for capture in captures:
-            capture.time_s = None if capture.time_s is None else max(0.0, capture.time_s + shift_s)
-    elif first.time_s is None:
-        first.time_s = named.time_s if flags.time is None else flags.time
+            capture.time = None if capture.time is None else max(0.0, capture.time + shift_s)
+    elif first.time is None:
+        first.time = named.time_s if given.time is None else given.time
     for before, capture in zip(captures, captures[1:]):
-        if capture.time_s is None and before.time_s is not None:
+        if capture.time is None and before.time is not None:
             elapsed = capture.sample_start - before.sample_start + capture.lost_samples
-            capture.time_s = before.time_s + elapsed / rate_hz
+            capture.time = before.time + elapsed / rate_hz
 
 
-@contextmanager
-def open_recording(name: str, flags: Overrides) -> Iterator[Recording]:
-    with ExitStack() as files:
-        descriptors: list[int] = []
+def _settle(
+    path: Path | None, contents: Contents, given: Overrides, named: NameFacts, files: list[BinaryIO]
+) -> Recording:
+    if not isinstance(contents.source, Pipe) and not contents.source.samples:
+        raise InputError("the input is empty: it holds no samples")
+    rate_hz = _settle_rate(contents, given, named)
+    _settle_centers(contents.captures, given, named)
+    _settle_times(contents.captures, rate_hz, given, named)
+    return Recording(path, contents, rate_hz, given, files)
 
-        def open_input(path: Path | int) -> BinaryIO:
-            file = files.enter_context(open(path, "rb", buffering=0, closefd=path != 0))
-            descriptors.append(file.fileno())
-            return file
 
-        path = None if name == STANDARD_INPUT else _find(Path(name))
-        named = read_name(path.name) if path else NameFacts()
-        if path:
-            contents = _read_file(path, flags, named, open_input)
+def open_recording(
+    path: str | os.PathLike[str],
+    *,
+    format: str | None = None,
+    sample_rate: float | str | None = None,
+    center_freq: float | str | None = None,
+    time: float | str | datetime | None = None,
+    channel: int | None = None,
+) -> Recording:
+    """Opens a SigMF, WAV or raw recording, or a pipe of raw samples.
+
+    A keyword wins over the recording's metadata, and that wins over the file's name. A number may
+    also be given as text, such as ``"2.4M"``.
+
+    :param path: A file, the stem of a SigMF pair, or ``"-"`` for standard input.
+    :param format: How raw samples are stored: ``"cu8"``, ``"cs8"``, ``"cs16"`` or ``"cf32"`` for
+        IQ, ``"s16"`` or ``"f32"`` for real samples, or a SigMF datatype.
+    :param sample_rate: In samples a second.
+    :param center_freq: In Hz, of the first capture. The others keep their distance from it.
+    :param time: Of the first sample: seconds since 1970, ISO 8601 text or a ``datetime``. One
+        without a time zone is in UTC.
+    :param channel: Which of several channels to read, from 0. A WAV file's channel is read as real
+        samples.
+    :raises ValueError: If the contents cannot be read, or a keyword is wrong or is needed.
+    :raises OSError: If a file cannot be opened.
+    :raises ImportError: If a WAV file needs the package ``soundfile``.
+    """
+    given = Overrides(
+        **checked(
+            INPUT_CHECKS,
+            format=format,
+            sample_rate=sample_rate,
+            center_freq=center_freq,
+            time=time,
+            channel=channel,
+        )
+    )
+    with ExitStack() as on_failure:
+        files: list[BinaryIO] = []
+
+        def open_input(name: Path | int) -> BinaryIO:
+            files.append(on_failure.enter_context(open(name, "rb", 0, closefd=name != 0)))
+            return files[-1]
+
+        found = None if path == STANDARD_INPUT else _find(Path(path))
+        named = read_name(found.name) if found else NameFacts()
+        if found:
+            contents = _read_file(found, given, named, open_input)
         else:
-            contents = _read_stored(open_input(0), flags, named)
-        if not isinstance(contents.source, Pipe) and not contents.source.samples:
-            raise CommandError("the input is empty: it holds no samples")
-        rate_hz = _settle_rate(contents, flags, named)
-        _settle_centers(contents.captures, flags, named)
-        _settle_times(contents.captures, rate_hz, flags, named)
-        yield Recording(path, contents, rate_hz, descriptors)
+            contents = _read_stored(open_input(0), given, named)
+        recording = _settle(found, contents, given, named, files)
+        on_failure.pop_all()
+    return recording
+
+
+def open_array(samples: ArrayLike, given: Overrides) -> Recording:
+    """Integers and pairs need a format, as they could be IQ or real samples."""
+    array = np.asarray(samples)
+    part, is_complex = array.real.dtype, array.dtype.kind == "c"
+    stored = given.format
+    if stored is None and array.ndim == 1 and part.kind == "f" and part.itemsize in (4, 8):
+        stored = SampleType.usual("f", 8 * part.itemsize, is_complex)
+    if stored is None:
+        raise OptionError(
+            f"an array of {array.dtype} and shape {array.shape} must be one row of floats or "
+            f"complex numbers, or else needs {option('format')}, such as cs16 for pairs of int16"
+        )
+    width = 1 if is_complex else stored.components
+    fits = (part.kind, 8 * part.itemsize) == (stored.kind, stored.bits) and array.ndim > 0
+    fits &= stored.is_complex or not is_complex
+    if not fits or array.shape[1:] not in ((), (width,)) or array.size % width:
+        raise OptionError(
+            f"{option('format', stored.name)} does not fit an array of {array.dtype} "
+            f"and shape {array.shape}"
+        )
+    given.choose_channel(1)
+    is_big = part.str[0] == ">"
+    stored = SampleType.usual(stored.kind, stored.bits, stored.is_complex, is_big)
+    contents = Contents(ArraySource(array.reshape(-1, width), stored), f"NumPy {stored.name}")
+    return _settle(None, contents, given, NameFacts(), [])

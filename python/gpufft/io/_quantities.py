@@ -9,6 +9,7 @@ from decimal import Decimal
 MAX_HZ = 1e12
 MIN_RATE_HZ = 1e-3
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+MAX_TIME_S = datetime(3000, 1, 2, tzinfo=timezone.utc).timestamp()
 
 _NUMBER = r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,3})?)\s*"
 _PREFIXES = {"": 1, "k": 10**3, "m": 10**6, "g": 10**9}

@@ -10,7 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
-from .. import pinned_empty
+from .._arrays import pinned_empty
 from ._sample_types import Bytes
 from ._sources import Pipe, Source
 

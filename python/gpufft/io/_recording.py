@@ -3,47 +3,32 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from ._errors import UsageError, printable
-from ._sample_types import SampleType
-from ._sources import Pipe, Source
+import numpy as np
+from numpy.typing import NDArray
 
-MAX_CHANNELS = 65536
-
-
-@dataclass(frozen=True)
-class Overrides:
-    """What the user said about the input. It wins over what the input says."""
-
-    format: SampleType | None = None
-    rate: float | None = None
-    center: float | None = None
-    time: float | None = None
-    channel: int | None = None
-
-    def choose_channel(self, channels: int) -> int:
-        if self.channel is None and channels > 1:
-            raise UsageError(
-                f"the input has {channels} channels: choose one with --channel 0 to {channels - 1}"
-            )
-        if (self.channel or 0) >= channels:
-            raise UsageError(f"--channel must be below {channels}, the input's number of channels")
-        return self.channel or 0
+from ._errors import InputError, printable
+from ._options import Overrides
+from ._sources import ArraySource, Pipe, Source
 
 
 @dataclass
 class Capture:
-    """The stream breaks here: it was retuned, or samples were lost."""
+    """A stretch of a recording with no break: it ends at a retune, a loss or a new time stamp."""
 
     sample_start: int = 0
-    center_hz: float | None = None
-    time_s: float | None = None
-    """Of its first sample, since 1970."""
+    """The number of its first sample."""
+    center_freq: float | None = None
+    """In Hz, or None if it is not known."""
+    time: float | None = None
+    """Of its first sample, in seconds since 1970 in UTC, or None if it is not known."""
     lost_samples: int = 0
-    """Missing just before it."""
+    """How many samples are known to be missing just before it."""
 
 
 @dataclass
@@ -52,33 +37,97 @@ class Contents:
 
     source: Source | Pipe
     encoding: str
-    """For people: "SigMF ci16_le"."""
-    sample_rate_hz: float | None = None
+    sample_rate: float | None = None
     captures: list[Capture] = field(default_factory=lambda: [Capture()])
-    """In order; the first starts at sample 0."""
     sigmf: dict[str, Any] = field(default_factory=dict)
-    """Its own SigMF metadata, or else the fields that describe how it is stored."""
+    """Its own SigMF metadata, if it has any."""
     sigmf_offset: int = 0
     """The number that the metadata gives to the first sample."""
 
 
-@dataclass(frozen=True)
 class Recording:
-    """An input with its rate and its centres settled."""
+    """An open recording, as :func:`open_recording` returns it.
+
+    Use it in a ``with`` statement, or call :meth:`close`.
+    """
 
     path: Path | None
-    """None for standard input."""
-    contents: Contents
-    sample_rate_hz: float
-    descriptors: list[int]
-    """Of every file that it is read from."""
+    """The file that was named, or None for standard input."""
+    encoding: str
+    """How the samples are stored, for people to read, such as ``"SigMF ci16_le"``."""
+    samples: int | None
+    """How many samples it holds, or None for a pipe."""
+    sample_rate: float
+    """In samples a second."""
+    captures: list[Capture]
+    """Its stretches in order. The first starts at sample 0."""
+    dtype: np.dtype[Any]
+    """What :meth:`read` gives: ``complex64`` for IQ, and ``float32`` for real samples."""
+
+    def __init__(
+        self,
+        path: Path | None,
+        contents: Contents,
+        sample_rate: float,
+        overrides: Overrides,
+        files: Sequence[BinaryIO],
+    ) -> None:
+        source = contents.source
+        self.path = path
+        self.encoding = contents.encoding
+        self.samples = None if isinstance(source, Pipe) else source.samples
+        self.sample_rate = sample_rate
+        self.captures = contents.captures
+        self.dtype = np.dtype(np.complex64 if source.delivered.is_complex else np.float32)
+        self._contents = contents
+        self._overrides = overrides
+        self._files = files
 
     @property
     def name(self) -> str:
-        return printable(self.path.name) if self.path else "standard input"
+        """What to call it in a title or a message."""
+        if self.path:
+            return printable(self.path.name)
+        return "array" if isinstance(self._contents.source, ArraySource) else "standard input"
 
     @property
-    def samples(self) -> int | None:
-        """None for a pipe."""
-        source = self.contents.source
-        return None if isinstance(source, Pipe) else source.samples
+    def center_freq(self) -> float | None:
+        """The first capture's centre in Hz, or None if it is not known."""
+        return self.captures[0].center_freq
+
+    def read(self, start: int = 0, count: int | None = None) -> NDArray[Any]:
+        """Reads samples as floats, with an integer's full scale as 1.
+
+        Several threads may read at once.
+
+        :param start: The number of the first sample.
+        :param count: How many to read at most. None reads to the end.
+        :return: A new array of :attr:`dtype`. It is shorter than ``count`` if the recording ends.
+        :raises ValueError: If an argument is negative, or the recording is closed or is a pipe.
+        """
+        source = self._contents.source
+        if isinstance(source, Pipe):
+            raise InputError("a pipe cannot be read by position: give it to analyze()")
+        start = operator.index(start)
+        count = source.samples if count is None else operator.index(count)
+        if min(start, count) < 0:
+            raise ValueError(f"start and count must not be negative, but are {start} and {count}")
+        count = max(0, min(count, source.samples - start))
+        data = np.empty(count * source.delivered.bytes, np.uint8)
+        source.read(start, data)
+        return source.delivered.as_floats(data)
+
+    def close(self) -> None:
+        """Closes its files. Its attributes stay as they are."""
+        for file in self._files:
+            file.close()
+
+    def __enter__(self) -> Recording:
+        return self
+
+    def __exit__(self, *_exception: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        length = "a pipe" if self.samples is None else f"{self.samples} samples"
+        return f"<Recording {self.name}: {self.encoding}, {length} at {self.sample_rate:.10g} S/s>"

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -18,8 +18,22 @@ _MONITOR_FORMATS = {"cf32", "cs16", "cs8", "cu8", "f32", "s16"}
 
 @dataclass(frozen=True)
 class SampleType:
-    component: np.dtype[Any]
+    """A sample's value is (stored - zero) / full_scale, in each of its components."""
+
+    kind: str
+    """Of a component: "f" for a float, and "i" or "u" for a signed or an unsigned integer."""
+    bits: int
     is_complex: bool
+    big_endian: bool = False
+    zero: float = 0.0
+    full_scale: float = 1.0
+
+    @classmethod
+    def usual(cls, kind: str, bits: int, is_complex: bool, big_endian: bool = False) -> SampleType:
+        """Integers fill their range, and unsigned ones are centred on its middle."""
+        full_scale = 1.0 if kind == "f" else 2.0 ** (bits - 1)
+        zero = full_scale - 0.5 if kind == "u" else 0.0
+        return cls(kind, bits, is_complex, big_endian and bits > 8, zero, full_scale)
 
     @classmethod
     def parse(cls, name: str) -> SampleType:
@@ -32,9 +46,15 @@ class SampleType:
             raise ValueError(
                 f"{name!r} is not a sample format such as cu8, cs8, cs16, cf32, s16, f32 or ci32_be"
             )
-        order = ">" if match[3] == "_be" else "<"
-        kind = match[2][0].replace("s", "i")
-        return cls(np.dtype(f"{order}{kind}{int(match[2][1:]) // 8}"), match[1] == "c")
+        kind, bits = match[2][0].replace("s", "i"), int(match[2][1:])
+        return cls.usual(kind, bits, match[1] == "c", match[3] == "_be")
+
+    @property
+    def component(self) -> np.dtype[Any]:
+        if self.bits == 24:
+            halves = [("high", "i1"), ("low", ">u2")], [("low", "<u2"), ("high", "i1")]
+            return np.dtype(halves[not self.big_endian])
+        return np.dtype(f"{'>' if self.big_endian else '<'}{self.kind}{self.bits // 8}")
 
     @property
     def components(self) -> int:
@@ -42,40 +62,51 @@ class SampleType:
 
     @property
     def bytes(self) -> int:
-        return self.components * self.component.itemsize
+        return self.components * self.bits // 8
 
     @property
     def name(self) -> str:
-        kind = self.component.kind.replace("i", "s")
-        order = "_be" if self.component.str[0] == ">" else ""
-        return f"{'c' * self.is_complex}{kind}{8 * self.component.itemsize}{order}"
+        kind = self.kind.replace("i", "s")
+        return f"{'c' * self.is_complex}{kind}{self.bits}{'_be' * self.big_endian}"
 
     @property
     def sigmf_name(self) -> str:
-        order = {"<": "_le", ">": "_be", "|": ""}[self.component.str[0]]
-        bits = 8 * self.component.itemsize
-        return f"{'c' if self.is_complex else 'r'}{self.component.kind}{bits}{order}"
+        order = "" if self.bits == 8 else "_be" if self.big_endian else "_le"
+        return f"{'c' if self.is_complex else 'r'}{self.kind}{self.bits}{order}"
 
     @property
     def delivered(self) -> SampleType:
-        """The type that the monitor gets: this one in the host's byte order, or else floats."""
-        native = SampleType(self.component.newbyteorder("="), self.is_complex)
-        if native.name in _MONITOR_FORMATS:
-            return native
-        return SampleType(np.dtype(np.float32), self.is_complex)
+        """The type that the monitor gets: this one in little-endian order, or else floats."""
+        usual = SampleType.usual(self.kind, self.bits, self.is_complex)
+        if usual.name in _MONITOR_FORMATS and usual == replace(self, big_endian=False):
+            return usual
+        return SampleType.usual("f", 32, self.is_complex)
 
     def deliver(self, stored: Bytes, channels: int, channel: int, out: Bytes) -> None:
-        """Writes one channel of `stored` as `delivered`, with integers at full scale as 1."""
+        """Writes one channel of `stored` as `delivered`."""
         source = stored.view(self.component).reshape(-1, channels, self.components)[:, channel]
         target = out.view(self.delivered.component).reshape(-1, self.components)[: len(source)]
-        # A double too large for a float becomes Inf, which the monitor counts as spoiled.
-        with np.errstate(over="ignore", invalid="ignore"):
-            if self.component.kind == target.dtype.kind:
+        self._convert(source, target)
+
+    def as_floats(self, stored: Bytes) -> NDArray[Any]:
+        values = stored.view(self.component)
+        if values.dtype != np.float32:
+            values, source = np.empty(len(values), np.float32), values
+            self._convert(source, values)
+        return values.view(np.complex64) if self.is_complex else values
+
+    def _convert(self, source: NDArray[Any], target: NDArray[Any]) -> None:
+        if self.kind == target.dtype.kind:
+            # A double too large for a float becomes Inf, which the monitor counts as spoiled.
+            with np.errstate(over="ignore", invalid="ignore"):
                 target[:] = source
-                return
-            full_scale = 2.0 ** (8 * self.component.itemsize - 1)
-            if self.component.kind == "u":
-                np.subtract(source, full_scale - 0.5, out=target, dtype=np.float64)
-            else:
-                target[:] = source
-            target *= 1 / full_scale
+            return
+        if self.bits == 24:
+            np.multiply(source["high"], np.float32(1 << 16), out=target, dtype=np.float32)
+            target += source["low"]
+        elif self.zero:
+            exact = np.float32 if self.bits <= 16 else np.float64
+            np.subtract(source, self.zero, out=target, dtype=exact)
+        else:
+            target[:] = source
+        target *= 1 / self.full_scale

@@ -7,16 +7,17 @@ import json
 import logging
 import math
 import os
-import tarfile
 from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
-from ._errors import CommandError, UsageError
+from ._errors import InputError, OptionError, option
+from ._layout import Extents, Layout
+from ._options import MAX_CHANNELS, Overrides
 from ._quantities import MAX_HZ, MIN_RATE_HZ, parse_time
-from ._recording import MAX_CHANNELS, Capture, Contents, Overrides
+from ._recording import Capture, Contents
 from ._sample_types import SampleType
-from ._sources import Extents, FileSource
+from ._sources import FileSource
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def _number(fields: Fields, key: str, low: float, high: float) -> Any:
     except ValueError:
         value = math.nan
     if type(value) not in (int, float) or not low <= value <= high:
-        raise CommandError(
+        raise InputError(
             f"SigMF metadata: {key} must be a number from {low:g} to {high:g}, not {given!r:.40}"
         )
     return value
@@ -49,30 +50,30 @@ def _count(fields: Fields, key: str, low: int = 0, high: int = _MAX_INDEX) -> in
     """`low` if absent."""
     value = _number(fields, key, low, high)
     if value is not None and value != int(value):
-        raise CommandError(f"SigMF metadata: {key} must be a whole number, not {value}")
+        raise InputError(f"SigMF metadata: {key} must be a whole number, not {value}")
     return low if value is None else int(value)
 
 
-def _objects(metadata: Fields, key: str) -> list[Fields]:
+def objects(metadata: Fields, key: str) -> list[Fields]:
     """MATLAB and PowerShell write a list of one as its element."""
     value = metadata.get(key) or []
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(each, dict) for each in values):
-        raise CommandError(f"SigMF metadata: {key} must be a list of objects")
+        raise InputError(f"SigMF metadata: {key} must be a list of objects")
     return values
 
 
-def _load(descriptor: int, offset: int, size_bytes: int) -> Fields:
+def load_metadata(descriptor: int, offset: int, size_bytes: int) -> Fields:
     if size_bytes > MAX_METADATA_BYTES:
-        raise CommandError(f"SigMF metadata: larger than {MAX_METADATA_BYTES >> 20} MiB")
+        raise InputError(f"SigMF metadata: larger than {MAX_METADATA_BYTES >> 20} MiB")
     try:
         metadata = json.loads(os.pread(descriptor, size_bytes, offset))
     except (ValueError, RecursionError) as error:
-        raise CommandError(f"SigMF metadata: not JSON in UTF-8: {error}") from error
+        raise InputError(f"SigMF metadata: not JSON in UTF-8: {error}") from error
     if not isinstance(metadata, dict) or not isinstance(metadata.get("global"), dict):
-        raise CommandError('SigMF metadata: there is no "global" object at the top')
+        raise InputError('SigMF metadata: there is no "global" object at the top')
     for key in ("captures", "annotations"):
-        metadata[key] = _objects(metadata, key)
+        metadata[key] = objects(metadata, key)
         metadata[key].sort(key=sample_start)
     return metadata
 
@@ -84,14 +85,14 @@ def sample_start(fields: Fields) -> int:
 def _sample_type(top: Fields) -> SampleType:
     datatype = top.get("core:datatype")
     if datatype is None:
-        raise UsageError("the SigMF metadata has no core:datatype: give --format")
+        raise OptionError(f"the SigMF metadata has no core:datatype: give {option('format')}")
     try:
         stored = SampleType.parse(str(datatype))
     except ValueError as error:
-        raise CommandError(
-            f"SigMF metadata: core:datatype {datatype!r:.40} is unknown: give --format"
+        raise InputError(
+            f"SigMF metadata: core:datatype {datatype!r:.40} is unknown: give {option('format')}"
         ) from error
-    if stored.component.itemsize > 1 and "_" not in datatype:
+    if stored.bits > 8 and "_" not in datatype:
         log.warning("core:datatype has no byte order; reading it as %s", stored.sigmf_name)
     return stored
 
@@ -124,17 +125,17 @@ def _captures(segments: list[Fields], offset: int, samples: int) -> list[Capture
             skew = new_skew
         if start == captures[-1].sample_start:
             captures[-1] = capture
-        elif capture != Capture(start, captures[-1].center_hz):
+        elif capture != Capture(start, captures[-1].center_freq):
             captures.append(capture)
     return captures
 
 
-def _read(metadata: Fields, descriptor: int, begin: int, size: int, flags: Overrides) -> Contents:
+def _read(metadata: Fields, file: BinaryIO, begin: int, size: int, given: Overrides) -> Contents:
     """The data is `size` bytes at `begin`."""
     top, segments = metadata["global"], metadata["captures"]
-    stored = flags.format or _sample_type(top)
+    stored = given.format or _sample_type(top)
     channels = _count(top, "core:num_channels", 1, MAX_CHANNELS)
-    for extension in _objects(top, "core:extensions"):
+    for extension in objects(top, "core:extensions"):
         if extension.get("optional") is False:
             log.warning("ignoring the required SigMF extension %.40r", extension.get("name"))
 
@@ -143,7 +144,7 @@ def _read(metadata: Fields, descriptor: int, begin: int, size: int, flags: Overr
     if segments and sample_start(segments[0]) < offset:
         offset = 0
 
-    extents = Extents(descriptor)
+    extents = Extents()
     stride = channels * stored.bytes
     position, end = begin, begin + size - _count(top, "core:trailing_bytes")
     for segment in segments:
@@ -153,11 +154,11 @@ def _read(metadata: Fields, descriptor: int, begin: int, size: int, flags: Overr
             position += before + header_bytes
     extents.append(position, end - position)
 
-    source = FileSource(extents, stored, channels, flags.choose_channel(channels))
+    source = FileSource(Layout(file, extents, stored, channels, given.choose_channel(channels)))
     return Contents(
         source,
         f"SigMF {stored.sigmf_name}",
-        flags.rate or _number(top, "core:sample_rate", MIN_RATE_HZ, MAX_HZ),
+        given.sample_rate or _number(top, "core:sample_rate", MIN_RATE_HZ, MAX_HZ),
         _captures(segments, offset, source.samples),
         metadata,
         offset,
@@ -168,10 +169,10 @@ def _dataset_name(metadata: Fields) -> str | None:
     name = metadata["global"].get("core:dataset")
     if name is None:
         if metadata["global"].get("core:metadata_only") is True:
-            raise CommandError("the SigMF metadata says core:metadata_only: it has no samples")
+            raise InputError("the SigMF metadata says core:metadata_only: it has no samples")
         return None
     if not isinstance(name, str) or not name or "/" in name or "\0" in name:
-        raise CommandError(f"SigMF metadata: core:dataset {name!r:.80} is not a plain file name")
+        raise InputError(f"SigMF metadata: core:dataset {name!r:.80} is not a plain file name")
     return name
 
 
@@ -185,45 +186,47 @@ def describes(meta: Path, data: Path) -> bool:
     """Whether `data`, which is no .sigmf-data file, is the dataset of `meta`."""
     with meta.open("rb") as file:
         try:
-            return _dataset_name(_load(file.fileno(), 0, meta.stat().st_size)) == data.name
-        except CommandError as error:
+            return _dataset_name(load_metadata(file.fileno(), 0, meta.stat().st_size)) == data.name
+        except InputError as error:
             log.warning("not using %s: %s", meta.name, error)
             return False
 
 
-def read_pair(meta: Path, flags: Overrides, open_input: Callable[[Path], BinaryIO]) -> Contents:
-    metadata = _load(open_input(meta).fileno(), 0, meta.stat().st_size)
+def read_pair(meta: Path, given: Overrides, open_input: Callable[[Path], BinaryIO]) -> Contents:
+    metadata = load_metadata(open_input(meta).fileno(), 0, meta.stat().st_size)
     name = _dataset_name(metadata)
     data = meta.parent / name if name else beside(meta.with_suffix(""), DATA)
     if data is None or not data.is_file():
-        raise CommandError(f"the samples are missing: no {data or meta.with_suffix(DATA)}")
-    return _read(metadata, open_input(data).fileno(), 0, data.stat().st_size, flags)
+        raise FileNotFoundError(f"the samples are missing: no {data or meta.with_suffix(DATA)}")
+    return _read(metadata, open_input(data), 0, data.stat().st_size, given)
 
 
-def read_archive(file: BinaryIO, flags: Overrides) -> Contents:
+def read_archive(file: BinaryIO, given: Overrides) -> Contents:
     """Reads in place: nothing is unpacked."""
+    import tarfile  # Slow to import, and rarely needed.
+
     try:
         with tarfile.open(fileobj=file, mode="r:") as archive:
             members = {PurePosixPath(each.name): each for each in archive if each.isfile()}
     except tarfile.TarError as error:
-        raise CommandError(
+        raise InputError(
             f"not a whole, uncompressed tar archive ({error}): unpack it, and name its {META} file"
         ) from error
 
     # macOS adds a "._" twin of each file.
     metas = [p for p in members if p.suffix.lower() == META and not p.name.startswith("._")]
     if not metas:
-        raise CommandError(f"the archive holds no {META} file")
+        raise InputError(f"the archive holds no {META} file")
     if len(metas) > 1:
-        raise CommandError(
+        raise InputError(
             f"the archive holds {len(metas)} recordings: unpack it and name one, such as {metas[0]}"
         )
     meta = metas[0]
-    metadata = _load(file.fileno(), members[meta].offset_data, members[meta].size)
+    metadata = load_metadata(file.fileno(), members[meta].offset_data, members[meta].size)
     name = meta.parent / (_dataset_name(metadata) or meta.stem + DATA)
     data = next((m for p, m in members.items() if str(p).lower() == str(name).lower()), None)
     if data is None:
-        raise CommandError(f"the samples are missing: the archive holds no {name}")
+        raise InputError(f"the samples are missing: the archive holds no {name}")
     if data.issparse():
-        raise CommandError(f"the archive stores {name} as a sparse file: unpack it first")
-    return _read(metadata, file.fileno(), data.offset_data, data.size, flags)
+        raise InputError(f"the archive stores {name} as a sparse file: unpack it first")
+    return _read(metadata, file, data.offset_data, data.size, given)

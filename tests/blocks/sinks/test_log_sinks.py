@@ -168,6 +168,19 @@ def test_annotations_pass_the_official_validator(tmp_path, strength):
         assert meta["captures"] == [{"core:sample_start": 0, "core:frequency": 433.92e6}]
 
 
+def test_each_tuning_has_a_capture_even_with_no_event(tmp_path):
+    tunings = [(0, 1e8), (100_001, 2e8), (200_002, 3e8), (300_003, 2e8), (400_004, 5.8e9)]
+    tags = [tag(start, "rx_freq", pmt.from_double(hz)) for start, hz in tunings]
+    scene = NOISE + tone(0, 30, 150_000, 160_000) + tone(0, 30, 350_000, 360_000)
+    logger(tmp_path, scene, tags=[*tags, time_tag(50_000, NOON)])[0].run()
+    meta = json.loads((tmp_path / "a.sigmf-meta").read_text())
+    assert [
+        (each["core:sample_start"], each["core:frequency"]) for each in meta["captures"]
+    ] == tunings
+    assert [each["gpufft:peak_freq_hz"] for each in meta["annotations"]] == [2e8, 2e8]
+    pytest.importorskip("sigmf.validate").validate(meta)
+
+
 def test_events_in_any_order_end_up_sorted_and_bad_ones_are_left_out(tmp_path):
     path = tmp_path / "a.sigmf-meta"
     sink = gpufft.annotation_sink(path)
@@ -185,7 +198,7 @@ def test_events_in_any_order_end_up_sorted_and_bad_ones_are_left_out(tmp_path):
     graph.stop()
     graph.wait()
     written = [(n["core:sample_start"], n["core:sample_count"]) for n in read_annotations(path)]
-    assert written == sorted(zip(starts, range(5000), strict=True))
+    assert written == sorted(zip(starts, range(5000)))
     assert sink.error() == ""
 
 

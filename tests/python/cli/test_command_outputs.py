@@ -48,26 +48,6 @@ def test_the_log_has_a_line_a_second_from_the_recordings_time(tmp_path):
     assert [line[:10] for line in log.read_text().splitlines()][3:5] == ["2026-01-01", "2026-02-01"]
 
 
-def test_annotations_keep_the_recordings_own_metadata(tmp_path):
-    meta = metadata(
-        captures=[{"sample_start": 1000, "frequency": 1e8, "datetime": "2025-01-01T00:00:00.5Z"}],
-        author='Zoë "}\n',
-        offset=1000,
-    )
-    own = [
-        {"core:sample_start": s, "core:sample_count": 5, "core:label": "x"} for s in (1000, 90000)
-    ]
-    path = write_sigmf(tmp_path, scene(), meta | {"annotations": own})
-    (burst,) = spectrum(path, "--annotations", tmp_path / "out.sigmf-meta")["bursts"]
-
-    written = json.loads((tmp_path / "out.sigmf-meta").read_text())
-    before, added, after = written["annotations"]
-    assert written | {"annotations": [before, after]} == meta | {"annotations": own}
-    assert added["core:sample_start"] == 1000 + burst["sample_start"]
-    assert added["core:freq_lower_edge"] < 100.25e6 < added["core:freq_upper_edge"]
-    validated(tmp_path / "out.sigmf-meta")
-
-
 @pytest.mark.parametrize("name", ["take.cf32", "take.wav"])
 def test_annotations_beside_another_format_make_it_a_sigmf_recording(tmp_path, name):
     content = bytes(scene())

@@ -17,7 +17,8 @@ import numpy as np
 import pytest
 from command_runner import COMMAND, gpufft, refusal, spectrum, strict_json
 from gnuradio.gpufft import __version__
-from gnuradio.gpufft._cli import arguments, main
+from gnuradio.gpufft._cli import main
+from gnuradio.gpufft.analysis._options import MAX_AVERAGE, MAX_FFT_SIZE
 from recording_files import metadata, noise, tone, write_sigmf
 
 PATIENCE_S = 60
@@ -46,9 +47,9 @@ def test_the_examples_in_the_help_are_valid_calls():
     [
         ("--rate", "0 -1 nan inf 2e12 2,4M fast"),
         ("--center", "nan 1e400 -2e12"),
-        ("--fft-size", f"0 -8 1 1.5 nan {arguments.MAX_FFT_SIZE + 1} {10**30}"),
+        ("--fft-size", f"0 -8 1 1.5 nan {MAX_FFT_SIZE + 1} {10**30}"),
         ("--overlap", "-0.1 1 50 nan half"),
-        ("--average", f"0 -1 nan {arguments.MAX_AVERAGE + 1}"),
+        ("--average", f"0 -1 nan {MAX_AVERAGE + 1}"),
         ("--start", "-1 nan 1e99 1h"),
         ("--duration", "0 -1 nan"),
         ("--channel", "-1 1 65536"),
@@ -73,7 +74,7 @@ def test_other_failures_take_one_line(tmp_path):
     assert "No such file" in refusal(1, "spectrum", tmp_path / "a\nb.cu8")
     assert "directory" in refusal(1, "spectrum", tmp_path)
     assert "cuda:99" in refusal(1, "spectrum", path, "--device", "cuda:99")
-    assert "--fft-size" in refusal(1, "spectrum", path, "--fft-size", arguments.MAX_FFT_SIZE)
+    assert "--fft-size" in refusal(1, "spectrum", path, "--fft-size", MAX_FFT_SIZE)
     assert "too short" in refusal(1, "spectrum", write_sigmf(tmp_path, noise(10)))
 
 

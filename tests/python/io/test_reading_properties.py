@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from gnuradio.gpufft.io._errors import CommandError
+from gnuradio.gpufft.io._errors import InputError, OptionError
 from gnuradio.gpufft.io._file_names import read_name
 from gnuradio.gpufft.io._sample_types import SampleType
 from gnuradio.gpufft.io._sources import Pipe
@@ -18,7 +18,6 @@ from recording_files import (
     random_samples,
     read,
     riff,
-    values_of,
     write_sigmf,
 )
 
@@ -78,10 +77,10 @@ def test_any_value_in_the_metadata_is_read_or_refused(folder, key, value):
         meta[key] = value
     else:
         (meta["global"] if key in GLOBAL_KEYS else meta["captures"][1])[f"core:{key}"] = value
-    with suppress(CommandError):
+    with suppress(InputError, OptionError, FileNotFoundError):
         recording, got = read(write_sigmf(folder, bytes(16), meta))
         assert 0 < len(got) <= 8
-        assert 0 < recording.sample_rate_hz <= 1e12
+        assert 0 < recording.sample_rate <= 1e12
 
 
 @seeded
@@ -89,14 +88,17 @@ def test_any_value_in_the_metadata_is_read_or_refused(folder, key, value):
 def test_a_pipe_gives_its_samples_however_they_arrive(datatype, cuts):
     stored, values = random_samples(datatype, 60)
     reading, writing = os.pipe()
-    pipe = Pipe(reading, SampleType.parse(datatype))
+    file = os.fdopen(reading, "rb", 0)
+    pipe = Pipe(file, SampleType.parse(datatype))
     out, got = np.empty(60 * pipe.delivered.bytes, np.uint8), []
     for piece in np.split(np.frombuffer(stored, np.uint8), np.cumsum(cuts)):
         if os.write(writing, piece):
-            got.append(values_of(pipe.delivered, out[: pipe.read(out) * pipe.delivered.bytes]))
+            got.append(
+                pipe.delivered.as_floats(out[: pipe.read(out) * pipe.delivered.bytes].copy())
+            )
     os.close(writing)
     assert (pipe.read(out), pipe.ended) == (0, True)
-    os.close(reading)
+    file.close()
     np.testing.assert_allclose(np.concatenate(got), values, rtol=2e-7)
 
 
@@ -118,7 +120,7 @@ def test_any_damage_to_a_wav_header_is_read_or_refused(folder, damage):
     for position, byte in damage.items():
         content[position] = byte
     (folder / "a.wav").write_bytes(content)
-    with suppress(CommandError):
+    with suppress(InputError, OptionError, FileNotFoundError):
         assert 0 < len(read(folder / "a.wav")[1]) <= 400
 
 

@@ -3,10 +3,8 @@
 
 import numpy as np
 import pytest
-from gnuradio.gpufft.io._errors import CommandError, UsageError
 from gnuradio.gpufft.io._file_names import read_name
 from gnuradio.gpufft.io._quantities import parse_hz, parse_seconds, parse_time
-from gnuradio.gpufft.io._sample_types import SampleType
 from recording_files import random_samples, read
 
 EXTENSIONS = {
@@ -27,7 +25,9 @@ EXTENSIONS = {
 def test_the_extension_gives_the_format(tmp_path, datatype, extension):
     data, values = random_samples(datatype, 20)
     (tmp_path / f"take.{extension}").write_bytes(data)
-    np.testing.assert_allclose(read(tmp_path / f"take.{extension}", rate=1)[1], values, rtol=2e-7)
+    np.testing.assert_allclose(
+        read(tmp_path / f"take.{extension}", sample_rate=1)[1], values, rtol=2e-7
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,35 +54,35 @@ def test_only_a_whole_convention_is_read_from_a_name(name, rate_hz, center_hz, t
     assert facts.time_s == (time and parse_time(time))
 
 
-def test_flags_override_the_name(tmp_path):
+def test_keywords_override_the_name(tmp_path):
     path = tmp_path / "gqrx_20230806_151838_428000000_200000_fc.raw"
     path.write_bytes(bytes(80))
     recording, _ = read(path)
-    assert (recording.samples, recording.sample_rate_hz) == (10, 2e5)
-    recording, _ = read(path, rate=5.0, center=0.0, format=SampleType.parse("cs8"))
-    assert (recording.samples, recording.sample_rate_hz) == (40, 5)
-    assert recording.contents.captures[0].center_hz == 0
+    assert (recording.samples, recording.sample_rate) == (10, 2e5)
+    recording, _ = read(path, sample_rate=5.0, center_freq=0.0, format="cs8")
+    assert (recording.samples, recording.sample_rate) == (40, 5)
+    assert recording.captures[0].center_freq == 0
 
 
 @pytest.mark.parametrize(
-    ("name", "flag"), [("a.bin", "--format"), ("a.iq", "--format"), ("a.cu8", "--rate")]
+    ("name", "keyword"), [("a.bin", "`format`"), ("a.iq", "`format`"), ("a.cu8", "`sample_rate`")]
 )
-def test_what_cannot_be_known_names_its_flag(tmp_path, name, flag):
+def test_what_cannot_be_known_names_its_keyword(tmp_path, name, keyword):
     (tmp_path / name).write_bytes(bytes(80))
-    with pytest.raises(UsageError, match=flag):
+    with pytest.raises(ValueError, match=keyword):
         read(tmp_path / name)
 
 
 def test_a_cut_last_sample_is_a_warning(tmp_path, caplog):
     (tmp_path / "a.cs16").write_bytes(bytes(43))
-    assert read(tmp_path / "a.cs16", rate=1)[0].samples == 10
+    assert read(tmp_path / "a.cs16", sample_rate=1)[0].samples == 10
     assert "last sample is cut" in caplog.text
 
 
 def test_an_empty_file_is_an_error(tmp_path):
     (tmp_path / "a.cs16").touch()
-    with pytest.raises(CommandError, match="empty"):
-        read(tmp_path / "a.cs16", rate=1)
+    with pytest.raises(ValueError, match="empty"):
+        read(tmp_path / "a.cs16", sample_rate=1)
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The command's SigMF reader."""
+"""The SigMF reader."""
 
 import json
 import tarfile
 
 import numpy as np
 import pytest
-from gnuradio.gpufft.io._errors import CommandError, UsageError
-from gnuradio.gpufft.io._recording import Capture
+from gnuradio.gpufft.io import Capture
 from recording_files import SIGMF_TYPES, metadata, noise, random_samples, read, write_sigmf
 
 SAMPLES = noise(100)
@@ -31,7 +30,7 @@ def test_a_pair_is_named_by_either_file_or_its_stem(tmp_path, ending):
     write_sigmf(tmp_path, SAMPLES, stem="take 1.5")
     recording, got = read(tmp_path / f"take 1.5{ending}")
     assert np.array_equal(got, SAMPLES)
-    assert (recording.sample_rate_hz, recording.contents.captures) == (1e6, [Capture(0, 1e8)])
+    assert (recording.sample_rate, recording.captures) == (1e6, [Capture(0, 1e8)])
 
 
 def pack(folder, inner="", mode="w", stems=("take",)):
@@ -49,13 +48,13 @@ def test_an_archive_reads_as_its_pair(tmp_path, inner):
 
 
 def test_archives_that_cannot_be_read_say_why(tmp_path):
-    with pytest.raises(CommandError, match="uncompressed"):
+    with pytest.raises(ValueError, match="uncompressed"):
         read(pack(tmp_path, mode="w:gz"))
-    with pytest.raises(CommandError, match="2 recordings"):
+    with pytest.raises(ValueError, match="2 recordings"):
         read(pack(tmp_path, stems=("a", "b")))
     path = pack(tmp_path)
     path.write_bytes(path.read_bytes()[:2000])
-    with pytest.raises(CommandError, match="not a whole"):
+    with pytest.raises(ValueError, match="not a whole"):
         read(path)
 
 
@@ -64,7 +63,7 @@ def test_metadata_reads_as_editors_save_it(tmp_path, encoding):
     path = write_sigmf(tmp_path, SAMPLES)
     text = json.dumps(metadata(author="Zoë"), indent="\t", ensure_ascii=False)
     path.write_bytes(text.replace("\n", "\r\n").encode(encoding))
-    assert read(path)[0].contents.sigmf == metadata(author="Zoë")
+    assert read(path)[0]._contents.sigmf == metadata(author="Zoë")
 
 
 def test_metadata_reads_as_other_systems_spell_it(tmp_path):
@@ -73,7 +72,7 @@ def test_metadata_reads_as_other_systems_spell_it(tmp_path):
     del meta["annotations"]
     recording, got = read(write_sigmf(tmp_path, SAMPLES, meta))
     assert np.array_equal(got, SAMPLES)
-    assert (recording.sample_rate_hz, recording.contents.captures) == (
+    assert (recording.sample_rate, recording.captures) == (
         2.4e6,
         [Capture(0, 433.92e6)],
     )
@@ -93,7 +92,7 @@ def test_metadata_reads_as_other_systems_spell_it(tmp_path):
 def test_times_read_in_each_spelling(tmp_path, text):
     meta = metadata(captures=[{"sample_start": 0, "datetime": text}])
     recording, _ = read(write_sigmf(tmp_path, SAMPLES, meta))
-    assert recording.contents.captures[0].time_s == NEW_YEAR_S + 0.25
+    assert recording.captures[0].time == NEW_YEAR_S + 0.25
 
 
 def test_captures_break_only_where_the_stream_does(tmp_path):
@@ -110,21 +109,21 @@ def test_captures_break_only_where_the_stream_does(tmp_path):
         {"sample_start": 40, "frequency": 2e8, "datetime": "2025-01-01T00:01:00Z"},
     ]
     path = write_sigmf(tmp_path, SAMPLES, metadata(captures=captures, sample_rate=10))
-    assert read(path)[0].contents.captures == [
+    assert read(path)[0].captures == [
         Capture(0, 1e8, NEW_YEAR_S),
         Capture(20, 1e8, NEW_YEAR_S + 5, lost_samples=30),
         Capture(30, 2e8, NEW_YEAR_S + 6),
         Capture(40, 2e8, NEW_YEAR_S + 60),
     ]
-    moved = read(path, center=1e9, time=0.0)[0].contents.captures
-    assert [(c.center_hz, c.time_s) for c in moved] == [(1e9, 0), (1e9, 5), (1.1e9, 6), (1.1e9, 60)]
+    moved = read(path, center_freq=1e9, time=0.0)[0].captures
+    assert [(c.center_freq, c.time) for c in moved] == [(1e9, 0), (1e9, 5), (1.1e9, 6), (1.1e9, 60)]
 
 
 @pytest.mark.parametrize("base", [0, 5000])
 def test_captures_may_count_from_the_offset_or_from_the_file(tmp_path, base):
     captures = [{"sample_start": base, "frequency": 1}, {"sample_start": base + 9, "frequency": 2}]
     path = write_sigmf(tmp_path, SAMPLES, metadata(captures=captures, offset=5000))
-    assert read(path)[0].contents.captures == [Capture(0, 1), Capture(9, 2)]
+    assert read(path)[0].captures == [Capture(0, 1), Capture(9, 2)]
 
 
 @pytest.mark.parametrize("name", ["take.sigmf-meta", "take.dat"])
@@ -141,7 +140,7 @@ def test_several_channels_need_a_choice(tmp_path):
     path = write_sigmf(tmp_path, SAMPLES, metadata(num_channels=4))
     assert np.array_equal(read(path, channel=2)[1], SAMPLES[2::4])
     for channel in (None, 4):
-        with pytest.raises(UsageError, match="--channel"):
+        with pytest.raises(ValueError, match="`channel`"):
             read(path, channel=channel)
 
 
@@ -149,8 +148,8 @@ def test_several_channels_need_a_choice(tmp_path):
     ("fields", "cause"),
     [
         ({"datatype": "cf16_le"}, "core:datatype"),
-        ({"datatype": None}, "--format"),
-        ({"sample_rate": None}, "--rate"),
+        ({"datatype": None}, "`format`"),
+        ({"sample_rate": None}, "`sample_rate`"),
         ({"sample_rate": 0}, "core:sample_rate"),
         ({"sample_rate": float("nan")}, "core:sample_rate"),
         ({"sample_rate": "2,4"}, "core:sample_rate"),
@@ -164,13 +163,13 @@ def test_several_channels_need_a_choice(tmp_path):
     ],
 )
 def test_bad_metadata_is_refused_by_name(tmp_path, fields, cause):
-    with pytest.raises(CommandError, match=cause):
+    with pytest.raises((ValueError, FileNotFoundError), match=cause):
         read(write_sigmf(tmp_path, SAMPLES, metadata(**fields)))
 
 
 def test_half_a_pair_names_the_other_half(tmp_path):
     write_sigmf(tmp_path, SAMPLES).rename(tmp_path / "other.sigmf-meta")
-    with pytest.raises(CommandError, match=r"take\.sigmf-meta"):
+    with pytest.raises(FileNotFoundError, match=r"take\.sigmf-meta"):
         read(tmp_path / "take.sigmf-data")
-    with pytest.raises(CommandError, match=r"other\.sigmf-data"):
+    with pytest.raises(FileNotFoundError, match=r"other\.sigmf-data"):
         read(tmp_path / "other.sigmf-meta")

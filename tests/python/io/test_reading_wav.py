@@ -1,11 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The command's WAV reader."""
+"""The WAV reader."""
 
 import struct
 
 import numpy as np
 import pytest
-from gnuradio.gpufft.io._errors import CommandError, UsageError
 from recording_files import chunk, format_chunk, noise, random_samples, read, riff
 
 soundfile = pytest.importorskip("soundfile")
@@ -30,7 +29,7 @@ def test_every_depth_reads_as_iq_at_one_scale(tmp_path, caplog, container, subty
     soundfile.write(tmp_path / "take.WAV", stored, 2400000, subtype, format=container)
     recording, got = read(tmp_path / "take.WAV")
     assert np.array_equal(got, parts @ [1, 1j] / 128)
-    assert recording.sample_rate_hz == 2400000
+    assert recording.sample_rate == 2400000
     assert not caplog.records
 
 
@@ -39,7 +38,7 @@ def test_mono_and_a_chosen_channel_are_real(wav):
     assert np.array_equal(read(wav(riff(format_chunk(channels=1), chunk(b"data", DATA))))[1], parts)
     path = wav(riff(format_chunk(channels=3), chunk(b"data", DATA)))
     assert np.array_equal(read(path, channel=1)[1], parts[1::3])
-    with pytest.raises(UsageError, match="--channel"):
+    with pytest.raises(ValueError, match="`channel`"):
         read(path)
 
 
@@ -112,7 +111,7 @@ def test_a_cut_file_loses_only_its_last_sample(wav, caplog):
 def test_the_auxi_chunk_gives_the_centre(wav):
     auxi = chunk(b"auxi", struct.pack("<H30xI128x", 2024, 7_100_000))
     recording, _ = read(wav(riff(format_chunk(), auxi, chunk(b"data", DATA))))
-    assert recording.contents.captures[0].center_hz == 7.1e6
+    assert recording.captures[0].center_freq == 7.1e6
 
 
 @pytest.mark.parametrize(
@@ -121,10 +120,10 @@ def test_the_auxi_chunk_gives_the_centre(wav):
         (riff(format_chunk(), chunk(b"data", b"")), "empty"),
         (riff(format_chunk()), "no data chunk"),
         (riff(format_chunk(channels=0), chunk(b"data", DATA)), "header"),
-        (DATA, "--format"),
+        (DATA, "`format`"),
     ],
     ids=["empty", "no data", "no channels", "no header"],
 )
 def test_what_cannot_be_read_says_why(wav, content, cause):
-    with pytest.raises(CommandError, match=cause):
+    with pytest.raises(ValueError, match=cause):
         read(wav(content))

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What the command is built from. Rows pass between these objects without entering Python. */
+/* What analyze() is built from. Rows pass between these objects without entering Python. */
 
 #include "core.h"
 
@@ -16,7 +16,6 @@
 #include <cmath>
 #include <memory>
 #include <optional>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -24,19 +23,6 @@ using namespace py::literals;
 
 namespace
 {
-
-using without_gil = py::call_guard<py::gil_scoped_release>;
-
-template <class T>
-using owned = std::unique_ptr<T, void (*)(T *)>;
-
-template <class T, class... Arguments, class... Values>
-owned<T> create(gpufft_status (*make)(T **, Arguments...), void (*destroy)(T *), Values... values)
-{
-    T *object = nullptr;
-    check(make(&object, values...));
-    return {object, destroy};
-}
 
 constexpr std::array all_traces{GPUFFT_TRACE_MEAN, GPUFFT_TRACE_MAX, GPUFFT_TRACE_MIN};
 
@@ -134,7 +120,6 @@ private:
 class detector
 {
 public:
-    using event = std::tuple<uint64_t, uint64_t, double, double, double, double, double>;
     using peak = std::pair<double, double>;
 
     detector(size_t bins, size_t max_peaks) : d_bins(bins)
@@ -158,16 +143,18 @@ public:
     }
 
     void flush() { gpufft_detector_flush(d_detector.get()); }
-    std::vector<event> take_events() { return std::exchange(d_events, {}); }
+    std::vector<event_fields> take_events() { return std::exchange(d_events, {}); }
     const std::vector<peak> &peaks() const { return d_peaks; }
     double noise_floor() const { return d_floor_sum / d_reported_samples; }
 
 private:
     static void on_event(void *self, const gpufft_event *found)
     {
+        const gpufft_span &span = found->span;
+        const double time_s = static_cast<double>(span.time.seconds) + span.time.fraction;
         static_cast<detector *>(self)->d_events.emplace_back(
-            found->span.sample_start, found->span.sample_count, found->freq_lower_hz,
-            found->freq_upper_hz, found->peak_freq_hz, found->level, found->snr_db);
+            span.sample_start, span.sample_count, found->freq_lower_hz, found->freq_upper_hz,
+            found->peak_freq_hz, found->level, found->snr_db, span.time_known ? time_s : NAN);
     }
 
     static void on_report(void *context, const gpufft_report *report)
@@ -182,7 +169,7 @@ private:
     }
 
     size_t d_bins;
-    std::vector<event> d_events;
+    std::vector<event_fields> d_events;
     std::vector<peak> d_peaks;
     double d_floor_sum = 0;
     double d_reported_samples = 0;
@@ -192,11 +179,12 @@ private:
 class csv_log
 {
 public:
-    csv_log(const std::string &path, size_t bins, bool append) : d_bins(bins)
+    csv_log(const std::string &path, size_t bins, bool append, double interval_s) : d_bins(bins)
     {
         gpufft_csv_log_config config{};
         config.path = path.c_str();
         config.bins = bins;
+        config.interval_s = interval_s;
         config.overwrite = !append;
         config.append = append;
         d_log = create(gpufft_csv_log_create, gpufft_csv_log_destroy, &config);
@@ -319,7 +307,8 @@ void bind_analysis(py::module_ &module)
         .def_property_readonly("noise_floor", &detector::noise_floor);
 
     py::class_<csv_log>(module, "CsvLog")
-        .def(py::init<const std::string &, size_t, bool>(), "path"_a, "bins"_a, "append"_a)
+        .def(py::init<const std::string &, size_t, bool, double>(), "path"_a, "bins"_a, "append"_a,
+             "interval_s"_a)
         .def("process", &csv_log::process, "rows"_a, without_gil())
         .def("flush", &csv_log::flush, without_gil());
 

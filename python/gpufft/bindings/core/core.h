@@ -11,6 +11,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 
 namespace py = pybind11;
 
@@ -27,6 +28,22 @@ inline void check(gpufft_status status)
     throw py::error_already_set();
 }
 
+using without_gil = py::call_guard<py::gil_scoped_release>;
+
+template <class T>
+using owned = std::unique_ptr<T, void (*)(T *)>;
+
+template <class T, class... Arguments, class... Values>
+owned<T> create(gpufft_status (*make)(T **, Arguments...), void (*destroy)(T *), Values... values)
+{
+    T *object = nullptr;
+    check(make(&object, values...));
+    return {object, destroy};
+}
+
+/** An event as Python holds it. _core.pyi names the fields. */
+using event_fields = std::tuple<uint64_t, uint64_t, double, double, double, double, double, double>;
+
 using device_handle = std::shared_ptr<gpufft_device>;
 
 inline device_handle open_device(const std::string &name)
@@ -37,6 +54,7 @@ inline device_handle open_device(const std::string &name)
 }
 
 void bind_analysis(py::module_ &module);
+void bind_annotations(py::module_ &module);
 void bind_devices(py::module_ &module);
 void bind_transform(py::module_ &module);
 

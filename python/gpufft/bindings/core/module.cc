@@ -4,6 +4,7 @@
 PYBIND11_MODULE(_core, module)
 {
     bind_analysis(module);
+    bind_annotations(module);
     bind_devices(module);
     bind_transform(module);
 }

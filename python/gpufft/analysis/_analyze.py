@@ -1,0 +1,181 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""From a recording, a path or an array to an analysis and its files."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from ..io._errors import OptionError, option
+from ..io._inputs import open_array, open_recording
+from ..io._options import INPUT_CHECKS, Overrides, checked
+from ..io._outputs import check_outputs
+from ..io._quantities import format_seconds
+from ..io._recording import Recording
+from ._findings import Collector
+from ._options import ANALYSIS_CHECKS, Options
+from ._outputs import CsvLog, make_writers, write_outputs
+from ._plan import make_plan
+from ._result import Analysis
+from ._run import make_monitor, run
+from ._wording import in_offsets
+
+log = logging.getLogger(__name__)
+
+
+def analyze(
+    source: Recording | str | os.PathLike[str] | ArrayLike,
+    *,
+    format: str | None = None,
+    sample_rate: float | str | None = None,
+    center_freq: float | str | None = None,
+    rate: float | str | None = None,
+    center: float | str | None = None,
+    time: float | str | datetime | None = None,
+    channel: int | None = None,
+    start: float | str = Options.start,
+    duration: float | str | None = None,
+    fft_size: int | None = None,
+    overlap: float | str = Options.overlap,
+    window: str = Options.window,
+    average: int | None = None,
+    unit: str = Options.unit,
+    device: str = Options.device,
+    png: str | os.PathLike[str] | None = None,
+    csv: str | os.PathLike[str] | None = None,
+    append: bool = False,
+    annotations: str | os.PathLike[str] | None = None,
+    npz: str | os.PathLike[str] | None = None,
+    waterfall: bool = True,
+    progress: Callable[[int, int | None], bool | None] | None = None,
+) -> Analysis:
+    """Finds the spectra, the noise floor, the peaks and the bursts of an input of any length.
+
+    This is ``gpufft spectrum``, with its flags as keywords. A number may also be given as the
+    flag's text, such as ``"2.4M"`` or ``"30ms"``. A file that exists is replaced, but never an
+    input. Notes and warnings go to the logger ``gnuradio.gpufft``.
+
+    :param source: An open recording, a path as :func:`open_recording` takes it, or an array. An
+        array needs ``sample_rate``, and also ``format`` unless it is one row of floats or complex
+        numbers.
+    :param format: As for :func:`open_recording`. This and the next six keywords describe a path or
+        an array, not an open recording.
+    :param sample_rate: As for :func:`open_recording`.
+    :param center_freq: As for :func:`open_recording`.
+    :param rate: The flag's name for ``sample_rate``.
+    :param center: The flag's name for ``center_freq``.
+    :param time: As for :func:`open_recording`.
+    :param channel: As for :func:`open_recording`.
+    :param start: How many seconds to skip.
+    :param duration: How many seconds to read at most.
+    :param fft_size: The samples in a frame. None chooses from 64 to 4096, by the input's length.
+    :param overlap: The share of a frame that the next one repeats.
+    :param window: ``"boxcar"``, ``"hann"``, ``"hamming"``, ``"blackman"``, ``"blackmanharris"`` or
+        ``"flattop"``.
+    :param average: The frames in a row. Lower it to time short bursts, and raise it to find weak
+        ones. None chooses by the input's length.
+    :param unit: ``"dBFS"``, ``"dBFS/Hz"``, ``"power"`` or ``"power/Hz"``.
+    :param device: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"cuda:N"``.
+    :param png: Where to write the figure.
+    :param csv: Where to write a log in rtl_power's format, as the analysis goes.
+    :param append: Whether to add to that log instead of replacing it.
+    :param annotations: Where to write the recording's SigMF metadata with the bursts added.
+    :param npz: Where to write ``freq_hz``, ``mean``, ``max`` and ``min`` as NumPy arrays.
+    :param waterfall: False saves the time of making the waterfall, unless ``png`` needs it.
+    :param progress: Is called several times a second with the samples done and their total, which
+        is None while a pipe's is not known. In the last call the two are equal. If it returns
+        False, the reading stops, and the analysis and its files cover what was read.
+    :raises ValueError: If the input cannot be used, or a keyword is wrong or is needed.
+    :raises OutputError: If an output failed after the work was done. It holds the analysis.
+    :raises OSError: If a file cannot be opened, or an output cannot be made.
+    :raises RuntimeError: If the device is missing or fails.
+    :raises ImportError: If a WAV file needs ``soundfile``, or ``png`` needs ``matplotlib``.
+    """
+    described = {
+        "format": format,
+        "sample_rate": _either("sample_rate", sample_rate, "rate", rate),
+        "center_freq": _either("center_freq", center_freq, "center", center),
+        "time": time,
+        "channel": channel,
+    }
+    options = Options(
+        **checked(
+            ANALYSIS_CHECKS,
+            start=start,
+            duration=duration,
+            fft_size=fft_size,
+            overlap=overlap,
+            window=window,
+            average=average,
+            unit=unit,
+            device=device,
+        )
+    )
+    paths = checked(ANALYSIS_CHECKS, png=png, csv=csv, annotations=annotations, npz=npz)
+    if append and not csv:
+        raise OptionError(f"{option('append')} needs {option('csv')}")
+    with _open(source, described) as recording:
+        return _analyze(recording, options, paths, append, waterfall or bool(png), progress)
+
+
+def _either(keyword: str, value: Any, other_keyword: str, other: Any) -> Any:
+    if value is not None and other is not None:
+        raise OptionError(f"{option(keyword)} and {option(other_keyword)} are one: give only one")
+    return other if value is None else value
+
+
+def _open(source: Any, described: dict[str, Any]) -> AbstractContextManager[Recording]:
+    if isinstance(source, (str, os.PathLike)):
+        return open_recording(source, **described)
+    given = checked(INPUT_CHECKS, **described)
+    if not isinstance(source, Recording):
+        return open_array(source, Overrides(**given))
+    if given:
+        raise OptionError(f"the recording is open: give {option(min(given))} to open_recording()")
+    return nullcontext(source)
+
+
+def _analyze(
+    recording: Recording,
+    options: Options,
+    paths: dict[str, Path],
+    append: bool,
+    waterfall: bool,
+    progress: Callable[[int, int | None], bool | None] | None,
+) -> Analysis:
+    check_outputs(paths, recording)
+    plan = make_plan(recording, options)
+    writers = make_writers(paths, recording)
+    monitor = make_monitor(recording, plan)
+    csv = CsvLog(paths["csv"], append, recording, plan, monitor.bins) if "csv" in paths else None
+
+    def go_on(samples: int) -> bool:
+        stop = progress is not None and progress(samples, plan.samples) in (False,)
+        # A live stream would otherwise run on for good without its log.
+        return not (stop or (csv and csv.failure and recording.samples is None))
+
+    with ExitStack() as stack:
+        if csv:
+            stack.enter_context(closing(csv))
+        collector = stack.enter_context(closing(Collector(plan, monitor, csv, waterfall)))
+        result = run(recording, plan, monitor, collector, go_on)
+    if progress:
+        progress(result.samples, result.samples)
+
+    if result.spoiled_frames:
+        log.warning("left out %d frame(s) that hold NaN or Inf", result.spoiled_frames)
+    if in_offsets(result):
+        mend = option("center_freq")
+        log.info("the centre is not known, so frequencies are offsets: give %s", mend)
+    if result.interrupted:
+        done = format_seconds(result.duration_s)
+        log.warning("interrupted: the outputs cover only the first %s", done)
+    write_outputs(writers, csv, result)
+    return result

@@ -1,0 +1,64 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The options of an analysis, and their limits. Each takes a value or its text."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..io._options import Check, number, whole
+from ..io._quantities import parse_seconds
+
+MAX_FFT_SIZE = 1 << 26
+MAX_AVERAGE = 1 << 36
+MAX_SECONDS = 1e10
+UNITS = ("dBFS", "dBFS/Hz", "power", "power/Hz")
+OUTPUTS = ("png", "csv", "annotations", "npz")
+
+
+def _overlap(given: Any) -> float:
+    in_percent = isinstance(given, str) and given.endswith("%")
+    share = float(given[:-1]) / 100 if in_percent else float(given)
+    if not 0 <= share < 1:
+        raise ValueError(f"must be at least 0 and below 1, such as 0.5 or 50%, not {given}")
+    return share
+
+
+def _unit(given: Any) -> str:
+    for unit in UNITS:
+        if unit.lower() == str(given).lower():
+            return unit
+    raise ValueError(f"must be one of {', '.join(UNITS)}, not {given!r}")
+
+
+def _output(given: Any) -> Path:
+    if os.fspath(given) in ("", "-"):
+        raise ValueError("must name a file")
+    return Path(given)
+
+
+ANALYSIS_CHECKS: dict[str, Check] = {
+    "start": number(parse_seconds, 0, MAX_SECONDS),
+    "duration": number(parse_seconds, 1e-12, MAX_SECONDS),
+    "fft_size": whole(2, MAX_FFT_SIZE),
+    "overlap": _overlap,
+    "window": lambda given: str(given).lower(),
+    "average": whole(1, MAX_AVERAGE),
+    "unit": _unit,
+    "device": str,
+    **dict.fromkeys(OUTPUTS, _output),
+}
+
+
+@dataclass(frozen=True)
+class Options:
+    start: float = 0.0
+    duration: float | None = None
+    fft_size: int | None = None
+    overlap: float = 0.5
+    window: str = "hann"
+    average: int | None = None
+    unit: str = "dBFS"
+    device: str = "auto"

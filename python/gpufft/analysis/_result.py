@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What an analysis gives."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+PEAK = np.dtype([("freq_hz", np.float64), ("level", np.float64)])
+BURST = np.dtype(
+    [(name, np.int64) for name in ("sample_start", "sample_count")]
+    + [
+        (name, np.float64)
+        for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level", "snr_db", "time")
+    ]
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Waterfall:
+    """Level by time and frequency, over one band."""
+
+    levels: NDArray[np.float64] = field(repr=False)
+    """By line and column. A cell holds its highest level in any frame, or NaN if it has none."""
+    freq_lower_hz: float
+    """The lower edge of the first column."""
+    freq_upper_hz: float
+    """The upper edge of the last column."""
+    line_samples: int
+    """The samples in a line. The first line starts at the analysis's ``sample_start``."""
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """What :func:`analyze` found.
+
+    Levels are in :attr:`unit`, frequencies are absolute, and samples keep the recording's numbers.
+    """
+
+    name: str
+    """What to call the input in a title."""
+    samples: int
+    """How many samples were analysed."""
+    sample_start: int
+    """The number of the first of them."""
+    sample_rate: float
+    """In samples a second."""
+    center_freq: float
+    """In Hz, at the first sample. It is 0 if it is not known."""
+    center_known: bool
+    """If this is false, the frequencies of IQ samples are offsets from the centre."""
+    one_sided: bool
+    """Whether the samples were real, so that the spectrum starts at the centre."""
+    time: float | None
+    """Of the first sample, in seconds since 1970 in UTC, or None if it is not known."""
+    fft_size: int
+    """The samples in a frame, as given or chosen."""
+    overlap: float
+    """The share of a frame that the next one repeats."""
+    window: str
+    """The window's name."""
+    average: int
+    """The frames in a row, as given or chosen. Bursts are timed to one row."""
+    unit: str
+    """Of every level: ``"dBFS"``, ``"dBFS/Hz"``, ``"power"`` or ``"power/Hz"``."""
+    bin_hz: float
+    """The distance between bins."""
+    rbw_hz: float
+    """The window's noise bandwidth."""
+    noise_floor: float
+    """The level of noise: its median over frequency, averaged over time."""
+    spoiled_frames: int
+    """How many frames were left out for holding NaN or Inf."""
+    device: str
+    """What ran the transforms, such as ``"cpu"`` or ``"cuda:0"``."""
+    elapsed_s: float
+    """The time from the first read to the last row."""
+    interrupted: bool
+    """Whether ``progress`` stopped the reading of a file or an array before its end."""
+    center_freqs: NDArray[np.float64] = field(repr=False)
+    """Each tuning's centre, ascending. The next four arrays hold their bins in this order."""
+    freq_hz: NDArray[np.float64] = field(repr=False)
+    """Each bin's centre."""
+    mean: NDArray[np.float64] = field(repr=False)
+    """Each bin's mean power over the whole input."""
+    max: NDArray[np.float64] = field(repr=False)
+    """Each bin's highest level in any frame."""
+    min: NDArray[np.float64] = field(repr=False)
+    """Each bin's lowest level in any frame."""
+    peaks: np.recarray[Any, Any] = field(repr=False)
+    """Up to ten peaks of the mean, strongest first, with the fields ``freq_hz`` and ``level``."""
+    bursts: np.recarray[Any, Any] = field(repr=False)
+    """Every burst, earliest first, with the fields ``sample_start``, ``sample_count``,
+    ``freq_lower_hz``, ``freq_upper_hz``, ``peak_freq_hz``, ``level``, ``snr_db`` and ``time``.
+    The time is in seconds since 1970, or NaN if it is not known."""
+    waterfalls: list[Waterfall] = field(repr=False)
+    """One, or up to four if tunings lie far apart. There are none if none was asked for."""
+
+    @property
+    def duration_s(self) -> float:
+        """How long the analysed samples last."""
+        return self.samples / self.sample_rate
+
+
+def to_db(power: Any) -> Any:
+    return 10 * np.log10(np.maximum(np.asarray(power, np.float64), 1e-30))
+
+
+def is_db(unit: str) -> bool:
+    return unit.startswith("dB")
+
+
+def in_unit(power: Any, unit: str) -> Any:
+    return to_db(power) if is_db(unit) else np.asarray(power, np.float64)
+
+
+def each_burst(result: Analysis) -> Iterator[Any]:
+    """As tuples, made a few at a time, as there may be millions."""
+    for first in range(0, len(result.bursts), 4096):
+        yield from result.bursts[first : first + 4096].tolist()
+
+
+def strongest_bursts(result: Analysis, count: int) -> Any:
+    """In the order of their starts."""
+    return result.bursts[np.sort(np.argsort(result.bursts["level"])[-count:])]

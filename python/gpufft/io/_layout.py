@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Where a recording's samples lie in its file, and how they are stored. Nothing here reads."""
+
+from array import array
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from ._sample_types import SampleType
+
+
+class Extents:
+    """Runs of bytes in a file, which hold the samples when they are joined."""
+
+    def __init__(self) -> None:
+        self.offsets = array("q")
+        """Where each run starts in the file."""
+        self.starts = array("q", [0])
+        """Where each run starts among the joined bytes, and then where the last one ends."""
+
+    @property
+    def size_bytes(self) -> int:
+        return self.starts[-1]
+
+    def append(self, offset: int, size_bytes: int) -> None:
+        if size_bytes > 0:
+            self.offsets.append(offset)
+            self.starts.append(self.size_bytes + size_bytes)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """One channel of interleaved samples."""
+
+    file: BinaryIO
+    extents: Extents
+    stored: SampleType
+    channels: int = 1
+    channel: int = 0
+
+    @property
+    def stride_bytes(self) -> int:
+        return self.channels * self.stored.bytes

@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The options that describe an input, and their limits. Each takes a value or its text."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from ._errors import OptionError, option
+from ._quantities import MAX_HZ, MAX_TIME_S, MIN_RATE_HZ, parse_hz, parse_time
+from ._sample_types import SampleType
+
+MAX_CHANNELS = 65536
+
+Check = Callable[[Any], Any]
+"""Gives an option's value, or raises ValueError or TypeError."""
+
+
+def _within(value: float, low: float, high: float, given: object) -> float:
+    if not low <= value <= high:
+        raise ValueError(f"must be from {low:.12g} to {high:.12g}, not {given}")
+    return value
+
+
+def number(parse: Callable[[str], float], low: float, high: float) -> Check:
+    return lambda given: _within(
+        parse(given) if isinstance(given, str) else float(given), low, high, given
+    )
+
+
+def whole(low: int, high: int) -> Check:
+    def check(given: Any) -> float:
+        try:
+            value = int(given) if isinstance(given, str) else operator.index(given)
+        except (TypeError, ValueError):
+            raise ValueError(f"{given!r} is not a whole number") from None
+        return _within(value, low, high, given)
+
+    return check
+
+
+def _time(given: Any) -> Any:
+    text_or_seconds = given.isoformat() if isinstance(given, datetime) else given
+    return number(parse_time, 0, MAX_TIME_S)(text_or_seconds)
+
+
+INPUT_CHECKS: dict[str, Check] = {
+    "format": lambda given: SampleType.parse(str(given)),
+    "sample_rate": number(parse_hz, MIN_RATE_HZ, MAX_HZ),
+    "center_freq": number(parse_hz, -MAX_HZ, MAX_HZ),
+    "time": _time,
+    "channel": whole(0, MAX_CHANNELS - 1),
+}
+
+
+def checked(checks: Mapping[str, Check], **given: Any) -> dict[str, Any]:
+    """The values of the options that are not None."""
+    values = {}
+    for keyword, value in given.items():
+        try:
+            if value is not None:
+                values[keyword] = checks[keyword](value)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise OptionError(f"{option(keyword)}: {error}") from None
+    return values
+
+
+@dataclass(frozen=True)
+class Overrides:
+    """What the user said about the input. It wins over what the input says."""
+
+    format: SampleType | None = None
+    sample_rate: float | None = None
+    center_freq: float | None = None
+    time: float | None = None
+    channel: int | None = None
+
+    def choose_channel(self, channels: int) -> int:
+        if self.channel is None and channels > 1:
+            raise OptionError(
+                f"the input has {channels} channels: "
+                f"choose one with {option('channel')} 0 to {channels - 1}"
+            )
+        if (self.channel or 0) >= channels:
+            raise OptionError(
+                f"{option('channel')} must be below {channels}, the input's number of channels"
+            )
+        return self.channel or 0
