@@ -177,6 +177,7 @@ static gpufft_status process(gpufft_monitor *monitor, gpufft_feed input,
     gpufft_feed_give_held_row(monitor, &outlet);
     TRY(monitor->detect_stalls ? gpufft_stalls_run(monitor, &input, &outlet)
                                : gpufft_feed_run(monitor, &input, &outlet));
+    monitor->gave_rows = outlet.produced > 0;
     *done = (gpufft_progress){offered - input.count, outlet.produced};
     return GPUFFT_OK;
 }

@@ -84,7 +84,7 @@ gpufft_pace_finding gpufft_pace_judge(gpufft_pace *pace, double now_s, bool ende
     pace->began_s += pace->stream_s + lost_s;
     pace->stream_s = 0;
     pace->lost_s += lost_s;
-    pace->in_doubt = false;
+    pace->in_doubt = late_s - lost_s >= PAUSE_S / 2;
     return (gpufft_pace_finding){.stalled = true, .shift_s = lost_s};
 }
 

@@ -160,6 +160,9 @@ static gpufft_status run_trial(gpufft_monitor *monitor, gpufft_feed *feed)
 gpufft_status gpufft_stalls_run(gpufft_monitor *monitor, gpufft_feed *feed, gpufft_outlet *outlet)
 {
     gpufft_pace *pace = &monitor->pace;
+    /* The time since the last call may have gone to the reader of its rows. */
+    if (monitor->gave_rows)
+        gpufft_pace_listen(pace, host_s());
     /* A source that stamps its samples says itself what it has lost. */
     while (!monitor->timeline.stamped) {
         TRY(review(monitor, false, outlet));

@@ -54,6 +54,7 @@ struct gpufft_monitor {
     gpufft_timeline timeline;
 
     bool detect_stalls;
+    bool gave_rows; /* In the last call. */
     gpufft_pace pace;
     gpufft_kept kept;
 

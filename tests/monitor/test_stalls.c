@@ -47,7 +47,7 @@ static void check_undisturbed(timed_stream *stream, gpufft_device *device)
 
 static void a_stall_is_a_break_at_its_sample_and_every_row_is_dated_right(gpufft_device *device)
 {
-    const size_t pieces[] = {10, 50, 500};
+    const size_t pieces[] = {10, 50, 750};
     for (size_t i = 0; i < 12; i++) {
         const size_t piece = pieces[i % 3];
         const bool dated = i / 3 % 2;
@@ -137,18 +137,33 @@ static void a_file_at_another_speed_never_stalls(gpufft_device *device)
 /* The file is always ready, so only the reader of the rows takes time. */
 static void a_file_whose_reader_keeps_real_time_and_pauses_never_stalls(gpufft_device *device)
 {
-    timed_stream stream = begin(device);
-    stream.room = 1;
-    for (size_t call = 0; stream.position < 8000; call++) {
-        const gpufft_monitor_output output = room_in(&stream);
-        gpufft_progress done = {0};
-        OK(gpufft_monitor_process(stream.monitor, stream.samples + stream.position, 200, &output,
-                                  &done));
-        stream.position += done.consumed;
-        stream.count += done.produced;
-        elapsed_s += (double)done.produced * ROW / RATE_HZ + (call == 30 ? 60 : 0);
+    for (size_t room = 1; room <= 64; room *= 64) {
+        timed_stream stream = begin(device);
+        stream.room = room;
+        for (size_t call = 0; stream.position < 12000; call++) {
+            const gpufft_monitor_output output = room_in(&stream);
+            gpufft_progress done = {0};
+            OK(gpufft_monitor_process(stream.monitor, stream.samples + stream.position, ROW,
+                                      &output, &done));
+            stream.position += done.consumed;
+            stream.count += done.produced;
+            elapsed_s += (double)done.produced * ROW / RATE_HZ + (call == 30 ? 60 : 0);
+        }
+        check_undisturbed(&stream, device);
     }
-    check_undisturbed(&stream, device);
+}
+
+static void stalls_with_one_piece_between_them_all_count(gpufft_device *device)
+{
+    timed_stream stream = begin(device);
+    play(&stream, 2, 100, 1);
+    for (int stall = 0; stall < 3; stall++) {
+        elapsed_s += 10;
+        play(&stream, 0.1, 100, 1);
+    }
+    play(&stream, 3, 100, 1);
+    CHECK(finish(&stream) >= 2 && fabs(lateness_s(last_row(&stream), START) - 30) < 1e-5);
+    close_stream(&stream);
 }
 
 static void the_error_of_a_crystal_does_not_pile_up(gpufft_device *device)
@@ -203,6 +218,7 @@ int main(void)
     on_each_device(a_backlog_too_slow_to_tell_gives_the_time_back);
     on_each_device(a_file_at_another_speed_never_stalls);
     on_each_device(a_file_whose_reader_keeps_real_time_and_pauses_never_stalls);
+    on_each_device(stalls_with_one_piece_between_them_all_count);
     on_each_device(the_error_of_a_crystal_does_not_pile_up);
     on_each_device(retunes_keep_their_samples_while_a_stall_is_judged);
     on_each_device(a_source_that_stamps_its_samples_is_believed);
