@@ -58,6 +58,7 @@ class Monitor:
         unit: str,
         nthreads: int,
         device: str,
+        detect_stalls: bool,
     ) -> None: ...
     def process(self, samples: NDArray[np.uint8], rows: Rows) -> int:
         """Replaces what `rows` held, and returns how many samples it consumed."""
@@ -75,6 +76,8 @@ class Monitor:
     def bin_hz(self) -> float: ...
     @property
     def rbw_hz(self) -> float: ...
+    @property
+    def row_open(self) -> bool: ...
     @property
     def spoiled_frames(self) -> int: ...
 

@@ -85,6 +85,21 @@ def until(condition):
         time.sleep(0.002)
 
 
+def play_with_a_stall(samples, rate, write):
+    """Writes in real time, but for 1.5 s that are lost. Returns the count, and when the first
+    sample would have come if all had come as late as the last."""
+    written = 0
+    for pause_s, live_s in ((0, 2), (1.5, 1.7)):
+        time.sleep(pause_s)
+        resumed_s, resumed = time.time(), written
+        while time.time() < resumed_s + live_s:
+            due = resumed + round((time.time() - resumed_s + 0.02) * rate)
+            write(samples[written:due])
+            written = due
+            time.sleep(0.02)
+    return written, resumed_s - resumed / rate
+
+
 def feed(graph, array, block, tags=(), call_items=None):
     """Connects the array to a block, a few items at a time if asked."""
     path = [source(array, block, tags)]

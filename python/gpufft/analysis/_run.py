@@ -37,6 +37,7 @@ def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
             overlap=options.overlap,
             average=plan.average,
             unit=options.unit.replace("dBFS", "power"),
+            detect_stalls=recording.samples is None,
             nthreads=min(cpu_count(), _MAX_THREADS),
             device=options.device,
         )
@@ -89,8 +90,9 @@ class _Feeder:
         self._monitor.retune(self._center_hz, capture.time)
 
     def _flush(self) -> None:
-        self._monitor.flush(self._free[-1])
-        self._hand_over()
+        while self._monitor.row_open:
+            self._monitor.flush(self._free[-1])
+            self._hand_over()
 
     def _hand_over(self) -> None:
         if len(self._free[-1]):

@@ -10,7 +10,7 @@ import pmt
 import pytest
 from bursts import LENGTH, RATE, add_detector, detect, monitored, time_tag, tone
 from gnuradio import blocks, gpufft, gr
-from graphs import Pipe, finish, run, tag
+from graphs import Pipe, finish, play_with_a_stall, run, tag
 from logs import log_of
 from monitoring import Monitored, frame_powers, rows_of
 from pytest import approx
@@ -177,19 +177,11 @@ def test_a_live_pipe_that_stalls_breaks_and_takes_the_hosts_clock_again(device):
     monitor.graph.connect(front, monitor.block)
     pipe = Pipe(monitor.graph, front)
     monitor.graph.start()
-    written = 0
-    for pause_s, live_s in ((0, 2), (1.5, 1)):
-        time.sleep(pause_s)
-        resumed_s, resumed = time.time(), written
-        while time.time() < resumed_s + live_s:
-            due = resumed + round((time.time() - resumed_s) * 1e3) + 20
-            pipe.write(x[written:due])
-            written = due
-            time.sleep(0.02)
+    written, start_s = play_with_a_stall(x, 1e3, pipe.write)
     pipe.close()
     finish(monitor.graph)
 
     _, edge = monitor.starts()
     parts = [rows_of(frame_powers(part, 64), 4) for part in (x[:edge], x[edge:written])]
     assert error(monitor["mean"], np.concatenate(parts)) < 1e-5
-    assert monitor.lateness_s(resumed_s - resumed / 1e3)[1] == approx(0, abs=0.7)
+    assert monitor.lateness_s(start_s)[1] == approx(0, abs=0.7)

@@ -62,7 +62,7 @@ class monitor
 public:
     monitor(size_t fft_size, double sample_rate, const std::string &format,
             const std::string &window, double overlap, uint64_t average, const std::string &unit,
-            size_t nthreads, const std::string &device)
+            size_t nthreads, const std::string &device, bool detect_stalls)
         : d_device(open_device(device))
     {
         gpufft_monitor_config config{};
@@ -76,6 +76,7 @@ public:
         config.trace_count = all_traces.size();
         check(gpufft_unit_parse(unit.c_str(), &config.unit));
         config.threads = nthreads;
+        config.detect_stalls = detect_stalls;
         d_sample_bytes = gpufft_format_bytes(config.format);
         d_monitor = create(gpufft_monitor_create, gpufft_monitor_destroy, d_device.get(), &config);
     }
@@ -284,9 +285,9 @@ void bind_analysis(py::module_ &module)
 
     py::class_<monitor>(module, "Monitor")
         .def(py::init<size_t, double, const std::string &, const std::string &, double, uint64_t,
-                      const std::string &, size_t, const std::string &>(),
+                      const std::string &, size_t, const std::string &, bool>(),
              "fft_size"_a, "sample_rate"_a, py::kw_only(), "format"_a, "window"_a, "overlap"_a,
-             "average"_a, "unit"_a, "nthreads"_a, "device"_a)
+             "average"_a, "unit"_a, "nthreads"_a, "device"_a, "detect_stalls"_a)
         .def("process", &monitor::process, "samples"_a.noconvert(), "rows"_a)
         .def("flush", &monitor::flush, "rows"_a, without_gil())
         .def("retune", &monitor::retune, "center_freq"_a, "time_s"_a, without_gil())
@@ -296,6 +297,7 @@ void bind_analysis(py::module_ &module)
         .def_property_readonly("first_bin_hz", info_field(&gpufft_monitor_info::first_bin_hz))
         .def_property_readonly("bin_hz", info_field(&gpufft_monitor_info::bin_hz))
         .def_property_readonly("rbw_hz", info_field(&gpufft_monitor_info::rbw_hz))
+        .def_property_readonly("row_open", info_field(&gpufft_monitor_info::row_open))
         .def_property_readonly("spoiled_frames", info_field(&gpufft_monitor_info::spoiled_frames));
 
     py::class_<detector>(module, "Detector")
