@@ -3,10 +3,8 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "runtime/route.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #define MOST_KEPT_BYTES ((size_t)256 << 20)
 
@@ -30,6 +28,8 @@ void gpufft_stalls_reset(gpufft_monitor *monitor)
     free(monitor->kept.samples);
     monitor->kept = (gpufft_kept){0};
     monitor->pace = (gpufft_pace){0};
+    gpufft_selector_destroy(monitor->copier);
+    monitor->copier = NULL;
 }
 
 static gpufft_status act_on(gpufft_monitor *monitor, gpufft_pace_finding finding)
@@ -102,36 +102,23 @@ gpufft_status gpufft_stalls_flush(gpufft_monitor *monitor, gpufft_outlet *outlet
     return review(monitor, true, outlet);
 }
 
-/** The samples may be on the device, or in a ring whose true contents are. */
-static gpufft_status copy_to_host(const gpufft_framer *framer, char *to, const char *from,
-                                  size_t bytes)
-{
-    gpufft_route route = {0};
-    TRY(gpufft_route_find(&route, framer->device, from, bytes));
-    if (!route.device)
-        memcpy(to, from, bytes);
-    for (size_t done = 0, piece = 0; route.device && done < bytes; done += piece) {
-        piece = bytes - done;
-        const char *source = gpufft_route_piece(&route, done, &piece);
-        TRY(gpufft_pipeline_copy(framer->pipeline, to + done, source, piece));
-    }
-    return GPUFFT_OK;
-}
-
 /** Keeps up to `count` of the feed's samples. */
 static gpufft_status keep(gpufft_monitor *monitor, gpufft_feed *feed, size_t count)
 {
     gpufft_kept *kept = &monitor->kept;
     const gpufft_framer *framer = &monitor->reducer.framer;
     const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    if (!monitor->copier)
+        TRY(gpufft_selector_create(&monitor->copier, framer->device,
+                                   &(gpufft_selector_config){sample_bytes}));
     if (!kept->samples) {
         const double rush = gpufft_pace_rush_s(&monitor->pace) * monitor->timeline.sample_rate_hz;
         kept->capacity = min_size((size_t)rush + 2, MOST_KEPT_BYTES / sample_bytes);
         CALLOC(kept->samples, kept->capacity * sample_bytes);
     }
     count = min_size(count, kept->capacity - kept->count);
-    TRY(copy_to_host(framer, kept->samples + kept->count * sample_bytes, feed->samples,
-                     count * sample_bytes));
+    TRY(gpufft_selector_process(monitor->copier, feed->samples, 1,
+                                kept->samples + kept->count * sample_bytes, count));
     kept->count += count;
     feed->samples += count * sample_bytes;
     feed->count -= count;

@@ -7,6 +7,8 @@
  * moment, and feed.c takes them through breaks and the reducer to rows.
  */
 
+#include <gpufft/selector.h>
+
 #include "base/lock.h"
 #include "monitor/pace.h"
 #include "monitor/persistence.h"
@@ -57,6 +59,7 @@ struct gpufft_monitor {
     bool gave_rows; /* In the last call. */
     gpufft_pace pace;
     gpufft_kept kept;
+    gpufft_selector *copier; /* Fetches samples that may be on the device. NULL until needed. */
 
     size_t timed_count;
     gpufft_timed_change timed[GPUFFT_MAX_TIMED_RETUNES]; /* The earliest first. */
