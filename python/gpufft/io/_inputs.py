@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
 _COMPRESSED = {".gz", ".xz", ".bz2", ".zst", ".zip", ".7z", ".tgz"}
+_F_SETPIPE_SZ = 1031  # The module fcntl names it only from Python 3.10 on.
 
 
 def _read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
@@ -40,7 +41,7 @@ def _read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents
     status = os.fstat(descriptor)
     regular = stat.S_ISREG(status.st_mode)
     if regular and _wav.is_wav(descriptor):
-        return _wav.read_wav(file, given)
+        return _wav.read_wav(file, given, named)
     if file.isatty():
         raise OptionError("the input is a terminal: name a file, or pipe samples in")
     if regular and not status.st_size:
@@ -63,7 +64,7 @@ def _read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents
     if not regular:
         # A larger pipe rides out our start-up and our pauses, where a radio would drop samples.
         with suppress(OSError):
-            fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, 1 << 20)
+            fcntl.fcntl(descriptor, _F_SETPIPE_SZ, 1 << 20)
         return Contents(Pipe(file, stored), f"raw {stored.name}")
     extents = Extents()
     extents.append(file.tell(), status.st_size - file.tell())
@@ -143,18 +144,23 @@ def _settle_centers(captures: list[Capture], given: Overrides, named: NameFacts)
 def _settle_times(
     captures: list[Capture], rate_hz: float, given: Overrides, named: NameFacts
 ) -> None:
-    """A capture without a time follows on from the one before."""
-    first = captures[0]
-    if given.time is not None and first.time is not None:
-        shift_s = given.time - first.time
-        for capture in captures:
-            capture.time = None if capture.time is None else max(0.0, capture.time + shift_s)
-    elif first.time is None:
+    """A capture without a time follows on from the one before, or else leads up to the next."""
+
+    def gap_s(before: Capture, after: Capture) -> float:
+        return (after.sample_start - before.sample_start + after.lost_samples) / rate_hz
+
+    first, pairs = captures[0], list(zip(captures, captures[1:]))
+    if all(each.time is None for each in captures):
         first.time = named.time_s if given.time is None else given.time
-    for before, capture in zip(captures, captures[1:]):
-        if capture.time is None and before.time is not None:
-            elapsed = capture.sample_start - before.sample_start + capture.lost_samples
-            capture.time = before.time + elapsed / rate_hz
+    for before, after in pairs:
+        if after.time is None and before.time is not None:
+            after.time = before.time + gap_s(before, after)
+    for before, after in reversed(pairs):
+        if before.time is None and after.time is not None:
+            before.time = after.time - gap_s(before, after)
+    shift_s = 0.0 if given.time is None or first.time is None else given.time - first.time
+    for capture in captures:
+        capture.time = None if capture.time is None else max(0.0, capture.time + shift_s)
 
 
 def _settle(

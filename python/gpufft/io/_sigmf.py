@@ -8,13 +8,14 @@ import logging
 import math
 import os
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
 from ._errors import InputError, OptionError, option
 from ._layout import Extents, Layout
 from ._options import MAX_CHANNELS, Overrides
-from ._quantities import MAX_HZ, MIN_RATE_HZ, parse_time
+from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si, parse_time
 from ._recording import Capture, Contents
 from ._sample_types import SampleType
 from ._sources import FileSource
@@ -94,7 +95,30 @@ def _sample_type(top: Fields) -> SampleType:
         ) from error
     if stored.bits > 8 and "_" not in datatype:
         log.warning("core:datatype has no byte order; reading it as %s", stored.sigmf_name)
+    if (stored.kind, stored.bits, top.get("sdrangel:rx_bits")) == ("i", 32, 24):
+        return replace(stored, full_scale=2.0**23)
     return stored
+
+
+def _rate(top: Fields, segments: list[Fields], given: Overrides) -> float | None:
+    """SigMF has one rate, but SDRangel may give each capture its own."""
+    rates = [_number(each, "sdrangel:sample_rate", 0, MAX_HZ) for each in segments]
+    if not (given.sample_rate or (rates and all(rates))):
+        usual = _number(top, "core:sample_rate", MIN_RATE_HZ, MAX_HZ)
+        rates = [each or usual for each in rates or [None]]
+    known = [(rate, segment) for rate, segment in zip(rates, segments or [{}]) if rate]
+    for rate, segment in known:
+        if rate != known[0][0]:
+            change = (
+                f"the rate changes from {format_si(known[0][0], 'S/s', 10)} to "
+                f"{format_si(rate, 'S/s', 10)} at sample {sample_start(segment)}"
+            )
+            if not given.sample_rate:
+                mend = f"give {option('sample_rate')}, and use only the part that has that rate"
+                raise InputError(f"{change}, but a recording is read at one rate: {mend}")
+            log.warning("%s, but all of it is read at the rate that was given", change)
+            break
+    return given.sample_rate or (max(float(known[0][0]), MIN_RATE_HZ) if known else None)
 
 
 def _time(fields: Fields) -> float | None:
@@ -119,11 +143,20 @@ def _captures(segments: list[Fields], offset: int, samples: int) -> list[Capture
         capture = Capture(
             start, _number(segment, "core:frequency", -MAX_HZ, MAX_HZ), _time(segment)
         )
+        # An omitted index is the sample_start, unless samples would then come twice.
+        index = sample_start(segment)
         if segment.get("core:global_index") is not None:
-            new_skew = _count(segment, "core:global_index") - start
-            capture.lost_samples = 0 if skew is None else max(0, new_skew - skew)
-            skew = new_skew
+            index = _count(segment, "core:global_index")
+        elif skew is not None:
+            index = max(index, start + skew)
+        if skew is None:
+            # What comes before the first capture is taken to be tuned as it is.
+            captures[0].center_freq = capture.center_freq
+        else:
+            capture.lost_samples = max(0, index - start - skew)
+        skew = index - start
         if start == captures[-1].sample_start:
+            capture.lost_samples += captures[-1].lost_samples
             captures[-1] = capture
         elif capture != Capture(start, captures[-1].center_freq):
             captures.append(capture)
@@ -158,7 +191,7 @@ def _read(metadata: Fields, file: BinaryIO, begin: int, size: int, given: Overri
     return Contents(
         source,
         f"SigMF {stored.sigmf_name}",
-        given.sample_rate or _number(top, "core:sample_rate", MIN_RATE_HZ, MAX_HZ),
+        _rate(top, segments, given),
         _captures(segments, offset, source.samples),
         metadata,
         offset,

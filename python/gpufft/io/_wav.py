@@ -10,10 +10,12 @@ import struct
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
+from ._auxi import read_auxi
 from ._errors import InputError, OptionError, option
+from ._file_names import NameFacts
 from ._layout import Extents, Layout
 from ._options import Overrides
-from ._recording import Capture, Contents
+from ._recording import Contents
 from ._sample_types import SampleType
 from ._sources import FileSource
 
@@ -28,6 +30,7 @@ _COMPONENTS = {
     "DOUBLE": ("f", 64),
 }
 _MAX_HEADER_BYTES = 1 << 24
+_MAX_AUXI_BYTES = 1 << 16
 
 
 def is_wav(descriptor: int) -> bool:
@@ -44,13 +47,7 @@ class _Chunks:
     first_chunk_bytes: int = 0
     regular: bool = True
     """One data chunk with a true length."""
-    center_hz: float | None = None
-
-
-def _auxi_center_hz(chunk: bytes) -> float | None:
-    """SpectraVue, SDR#, HDSDR and SDRuno write two times, year first, and then the centre."""
-    year, center_hz = struct.unpack("<H30xI", chunk.ljust(36, b"\0"))
-    return float(center_hz) if 1970 <= year < 3000 and center_hz else None
+    auxi: bytes = b""
 
 
 def _walk(descriptor: int) -> _Chunks:
@@ -74,7 +71,7 @@ def _walk(descriptor: int) -> _Chunks:
         elif name == b"ds64":
             long_size = int.from_bytes(os.pread(descriptor, 8, position + 8), "little")
         elif name == b"auxi":
-            chunks.center_hz = _auxi_center_hz(os.pread(descriptor, min(size, 36), position))
+            chunks.auxi = os.pread(descriptor, min(size, _MAX_AUXI_BYTES), position)
         if position + size > end or not (name.isascii() and name.decode().isprintable()):
             lost = name == b"data" or not (finished and chunks.first_chunk_bytes)
             break
@@ -116,7 +113,7 @@ def _read_header(descriptor: int, chunks: _Chunks) -> Any:
     return header
 
 
-def read_wav(file: BinaryIO, given: Overrides) -> Contents:
+def read_wav(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
     """Two channels are I and Q, unless one is chosen."""
     if given.format:
         raise OptionError(f"a WAV file states its own format: leave out {option('format')}")
@@ -131,5 +128,5 @@ def read_wav(file: BinaryIO, given: Overrides) -> Contents:
         FileSource(Layout(file, chunks.extents, stored, channels, given.choose_channel(channels))),
         f"WAV {header.subtype}, {'IQ' if is_iq else 'real'}",
         float(header.samplerate),
-        [Capture(center_freq=chunks.center_hz)],
+        [read_auxi(chunks.auxi, named.center_hz)],
     )

@@ -119,6 +119,64 @@ def test_captures_break_only_where_the_stream_does(tmp_path):
     assert [(c.center_freq, c.time) for c in moved] == [(1e9, 0), (1e9, 5), (1.1e9, 6), (1.1e9, 60)]
 
 
+@pytest.mark.parametrize("offset", [0, 5000])
+def test_an_omitted_global_index_is_the_sample_start(tmp_path, offset):
+    captures = [
+        {"sample_start": offset, "datetime": "2025-01-01T00:00:00Z"},
+        {"sample_start": offset + 10, "global_index": offset + 610},
+        {"sample_start": offset + 20},
+        {"sample_start": offset + 30, "global_index": offset + 640},
+    ]
+    path = write_sigmf(
+        tmp_path, SAMPLES, metadata(captures=captures, sample_rate=10, offset=offset)
+    )
+    assert read(path)[0].captures == [
+        Capture(0, None, NEW_YEAR_S),
+        Capture(10, None, NEW_YEAR_S + 61, lost_samples=600),
+        Capture(30, None, NEW_YEAR_S + 64, lost_samples=10),
+    ]
+
+
+@pytest.mark.parametrize("undated", [[], [{"sample_start": 0, "frequency": 1e8}]])
+def test_a_late_date_dates_every_sample(tmp_path, caplog, undated):
+    late = {"sample_start": 20, "frequency": 1e8, "datetime": "2025-01-01T00:00:00Z"}
+    meta = metadata(captures=[*undated, late], sample_rate=10)
+    path = write_sigmf(tmp_path, SAMPLES, meta, stem="SDRSharp_20190521_170204Z_1Hz_IQ")
+    assert read(path)[0].captures == [Capture(0, 1e8, NEW_YEAR_S - 2), Capture(20, 1e8, NEW_YEAR_S)]
+    assert [each.time for each in read(path, time=100)[0].captures] == [100, 102]
+    assert not caplog.records
+
+
+def sdrangel(*rates, bits=16):
+    """SDRangel leaves out each value that is 0, and has the rate at its start in "global"."""
+    meta = metadata(f"ci{16 if bits == 16 else 32}_le", sample_rate=48000, version="0.0.2")
+    meta["global"] |= {"sdrangel:version": "7.0.0", "sdrangel:rx_bits": bits}
+    captures = [
+        {"core:sample_start": 10 * index, "core:length": 10, "sdrangel:sample_rate": rate}
+        for index, rate in enumerate(rates)
+    ]
+    return meta | {"captures": [{k: v for k, v in each.items() if v} for each in captures]}
+
+
+@pytest.mark.parametrize(("rates", "rate"), [((48000, 0), 48000), ((96000, 96000), 96000)])
+def test_sdrangels_captures_give_the_rate(tmp_path, rates, rate):
+    assert read(write_sigmf(tmp_path, SAMPLES, sdrangel(*rates)))[0].sample_rate == rate
+
+
+@pytest.mark.parametrize("first", [48000, 0])
+def test_a_rate_that_changes_is_refused_unless_one_is_given(tmp_path, caplog, first):
+    path = write_sigmf(tmp_path, SAMPLES, sdrangel(first, 48000, 96000))
+    with pytest.raises(ValueError, match="from 48 kS/s to 96 kS/s at sample 20"):
+        read(path)
+    assert read(path, sample_rate=96000)[0].sample_rate == 96000
+    assert "the rate changes" in caplog.text
+
+
+def test_sdrangels_24_bits_in_32_have_their_own_full_scale(tmp_path):
+    data = np.array([2**22, -(2**23)], "<i4")
+    assert read(write_sigmf(tmp_path, data, sdrangel(48000, bits=24)))[1].tolist() == [0.5 - 1j]
+
+
 @pytest.mark.parametrize("base", [0, 5000])
 def test_captures_may_count_from_the_offset_or_from_the_file(tmp_path, base):
     captures = [{"sample_start": base, "frequency": 1}, {"sample_start": base + 9, "frequency": 2}]

@@ -14,9 +14,9 @@ DATA, VALUES = random_samples("ci16_le", 3000)
 
 @pytest.fixture
 def wav(tmp_path):
-    def write(content):
-        (tmp_path / "take.wav").write_bytes(content)
-        return tmp_path / "take.wav"
+    def write(content, name="take.wav"):
+        (tmp_path / name).write_bytes(content)
+        return tmp_path / name
 
     return write
 
@@ -31,6 +31,14 @@ def test_every_depth_reads_as_iq_at_one_scale(tmp_path, caplog, container, subty
     assert np.array_equal(got, parts @ [1, 1j] / 128)
     assert recording.sample_rate == 2400000
     assert not caplog.records
+
+
+@pytest.mark.parametrize("endian", ["LITTLE", "BIG"])
+@pytest.mark.parametrize("subtype", ["PCM_U8", "PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+def test_every_bit_reads_as_libsndfile_reads_it(tmp_path, subtype, endian):
+    path, values = tmp_path / "take.wav", np.random.default_rng(2).uniform(-1, 1, (501, 3))
+    soundfile.write(path, values, 8000, subtype, endian)
+    assert np.array_equal(read(path, channel=2)[1], soundfile.read(path, dtype="float32")[0][:, 2])
 
 
 def test_mono_and_a_chosen_channel_are_real(wav):
@@ -108,10 +116,38 @@ def test_a_cut_file_loses_only_its_last_sample(wav, caplog):
     assert "last sample is cut" in caplog.text
 
 
-def test_the_auxi_chunk_gives_the_centre(wav):
-    auxi = chunk(b"auxi", struct.pack("<H30xI128x", 2024, 7_100_000))
-    recording, _ = read(wav(riff(format_chunk(), auxi, chunk(b"data", DATA))))
-    assert recording.captures[0].center_freq == 7.1e6
+@pytest.mark.parametrize(
+    ("stored_hz", "named_hz", "center_hz"),
+    [
+        (7_100_000, None, 7.1e6),
+        (2_412_345_678, 2_412_000_000, 2_412_345_678),
+        (5_800_000_000 % 2**32, None, None),
+        (10_489_525_000 % 2**32, None, None),
+        (2**32 - 1, None, None),
+        (5_800_000_123 % 2**32, 5_800_000_123, 5_800_000_123),
+        (5_800_000_000 % 2**32, 1_505_032_704, 1_505_032_704),
+    ],
+)
+def test_the_auxi_chunk_gives_the_centre_unless_it_wrapped(wav, stored_hz, named_hz, center_hz):
+    auxi = chunk(b"auxi", struct.pack("<H30xI128x", 2024, stored_hz))
+    name = f"SDRSharp_20240101_000000Z_{named_hz}Hz_IQ.wav" if named_hz else "take.wav"
+    assert (
+        read(wav(riff(format_chunk(), auxi, chunk(b"data", DATA)), name))[0].center_freq
+        == center_hz
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16", "utf-8"])
+@pytest.mark.parametrize(("sequence", "time"), [(0, 1735689600), (1, None)])
+def test_sdr_consoles_xml_gives_the_centre_and_the_time(wav, encoding, sequence, time):
+    text = (
+        '<?xml version="1.0"?>\r\n<SDR-XML-Root><Definition Folder="C:\\Größe" '
+        f'Sequence="{sequence}" RadioCenterFreq="10489750000" UTCSeconds="1735689600">'
+        "</Definition></SDR-XML-Root>\0"
+    ).encode(encoding)
+    auxi = chunk(b"auxi", text + bytes(len(text) % 2))
+    (capture,) = read(wav(riff(format_chunk(), auxi, chunk(b"data", DATA))))[0].captures
+    assert (capture.center_freq, capture.time) == (10489.75e6, time)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """open_recording(), as a script uses it."""
 
+import fcntl
 import os
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta, timezone
@@ -62,7 +63,8 @@ def test_keywords_take_values_or_text(tmp_path, time):
         assert recording.captures == [gpufft.io.Capture(0, 5, 1735689600.5)]
 
 
-def test_a_pipe_has_no_length_and_no_positions():
+def test_a_pipe_has_no_length_and_no_positions(monkeypatch):
+    monkeypatch.delattr(fcntl, "F_SETPIPE_SZ", raising=False)  # As in Python 3.9.
     reading, writing = os.pipe()
     with gpufft.open_recording(f"/dev/fd/{reading}", format="cu8", sample_rate=1) as recording:
         assert recording.samples is None
