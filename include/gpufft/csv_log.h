@@ -8,17 +8,18 @@
  * Writes a monitor's rows as rtl_power does: date, time, hz_low, hz_high, hz_step, samples, dB...
  *
  * Stamps are UTC. Rows with no time get the host's clock at the first row, run on by samples.
- * The tunings of a sweep come out in ascending order under one stamp. Linear units become dB.
+ * The tunings of a sweep come out in ascending order under one stamp, and where two overlap,
+ * each keeps the half that is nearer its centre. Linear units become dB.
  */
 typedef struct gpufft_csv_log gpufft_csv_log;
 
 typedef struct {
-    const char *path;
+    const char *path;   /**< One such as /dev/stdout is written from where it stands. */
     size_t bins;        /**< Values in a row. */
     gpufft_trace trace; /**< What the rows are, and so how they merge: mean, max or min. */
     double interval_s;  /**< Stream time merged into a line. 0 means 1. */
     bool overwrite;     /**< With neither this nor append, a file that exists is an error. */
-    bool append;        /**< Goes on after the file's last whole line. */
+    bool append;        /**< Goes on after a log's last whole line. Any other file is an error. */
 } gpufft_csv_log_config;
 
 /** Makes the file. On failure *csv is NULL and gpufft_last_error() says why. */
@@ -32,7 +33,7 @@ GPUFFT_API void gpufft_csv_log_destroy(gpufft_csv_log *csv);
 GPUFFT_API gpufft_status gpufft_csv_log_process(gpufft_csv_log *csv, const float *levels,
                                                 const gpufft_row *row);
 
-/** Writes the lines of the open interval. More rows may follow. */
+/** Writes the lines of the open interval or sweep. More rows may follow. */
 GPUFFT_API gpufft_status gpufft_csv_log_flush(gpufft_csv_log *csv);
 
 #endif

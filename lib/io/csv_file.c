@@ -2,6 +2,8 @@
 #include "io/csv_file.h"
 
 #include "base/error.h"
+#include "io/csv_append.h"
+#include "io/file.h"
 #include "monitor/row_input.h"
 
 #include <errno.h>
@@ -19,38 +21,9 @@
 #define LAST_STAMP_S 253402300799 /* The end of the year 9999. */
 #define MAX_HZ 4e18
 
-static gpufft_status file_error(const csv_file *file, const char *action, int cause)
-{
-    char reason[128] = "";
-    (void)strerror_r(cause, reason, sizeof reason);
-    return FAIL(GPUFFT_ERROR_FILE, "cannot %s %s: %s", action, file->path, reason);
-}
-
 static size_t line_bytes(const csv_file *file)
 {
     return HEAD_BYTES + file->bins * LEVEL_BYTES;
-}
-
-/* A crash may have left part of a line, which the next one would otherwise run on from. */
-static gpufft_status drop_cut_line(csv_file *file)
-{
-    const off_t size = lseek(file->descriptor, 0, SEEK_END);
-    if (size <= 0)
-        return GPUFFT_OK;
-    const off_t wanted = size < (off_t)line_bytes(file) ? size : (off_t)line_bytes(file);
-    if (pread(file->descriptor, file->line, (size_t)wanted, size - wanted) != wanted)
-        return file_error(file, "read", errno);
-    off_t kept = wanted;
-    while (kept > 0 && file->line[kept - 1] != '\n')
-        kept--;
-    file->line[wanted] = '\0';
-    const size_t cut = (size_t)(wanted - kept);
-    if ((kept == 0 && wanted < size) || strspn(file->line + kept, "0123456789-:,. ") < cut)
-        return FAIL(GPUFFT_ERROR_FILE, "cannot append to %s: it does not end as a log of %zu bins",
-                    file->path, file->bins);
-    if (cut && ftruncate(file->descriptor, size - (off_t)cut) != 0)
-        return file_error(file, "repair", errno);
-    return GPUFFT_OK;
 }
 
 gpufft_status gpufft_csv_file_open(csv_file *file, const gpufft_csv_log_config *config)
@@ -60,6 +33,11 @@ gpufft_status gpufft_csv_file_open(csv_file *file, const gpufft_csv_log_config *
     CALLOC(file->path, strlen(config->path) + 1);
     memcpy(file->path, config->path, strlen(config->path));
 
+    const int inherited = gpufft_inherited_descriptor(file->path);
+    if (inherited >= 0 && (config->overwrite || config->append)) {
+        file->descriptor = fcntl(inherited, F_DUPFD_CLOEXEC, 0);
+        return file->descriptor < 0 ? gpufft_file_error("open", file->path, errno) : GPUFFT_OK;
+    }
     const int fresh = O_WRONLY | (config->overwrite ? O_TRUNC : O_EXCL);
     file->descriptor =
         open(file->path, O_CREAT | O_APPEND | O_CLOEXEC | (config->append ? O_RDWR : fresh), 0666);
@@ -67,8 +45,10 @@ gpufft_status gpufft_csv_file_open(csv_file *file, const gpufft_csv_log_config *
         return FAIL(GPUFFT_ERROR_FILE, "%s exists: set overwrite or append, or give another path",
                     file->path);
     if (file->descriptor < 0)
-        return file_error(file, "open", errno);
-    return config->append ? drop_cut_line(file) : GPUFFT_OK;
+        return gpufft_file_error("open", file->path, errno);
+    return config->append
+               ? gpufft_csv_prepare_append(file->descriptor, file->path, line_bytes(file))
+               : GPUFFT_OK;
 }
 
 void gpufft_csv_file_close(csv_file *file)
@@ -96,22 +76,27 @@ static char *put_level(char *text, double db)
     return text;
 }
 
-static gpufft_status put_head(const csv_file *file, uint64_t stamp_s, const gpufft_row *axis,
-                              uint64_t samples, char **end)
+static gpufft_status put_head(const csv_file *file, const csv_line *line, char **end)
 {
-    const double span_hz = fmax(round(axis->bin_hz * (double)file->bins), 1);
-    REQUIRE(stamp_s <= LAST_STAMP_S, "a row's time must be before the year 10000");
-    REQUIRE(fabs(axis->first_bin_hz) < MAX_HZ && span_hz < MAX_HZ,
-            "a row's frequencies must be under %g Hz", MAX_HZ);
-    const time_t stamp = (time_t)stamp_s;
+    const gpufft_row *axis = line->axis;
+    const double first_hz = axis->first_bin_hz + axis->bin_hz * (double)line->first_bin;
+    const double end_hz = axis->first_bin_hz + axis->bin_hz * (double)line->end_bin;
+    const int64_t bins = (int64_t)(line->end_bin - line->first_bin);
+    /* A line that was trimmed must not be rounded into its neighbour. */
+    const bool whole = bins == (int64_t)file->bins;
+    const double span_hz =
+        fmax(whole ? round(axis->bin_hz * (double)bins) : round(end_hz) - round(first_hz), 1);
+    REQUIRE(line->stamp_s <= LAST_STAMP_S, "a row's time must be before the year 10000");
+    REQUIRE(fabs(first_hz) < MAX_HZ && span_hz < MAX_HZ, "a row's frequencies must be under %g Hz",
+            MAX_HZ);
+    const time_t stamp = (time_t)line->stamp_s;
     struct tm utc = {0};
     (void)gmtime_r(&stamp, &utc);
     char *text = file->line + strftime(file->line, HEAD_BYTES, "%Y-%m-%d, %H:%M:%S", &utc);
 
     /* Readers count the levels as (high - low) / step. So the step comes from the integer edges,
      * and is printed whole: 26 places end any quotient by a power of two that bins can be. */
-    const int64_t low_hz = llround(axis->first_bin_hz);
-    const int64_t bins = (int64_t)file->bins;
+    const int64_t low_hz = llround(first_hz);
     const int64_t span = (int64_t)span_hz;
     text += snprintf(text, HEAD_BYTES / 2, ", %" PRId64 ", %" PRId64 ", %" PRId64 ".", low_hz,
                      low_hz + span, span / bins);
@@ -120,17 +105,16 @@ static gpufft_status put_head(const csv_file *file, uint64_t stamp_s, const gpuf
         *text++ = (char)('0' + rest * 10 / bins);
         rest = rest * 10 % bins;
     }
-    *end = text + snprintf(text, HEAD_BYTES / 8, ", %" PRIu64, samples);
+    *end = text + snprintf(text, HEAD_BYTES / 8, ", %" PRIu64, line->samples);
     return GPUFFT_OK;
 }
 
-gpufft_status gpufft_csv_file_write(csv_file *file, uint64_t stamp_s, const gpufft_row *axis,
-                                    uint64_t samples, const double *power, double scale)
+gpufft_status gpufft_csv_file_write(csv_file *file, const csv_line *line)
 {
     char *end = NULL;
-    TRY(put_head(file, stamp_s, axis, samples, &end));
-    for (size_t k = 0; k < file->bins; k++)
-        end = put_level(end, gpufft_to_level(power[k] * scale, GPUFFT_UNIT_DBFS));
+    TRY(put_head(file, line, &end));
+    for (size_t k = line->first_bin; k < line->end_bin; k++)
+        end = put_level(end, gpufft_to_level(line->power[k] * line->scale, GPUFFT_UNIT_DBFS));
     *end++ = '\n';
 
     /* One unbuffered write, so that a line outlives the process as soon as it is made. */
@@ -141,8 +125,9 @@ gpufft_status gpufft_csv_file_write(csv_file *file, uint64_t stamp_s, const gpuf
         } else if (errno != EINTR) {
             const int cause = errno;
             const off_t whole = lseek(file->descriptor, 0, SEEK_END) - (text - file->line);
-            const bool cut = text > file->line && ftruncate(file->descriptor, whole) != 0;
-            return file_error(file, cut ? "finish the last line of" : "write", cause);
+            const bool cut =
+                text > file->line && whole >= 0 && ftruncate(file->descriptor, whole) != 0;
+            return gpufft_file_error(cut ? "finish the last line of" : "write", file->path, cause);
         }
     }
     return GPUFFT_OK;

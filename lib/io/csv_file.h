@@ -17,8 +17,18 @@ typedef struct {
 gpufft_status gpufft_csv_file_open(csv_file *file, const gpufft_csv_log_config *config);
 void gpufft_csv_file_close(csv_file *file);
 
-/** Writes a whole line or none. Its levels are `scale` times the linear `power`. */
-gpufft_status gpufft_csv_file_write(csv_file *file, uint64_t stamp_s, const gpufft_row *axis,
-                                    uint64_t samples, const double *power, double scale);
+/** Some of a row's bins. Their levels are `scale` times the linear `power`. */
+typedef struct {
+    uint64_t stamp_s;
+    const gpufft_row *axis;
+    uint64_t samples;
+    const double *power;
+    double scale;
+    size_t first_bin;
+    size_t end_bin;
+} csv_line;
+
+/** Writes a whole line or none. */
+gpufft_status gpufft_csv_file_write(csv_file *file, const csv_line *line);
 
 #endif

@@ -84,6 +84,35 @@ static void a_sweep_ascends_under_one_stamp(void)
     CHECK(strcmp(sweep("123123123123"), "0:1 0:2 0:3 1:1 1:2 1:3 ") == 0);
     CHECK(strcmp(sweep("43214321"), "0:1 0:2 0:3 0:4 1:1 1:2 1:3 1:4 ") == 0);
     CHECK(strcmp(sweep("1122334411223344"), "0:1 0:2 0:3 0:4 2:1 2:2 2:3 2:4 ") == 0);
+    CHECK(strcmp(sweep("4433221144332211"), "0:1 0:2 0:3 0:4 2:1 2:2 2:3 2:4 ") == 0);
+    CHECK(strcmp(sweep("1133224411332244"), "0:1 0:2 0:3 0:4 2:1 2:2 2:3 2:4 ") == 0);
+}
+
+static void a_dwell_over_the_interval_is_learned_in_the_first_sweep(void)
+{
+    CHECK(strcmp(sweep("111122221111222211112222"), "0:1 1:2 2:1 2:2 4:1 4:2 ") == 0);
+    CHECK(strcmp(sweep("11112222111122222222222222"), "0:1 1:2 2:1 2:2 4:2 5:2 6:2 ") == 0);
+}
+
+static void a_sweep_too_long_to_hold_keeps_its_stamp(void)
+{
+    const uint64_t tunings = 5000;
+    gpufft_csv_log *csv = open_log(GPUFFT_TRACE_MEAN, false);
+    for (uint64_t i = 0; i < 2 * tunings; i++)
+        OK(put(csv, i, (double)(i % tunings) * ROW_RATE_HZ / 2, 1, 1));
+    close_log(csv);
+    FILE *file = fopen(path, "r");
+    CHECK(file);
+    for (uint64_t i = 0, reached_hz = 0; i < 2 * tunings; i++) {
+        unsigned minute = 0, second = 0;
+        unsigned long long low_hz = 0, high_hz = 0;
+        CHECK(fscanf(file, "%*s 00:%u:%u, %llu, %llu%*[^\n]", &minute, &second, &low_hz,
+                     &high_hz) == 4);
+        CHECK(60 * minute + second == i / tunings * tunings / 4);
+        CHECK(low_hz == (i % tunings ? reached_hz : 0) && high_hz > low_hz);
+        reached_hz = high_hz;
+    }
+    CHECK(fclose(file) == 0);
 }
 
 static void append_mends_a_cut_line(void)
@@ -122,6 +151,8 @@ int main(void)
     CHECK(descriptor >= 0 && close(descriptor) == 0);
     a_second_of_rows_merges_as_its_trace_does();
     a_sweep_ascends_under_one_stamp();
+    a_dwell_over_the_interval_is_learned_in_the_first_sweep();
+    a_sweep_too_long_to_hold_keeps_its_stamp();
     append_mends_a_cut_line();
     a_failed_write_leaves_whole_lines();
     return unlink(path);

@@ -120,6 +120,15 @@ def test_a_file_is_overwritten_only_when_asked(tmp_path, make):
         make("")
 
 
+def test_a_file_that_the_shell_opened_is_never_emptied(tmp_path):
+    (path := tmp_path / "all.csv").write_text("before\n")
+    with path.open("a") as file:
+        gpufft.spectrum_csv_sink(SIZE, f"/dev/fd/{file.fileno()}", overwrite=True)
+        with pytest.raises(ValueError, match="regular file"):
+            gpufft.annotation_sink(f"/dev/fd/{file.fileno()}", overwrite=True)
+    assert path.read_text() == "before\n"
+
+
 def test_a_bad_argument_leaves_no_file(tmp_path):
     with pytest.raises(ValueError, match="interval_s"):
         gpufft.spectrum_csv_sink(SIZE, tmp_path / "a", interval_s=-1)

@@ -87,6 +87,55 @@ def test_an_output_that_cannot_be_made_is_refused_first(tmp_path):
     assert kept.read_text() == "old"
 
 
+@pytest.mark.parametrize("flag", OUTPUTS)
+def test_a_run_that_fails_leaves_the_output_of_the_last(tmp_path, flag):
+    (old := tmp_path / "old").write_text("last night")
+    spoiled = write_sigmf(tmp_path, np.full(9000, np.nan, np.complex64))
+    for source in (spoiled, os.devnull):
+        refusal(1, "spectrum", source, "--format", "cf32", "--rate", "1M", flag, old)
+        refusal(1, "spectrum", source, "--format", "cf32", "--rate", "1M", flag, tmp_path / "new")
+    assert old.read_text() == "last night"
+    assert len(os.listdir(tmp_path)) == 3
+
+
+LINE = "2025-01-01, 00:00:00, 100, 400, 100.00, 5, -1.00, -2.00, -3.00"
+
+
+@pytest.mark.parametrize(
+    ("before", "kept"),
+    [
+        ("2025-01-01,5\n2025-01-02,1", None),
+        ("date,value\n2025-01-01,5\n", None),
+        ("12", None),
+        ("shopping\n", None),
+        ("# roof\nDate, Time, Hz low\n", "# roof\nDate, Time, Hz low\n"),
+        (f"\ufeff{LINE}\r\n", f"\ufeff{LINE}\r\n"),
+        (f"{LINE}\n{LINE}", f"{LINE}\n{LINE}\n"),
+        (f"{LINE}\n{LINE}".replace(" ", "")[:-1], f"{LINE}\n{LINE}".replace(" ", "")[:-1] + "\n"),
+        (f"{LINE}\n433.92, 868.3", f"{LINE}\n433.92, 868.3\n"),
+        (f"{LINE}\n{LINE[:-1]}", f"{LINE}\n"),
+        (f"{LINE}\n{LINE[:-7]}", f"{LINE}\n"),
+        (f"{LINE}\n{LINE[:15]}" + "\0" * 4096, f"{LINE}\n"),
+    ],
+    ids=lambda text: ascii(text)[-20:],
+)
+def test_append_takes_only_a_log_and_removes_only_a_line_cut_by_a_crash(tmp_path, before, kept):
+    (log := tmp_path / "log.csv").write_bytes(before.encode())
+    call = [
+        write_sigmf(tmp_path, noise(1000)),
+        "--csv",
+        log,
+        "--append",
+        "--time=2030-01-01T00:00Z",
+    ]
+    if kept is None:
+        assert "rtl_power's format" in refusal(1, "spectrum", *call)
+        assert log.read_bytes().decode() == before
+    else:
+        spectrum(*call)
+        assert log.read_bytes().decode().partition("2030-01-01, ")[:2] == (kept, "2030-01-01, ")
+
+
 @pytest.mark.parametrize("flag", ["--npz", "--csv"])
 def test_a_full_disk_is_an_error_that_spares_the_other_outputs(tmp_path, flag):
     flags = [flag, "/dev/full", "--annotations", tmp_path / "out"]

@@ -112,16 +112,66 @@ def started(*flags, **streams):
             process.kill()
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def feed(process, log):
+    """Sends some seconds of samples, and waits until the log has grown."""
+
+    def lines():
+        return log.read_text().count("\n") if log.exists() else 0
+
+    before, deadline = lines(), time.monotonic() + PATIENCE_S
+    process.stdin.write(bytes(tone(35000, 1 / 4)))
+    process.stdin.flush()
+    while lines() < before + 2:
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def test_under_nohup_a_hangup_stops_nothing(tmp_path):
+    command = ["nohup", *COMMAND, *FROM_PIPE, "--csv", tmp_path / "log.csv"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+        feed(process, tmp_path / "log.csv")
+        process.send_signal(signal.SIGHUP)
+        out, _ = process.communicate(bytes(tone(500000, 1 / 4)), PATIENCE_S)
+    assert strict_json(out)["samples"] == 535000
+
+
+def in_shell(folder, rest):
+    """Its status, for a recording of three seconds."""
+    path = write_sigmf(folder, noise(3000), metadata(sample_rate=1000))
+    line = f"{shlex.join([*COMMAND, 'spectrum', str(path)])} {rest}"
+    return subprocess.run(
+        ["bash", "-o", "pipefail", "-c", line], cwd=folder, check=False
+    ).returncode
+
+
+@pytest.mark.parametrize(
+    ("rest", "status"), [(">&- 2>&-", 0), ("--json >&-", 0), ("--csv /dev/stdout 2>&1 | true", 1)]
+)
+def test_closed_streams_lose_no_output(tmp_path, rest, status):
+    assert in_shell(tmp_path, f"--npz a.npz {rest}") == status
+    assert np.load(tmp_path / "a.npz")["mean"].shape == (64,)
+
+
+@pytest.mark.parametrize(
+    ("rest", "start"),
+    [
+        ("--csv /dev/stdout >> all", b"20"),
+        ("--csv /dev/fd/5 5>> all", b"20"),
+        ("--annotations /dev/stdout >> all", b"{"),
+    ],
+)
+def test_an_output_that_the_shell_opened_is_appended_to(tmp_path, rest, start):
+    (tmp_path / "all").write_bytes(b"before\n")
+    assert in_shell(tmp_path, rest) == 0
+    content = (tmp_path / "all").read_bytes()
+    assert content.startswith(b"before\n" + start) and b"Noise floor" not in content
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_live_stream_is_logged_and_a_signal_still_writes_the_outputs(tmp_path, stop):
     log, npz = tmp_path / "log.csv", tmp_path / "out.npz"
     with started(*FROM_PIPE, "--csv", log, "--npz", npz, stdin=subprocess.PIPE) as process:
-        process.stdin.write(bytes(tone(35000, 1 / 4)))
-        process.stdin.flush()
-        deadline = time.monotonic() + PATIENCE_S
-        while not (log.exists() and log.read_text().count("\n") >= 2):
-            assert time.monotonic() < deadline
-            time.sleep(0.02)
+        feed(process, log)
         process.send_signal(stop)
         assert process.wait(PATIENCE_S) == 0
         assert strict_json(process.stdout.read())["peaks"][0]["freq_hz"] == 1002500
