@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -82,8 +83,8 @@ def check(result: dict[str, Any], samples: int) -> None:
         sys.exit(f"wrong result: floor {result['noise_floor']} for {floor_db}, burst {burst}")
 
 
-def stock_rate(path: Path, seconds: float) -> float:
-    """Samples a second through two FFT branches, half a frame apart, with large rings."""
+def stock_welch(source: Any, sink: Any) -> tuple[Any, Callable[[], int]]:
+    """Two FFT branches, half a frame apart, with large rings; and a count of the samples done."""
     from gnuradio import blocks, fft, gr
 
     graph = gr.top_block()
@@ -96,7 +97,6 @@ def stock_rate(path: Path, seconds: float) -> float:
         graph.connect(*stages)
         return stages[-1]
 
-    source = blocks.file_source(2, str(path), True)
     samples = chain(source, blocks.interleaved_char_to_complex(True, 128.0))
     integrators = [
         chain(
@@ -112,16 +112,24 @@ def stock_rate(path: Path, seconds: float) -> float:
     add = blocks.add_ff(FFT_SIZE)
     for port, integrator in enumerate(integrators):
         graph.connect(integrator, (add, port))
-    graph.connect(add, blocks.null_sink(gr.sizeof_float * FFT_SIZE))
+    graph.connect(add, sink)
+    return graph, lambda: integrators[1].nitems_read(0) * FFT_SIZE
 
+
+def stock_rate(path: Path, seconds: float) -> float:
+    from gnuradio import blocks, gr
+
+    graph, samples_done = stock_welch(
+        blocks.file_source(2, str(path), True), blocks.null_sink(gr.sizeof_float * FFT_SIZE)
+    )
     graph.start()
     time.sleep(seconds / 6)
-    before, started_s = integrators[1].nitems_read(0), time.perf_counter()
+    before, started_s = samples_done(), time.perf_counter()
     time.sleep(seconds)
-    frames, elapsed_s = integrators[1].nitems_read(0) - before, time.perf_counter() - started_s
+    rate = (samples_done() - before) / (time.perf_counter() - started_s)
     graph.stop()
     graph.wait()
-    return float(frames * FFT_SIZE / elapsed_s)
+    return rate
 
 
 def measure(path: Path, gib: float, device: str, runs: int) -> dict[str, Any]:
