@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Finds what the build needs, and sets GPUFFT_HAS_CUDA and GPUFFT_HAS_GNURADIO.
+# Finds what the build needs, and sets GPUFFT_HAS_CUDA, GPUFFT_HAS_GNURADIO and GPUFFT_HAS_PYTHON.
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -49,7 +49,13 @@ if(ENABLE_GNURADIO)
     find_package(Gnuradio 3.10 QUIET COMPONENTS fft)
     if(Gnuradio_FOUND)
         set(GPUFFT_HAS_GNURADIO TRUE)
-        include(Python)
     endif()
 endif()
 gpufft_report(ENABLE_GNURADIO ${GPUFFT_HAS_GNURADIO} "GNU Radio (3.10)")
+
+# Sanitized libraries are loaded by the bindings of an ordinary build.
+set(GPUFFT_HAS_PYTHON FALSE)
+if(GPUFFT_HAS_GNURADIO AND NOT GPUFFT_SANITIZE)
+    set(GPUFFT_HAS_PYTHON TRUE)
+    include(Python)
+endif()

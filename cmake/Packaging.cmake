@@ -42,7 +42,7 @@ string(CONCAT CPACK_DEBIAN_PACKAGE_DESCRIPTION
        "FFT, spectrum monitor, filter and channelizer blocks, the C library under\n"
        "them, and the gpufft command. They use an NVIDIA GPU where its driver, the\n"
        "CUDA runtime and cuFFT are installed, and the CPU elsewhere.")
-if(GPUFFT_HAS_GNURADIO)
+if(GPUFFT_HAS_PYTHON)
     math(EXPR next_minor "${Python_VERSION_MINOR} + 1")
     set(depends gnuradio "python3 (>= 3.${Python_VERSION_MINOR})" "python3 (<< 3.${next_minor})"
                 python3-numpy python3-scipy python3-matplotlib python3-soundfile python3-tqdm)

@@ -56,8 +56,7 @@ set(GPUFFT_PYTHON_BUILD_DIR ${PROJECT_BINARY_DIR}/python/gnuradio/gpufft)
 function(gpufft_python_module target folder)
     Python_add_library(${target} MODULE WITH_SOABI ${ARGN})
     target_link_libraries(${target} PRIVATE pybind11::headers)
-    # Bindings are only glue, and build much faster when optimized less.
-    target_compile_options(${target} PRIVATE -O1)
+    gpufft_glue(${target} <pybind11/numpy.h> <pybind11/stl.h>)
     set(destination ${GR_PYTHON_DIR}/gnuradio/gpufft/${folder})
     cmake_path(ABSOLUTE_PATH destination BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} NORMALIZE
                OUTPUT_VARIABLE absolute)

@@ -37,3 +37,14 @@ if(GPUFFT_SANITIZE)
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitize}>")
     add_link_options(${sanitize})
 endif()
+
+# The blocks and the bindings touch no sample, and build much faster when optimized less.
+# The other arguments are the heavy headers that the target's files share.
+function(gpufft_glue target)
+    if(GPUFFT_QUICK_GLUE)
+        target_compile_options(${target} PRIVATE -O0 -g1 -U_FORTIFY_SOURCE)
+        target_precompile_headers(${target} PRIVATE ${ARGN})
+    else()
+        target_compile_options(${target} PRIVATE -O1)
+    endif()
+endfunction()

@@ -31,7 +31,7 @@ else()
     add_test(NAME without_cuda COMMAND no_gpu "built without CUDA")
 endif()
 
-if(GPUFFT_HAS_GNURADIO)
+if(GPUFFT_HAS_PYTHON)
     set(GPUFFT_TEST_PYTHON ${Python_EXECUTABLE} CACHE FILEPATH "The Python that runs pytest")
     add_test(NAME python COMMAND ${GPUFFT_TEST_PYTHON} -m pytest
              WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -10,8 +10,7 @@ target_include_directories(gnuradio-gpufft
 # gr-fft is here for the lock that it holds around FFTW's planner.
 target_link_libraries(gnuradio-gpufft PUBLIC gnuradio::gnuradio-runtime
                                       PRIVATE gpufft gnuradio::gnuradio-fft)
-# The blocks touch no sample, and build much faster when optimized less.
-target_compile_options(gnuradio-gpufft PRIVATE -O1)
+gpufft_glue(gnuradio-gpufft <gnuradio/block.h>)
 set_target_properties(gnuradio-gpufft PROPERTIES SOVERSION ${GPUFFT_ABI})
 install(TARGETS gnuradio-gpufft EXPORT gnuradio-gpufft-targets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gnuradio TYPE INCLUDE)

@@ -319,6 +319,7 @@ def test_a_full_disk_ends_the_flowgraph_with_the_reason():
     assert "No space left" in sink.error()
 
 
+@pytest.mark.skipif("ASAN_OPTIONS" in os.environ, reason="ASan keeps freed memory")
 def test_memory_is_the_same_after_a_day_as_after_an_hour(tmp_path):
     hour, day = (
         int(start_logger(tmp_path / str(s), s).communicate(timeout=300)[0].split()[-1])
