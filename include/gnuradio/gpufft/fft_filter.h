@@ -22,6 +22,7 @@ public:
     virtual std::vector<Tap> taps() const = 0;
     virtual void set_nthreads(int n) = 0;
     virtual int nthreads() const = 0;
+    virtual unsigned decimation() const = 0;
 };
 
 using fft_filter_ccc = fft_filter<gr_complex, gr_complex>;

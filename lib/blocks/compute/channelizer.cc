@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/channelizer.h>
 
+#include "blocks/compute/arguments.h"
+#include "blocks/compute/decimated_tags.h"
 #include "blocks/scheduler/device_base.h"
 
 #include <gpufft/channelizer.h>
+
+#include <cmath>
 
 namespace gr::gpufft
 {
@@ -35,9 +39,14 @@ public:
         config.threads = d_threads;
         d_channelizer =
             create<decltype(d_channelizer)>(gpufft_channelizer_create, c_device(), &config);
+        d_tags = {gpufft_channelizer_hop(d_channelizer.get()), true};
+        /* One channel alone is a stream of samples, with a centre of its own. */
+        if (map.size() == 1)
+            d_tags.set_shift(std::remainder(static_cast<double>(map[0]) / channels, 1.0));
+        set_tag_propagation_policy(TPP_CUSTOM);
         set_item_bytes(gpufft_format_bytes(config.format),
                        (map.empty() ? config.channels : map.size()) * sizeof(gr_complex));
-        warn_of_bluestein("channels", config.channels);
+        warn_of_bluestein(*d_logger, "channels", config.channels);
     }
 
 private:
@@ -53,16 +62,18 @@ private:
             check(gpufft_channelizer_reset(d_channelizer.get()));
     }
 
-    gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
-                            size_t room) override
+    gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
+                            gr_vector_void_star &outputs, size_t room) override
     {
         gpufft_progress done{};
-        check(
-            gpufft_channelizer_process(d_channelizer.get(), input, count, outputs[0], room, &done));
+        check(gpufft_channelizer_process(d_channelizer.get(), inputs[0], count, outputs[0], room,
+                                         &done));
+        forward_tags(done.consumed, [this](std::vector<tag_t> &tags) { d_tags.restate(tags); });
         return done;
     }
 
     handle<gpufft_channelizer, gpufft_channelizer_destroy> d_channelizer;
+    decimated_tags d_tags{1, true};
 };
 
 } // namespace

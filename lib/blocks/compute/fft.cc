@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/fft.h>
 
+#include "blocks/compute/arguments.h"
 #include "blocks/scheduler/device_base.h"
 
 #include <gpufft/stream_fft.h>
@@ -18,7 +19,7 @@ public:
              const device_options &options)
         : gr::block(std::is_same_v<T, float> ? "gpufft_fft_vfc" : "gpufft_fft_vcc", any_item(),
                     any_item()),
-          device_base(options, nthreads), d_size(at_least(1, fft_size, "fft_size"))
+          device_base(options, std::max(nthreads, 1)), d_size(at_least(1, fft_size, "fft_size"))
     {
         gpufft_stream_fft_config config{};
         config.fft_size = d_size;
@@ -30,7 +31,7 @@ public:
         config.threads = d_threads;
         d_fft = create<decltype(d_fft)>(gpufft_stream_fft_create, c_device(), &config);
         set_item_bytes(d_size * sizeof(T), d_size * sizeof(gr_complex));
-        warn_of_bluestein("fft_size", d_size);
+        warn_of_bluestein(*d_logger, "fft_size", d_size);
     }
 
     bool set_window(const std::vector<float> &window) override
@@ -52,11 +53,11 @@ public:
     int nthreads() const override { return static_cast<int>(d_threads); }
 
 private:
-    gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
-                            size_t room) override
+    gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
+                            gr_vector_void_star &outputs, size_t room) override
     {
         gpufft_progress done{};
-        check(gpufft_stream_fft_process(d_fft.get(), input, std::min(count, room) * d_size,
+        check(gpufft_stream_fft_process(d_fft.get(), inputs[0], std::min(count, room) * d_size,
                                         outputs[0], room, &done));
         return {done.produced, done.produced};
     }

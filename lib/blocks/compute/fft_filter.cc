@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/fft_filter.h>
 
+#include "blocks/compute/decimated_tags.h"
 #include "blocks/scheduler/device_base.h"
 
 #include <gpufft/filter.h>
@@ -16,7 +17,8 @@ class fft_filter_impl final : public fft_filter<Sample, Tap>, public device_base
 public:
     fft_filter_impl(int decimation, const std::vector<Tap> &taps, int nthreads,
                     const device_options &options)
-        : gr::block("gpufft_fft_filter", any_item(), any_item()), device_base(options, nthreads),
+        : gr::block("gpufft_fft_filter", any_item(), any_item()),
+          device_base(options, std::max(nthreads, 1)),
           d_decimation(at_least(1, decimation, "decimation"))
     {
         gpufft_filter_config config{};
@@ -30,6 +32,8 @@ public:
         d_filter = create<decltype(d_filter)>(gpufft_filter_create, c_device(), &config);
         d_taps = taps;
         d_hop = gpufft_filter_hop(d_filter.get());
+        if (d_decimation > 1)
+            set_tag_propagation_policy(TPP_CUSTOM);
         set_item_bytes(sizeof(Sample), sizeof(Sample));
     }
 
@@ -47,6 +51,8 @@ public:
         const std::lock_guard<std::mutex> guard(d_taps_mutex);
         return d_taps;
     }
+
+    unsigned decimation() const override { return static_cast<unsigned>(d_decimation); }
 
     void set_nthreads(int n) override
     {
@@ -66,15 +72,17 @@ private:
             check(gpufft_filter_reset(d_filter.get()));
     }
 
-    gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
-                            size_t room) override
+    gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
+                            gr_vector_void_star &outputs, size_t room) override
     {
         gpufft_progress done{};
-        check(gpufft_filter_process(d_filter.get(), input, count, outputs[0], room, &done));
+        check(gpufft_filter_process(d_filter.get(), inputs[0], count, outputs[0], room, &done));
+        forward_tags(done.consumed, [this](std::vector<tag_t> &tags) { d_tags.restate(tags); });
         return done;
     }
 
     size_t d_decimation;
+    decimated_tags d_tags{d_decimation, true};
     std::atomic<size_t> d_hop{};
     mutable std::mutex d_taps_mutex;
     std::vector<Tap> d_taps;

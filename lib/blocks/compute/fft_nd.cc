@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/fft_nd.h>
 
+#include "blocks/compute/arguments.h"
 #include "blocks/scheduler/device_base.h"
 
 #include <gpufft/transform.h>
@@ -34,15 +35,15 @@ public:
         d_transform = create<decltype(d_transform)>(gpufft_transform_create, c_device(), &config);
         set_item_bytes(points * sizeof(gr_complex), points * sizeof(gr_complex));
         for (const int length : shape)
-            warn_of_bluestein("shape's length", length);
+            warn_of_bluestein(*d_logger, "shape's length", length);
     }
 
 private:
-    gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
-                            size_t room) override
+    gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
+                            gr_vector_void_star &outputs, size_t room) override
     {
         const size_t frames = std::min(count, room);
-        check(gpufft_transform_run(d_transform.get(), input, outputs[0], frames));
+        check(gpufft_transform_run(d_transform.get(), inputs[0], outputs[0], frames));
         return {frames, frames};
     }
 

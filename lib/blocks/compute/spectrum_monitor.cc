@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/spectrum_monitor.h>
 
+#include "blocks/compute/arguments.h"
 #include "blocks/compute/commands.h"
 #include "blocks/compute/radio_tags.h"
 #include "blocks/row_tags.h"
@@ -82,7 +83,7 @@ public:
         message_port_register_out(pmt::intern("persistence"));
         message_port_register_in(pmt::intern("cmd"));
         set_msg_handler(pmt::intern("cmd"), [this](const pmt::pmt_t &message) { obey(message); });
-        warn_of_bluestein("fft_size", config.fft_size);
+        warn_of_bluestein(*d_logger, "fft_size", config.fft_size);
     }
 
     size_t bins() const override { return d_bins; }
@@ -203,7 +204,7 @@ private:
             std::clamp(ring_bytes, smallest_gpu_ring_bytes, largest_gpu_ring_bytes));
         /* Spoiled rows, which only floats can give, are taken out on the host. */
         stream.writes_mirror = false;
-        stream.lingers = d_format != GPUFFT_FORMAT_CF32 && d_format != GPUFFT_FORMAT_F32;
+        stream.returns_early = d_format != GPUFFT_FORMAT_CF32 && d_format != GPUFFT_FORMAT_F32;
         return stream;
     }
 
@@ -300,8 +301,8 @@ private:
         d_unpublished = 0;
     }
 
-    gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
-                            size_t room) override
+    gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
+                            gr_vector_void_star &outputs, size_t room) override
     {
         const uint64_t first = input_offset();
         get_tags_in_range(d_tags, 0, first, first + count);
@@ -320,9 +321,10 @@ private:
             const gpufft_monitor_output output = room_after(total.produced, outputs, room);
             gpufft_progress done{};
             const auto [tags, tag_count] = d_radio.between(now, end);
-            check(gpufft_monitor_process_tagged(
-                d_monitor.get(), static_cast<const char *>(input) + total.consumed * d_sample_bytes,
-                end - now, tags, tag_count, &output, &done));
+            check(gpufft_monitor_process_tagged(d_monitor.get(),
+                                                static_cast<const char *>(inputs[0]) +
+                                                    total.consumed * d_sample_bytes,
+                                                end - now, tags, tag_count, &output, &done));
             tag_rows(total.produced, done.produced);
             total.consumed += done.consumed;
             total.produced += done.produced;
@@ -336,7 +338,7 @@ private:
 
     bool holds_output() const override { return info().row_open || d_unpublished > 0; }
 
-    size_t flush(gr_vector_void_star &outputs) override
+    size_t flush(gr_vector_void_star &outputs, size_t /*room*/) override
     {
         const gpufft_monitor_output output = room_after(0, outputs, 1);
         size_t produced = 0;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/stream_fft.h>
 
+#include "blocks/compute/arguments.h"
+#include "blocks/compute/decimated_tags.h"
 #include "blocks/scheduler/device_base.h"
 
 #include <gpufft/stream_fft.h>
@@ -28,8 +30,10 @@ public:
         d_fft = create<decltype(d_fft)>(gpufft_stream_fft_create, c_device(), &config);
         const size_t value_bytes =
             config.output == GPUFFT_OUTPUT_COMPLEX ? sizeof(gr_complex) : sizeof(float);
+        d_tags = {gpufft_stream_fft_hop(d_fft.get()), false};
+        set_tag_propagation_policy(TPP_CUSTOM);
         set_item_bytes(gpufft_format_bytes(config.format), bins() * value_bytes);
-        warn_of_bluestein("fft_size", config.fft_size);
+        warn_of_bluestein(*d_logger, "fft_size", config.fft_size);
     }
 
     size_t bins() const override { return gpufft_stream_fft_bins(d_fft.get()); }
@@ -49,15 +53,17 @@ private:
 
     void begin_stream(bool fresh) override { check(gpufft_stream_fft_reset(d_fft.get())); }
 
-    gpufft_progress process(const void *input, size_t count, gr_vector_void_star &outputs,
-                            size_t room) override
+    gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
+                            gr_vector_void_star &outputs, size_t room) override
     {
         gpufft_progress done{};
-        check(gpufft_stream_fft_process(d_fft.get(), input, count, outputs[0], room, &done));
+        check(gpufft_stream_fft_process(d_fft.get(), inputs[0], count, outputs[0], room, &done));
+        forward_tags(done.consumed, [this](std::vector<tag_t> &tags) { d_tags.restate(tags); });
         return done;
     }
 
     handle<gpufft_stream_fft, gpufft_stream_fft_destroy> d_fft;
+    decimated_tags d_tags{1, false};
 };
 
 } // namespace

@@ -1,394 +1,214 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks/scheduler/device_base.h"
 
+#include "blocks/scheduler/ring_size.h"
+
 #include <gnuradio/block_detail.h>
-#include <gnuradio/buffer.h>
-#include <gnuradio/fft/fft.h>
-#include <gpufft/sizes.h>
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace gr::gpufft
 {
 namespace
 {
 
-constexpr size_t mebibyte = size_t{1} << 20;
-constexpr size_t largest_ring_bytes = 1024 * mebibyte; /* GNU Radio counts items in an int. */
-constexpr size_t largest_default_ring_bytes = 256 * mebibyte;
-
-/* An odd vector length can make GNU Radio round a ring up to gigabytes. Those are staged. */
-constexpr size_t largest_pinned_bytes = 576 * mebibyte;
-
-device_base *as_ours(const block_sptr &block)
-{
-    return dynamic_cast<device_base *>(block.get());
-}
-
-/** The items that a ring would hold if none of our blocks had enlarged it. */
-size_t stock_ring_items(const buffer_sptr &buffer)
-{
-    constexpr double default_bytes = 65536;
-    double items = std::max(4.0, default_bytes / static_cast<double>(buffer->get_sizeof_item()));
-    const block_sptr writer = buffer->link();
-    if (!as_ours(writer))
-        items =
-            std::max({items, 2.0 * writer->output_multiple(), 2.0 * writer->min_noutput_items()});
-    for (int port = 0; port < writer->detail()->noutputs(); port++)
-        if (writer->detail()->output(port) == buffer)
-            items = std::max(items, static_cast<double>(writer->min_output_buffer(port)));
-
-    const gr::thread::scoped_lock guard(*buffer->mutex());
-    for (size_t i = 0; i < buffer->nreaders(); i++)
-        if (const block_sptr reader = buffer->reader(i)->link(); !as_ours(reader))
-            items = std::max(items, 2 * (reader->output_multiple() / reader->relative_rate() +
-                                         reader->history()));
-    return static_cast<size_t>(items);
-}
+const size_t calls_in_flight = getenv("X_DEPTH") ? atoi(getenv("X_DEPTH")) : 2;
 
 void leave_flight(gpufft_flight *flight)
 {
     gpufft_flight_board(nullptr);
 }
 
-bool is_empty(const gpufft_progress &progress)
-{
-    return progress.consumed == 0 && progress.produced == 0;
-}
-
-double checked_wait(double max_wait_s)
-{
-    if (!(max_wait_s >= 0.0 && max_wait_s <= 1.0))
-        throw std::invalid_argument("max_wait_s must be from 0 to 1, not " +
-                                    std::to_string(max_wait_s));
-    return max_wait_s;
-}
-
-/* At load, so that it also guards what plans through the C API in the same process. */
-const bool shares_planner_lock =
-    (gpufft_set_planner_lock([] { gr::fft::planner::mutex().lock(); },
-                             [] { gr::fft::planner::mutex().unlock(); }),
-     true);
-
 } // namespace
 
-gpufft_window to_window(const window_spec &window)
-{
-    if (const auto *name = std::get_if<std::string>(&window))
-        return {name->c_str(), nullptr, 0};
-    const auto &taps = std::get<std::vector<float>>(window);
-    return {nullptr, taps.data(), taps.size()};
-}
-
-gpufft_format to_format(const std::string &format)
-{
-    gpufft_format parsed{};
-    check(gpufft_format_parse(format.c_str(), &parsed));
-    return parsed;
-}
-
 device_base::device_base(const device_options &options, int nthreads)
-    : d_threads(at_least(1, nthreads, "nthreads")), d_asked_ring_bytes(options.ring_bytes),
-      d_intake(checked_wait(options.max_wait_s))
+    : ring_block(options, nthreads), d_intake(options.max_wait_s)
 {
-    if (options.ring_bytes > largest_ring_bytes)
-        throw std::invalid_argument("ring_bytes must be at most " +
-                                    std::to_string(largest_ring_bytes) + ", not " +
-                                    std::to_string(options.ring_bytes));
-    d_device = create<decltype(d_device)>(gpufft_device_open, options.device.c_str());
-
-    d_last_flight = create<flight_handle>(gpufft_flight_create, c_device(), false);
-    d_next_flight = create<flight_handle>(gpufft_flight_create, c_device(), false);
-    d_lone_flight = create<flight_handle>(gpufft_flight_create, c_device(), true);
-
-    static std::atomic_flag told = ATOMIC_FLAG_INIT;
-    if (options.device == "auto" && !told.test_and_set()) {
-        /* Asking why would start a GPU that the user has turned down. */
-        const char *chosen = std::getenv("GPUFFT_DEVICE");
-        const char *reason =
-            chosen && device() == chosen ? "GPUFFT_DEVICE says so" : gpufft_no_gpu_reason();
-        d_logger->info("gpufft runs on {:s}{:s}{:s}", gpufft_device_name(c_device()),
-                       *reason ? ": " : "", reason);
-    }
-}
-
-std::string device_base::device() const
-{
-    return gpufft_device_name(c_device());
-}
-
-uint64_t device_base::bytes_uploaded() const
-{
-    return gpufft_device_read_counters(c_device()).bytes_uploaded;
-}
-
-uint64_t device_base::bytes_downloaded() const
-{
-    return gpufft_device_read_counters(c_device()).bytes_downloaded;
-}
-
-void device_base::set_item_bytes(size_t input_bytes, size_t output_bytes, int outputs)
-{
-    set_input_signature(io_signature::make(1, 1, static_cast<int>(input_bytes)));
-    set_output_signature(io_signature::make(outputs, outputs, static_cast<int>(output_bytes)));
-}
-
-void device_base::warn_of_bluestein(const char *argument, size_t size)
-{
-    gpufft_size_class size_class{};
-    uint64_t good = 0;
-    check(gpufft_size_class_of(size, &size_class));
-    check(gpufft_optimal_size(size, &good));
-    if (size_class == GPUFFT_SIZE_BLUESTEIN)
-        d_logger->warn(
-            "{:s} {:d} has a prime factor above 127, so it needs Bluestein's method: several times "
-            "the work and memory, and more rounding error. The next good size is {:d}",
-            argument, size, good);
-}
-
-bool device_base::batches() const
-{
-    return gpufft_device_is_gpu(c_device()) || d_threads > 1;
-}
-
-bool device_base::shares_device_with(const block_sptr &neighbour) const
-{
-    return as_ours(neighbour) && as_ours(neighbour)->device() == device();
-}
-
-/* Half a ring is in flight, and should hold enough frames to keep the pipeline full. */
-size_t device_base::ring_bytes(const cadence &stream) const
-{
-    if (d_asked_ring_bytes > 0)
-        return d_asked_ring_bytes;
-    const size_t frame_bytes = stream.frame_items * input_signature()->sizeof_stream_item(0);
-    const size_t bytes =
-        gpufft_device_is_gpu(c_device())
-            ? std::max(stream.gpu_ring_bytes, 16 * frame_bytes)
-            : d_threads * std::max((d_threads > 1 ? 4 : 1) * mebibyte, 4 * frame_bytes);
-    return std::min(bytes, largest_default_ring_bytes);
-}
-
-/*
- * GNU Radio makes the rings on both sides twice as large as one output multiple needs. So the
- * multiple and the rate are what gives the right rings until start() sets the true ones.
- */
-bool device_base::check_topology(int ninputs, int noutputs)
-{
-    d_intake.prepare();
-    const cadence stream = current_cadence();
-    const size_t half_bytes = ring_bytes(stream) / 2;
-    const size_t input_bytes = input_signature()->sizeof_stream_item(0),
-                 output_bytes = output_signature()->sizeof_stream_item(0);
-    const size_t fitting_inputs = half_bytes / input_bytes,
-                 fitting_outputs = half_bytes / output_bytes;
-    const size_t roomy_outputs =
-        std::min(fitting_outputs, std::max<size_t>(4, mebibyte / 4 / output_bytes));
-
-    size_t outputs = std::clamp<size_t>(fitting_inputs / stream.items_per_output, roomy_outputs,
-                                        fitting_outputs);
-    const size_t inputs = outputs < fitting_inputs / stream.items_per_output
-                              ? outputs * stream.items_per_output
-                              : fitting_inputs;
-    for (int port = 0; port < noutputs; port++)
-        if (max_output_buffer(port) > 0)
-            outputs = std::min<size_t>(outputs, max_output_buffer(port) / 2);
-    outputs = std::max<size_t>(outputs, 1);
-    set_output_multiple(static_cast<int>(outputs));
-    set_relative_rate(uint64_t{outputs}, uint64_t{std::max(inputs, stream.multiple)});
-    return true;
-}
-
-/** Holds the ring, which keeps a mirror alive. Returns it if it is small enough to pin. */
-gpufft_ring *device_base::open_ring(const buffer_sptr &buffer)
-{
-    const size_t bytes = buffer->bufsize() * buffer->get_sizeof_item();
-    if (!gpufft_device_is_gpu(c_device()) ||
-        buffer->get_mapping_type() != buffer_mapping_type::double_mapped)
-        return nullptr;
-    auto ring = create<ring_handle>(gpufft_ring_open, c_device(),
-                                    const_cast<char *>(buffer->base()), bytes);
-    gpufft_ring *held = d_rings.emplace_back(buffer, std::move(ring)).second.get();
-    return bytes <= std::max(largest_pinned_bytes, 2 * d_asked_ring_bytes) ? held : nullptr;
-}
-
-void device_base::pin(gpufft_ring *ring)
-{
-    if (ring && gpufft_ring_pin(ring) != GPUFFT_OK && !std::exchange(d_told_of_staging, true))
-        d_logger->warn("a ring cannot be pinned ({:s}), so it is staged, which is slower",
-                       gpufft_last_error());
-}
-
-void device_base::open_output(const buffer_sptr &buffer, bool may_mirror)
-{
-    gpufft_ring *ring = open_ring(buffer);
-    size_t readers = 0, beside = 0;
-    {
-        const gr::thread::scoped_lock guard(*buffer->mutex());
-        readers = buffer->nreaders();
-        for (size_t i = 0; i < readers; i++)
-            beside += shares_device_with(buffer->reader(i)->link());
-    }
-    /* Without room for a mirror, the samples go through the host. */
-    const bool mirrored =
-        ring && may_mirror && beside > 0 && gpufft_ring_mirror(ring, beside < readers) == GPUFFT_OK;
-    if (!mirrored || beside < readers)
-        pin(ring);
-}
-
-/* Every block has started before any works, so a reader finds the mirror that its writer made. */
-bool device_base::start()
-{
-    const cadence stream = current_cadence();
-    set_output_multiple(1);
-    set_relative_rate(uint64_t{1}, stream.items_per_output);
-
-    const buffer_sptr input = detail()->input(0)->buffer();
-    d_writer_batches = as_ours(input->link()) && as_ours(input->link())->batches();
-    const bool narrow =
-        !as_ours(input->link()) && input->get_mapping_type() == buffer_mapping_type::double_mapped;
-    d_intake.start(shared_from_base<gr::block>(),
-                   std::max(stock_ring_items(input), 2 * stream.multiple), narrow);
-
-    guarded([&] {
-        gpufft_ring *ring = open_ring(input);
-        if (!shares_device_with(input->link()))
-            pin(ring);
-        for (int port = 0; port < detail()->noutputs(); port++)
-            open_output(detail()->output(port), stream.writes_mirror);
-        begin_stream(std::exchange(d_last_detail, detail()).lock() != detail());
-    });
-    return true;
+    for (size_t i = 0; i < calls_in_flight; i++)
+        d_flights.push_back(
+            create<flight_handle>(gpufft_flight_create, c_device(), !getenv("X_SPIN")));
 }
 
 bool device_base::stop()
 {
     /* The rings must outlast the work on them, whose output is dropped with the rest. */
-    for (const auto *flight : {&d_last_flight, &d_next_flight, &d_lone_flight})
-        gpufft_flight_wait(flight->get());
+    for (const flight_handle &flight : d_flights)
+        gpufft_flight_wait(flight.get());
+    d_calls.clear();
     d_in_flight = {};
-    d_rings.clear();
-    d_intake.stop();
+    return ring_block::stop();
+}
+
+bool device_base::all_ended() const
+{
+    for (int port = 0; port < detail()->ninputs(); port++)
+        if (!has_ended(*detail()->input(port)))
+            return false;
     return true;
 }
 
 void device_base::forecast(int noutput_items, gr_vector_int &required)
 {
-    if (d_intake.ended())
-        required[0] = holds_output() ? 0 : 1;
-    else
-        required[0] = static_cast<int>(std::min(current_cadence().multiple, d_intake.capacity()));
+    const size_t ring_items = detail()->input(0)->max_possible_items_available();
+    size_t items = std::min(plan.stream.multiple, ring_items);
+    if (!plan.stream.drops_remainder && all_ended())
+        items = holds_output() ? 0 : 1;
+    std::fill(required.begin(), required.end(), static_cast<int>(items));
 }
 
-/* The scheduler ends a writer when such a ring is full, which for ours could take very long. */
-bool device_base::readers_are_done() const
+void device_base::forward_tags(size_t count,
+                               const std::function<void(std::vector<tag_t> &)> &restate)
 {
-    for (int port = 0; port < detail()->noutputs(); port++) {
-        const buffer_sptr buffer = detail()->output(port);
-        if (!buffer->done())
-            continue;
-        const size_t full = stock_ring_items(buffer);
-        const gr::thread::scoped_lock guard(*buffer->mutex());
-        size_t done = 0;
-        for (size_t i = 0; i < buffer->nreaders(); i++) {
-            const buffer_reader *reader = buffer->reader(i);
-            if (reader->link()->detail()->done() &&
-                (++done == buffer->nreaders() ||
-                 static_cast<size_t>(reader->items_available()) >= full))
-                return true;
-        }
+    if (tag_propagation_policy() != TPP_CUSTOM)
+        return;
+    for (int input = 0; input < detail()->ninputs(); input++) {
+        get_tags_in_range(d_forwarded, input, input_offset(), input_offset() + count);
+        restate(d_forwarded);
+        for (const tag_t &tag : d_forwarded)
+            for (int output = 0; output < detail()->noutputs(); output++)
+                add_item_tag(output, tag);
     }
-    return false;
+}
+
+/** The input items that the smallest of its rings has room for, or for the output of. */
+size_t device_base::capacity(const cadence &stream) const
+{
+    size_t items = SIZE_MAX;
+    for (int port = 0; port < detail()->ninputs(); port++) {
+        const buffer_sptr ring = detail()->input(port)->buffer();
+        items = std::min({items, size_t{ring->bufsize()},
+                          bytes_of(d_inlets[port].from.ring) / ring->get_sizeof_item()});
+    }
+    for (int port = 0; port < detail()->noutputs(); port++) {
+        const size_t outputs = detail()->output(port)->bufsize() / stream.outputs_per_item;
+        if (outputs < items / stream.items_per_output)
+            items = outputs * stream.items_per_output;
+    }
+    return items;
 }
 
 size_t device_base::call_items(const cadence &stream, size_t available, size_t room) const
 {
-    /* Half of the ring is left to the writer, and the other half holds one call or two. */
-    const size_t shares = gpufft_device_is_gpu(c_device()) && stream.lingers ? 4 : 2;
-    size_t count =
-        std::min(available, std::max((d_intake.capacity() + 1) / shares, stream.multiple));
-    if (count == available && d_intake.ended())
+    /* Half of a ring is left to the writer, and the other half holds the calls in flight. */
+    const size_t shares = 2 * (plan.on_gpu && stream.returns_early ? calls_in_flight : 1);
+    size_t count = std::min(available, std::max(capacity(stream) / shares, stream.multiple));
+    if (count == available && !stream.drops_remainder && all_ended())
         return count;
     if (stream.pads_frames) {
         count = std::min(count, room * stream.items_per_output);
         if (const size_t whole = count - count % stream.frame_items; whole >= stream.multiple)
             count = whole;
     }
-    return count < stream.multiple ? count : count - count % stream.multiple;
+    return count < stream.multiple && !stream.drops_remainder ? count
+                                                              : count - count % stream.multiple;
+}
+
+/** Calls process() on what follows the calls in flight. With no flight, it waits by spinning. */
+gpufft_progress device_base::start_call(gpufft_flight *flight,
+                                        const gr_vector_const_void_star &inputs, size_t count,
+                                        const gr_vector_void_star &outputs, size_t room)
+{
+    d_inputs = inputs;
+    for (size_t port = 0; port < inputs.size(); port++) {
+        const inlet &input = d_inlets[port];
+        const size_t item_bytes = input_signature()->sizeof_stream_item(static_cast<int>(port));
+        const uint64_t first_byte = input_offset() * item_bytes;
+        d_inputs[port] =
+            input.from.first_view
+                ? input.from.ring->base() + first_byte % bytes_of(input.from.ring)
+                : static_cast<const char *>(inputs[port]) + d_in_flight.consumed * item_bytes;
+        if (input.shared)
+            gpufft_ring_note_written(input.shared, first_byte + count * item_bytes);
+    }
+    d_outputs = outputs;
+    for (size_t port = 0; port < outputs.size() && d_in_flight.produced > 0; port++) {
+        const buffer_sptr ring = detail()->output(port);
+        char *next =
+            static_cast<char *>(outputs[port]) + d_in_flight.produced * ring->get_sizeof_item();
+        /* Where the ring's own pointer will stand by then. */
+        const bool wraps = is_double_mapped(ring) && next >= ring->base() + bytes_of(ring);
+        d_outputs[port] = wraps ? next - bytes_of(ring) : next;
+    }
+    const handle<gpufft_flight, leave_flight> current_flight(flight);
+    gpufft_flight_board(flight);
+    return process(d_inputs, count, d_outputs, room);
 }
 
 /*
  * Starts a call on the input that is not in flight, and returns what has become ready. A large call
- * is left in flight while there is more to do, and is otherwise waited for asleep. A small one is
- * waited for at once, which is quickest.
+ * is left in flight while there is more to do, and is then waited for asleep. A small one is waited
+ * for at once, which is quickest, and one within a chain leaves nothing to wait for.
  */
-gpufft_progress device_base::advance(const cadence &stream, const void *input, size_t available,
-                                     gr_vector_void_star &outputs, size_t room)
+gpufft_progress device_base::advance(const cadence &stream, const gr_vector_const_void_star &inputs,
+                                     size_t available, const gr_vector_void_star &outputs,
+                                     size_t room)
 {
     const size_t item_bytes = input_signature()->sizeof_stream_item(0);
     const size_t large_items =
-        std::max(std::min(mebibyte / item_bytes, d_intake.capacity() / 8), stream.multiple);
-    const gpufft_progress last = d_in_flight;
-    available -= last.consumed;
-    room -= last.produced;
+        std::max(std::min(mebibyte / item_bytes, capacity(stream) / 8), stream.multiple);
+    available -= d_in_flight.consumed;
+    room -= std::min(room, d_in_flight.produced);
     const size_t count = call_items(stream, available, room);
-    const bool large = gpufft_device_is_gpu(c_device()) && stream.lingers && count >= large_items;
-    const bool alone = is_empty(last) && (!large || available - count < large_items);
+    const bool flies = d_uses_gpu && stream.returns_early && (d_in_chain || count >= large_items);
+    if (d_calls.empty() && !flies)
+        return start_call(nullptr, inputs, count, outputs, room);
 
-    gpufft_progress next{};
-    if (is_empty(last) || (large && room >= last.produced / 2 + 1)) {
-        d_outputs = outputs;
-        for (void *&output : d_outputs)
-            output = static_cast<char *>(output) +
-                     last.produced * output_signature()->sizeof_stream_item(0);
-        const handle<gpufft_flight, leave_flight> boarded(
-            large ? (alone ? d_lone_flight : d_next_flight).get() : nullptr);
-        gpufft_flight_board(boarded.get());
-        next = process(static_cast<const char *>(input) + last.consumed * item_bytes, count,
-                       d_outputs, room);
+    if (d_calls.empty() ||
+        (flies && room >= d_calls.back().done.produced / 2 + stream.outputs_per_item)) {
+        gpufft_flight *flight = d_flights[d_next_flight++ % calls_in_flight].get();
+        const gpufft_progress done = start_call(flight, inputs, count, outputs, room);
+        d_calls.push_back({flight, done});
+        d_in_flight.consumed += done.consumed;
+        d_in_flight.produced += done.produced;
+        if (!d_in_chain && d_calls.size() < calls_in_flight &&
+            available - done.consumed >= large_items)
+            return {};
     }
-    if (alone) {
-        check(gpufft_flight_wait(d_lone_flight.get()));
-        return next;
-    }
-    check(gpufft_flight_wait(d_last_flight.get()));
-    std::swap(d_last_flight, d_next_flight);
-    d_in_flight = next;
-    return last;
+    const call oldest = d_calls.front();
+    check(gpufft_flight_wait(oldest.flight));
+    d_calls.pop_front();
+    d_in_flight.consumed -= oldest.done.consumed;
+    d_in_flight.produced -= oldest.done.produced;
+    return oldest.done;
 }
 
 int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
                               gr_vector_const_void_star &input_items,
                               gr_vector_void_star &output_items)
 {
-    if (readers_are_done())
+    if (!error().empty() || (d_calls.empty() && has_finished()))
         return WORK_DONE;
     /*
-     * After a call that gave nothing, the scheduler waits until no reader is inside work(), which a
-     * busy one hardly ever leaves. Ours often give nothing, so each counts as having produced.
+     * This relies on GNU Radio's judging a call by d_produce_or. After one that gave nothing, it
+     * waits until no reader is inside work(), which a busy one hardly ever leaves. Ours often give
+     * nothing, so each counts as having produced.
      */
     detail()->d_produce_or = 1;
     const cadence stream = current_cadence();
-    const size_t batch = batches()            ? d_intake.capacity() / 4
-                         : stream.pads_frames ? stream.frame_items
-                                              : 0;
-    if (!d_writer_batches && d_intake.gather(batch))
+    const auto emptiest = std::min_element(ninput_items.begin(), ninput_items.end());
+    const size_t available = *emptiest, room = noutput_items;
+    const size_t batch = plan.on_gpu || d_threads > 1 ? capacity(stream) / 4
+                         : stream.pads_frames         ? stream.frame_items
+                                                      : 0;
+    paced_reader *reader = d_inlets[emptiest - ninput_items.begin()].reader;
+    if (!d_writers_batch && reader && d_intake.gather(*reader, batch))
         return 0;
 
-    const size_t available = ninput_items[0], room = noutput_items;
     gpufft_progress done{};
     d_intake.begin_work();
     const bool worked = guarded([&] {
-        if (available > 0)
-            done = advance(stream, input_items[0], available, output_items, room);
-        else if (d_intake.available() == 0)
-            done.produced = flush(output_items);
+        if (available > 0 || !d_calls.empty())
+            done = advance(stream, input_items, available, output_items, room);
+        else if (available_at(*detail()->input(emptiest - ninput_items.begin())) == 0)
+            done.produced = flush(output_items, room);
     });
     if (!worked)
         return WORK_DONE;
+    d_intake.end_work(done.consumed, done.produced < room && d_calls.empty());
+    if (d_intake.was_slow(plan.horizon_s / 4))
+        allow_batch(4 * d_threads * stream.frame_items);
     consume_each(static_cast<int>(done.consumed));
-    d_intake.end_work(done.consumed, done.produced < room && is_empty(d_in_flight));
+    wake_origins();
     return static_cast<int>(done.produced);
 }
 

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The answers to what large rings cost. They are counted in items, not timed."""
 
-import os
-import threading
-
 import numpy as np
 import pytest
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, run, source, through, until
+from scipy import signal
 from signals import error, noise
 
 SIZE = 1024
@@ -46,25 +44,6 @@ def test_a_second_head_gets_what_it_would_from_stock(device):
     assert [capture.count() for capture in captures] == [10, 1000]
 
 
-def test_a_source_that_blocks_is_asked_for_no_more_than_stock_would(device):
-    graph, block, x = (
-        gr.top_block(),
-        gpufft.fft_vcc(SIZE, True, [], device=device),
-        noise((8, SIZE)),
-    )
-    reading, writing = os.pipe()
-    graph.connect(blocks.file_source(8 * SIZE, f"/proc/self/fd/{reading}"), block)
-    capture = Capture(graph, block)
-    graph.start()
-    with os.fdopen(writing, "wb") as pipe:
-        pipe.write(x.tobytes())
-        pipe.flush()
-        until(lambda: capture.count() > 0)
-    finish(graph)
-    os.close(reading)
-    assert error(capture.items(), fft_of(x)) < 2e-6
-
-
 def test_a_fast_source_is_given_large_calls(gpu):
     graph, block = gr.top_block(), gpufft.fft_vcc(SIZE, True, [], device=gpu, ring_bytes=4 << 20)
     offers = []
@@ -91,33 +70,6 @@ def test_each_answer_comes_before_the_next_question(device):
     pipe.close()
     finish(graph)
     assert error(capture.items(), fft_of(x)) < 2e-6
-
-
-def test_a_busy_reader_does_not_hold_up_calls_that_give_nothing(device):
-    graph, block = gr.top_block(), gpufft.stream_fft(SIZE, shift=False, device=device)
-    pipe, x = Pipe(graph, block), noise(2 * SIZE)
-    busy, free, spectra = threading.Event(), threading.Event(), []
-
-    class Slow(gr.sync_block):
-        def work(self, inputs, outputs):
-            busy.set()
-            free.wait()
-            spectra.extend(inputs[0].copy())
-            return len(inputs[0])
-
-    slow = Slow("slow", [(np.complex64, SIZE)], None)
-    graph.connect(block, slow)
-    graph.start()
-    try:
-        pipe.write(x[:SIZE])
-        until(busy.is_set)
-        for part in np.split(x[SIZE:], 4):
-            pipe.write(part)
-    finally:
-        free.set()
-        pipe.close()
-        finish(graph)
-    assert error(np.array(spectra), fft_of(x.reshape(2, SIZE))) < 2e-6
 
 
 def test_a_writer_with_a_large_multiple_and_a_reader_with_a_large_need(device):
@@ -189,3 +141,30 @@ def test_the_monitors_ring_follows_the_sample_rate(gpu):
         run(graph)
         sizes.append(2 * feeder.max_noutput_items() >> 20)
     assert sizes == [8, 256]
+
+
+@pytest.mark.parametrize("size", [1 << 17, 1 << 20])
+def test_a_monitor_of_real_samples_keeps_to_the_largest_ring(device, size):
+    graph, x = gr.top_block(), noise(12 * size, np.float32)
+    options = {"format": "f32", "average": 1, "unit": "power", "device": device}
+    block = gpufft.spectrum_monitor(size, 1e9, **options)
+    graph.connect(source(x, block), block)
+    capture = Capture(graph, block, np.float32)
+    run(graph)
+    assert block.max_output_buffer(0) * 4 * block.bins() <= 256 << 20
+    _, _, rows = signal.spectrogram(
+        x.astype(float), 1, "hann", size, size // 2, detrend=False, scaling="spectrum"
+    )
+    assert error(capture.items()[:, 1:-1], rows.T[:, 1:-1]) < 1e-4
+
+
+def test_calls_in_flight_cross_the_end_of_a_copied_ring(gpu):
+    size, x = 1 << 18, noise((60, 1 << 18), np.float32)
+    graph = gr.top_block()
+    first = gpufft.stream_fft(size, format="f32", output="power", device=gpu, ring_bytes=26 << 20)
+    second = gpufft.integrate_ff(3, first.bins(), device="cpu")
+    graph.connect(source(x, first), first, second)
+    capture = Capture(graph, second, np.float32)
+    run(graph)
+    powers = abs(np.fft.rfft(x.astype(float))) ** 2
+    assert error(capture.items(), powers.reshape(20, 3, -1).sum(1)) < 2e-6

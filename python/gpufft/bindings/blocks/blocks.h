@@ -100,7 +100,22 @@ auto released(Function function, Arguments &&...arguments)
     return std::invoke(function, std::forward<Arguments>(arguments)...);
 }
 
+/** Stock's setter changes only what the scheduler assumes, and so garbles the stream. */
+template <class Class, class Getter>
+void bind_fixed_ratio(Class &&type, const std::string &name, Getter getter)
+{
+    using Block = typename std::decay_t<Class>::type;
+    type.def(name.c_str(), getter);
+    type.def(("set_" + name).c_str(),
+             [name, getter](const Block &block, unsigned value) {
+                 if (value != std::invoke(getter, block))
+                     throw py::value_error(name + " cannot be changed: make another block");
+             },
+             py::arg(name.c_str()), "Takes only the value that the block was made with.");
+}
+
 void bind_transforms(py::module_ &module);
+void bind_twins(py::module_ &module);
 void bind_filters(py::module_ &module);
 void bind_monitor(py::module_ &module);
 void bind_consumers(py::module_ &module);

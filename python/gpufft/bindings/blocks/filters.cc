@@ -13,9 +13,10 @@ template <class Sample, class Tap>
 void bind_filter(py::module_ &module, const char *name)
 {
     using Block = gr::gpufft::fft_filter<Sample, Tap>;
-    block_class<Block>(module, name,
-                       "A drop-in for gr-filter's block: convolve(x, taps)[::decimation].")
-        .def(py::init([](const py::object &decimation, const py::object &taps,
+    auto type = block_class<Block>(
+        module, name, "A drop-in for gr-filter's block: convolve(x, taps)[::decimation].");
+    bind_fixed_ratio(type, "decimation", &Block::decimation);
+    type.def(py::init([](const py::object &decimation, const py::object &taps,
                          const py::object &nthreads, DEVICE_PARAMETERS) {
                  return released(Block::make, whole(decimation, "decimation"),
                                  numbers<Tap>(taps, "taps"), whole(nthreads, "nthreads"),

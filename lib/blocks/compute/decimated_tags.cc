@@ -1,0 +1,79 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "blocks/compute/decimated_tags.h"
+
+#include "blocks/row_tags.h"
+
+#include <cmath>
+
+namespace gr::gpufft
+{
+namespace
+{
+
+bool is_key(const tag_t &tag, const char *key)
+{
+    return pmt::eq(tag.key, pmt::intern(key));
+}
+
+bool is_quantity(const pmt::pmt_t &value)
+{
+    return pmt::is_real(value) || pmt::is_integer(value) || pmt::is_uint64(value);
+}
+
+/** In the form that the tag had. A time before 0 stays as it is. */
+pmt::pmt_t moved_time(const pmt::pmt_t &value, double seconds)
+{
+    if (is_quantity(value))
+        return pmt::from_double(to_number(value) + seconds);
+    const gpufft_time time = to_time(value);
+    const double whole = std::floor(time.fraction + seconds);
+    if (static_cast<double>(time.seconds) + whole < 0)
+        return value;
+    const pmt::pmt_t first = pmt::from_uint64(time.seconds + static_cast<int64_t>(whole));
+    const pmt::pmt_t second =
+        pmt::from_double(std::min(time.fraction + seconds - whole, std::nextafter(1.0, 0.0)));
+    return pmt::is_pair(value) ? pmt::cons(first, second) : pmt::make_tuple(first, second);
+}
+
+} // namespace
+
+void decimated_tags::restate(std::vector<tag_t> &tags)
+{
+    std::vector<tag_t> kept;
+    size_t seen = 0;
+    for (tag_t tag : tags) {
+        /* The rate may stand after the tags on its item that need it. */
+        for (; seen < tags.size() && tags[seen].offset <= tag.offset; seen++)
+            if (is_key(tags[seen], "rx_rate") && is_quantity(tags[seen].value) &&
+                to_number(tags[seen].value) > 0)
+                d_input_rate_hz = to_number(tags[seen].value);
+        if (restate(tag))
+            kept.push_back(tag);
+    }
+    tags = std::move(kept);
+}
+
+bool decimated_tags::restate(tag_t &tag) const
+{
+    const uint64_t output = (tag.offset + d_decimation / 2) / d_decimation;
+    const auto moved =
+        static_cast<double>(static_cast<int64_t>(output * d_decimation - tag.offset));
+    tag.offset = output;
+    if (d_gives_samples && is_key(tag, "rx_rate") && is_quantity(tag.value))
+        tag.value = pmt::from_double(to_number(tag.value) / static_cast<double>(d_decimation));
+    if (d_shift != 0 && is_key(tag, "rx_freq") && is_quantity(tag.value)) {
+        if (!d_input_rate_hz)
+            return false;
+        tag.value = pmt::from_double(to_number(tag.value) + d_shift * *d_input_rate_hz);
+    }
+    if (moved != 0 && d_input_rate_hz && is_key(tag, "rx_time")) {
+        try {
+            tag.value = moved_time(tag.value, moved / *d_input_rate_hz);
+        } catch (const std::logic_error &) {
+            return true; /* It is no time, which is for its reader to say. */
+        }
+    }
+    return true;
+}
+
+} // namespace gr::gpufft

@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_BLOCKS_COMPUTE_DECIMATED_TAGS_H
+#define GPUFFT_BLOCKS_COMPUTE_DECIMATED_TAGS_H
+
+#include <gnuradio/tags.h>
+
+#include <optional>
+#include <vector>
+
+namespace gr::gpufft
+{
+
+/** Moves tags to the nearest output, as GNU Radio would, and corrects those that this makes false.
+ */
+class decimated_tags
+{
+public:
+    /** The outputs are samples, at a lower rate; or else spectra, whose axis rx_rate still gives.
+     */
+    decimated_tags(size_t decimation, bool gives_samples)
+        : d_decimation(decimation), d_gives_samples(gives_samples)
+    {
+    }
+
+    /** For outputs that are centred this share of the input's rate above its centre. */
+    void set_shift(double share) { d_shift = share; }
+
+    /** Takes them in order. It drops an rx_freq that cannot be made true for want of a rate. */
+    void restate(std::vector<tag_t> &tags);
+
+private:
+    bool restate(tag_t &tag) const;
+
+    size_t d_decimation;
+    bool d_gives_samples;
+    double d_shift = 0;
+    std::optional<double> d_input_rate_hz;
+};
+
+} // namespace gr::gpufft
+
+#endif

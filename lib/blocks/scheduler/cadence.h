@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_BLOCKS_SCHEDULER_CADENCE_H
+#define GPUFFT_BLOCKS_SCHEDULER_CADENCE_H
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+namespace gr::gpufft
+{
+
+/** How a block moves through its stream. Counts are of input items, unless they say otherwise. */
+struct cadence {
+    enum class role {
+        computes,
+        copies,   /**< Its output is some of its input's items, which the host can copy too. */
+        reshapes, /**< Its output is its input's bytes, so its readers can take them from there. */
+        reads     /**< It writes its rings from the host. */
+    };
+
+    uint64_t items_per_output = 1;
+    size_t frame_items = 1;       /**< From one transform to the next. */
+    size_t multiple = 1;          /**< Calls take a multiple of this, until the stream ends. */
+    bool pads_frames = false;     /**< Part of a frame costs as much as a whole one. */
+    bool drops_remainder = false; /**< Less than `multiple`, at the end, gives nothing. */
+    size_t outputs_per_item = 1;
+    /** What the stock block leaves waiting in its input's ring. A branch beside it needs the room.
+     */
+    size_t held_items = 0;
+    size_t gpu_ring_bytes = size_t{48} << 20;
+    role does = role::computes;
+    bool writes_mirror = true;
+    bool returns_early = true; /**< Whether its C object can leave a call in flight. */
+};
+
+/** What other blocks may know of one of ours. It is settled before any of them starts. */
+struct block_plan {
+    cadence stream;
+    std::string device_name;
+    bool on_gpu = false;
+    bool batches = false; /**< Whether it gives its output in large calls. */
+    double horizon_s = 0; /**< How much time its rings may hold. */
+};
+
+} // namespace gr::gpufft
+
+#endif
