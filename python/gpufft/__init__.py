@@ -5,6 +5,7 @@ from importlib import import_module as _import_module
 from typing import TYPE_CHECKING, Any
 
 from . import _core
+from ._array_block import array_block as array_block
 from ._arrays import pinned_empty as pinned_empty
 from ._blocks import *  # noqa: F403
 from ._core import DeviceInfo as DeviceInfo

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from gnuradio import gpufft
 from logs import log_of
+from twins import Stock
 
 NAN = float("nan")
 BAD_COUNTS = [0, -1, NAN, 1.5, 2**31, 2**70, "8"]
@@ -14,6 +15,8 @@ DEVICE_OPTIONS = {
     "max_wait_s": [-1, NAN, 2],
     "nthreads": [*BAD_COUNTS, 257],
 }
+# Stock takes any number of threads in its constructor.
+DROP_IN_OPTIONS = {**DEVICE_OPTIONS, "nthreads": [*BAD_COUNTS[2:], 257]}
 FRAMING = {
     "fft_size": [*BAD_COUNTS, 2**26 + 1],
     "format": ["cs12", "CF32", ""],
@@ -23,7 +26,11 @@ FRAMING = {
 CASES = [
     (
         partial(gpufft.fft_vcc, fft_size=8, forward=True, window=[]),
-        {**DEVICE_OPTIONS, "fft_size": FRAMING["fft_size"], "window": ["hann", *FRAMING["window"]]},
+        {
+            **DROP_IN_OPTIONS,
+            "fft_size": FRAMING["fft_size"],
+            "window": ["hann", *FRAMING["window"]],
+        },
     ),
     (partial(gpufft.stream_fft, fft_size=8), {**DEVICE_OPTIONS, **FRAMING, "output": ["dB"]}),
     (
@@ -59,7 +66,7 @@ CASES = [
     (
         partial(gpufft.fft_filter_ccf, decimation=1, taps=[1]),
         {
-            **DEVICE_OPTIONS,
+            **DROP_IN_OPTIONS,
             "decimation": [*BAD_COUNTS, 2**24 + 1],
             "taps": [[], [NAN], [1j], "taps", np.zeros(2**24 + 1, np.float32)],
         },
@@ -106,6 +113,20 @@ def test_a_bad_argument_is_refused_by_name(make, refused):
         for value in values:
             with pytest.raises(ValueError, match=argument):
                 make(**{argument: value})
+
+
+@pytest.mark.parametrize(
+    "name", ["fft_vcc", "fft_vfc", "fft_filter_ccc", "fft_filter_ccf", "fft_filter_fff"]
+)
+@pytest.mark.parametrize("nthreads", [0, -1])
+def test_what_stock_takes_and_offers_works(name, nthreads):
+    arguments = (3, [1]) if "filter" in name else (8, True, [], False)
+    ours, stock = (getattr(kit, name)(*arguments, nthreads) for kit in (gpufft, Stock()))
+    assert set(dir(stock)) - set(dir(ours)) == {"work"}
+    assert (ours.relative_rate(), ours.nthreads()) == (stock.relative_rate(), 1)
+    if "filter" in name:
+        ours.set_decimation(3)
+        assert ours.decimation() == stock.decimation()
 
 
 def test_setters_refuse_and_change_nothing():

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Every back-end call fails in turn, on the lazy back end."""
 
+import ctypes
 import gc
 import itertools
 
@@ -11,6 +12,12 @@ from graphs import Capture, feed, run, tag
 from signals import noise
 
 OPTIONS = {"device": "lazy", "ring_bytes": 1 << 16, "max_wait_s": 0}
+
+
+def zeros(_, outputs):
+    ctypes.memset(outputs[0].__cuda_array_interface__["data"][0], 0, 4 * len(outputs[0]))
+
+
 CHAINS = {
     "fft_vcc": lambda: [gpufft.fft_vcc(256, True, np.hanning(256), True, **OPTIONS)],
     "fft_vfc": lambda: [gpufft.fft_vfc(256, False, [], **OPTIONS)],
@@ -25,6 +32,13 @@ CHAINS = {
     "channelizer": lambda: [
         gpufft.channelizer(256, np.hanning(600), channel_map=[3, 1], **OPTIONS)
     ],
+    "twins": lambda: [
+        gpufft.delay(8, 64, **OPTIONS),
+        gpufft.stream_to_vector(8, 64, **OPTIONS),
+        gpufft.complex_to_mag(64, **OPTIONS),
+        gpufft.integrate_ff(2, 64, **OPTIONS),
+    ],
+    "array_block": lambda: [gpufft.array_block(zeros, [np.complex64], [np.float32], **OPTIONS)],
     "mirrored": lambda: [gpufft.fft_vcc(256, forward, [], **OPTIONS) for forward in (True, False)],
 }
 
@@ -60,7 +74,7 @@ def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name)
         while_running += "fault on lazy:0" in message
         if not lazy.gpufft_lazy_has_failed() & 0xFF:
             break
-    assert while_running > 10
+    assert while_running > (3 if name == "array_block" else 10)
 
 
 def test_a_fault_ends_a_graph_whose_source_never_does(lazy):

@@ -10,7 +10,7 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
-PATIENCE_S = 120
+PATIENCE_S = float(os.environ.get("X_PATIENCE", 120))
 
 
 def tag(offset, key, value):
@@ -130,12 +130,15 @@ class Pipe:
         self.block, self.items = block, 0
         graph.connect(self.source, block)
 
-    def write(self, array):
-        """Returns when the block has taken it all."""
+    def send(self, array):
         data = np.ascontiguousarray(array).tobytes()
         with os.fdopen(self.writing, "wb", closefd=False) as pipe:
             pipe.write(data)
         self.items += len(data) // self.block.input_signature().sizeof_stream_item(0)
+
+    def write(self, array):
+        """Returns when the block has taken it all."""
+        self.send(array)
         until(lambda: self.block.nitems_read(0) == self.items)
 
     def close(self):

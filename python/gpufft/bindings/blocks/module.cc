@@ -15,6 +15,7 @@ PYBIND11_MODULE(_blocks, module)
         .def("bytes_downloaded", &device_block::bytes_downloaded, "Bytes brought back across it.");
 
     bind_transforms(module);
+    bind_twins(module);
     bind_filters(module);
     bind_monitor(module);
     bind_consumers(module);
