@@ -22,6 +22,7 @@ parameters:
     default: '"hann"'
     options: ['"boxcar"', '"hann"', '"hamming"', '"blackman"', '"blackmanharris"', '"flattop"']
     option_labels: [Rectangular, Hann, Hamming, Blackman, Blackman-Harris, Flat top]
+-   {id: taps_per_bin, label: Taps per Bin, dtype: int, default: '1', hide: part}
 -   {id: overlap, label: Overlap, dtype: real, default: '0.5'}
 -   {id: average, label: Average (frames), dtype: int, default: '64'}
 -   id: traces
@@ -87,6 +88,7 @@ asserts:
 - ${ fft_size > 0 }
 - ${ sample_rate > 0 }
 - ${ 0 <= overlap < 1 }
+- ${ taps_per_bin > 0 }
 - ${ average > 0 }
 - ${ len(set(traces) & {"mean", "max", "min", "occupancy"}) == len(traces) > 0 }
 - ${ "occupancy" not in traces or threshold is not None }
@@ -105,6 +107,7 @@ templates:
             persistence_min_db=${persistence_min_db}, persistence_max_db=${persistence_max_db},
             persistence_levels=${persistence_levels}, persistence_bins=${persistence_bins},
             nthreads=${nthreads}, ignore_tags=(${ignore_tags or []}),
+            taps_per_bin=${taps_per_bin},
             device=${device}, ring_bytes=${ring_bytes}, max_wait_s=${max_wait_s})
     callbacks:
     - set_center_freq(${center_freq})
@@ -134,6 +137,8 @@ documentation: |-
     Persistence: set Pictures per Second to 10 or so, and an output appears that carries a histogram of level by frequency for Spectrum Display.
 
     cmd: takes the messages that tune a UHD or SoapySDR source (freq, tune, rate, time, chan, direction), and the keys average and threshold.
+
+    Taps per Bin: above 1, a polyphase filter bank, whose bins are flat and leak far less. 4 is usual. Typed taps must then number Taps per Bin times FFT Size.
 
     Advanced: the defaults need no touching. Device is the first GPU, else the CPU; type "cuda:1" for another. Ring Bytes sizes the buffers (0 chooses). Max Wait is the longest that input gathers into a batch.
 

@@ -20,6 +20,7 @@ parameters:
     default: '"boxcar"'
     options: ['"boxcar"', '"hann"', '"hamming"', '"blackman"', '"blackmanharris"', '"flattop"']
     option_labels: [Rectangular, Hann, Hamming, Blackman, Blackman-Harris, Flat top]
+-   {id: taps_per_bin, label: Taps per Bin, dtype: int, default: '1', hide: part}
 -   {id: overlap, label: Overlap, dtype: real, default: '0'}
 -   {id: shift, label: Shift, dtype: enum, options: ['True', 'False'], option_labels: ['Yes', 'No']}
 -   {id: output, label: Output, dtype: enum, options: [complex, power, db],
@@ -41,6 +42,7 @@ outputs:
 asserts:
 - ${ fft_size > 0 }
 - ${ 0 <= overlap < 1 }
+- ${ taps_per_bin > 0 }
 
 templates:
     imports: |-
@@ -49,6 +51,7 @@ templates:
     make: |-
         gpufft.stream_fft(${fft_size}, format="${format}", window=${window or '[]'},
             overlap=${overlap}, shift=${shift}, output="${output}", nthreads=${nthreads},
+            taps_per_bin=${taps_per_bin},
             device=${device}, ring_bytes=${ring_bytes}, max_wait_s=${max_wait_s})
     callbacks:
     - set_window(${window or '[]'})
@@ -65,6 +68,8 @@ documentation: |-
     Overlap: the share of a frame that the next one repeats, from 0 to below 1.
 
     Shift: puts the lowest frequency first and 0 Hz in the middle.
+
+    Taps per Bin: above 1, a polyphase filter bank, whose bins are flat and leak far less. 4 is usual. Typed taps must then number Taps per Bin times FFT Size.
 
     Advanced: the defaults need no touching. Device is the first GPU, else the CPU; type "cuda:1" for another. Ring Bytes sizes the buffers (0 chooses). Max Wait is the longest that input gathers into a batch.
 

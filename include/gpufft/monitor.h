@@ -54,6 +54,8 @@ typedef struct {
      * the time moves on by what was lost.
      */
     bool detect_stalls;
+    /** Above 1, a polyphase filter bank: see gpufft_window. 0 means 1. */
+    size_t taps_per_bin;
 } gpufft_monitor_config;
 
 /** Where rows go: host memory for `capacity` of them. */

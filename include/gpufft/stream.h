@@ -37,7 +37,13 @@ GPUFFT_API size_t gpufft_format_bytes(gpufft_format format);
 
 GPUFFT_API bool gpufft_format_is_real(gpufft_format format);
 
-/** A name or taps, not both. Neither means no window. */
+/**
+ * A name or taps, not both. Neither means no window.
+ *
+ * With taps_per_bin above 1, a frame spans taps_per_bin * fft_size samples, which are windowed and
+ * then summed onto fft_size points. Taps are used as they are. Otherwise the window is multiplied
+ * by a sinc one bin wide: sinc(n / fft_size - taps_per_bin / 2).
+ */
 typedef struct {
     /** "boxcar", "hann", "hamming", "blackman", "blackmanharris" or "flattop": periodic. */
     const char *name;

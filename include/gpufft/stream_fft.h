@@ -28,6 +28,8 @@ typedef struct {
     bool two_sided; /**< Real formats give all fft_size bins instead of fft_size / 2 + 1. */
     gpufft_output output;
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
+    /** Above 1, a polyphase filter bank: see gpufft_window. 0 means 1. */
+    size_t taps_per_bin;
 } gpufft_stream_fft_config;
 
 /** On failure *fft is NULL and gpufft_last_error() says why. */

@@ -23,7 +23,7 @@ typedef struct {
     float *output;
     size_t frames, size, hop, folds, rotate, rotate_step, padding, silent;
     gpufft_format format;
-    bool real_output; /* For a real format with one fold and no rotation. */
+    bool real_output; /* For a real format. */
 } gpufft_gather;
 
 /**

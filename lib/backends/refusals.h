@@ -18,8 +18,8 @@ static inline const char *gpufft_gather_refusal(const gpufft_gather *a)
     if (!a->window && (a->folds != 1 || a->rotate_step || a->padding || a->silent))
         return "the gather kernel folds only with a window";
     const bool real = a->format == GPUFFT_FORMAT_F32 || a->format == GPUFFT_FORMAT_S16;
-    if (a->real_output && (!real || a->folds != 1 || a->padding || a->silent))
-        return "the gather kernel gives real frames only from real samples, in one fold";
+    if (a->real_output && !real)
+        return "the gather kernel gives real frames only from real samples";
     return NULL;
 }
 

@@ -72,7 +72,7 @@ static gpufft_status set_map(gpufft_channelizer *channelizer, const size_t *chan
 static gpufft_status reset(gpufft_channelizer *channelizer)
 {
     const gpufft_framer *framer = &channelizer->framer;
-    const size_t history = framer->folds * framer->size - framer->hop;
+    const size_t history = gpufft_framer_span(framer) - framer->hop;
     channelizer->step = 0;
     return gpufft_pipeline_restart(framer->pipeline, history * gpufft_format_bytes(framer->format),
                                    NULL);
@@ -95,7 +95,7 @@ static gpufft_status init(gpufft_channelizer *channelizer, gpufft_device *device
     const gpufft_slot_sizes sizes = {.output_bytes = {framer->chunk_frames * vector_bytes}};
     TRY(gpufft_framer_open(framer, device, sizes, config->threads));
 
-    const size_t span = framer->folds * framer->size;
+    const size_t span = gpufft_framer_span(framer);
     float *reversed = NULL;
     CALLOC(reversed, span);
     for (size_t i = 0; i < config->tap_count; i++)

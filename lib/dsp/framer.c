@@ -10,16 +10,18 @@
 enum { COMPLEX_BYTES = 2 * sizeof(float) };
 
 gpufft_status gpufft_framer_overlap(gpufft_framer *framer, size_t fft_size, gpufft_format format,
-                                    double overlap)
+                                    double overlap, size_t taps_per_bin)
 {
     REQUIRE(fft_size >= 1 && fft_size <= GPUFFT_MAX_FFT_SIZE,
             "fft_size must be from 1 to %zu, not %zu", GPUFFT_MAX_FFT_SIZE, fft_size);
     REQUIRE(gpufft_format_bytes(format) > 0, "format must be a gpufft_format, not %d", (int)format);
     REQUIRE(overlap >= 0.0 && overlap < 1.0, "overlap must be at least 0 and below 1, not %g",
             overlap);
+    REQUIRE(taps_per_bin <= GPUFFT_MAX_FFT_SIZE / fft_size,
+            "taps_per_bin times fft_size must be at most %zu", GPUFFT_MAX_FFT_SIZE);
     framer->format = format;
     framer->size = fft_size;
-    framer->folds = 1;
+    framer->folds = max_size(taps_per_bin, 1);
     framer->hop = max_size(1, fft_size - (size_t)floor(overlap * (double)fft_size));
     return GPUFFT_OK;
 }
@@ -40,7 +42,7 @@ void gpufft_framer_shape(gpufft_framer *framer)
 void gpufft_framer_chunk(gpufft_framer *framer, const gpufft_device *device, size_t output_bytes)
 {
     const size_t sample_bytes = gpufft_format_bytes(framer->format);
-    const size_t overlap = framer->folds * framer->size - framer->hop;
+    const size_t overlap = gpufft_framer_span(framer) - framer->hop;
     framer->chunk_frames = gpufft_chunk_frames(
         device, framer->hop * sample_bytes, overlap * sample_bytes, output_bytes,
         framer->bins * (framer->one_at_a_time ? 1 : COMPLEX_BYTES), output_bytes ? 1 : 4);
@@ -66,7 +68,7 @@ gpufft_status gpufft_framer_open(gpufft_framer *framer, gpufft_device *device,
     TRY(gpufft_plans_open(&framer->plans, device, &descriptor));
 
     const size_t sample_bytes = gpufft_format_bytes(framer->format);
-    const size_t span = framer->folds * framer->size;
+    const size_t span = gpufft_framer_span(framer);
     sizes.work_bytes = framer->plans.work_bytes;
     sizes.scratch_bytes[0] = frames * framer->plans.input_bytes;
     if (gpufft_framer_scratch(framer) == 1 || framer->rotate)
@@ -91,7 +93,7 @@ void gpufft_framer_close(gpufft_framer *framer)
 
 gpufft_status gpufft_framer_set_window(gpufft_framer *framer, float *taps)
 {
-    const size_t span = framer->folds * framer->size;
+    const size_t span = gpufft_framer_span(framer);
     if (shifts_output(framer) && framer->size % 2 == 0)
         for (size_t n = 1; n < span; n += 2)
             taps[n] = -taps[n];
@@ -108,7 +110,7 @@ gpufft_job gpufft_framer_job(const gpufft_framer *framer, const void *samples, s
                              size_t most_frames)
 {
     const size_t sample_bytes = gpufft_format_bytes(framer->format);
-    const size_t span = framer->folds * framer->size;
+    const size_t span = gpufft_framer_span(framer);
     const size_t kept = gpufft_pipeline_kept_bytes(framer->pipeline) / sample_bytes;
     size_t frames = kept + sample_count < span ? 0 : (kept + sample_count - span) / framer->hop + 1;
     if (frames > most_frames) {

@@ -30,7 +30,13 @@ typedef struct {
 
 /** Checks what stream_fft and the monitor both take, and sets format, size, folds and hop. */
 gpufft_status gpufft_framer_overlap(gpufft_framer *framer, size_t fft_size, gpufft_format format,
-                                    double overlap);
+                                    double overlap, size_t taps_per_bin);
+
+/** The samples in a frame. */
+static inline size_t gpufft_framer_span(const gpufft_framer *framer)
+{
+    return framer->folds * framer->size;
+}
 
 /** Sets bins and rotate, which the owner needs to size its buffers. */
 void gpufft_framer_shape(gpufft_framer *framer);

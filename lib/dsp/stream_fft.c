@@ -28,7 +28,7 @@ gpufft_status gpufft_output_parse(const char *name, gpufft_output *output)
 static gpufft_status set_window(gpufft_stream_fft *fft, const gpufft_window *window)
 {
     float *taps = NULL;
-    TRY(gpufft_window_taps(window, fft->framer.size, &taps));
+    TRY(gpufft_window_taps(window, fft->framer.size, fft->framer.folds, &taps));
     return gpufft_framer_set_window(&fft->framer, taps);
 }
 
@@ -37,8 +37,9 @@ static gpufft_status init(gpufft_stream_fft *fft, gpufft_device *device,
 {
     gpufft_framer *framer = &fft->framer;
     fft->lock = GPUFFT_LOCK_INITIALIZER;
-    TRY(gpufft_framer_overlap(framer, config->fft_size, config->format, config->overlap));
-    TRY(gpufft_window_check(&config->window, config->fft_size));
+    TRY(gpufft_framer_overlap(framer, config->fft_size, config->format, config->overlap,
+                              config->taps_per_bin));
+    TRY(gpufft_window_check(&config->window, framer->size, framer->folds));
     framer->real = gpufft_format_is_real(config->format) && !config->two_sided;
     framer->inverse = config->inverse;
     framer->shift = config->shift;

@@ -23,7 +23,7 @@ static const double weights[][TERMS] = {
     {0.21557895, -0.41663158, 0.277263158, -0.083578947, 0.006947368},
 };
 
-static gpufft_status find(const gpufft_window *window, size_t size, size_t *index)
+static gpufft_status find(const gpufft_window *window, size_t size, size_t folds, size_t *index)
 {
     *index = 0;
     REQUIRE(window, "window must not be NULL");
@@ -31,18 +31,19 @@ static gpufft_status find(const gpufft_window *window, size_t size, size_t *inde
         REQUIRE(window->tap_count == 0, "window must be a name or taps, not both");
         return gpufft_choose("window", window->name, names, COUNT_OF(names), index);
     }
-    REQUIRE(window->tap_count == 0 || window->tap_count == size,
-            "window must have fft_size (%zu) taps or none, not %zu", size, window->tap_count);
+    REQUIRE(window->tap_count == 0 || window->tap_count == folds * size,
+            "window must have %sfft_size (%zu) taps or none, not %zu",
+            folds > 1 ? "taps_per_bin times " : "", folds * size, window->tap_count);
     return gpufft_require_finite("window", window->taps, window->tap_count);
 }
 
-gpufft_status gpufft_window_check(const gpufft_window *window, size_t size)
+gpufft_status gpufft_window_check(const gpufft_window *window, size_t size, size_t folds)
 {
     size_t index = 0;
-    return find(window, size, &index);
+    return find(window, size, folds, &index);
 }
 
-static float cosine_sum(const double *weight, double angle)
+static double cosine_sum(const double *weight, double angle)
 {
     const double cosine = cos(angle);
     double sum = weight[0], previous = 1.0, current = cosine;
@@ -52,21 +53,32 @@ static float cosine_sum(const double *weight, double angle)
         previous = current;
         current = next;
     }
-    return (float)sum;
+    return sum;
 }
 
-gpufft_status gpufft_window_taps(const gpufft_window *window, size_t size, float **taps)
+static double sinc(double x)
+{
+    return x == 0.0 ? 1.0 : sin(M_PI * x) / (M_PI * x);
+}
+
+gpufft_status gpufft_window_taps(const gpufft_window *window, size_t size, size_t folds,
+                                 float **taps)
 {
     size_t index = 0;
-    TRY(find(window, size, &index));
-    CALLOC(*taps, size);
+    TRY(find(window, size, folds, &index));
+    const size_t span = folds * size;
+    CALLOC(*taps, span);
     if (window->tap_count) {
-        memcpy(*taps, window->taps, size * sizeof **taps);
+        memcpy(*taps, window->taps, span * sizeof **taps);
         return GPUFFT_OK;
     }
-    const double step = 2.0 * M_PI / (double)size;
-    for (size_t n = 0; n < size; n++)
-        (*taps)[n] = index == 0 || size == 1 ? 1.0F : cosine_sum(weights[index], step * (double)n);
+    const double step = 2.0 * M_PI / (double)span;
+    for (size_t n = 0; n < span; n++) {
+        double tap = index == 0 || span == 1 ? 1.0 : cosine_sum(weights[index], step * (double)n);
+        if (folds > 1)
+            tap *= sinc((double)n / (double)size - (double)folds / 2);
+        (*taps)[n] = (float)tap;
+    }
     return GPUFFT_OK;
 }
 

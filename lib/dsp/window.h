@@ -16,10 +16,11 @@ typedef struct {
     size_t lag_frames;
 } gpufft_window_shape;
 
-gpufft_status gpufft_window_check(const gpufft_window *window, size_t size);
+gpufft_status gpufft_window_check(const gpufft_window *window, size_t size, size_t folds);
 
-/** Points *taps at `size` new floats, for the caller to free. No window gives ones. */
-gpufft_status gpufft_window_taps(const gpufft_window *window, size_t size, float **taps);
+/** Points *taps at folds * size new floats, for the caller to free. No window counts as ones. */
+gpufft_status gpufft_window_taps(const gpufft_window *window, size_t size, size_t folds,
+                                 float **taps);
 
 gpufft_window_shape gpufft_window_measure(const float *taps, size_t size, size_t hop);
 

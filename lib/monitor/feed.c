@@ -40,7 +40,7 @@ static void time_row(gpufft_monitor *monitor, gpufft_feed *feed)
     gpufft_position *at = &monitor->at;
     if (at->row_timed)
         return;
-    read_tags(monitor, feed, at->row_start + monitor->reducer.framer.size);
+    read_tags(monitor, feed, at->row_start + gpufft_framer_span(&monitor->reducer.framer));
     at->row_date = gpufft_timeline_date_of(&monitor->timeline, at->row_start);
     if (monitor->timeline.stamped)
         at->row_stamp = gpufft_timeline_stamp_of(&monitor->timeline, at->row_start);
@@ -66,7 +66,7 @@ static bool describe_row(gpufft_monitor *monitor, size_t index, uint64_t frames,
     }
     *row = gpufft_feed_axis(monitor);
     row->sample_start = start;
-    row->sample_count = (frames - 1) * framer->hop + framer->size;
+    row->sample_count = (frames - 1) * framer->hop + gpufft_framer_span(framer);
     row->sample_step = frames * framer->hop;
     row->frames = good;
     row->independent_frames = monitor->known_independent;

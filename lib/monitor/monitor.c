@@ -45,7 +45,8 @@ static gpufft_status check_average(uint64_t average)
 static gpufft_status configure(gpufft_reducer *reducer, const gpufft_monitor_config *config)
 {
     gpufft_framer *framer = &reducer->framer;
-    TRY(gpufft_framer_overlap(framer, config->fft_size, config->format, config->overlap));
+    TRY(gpufft_framer_overlap(framer, config->fft_size, config->format, config->overlap,
+                              config->taps_per_bin));
     framer->real = gpufft_format_is_real(config->format);
     framer->shift = true;
     gpufft_framer_shape(framer);
@@ -96,10 +97,10 @@ static gpufft_status init(gpufft_monitor *monitor, gpufft_device *device,
     TRY(configure(reducer, config));
 
     float *taps = NULL;
-    TRY(gpufft_window_taps(&config->window, framer->size, &taps));
+    TRY(gpufft_window_taps(&config->window, framer->size, framer->folds, &taps));
     gpufft_status status =
         gpufft_scaling_open(&monitor->scaling, config, framer->bins,
-                            gpufft_window_measure(taps, framer->size, framer->hop));
+                            gpufft_window_measure(taps, gpufft_framer_span(framer), framer->hop));
     if (status == GPUFFT_OK)
         status =
             gpufft_reducer_open(reducer, device, config->persistence.levels > 0, config->threads);
@@ -247,8 +248,8 @@ gpufft_monitor_info gpufft_monitor_read_info(gpufft_monitor *monitor)
         .first_bin_hz = axis.first_bin_hz,
         .bin_hz = axis.bin_hz,
         .rbw_hz = axis.rbw_hz,
-        .min_burst_s =
-            (double)(reducer->framer.size + reducer->framer.hop - 1) / axis.sample_rate_hz,
+        .min_burst_s = (double)(gpufft_framer_span(&reducer->framer) + reducer->framer.hop - 1) /
+                       axis.sample_rate_hz,
         .persistence_bins = reducer->histogram.groups,
         .samples = samples_consumed(monitor),
         .frames = at->ended_frames + reducer->open_frames,

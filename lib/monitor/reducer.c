@@ -43,7 +43,7 @@ gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device
                                   bool with_histogram, size_t threads)
 {
     gpufft_framer *framer = &reducer->framer;
-    framer->one_at_a_time = !with_histogram && !framer->real &&
+    framer->one_at_a_time = !with_histogram && !framer->real && framer->folds == 1 &&
                             framer->size == floor_power_of_two(framer->size) &&
                             framer->size >= device->backend->smallest_welch &&
                             framer->size <= device->backend->largest_welch;

@@ -20,6 +20,7 @@ DROP_IN_OPTIONS = {**DEVICE_OPTIONS, "nthreads": [*BAD_COUNTS[2:], 257]}
 FRAMING = {
     "fft_size": [*BAD_COUNTS, 2**26 + 1],
     "format": ["cs12", "CF32", ""],
+    "taps_per_bin": [*BAD_COUNTS, 2**24],
     "overlap": [-0.1, 1, NAN],
     "window": ["han", [1] * 7, [NAN] * 8, [1j] * 8, np.ones((8, 8))],
 }

@@ -30,6 +30,8 @@ struct spectrum_monitor_options : device_options {
     int nthreads = 1;
     /** Any of "rx_freq", "rx_rate" and "rx_time": input tags to pass over. */
     std::vector<std::string> ignore_tags;
+    /** Above 1, a polyphase filter bank, whose frames span this many times fft_size. */
+    int taps_per_bin = 1;
 };
 
 /**

@@ -14,6 +14,8 @@ struct stream_fft_options : device_options {
     bool shift = true;              /**< Real formats are lowest frequency first either way. */
     std::string output = "complex"; /**< "complex", "power" or "db". */
     int nthreads = 1;
+    /** Above 1, a polyphase filter bank, whose frames span this many times fft_size. */
+    int taps_per_bin = 1;
 };
 
 /** Samples in, one unscaled forward transform per frame out. */

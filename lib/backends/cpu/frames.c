@@ -21,7 +21,7 @@ INLINE void unpack_run(gpufft_format format, bool real_output, bool windowed, bo
         const float re = gpufft_unpack(format, samples, index) * weight;
         const float im = real_input ? 0.0F : gpufft_unpack(format, samples, index + 1) * weight;
         if (real_output) {
-            to[i] = re;
+            to[i] = add ? to[i] + re : re;
         } else {
             to[2 * i] = add ? to[2 * i] + re : re;
             to[2 * i + 1] = add ? to[2 * i + 1] + im : im;
@@ -52,12 +52,13 @@ INLINE void gather_as(gpufft_format format, bool real_output, const gpufft_gathe
         const size_t skip = gpufft_gather_skip(a, frame);
         if (!a->window) {
             unpack_fold(format, real_output, false, false, a, frame, 0, 0);
-        } else if (real_output || (a->folds == 1 && skip == 0)) {
+        } else if (a->folds == 1 && skip == 0) {
             unpack_fold(format, real_output, true, false, a, frame, 0, 0);
         } else {
-            memset(a->output + 2 * frame * a->size, 0, 2 * a->size * sizeof(float));
+            const size_t floats = (real_output ? 1 : 2) * a->size;
+            memset(a->output + frame * floats, 0, floats * sizeof(float));
             for (size_t fold = skip / a->size; fold < a->folds; fold++)
-                unpack_fold(format, false, true, true, a, frame, fold,
+                unpack_fold(format, real_output, true, true, a, frame, fold,
                             skip - min_size(skip, fold * a->size));
         }
     }

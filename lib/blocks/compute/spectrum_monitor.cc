@@ -71,6 +71,7 @@ public:
         config.display_bins = at_least(0, options.display_bins, "display_bins");
         config.persistence = d_persistence;
         config.threads = d_threads;
+        config.taps_per_bin = at_least(1, options.taps_per_bin, "taps_per_bin");
         config.detect_stalls = true;
         d_monitor = create<decltype(d_monitor)>(gpufft_monitor_create, c_device(), &config);
 

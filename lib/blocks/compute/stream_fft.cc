@@ -27,6 +27,7 @@ public:
         config.shift = options.shift;
         check(gpufft_output_parse(options.output.c_str(), &config.output));
         config.threads = d_threads;
+        config.taps_per_bin = at_least(1, options.taps_per_bin, "taps_per_bin");
         d_fft = create<decltype(d_fft)>(gpufft_stream_fft_create, c_device(), &config);
         const size_t value_bytes =
             config.output == GPUFFT_OUTPUT_COMPLEX ? sizeof(gr_complex) : sizeof(float);

@@ -39,7 +39,7 @@ void bind_fft(py::module_ &module, const char *name)
 stream_fft::sptr make_stream_fft(const py::object &fft_size, const std::string &format,
                                  double overlap, const py::object &window, bool shift,
                                  const std::string &output, const py::object &nthreads,
-                                 DEVICE_PARAMETERS)
+                                 const py::object &taps_per_bin, DEVICE_PARAMETERS)
 {
     auto options = device_options<gr::gpufft::stream_fft_options>(device, ring_bytes, max_wait_s);
     options.format = format;
@@ -48,6 +48,7 @@ stream_fft::sptr make_stream_fft(const py::object &fft_size, const std::string &
     options.shift = shift;
     options.output = output;
     options.nthreads = whole(nthreads, "nthreads");
+    options.taps_per_bin = whole(taps_per_bin, "taps_per_bin");
     return released(stream_fft::make, whole(fft_size, "fft_size"), options);
 }
 
@@ -98,7 +99,8 @@ void bind_transforms(py::module_ &module)
         .def(py::init(&make_stream_fft), py::arg("fft_size"), py::kw_only(),
              py::arg("format") = defaults.format, py::arg("overlap") = defaults.overlap,
              py::arg("window") = py::list(), py::arg("shift") = defaults.shift,
-             py::arg("output") = defaults.output, py::arg("nthreads") = 1, DEVICE_KEYWORDS)
+             py::arg("output") = defaults.output, py::arg("nthreads") = 1,
+             py::arg("taps_per_bin") = 1, DEVICE_KEYWORDS)
         .def("bins", &stream_fft::bins, "The output's vector length.")
         .def(
             "set_window",
