@@ -3,7 +3,9 @@
 
 import ctypes
 import math
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from ctypes import byref, c_bool, c_int, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
@@ -14,6 +16,7 @@ from .jobs import Array
 from .timing import clocked, time_runs
 
 BUS_COPY_BYTES = 64 << 20
+FILE_PIECE_BYTES = 4 << 20
 
 
 class Cuda:
@@ -22,6 +25,7 @@ class Cuda:
     def __init__(self, ordinal: int) -> None:
         self._library = ctypes.CDLL(str(Path(__file__).with_name("libcuda_peer.so")))
         self._library.peer_describe.restype = ctypes.c_char_p
+        self._ordinal = ordinal
         self.call("open", c_int(ordinal))
 
     def call(self, name: str, *arguments: object) -> None:
@@ -42,6 +46,24 @@ class Cuda:
         copy = (host.address, device.address, c_size_t(BUS_COPY_BYTES), c_bool(up), c_bool(down))
         run = clocked(lambda repeats: self.call("bus", *copy, c_size_t(repeats)))
         return [BUS_COPY_BYTES / run_s for run_s in time_runs(run, 0.15)]
+
+    def file_rate(self, path: Path, threads: int) -> float:
+        """Bytes a second that so many threads read from a file and upload, and do nothing else."""
+        buffers = [
+            [Memory(self, 2 * FILE_PIECE_BYTES, pinned=pinned) for pinned in (True, False)]
+            for _ in range(threads)
+        ]
+        end = path.stat().st_size // FILE_PIECE_BYTES * FILE_PIECE_BYTES
+
+        def copy(lane: int) -> None:
+            sizes = (lane * FILE_PIECE_BYTES, threads * FILE_PIECE_BYTES, end, FILE_PIECE_BYTES)
+            addresses = (memory.address for memory in buffers[lane])
+            self.call("read_up", self._ordinal, file.fileno(), *map(c_size_t, sizes), *addresses)
+
+        with path.open("rb") as file, ThreadPoolExecutor(threads) as pool:
+            began = time.perf_counter()
+            list(pool.map(copy, range(threads)))
+            return end / (time.perf_counter() - began)
 
 
 class Memory:

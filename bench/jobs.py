@@ -105,6 +105,15 @@ def powers(size: int) -> Job:
     )
 
 
+def integrated(size: int, count: int, term: Callable[[Samples, int], Array], **fields: Any) -> Job:
+    """Sums of `count` vectors. `term` gives those whose frames start from a sample on."""
+
+    def expected(samples: Samples, first: int) -> Array:
+        return np.asarray(term(samples, first * count * size).sum(axis=0))
+
+    return Job(expected, POWER_TOLERANCE, count * size, size, **fields)
+
+
 def hop(size: int, overlap: float) -> int:
     return size - int(overlap * size)
 

@@ -20,7 +20,7 @@ from .report import HEADING, Report, Row, lines
 from .setting import CORES, Case, NoGpu, Setting, describe
 
 SHORT_TABLE = re.compile(
-    r"^(fft/(4096|65536|neighbours)|monitor/cs8|filter/(4095|channelizer)|study/one-frame)$"
+    r"^(fft/(4096|65536)|flowgraph/spectrometer|monitor/cs8|filter/(4095|channelizer)|study/one-frame)$"
 )
 
 

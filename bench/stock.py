@@ -82,38 +82,46 @@ def convolution(seconds: float, tap_count: int) -> list[Figure]:
     )
 
 
+def welch_job(size: int, sample_format: str, overlap: float) -> jobs.Job:
+    # Long rows need rings of as many frames, and cost the same for each.
+    return jobs.welch(size, sample_format, overlap, 64 if size <= 65536 else 4)
+
+
+def connect_welch(graph: Graph, overlap: float, sink: Any, tap_count: int = 0) -> None:
+    """Overlapping frames take turns among branches, and each block has a thread of its own."""
+    size = graph.job.output_length
+    hop = jobs.hop(size, overlap)
+    branches, average = size // hop, graph.job.step // hop
+    front = [graph.source]
+    if graph.job.format == "cs8":
+        front.append(blocks.interleaved_char_to_complex(True, 128))
+    if graph.job.format == "cs16":
+        front.append(blocks.interleaved_short_to_complex(True, False, 32768))
+    if tap_count:
+        front.append(_filter_block(tap_count))
+    if len(front) > 1:
+        graph.connect(*front)
+    total = blocks.add_ff(size)
+    for branch in range(branches):
+        skip = [blocks.skiphead(gr.sizeof_gr_complex, branch * hop)] if branch else []
+        frames = (to_vectors(size), fft_block(size), blocks.complex_to_mag_squared(size))
+        rows = blocks.integrate_ff(average // branches, size)
+        graph.connect(front[-1], *skip, *frames, rows, (total, branch))
+    offset_db = -10 * math.log10(average * sum(jobs.window(size)) ** 2)
+    graph.connect(total, blocks.nlog10_ff(10, size, offset_db), sink)
+
+
 @functools.cache
 def welch(
     seconds: float, size: int, sample_format: str, overlap: float, tap_count: int = 0
 ) -> list[Figure]:
-    """Overlapping frames take turns among branches, and each block has a thread of its own."""
-    # Long rows need rings of as many frames, and cost the same for each.
-    average = 64 if size <= 65536 else 4
-    hop = jobs.hop(size, overlap)
-    branches = size // hop
-    job = jobs.welch(size, sample_format, overlap, average)
+    job = welch_job(size, sample_format, overlap)
     if tap_count:
         job = jobs.after_filter(job, tap_count)
-    offset_db = -10 * math.log10(average * sum(jobs.window(size)) ** 2)
 
     def build(ring_bytes: int) -> Graph:
         graph = Graph(job, ring_bytes=ring_bytes)
-        front = [graph.source]
-        if sample_format == "cs8":
-            front.append(blocks.interleaved_char_to_complex(True, 128))
-        if sample_format == "cs16":
-            front.append(blocks.interleaved_short_to_complex(True, False, 32768))
-        if tap_count:
-            front.append(_filter_block(tap_count))
-        if len(front) > 1:
-            graph.connect(*front)
-        total = blocks.add_ff(size)
-        for branch in range(branches):
-            skip = [blocks.skiphead(gr.sizeof_gr_complex, branch * hop)] if branch else []
-            frames = (to_vectors(size), fft_block(size), blocks.complex_to_mag_squared(size))
-            rows = blocks.integrate_ff(average // branches, size)
-            graph.connect(front[-1], *skip, *frames, rows, (total, branch))
-        graph.connect(total, blocks.nlog10_ff(10, size, offset_db), graph.sink)
+        connect_welch(graph, overlap, graph.sink, tap_count)
         return graph
 
     return _tuned(build, seconds, size)

@@ -10,6 +10,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <unistd.h>
 
 #define TRY(call)                                                                                  \
     do {                                                                                           \
@@ -27,6 +28,8 @@ int peer_alloc(void **memory, size_t bytes, bool pinned);
 int peer_free(void *memory, bool pinned);
 int peer_copy(void *to, const void *from, size_t bytes);
 int peer_bus(char *host, char *device, size_t bytes, bool up, bool down, size_t repeats);
+int peer_read_up(int ordinal, int file, size_t first, size_t stride, size_t end, size_t piece_bytes,
+                 char *host, char *device);
 int peer_plan(cufftHandle *plan, int rank, int *shape, int frames);
 int peer_destroy(cufftHandle plan);
 int peer_transform(cufftHandle plan, cufftComplex *input, cufftComplex *output, size_t repeats);
@@ -91,6 +94,35 @@ int peer_bus(char *host, char *device, size_t bytes, bool up, bool down, size_t 
                                 downloads));
     }
     return peer_synchronize();
+}
+
+static int read_up(cudaStream_t streams[2], int file, size_t first, size_t stride, size_t end,
+                   size_t piece_bytes, char *host, char *device)
+{
+    for (size_t side = 0; first + piece_bytes <= end; first += stride, side = 1 - side) {
+        char *piece = host + side * piece_bytes;
+        TRY(cudaStreamSynchronize(streams[side]));
+        if (pread(file, piece, piece_bytes, (off_t)first) != (ssize_t)piece_bytes)
+            return cudaErrorOperatingSystem;
+        TRY(cudaMemcpyAsync(device + side * piece_bytes, piece, piece_bytes, cudaMemcpyHostToDevice,
+                            streams[side]));
+    }
+    TRY(cudaStreamSynchronize(streams[0]));
+    return (int)cudaStreamSynchronize(streams[1]);
+}
+
+/* One thread's share of copying a file to the GPU. Both buffers hold two pieces, used in turn. */
+int peer_read_up(int ordinal, int file, size_t first, size_t stride, size_t end, size_t piece_bytes,
+                 char *host, char *device)
+{
+    cudaStream_t streams[2] = {NULL, NULL};
+    TRY(cudaSetDevice(ordinal));
+    for (size_t side = 0; side < 2; side++)
+        TRY(cudaStreamCreateWithFlags(&streams[side], cudaStreamNonBlocking));
+    const int status = read_up(streams, file, first, stride, end, piece_bytes, host, device);
+    for (size_t side = 0; side < 2; side++)
+        TRY(cudaStreamDestroy(streams[side]));
+    return status;
 }
 
 int peer_plan(cufftHandle *plan, int rank, int *shape, int frames)

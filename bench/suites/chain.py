@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Blocks of ours in a row, whose samples stay on the GPU."""
 
+from dataclasses import replace
+
+from gnuradio import blocks, gpufft
+
 from .. import jobs, stock
 from ..graph import Graph
 from ..report import Row
@@ -52,4 +56,30 @@ def filter_into_monitor(setting: Setting) -> Row:
     return row
 
 
-CASES: dict[str, Case] = {"four-ffts": four_ffts, "filter-monitor": filter_into_monitor}
+def eight_filters(setting: Setting) -> Row:
+    """On one source, each decimating by 100. They share one upload, and wait asleep."""
+    tap_count, decimation = setting.size(4095, 255), 100
+    full = jobs.convolution(tap_count)
+    job = replace(
+        full,
+        expected=lambda samples, first: full.expected(samples, first * decimation)[::decimation],
+        step=decimation,
+        checked_items=-(-full.checked_items // decimation),
+    )
+    graph, taps = Graph(job), jobs.taps(tap_count).tolist()
+    for sink in [graph.sink, *(blocks.null_sink(8) for _ in range(7))]:
+        graph.connect(
+            graph.source, gpufft.fft_filter_ccc(decimation, taps, **setting.options()), sink
+        )
+    figure = graph.measure(setting.seconds)
+    row = setting.rate_row(figure)
+    row.note = f"{figure.cores:.2f} cores were busy"
+    setting.beside_bus(row, 8, None, down=False)
+    return row
+
+
+CASES: dict[str, Case] = {
+    "eight-filters": eight_filters,
+    "four-ffts": four_ffts,
+    "filter-monitor": filter_into_monitor,
+}

@@ -6,12 +6,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, BinaryIO
 
 import numpy as np
 from gnuradio import blocks, gpufft, gr
 
 from .. import jobs, stock
+from ..flowgraphs import Kit
+from ..graph import PATIENCE_S
 from ..report import Row
 from ..setting import Case, Setting
 from . import fft
@@ -19,6 +22,7 @@ from . import fft
 SIZE = 1024
 VECTOR_BYTES = SIZE * gr.sizeof_gr_complex
 SLOW_RATE = 2.4e6
+AUDIO_RATE = 48e3
 VECTOR = jobs.noise("cf32", SIZE).tobytes()
 
 
@@ -133,10 +137,51 @@ def feedback(setting: Setting) -> Row:
     return row
 
 
+def _through_ffts(kit: Kit, top: Any, gain: Any, throttle: Any) -> None:
+    there_and_back = (kit.fft_vcc(SIZE, forward, []) for forward in (True, False))
+    top.connect(
+        gain, stock.to_vectors(SIZE), *there_and_back, blocks.vector_to_stream(8, SIZE), throttle
+    )
+
+
+def _beside_monitor(kit: Kit, top: Any, gain: Any, throttle: Any) -> None:
+    top.connect(gain, throttle)
+    if kit.setting:
+        top.connect(gain, kit.spectrum_monitor(SIZE, AUDIO_RATE), blocks.null_sink(4 * SIZE))
+
+
+def gain_delay(connect: Callable[[Kit, Any, Any, Any], None], setting: Setting) -> Row:
+    """From a change of gain at the source, to its arrival at a sink that sets the pace."""
+    rate = AUDIO_RATE * (10 if setting.tiny else 1)
+
+    def measure(kit: Kit) -> float:
+        top, gain = gr.top_block(), blocks.multiply_const_cc(0)
+        throttle, probe = blocks.throttle(gr.sizeof_gr_complex, rate), blocks.probe_signal_c()
+        top.connect(blocks.vector_source_c([1] * SIZE, True), gain)
+        top.connect(throttle, probe)
+        connect(kit, top, gain, throttle)
+        top.start()
+        time.sleep(setting.seconds)
+        began = time.perf_counter()
+        gain.set_k(1)
+        while not probe.level() and time.perf_counter() < began + PATIENCE_S:
+            time.sleep(0.002)
+        elapsed_s = time.perf_counter() - began
+        top.stop()
+        top.wait()
+        return elapsed_s
+
+    row = Row(measure(Kit(setting)), "s", device=setting.device)
+    setting.beside_peer(row, "stock, default rings", lambda: measure(Kit()), 2, on_cpu=False)
+    return row
+
+
 CASES: dict[str, Case] = {
     "head": head,
     "paced-delay": _frame_delay(filling=False),
     "pipe-delay": _frame_delay(filling=True),
     "monitor-pipe-delay": row_delay,
     "feedback": feedback,
+    "gain-through-ffts": partial(gain_delay, _through_ffts),
+    "gain-beside-monitor": partial(gain_delay, _beside_monitor),
 }

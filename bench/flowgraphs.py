@@ -1,0 +1,166 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Users' whole flowgraphs. Each is written once, and built of stock blocks or of ours."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from gnuradio import blocks, fft, gpufft
+from scipy import signal
+
+from . import jobs, stock
+from .files import FileGraph
+from .jobs import Array, Samples
+from .setting import Setting
+
+SUMMED = 64
+TAPS = 4
+ANTENNA_OFFSET = 12345
+# The monitor sizes its rings by the rate that it is told.
+UNPACED_RATE = 20e9
+
+
+@dataclass(frozen=True)
+class Kit:
+    """Gives blocks by their stock names: ours if it has a setting, and else stock's."""
+
+    setting: Setting | None = None
+    samples_per_s: float = 0
+
+    def __getattr__(self, name: str) -> Any:
+        if self.setting:
+            return partial(getattr(gpufft, name), **self.setting.options())
+        return getattr(fft if name == "fft_vcc" else blocks, name)
+
+    def monitor(self, graph: Any, sink: Any) -> None:
+        if not self.setting:
+            stock.connect_welch(graph, 0.5, sink)
+            return
+        rate = self.samples_per_s or UNPACED_RATE
+        block = self.spectrum_monitor(graph.job.output_length, rate, format=graph.job.format)
+        graph.connect(graph.source, block, sink)
+
+
+@dataclass(frozen=True)
+class Flowgraph:
+    job: Callable[[int], jobs.Job]
+    """For a size of FFT."""
+    connect: Callable[[Kit, FileGraph, int], None]
+
+
+def _spectra(samples: Samples, first: int, size: int) -> Array:
+    frames = samples(first, SUMMED * size).reshape(SUMMED, size)
+    return np.fft.fftshift(np.fft.fft(frames * jobs.window(size)), axes=-1)
+
+
+def _transformed(kit: Kit, graph: FileGraph, size: int, *front: Any) -> Any:
+    block = kit.fft_vcc(size, True, jobs.window(size), True)
+    graph.connect(*front, kit.stream_to_vector(8, size), block)
+    return block
+
+
+def _sum_powers(kit: Kit, graph: FileGraph, size: int, spectra: Any) -> None:
+    graph.connect(
+        spectra, kit.complex_to_mag_squared(size), kit.integrate_ff(SUMMED, size), graph.sink
+    )
+
+
+def _powers_job(size: int, sample_format: str = "cf32") -> jobs.Job:
+    def term(samples: Samples, first: int) -> Array:
+        return np.asarray(np.abs(_spectra(samples, first, size)) ** 2)
+
+    return jobs.integrated(size, SUMMED, term, output_type=np.float32, format=sample_format)
+
+
+def _spectrometer(kit: Kit, graph: FileGraph, size: int) -> None:
+    front = [graph.read(kit.file_source)]
+    if graph.job.format == "cs16":
+        front.append(kit.interleaved_short_to_complex(True, False, 32768))
+    _sum_powers(kit, graph, size, _transformed(kit, graph, size, *front))
+
+
+def _prototype(size: int) -> Array:
+    sinc = np.sinc(np.arange(TAPS * size) / size - TAPS / 2)
+    return np.asarray(sinc * signal.get_window("hann", TAPS * size), np.float32).reshape(TAPS, size)
+
+
+def _polyphase_job(size: int) -> jobs.Job:
+    def term(samples: Samples, first: int) -> Array:
+        x = samples(first - (TAPS - 1) * size, (SUMMED + TAPS - 1) * size).reshape(-1, size)
+        folded = sum(x[k : k + SUMMED] * taps for k, taps in enumerate(_prototype(size)))
+        return np.asarray(np.abs(np.fft.fftshift(np.fft.fft(folded), axes=-1)) ** 2)
+
+    return jobs.integrated(size, SUMMED, term, output_type=np.float32)
+
+
+def _polyphase(kit: Kit, graph: FileGraph, size: int) -> None:
+    source, total = graph.read(kit.file_source), kit.add_cc(size)
+    for age, taps in enumerate(_prototype(size)[::-1]):
+        delay = [kit.delay(8, age * size)] if age else []
+        weighted = (kit.stream_to_vector(8, size), kit.multiply_const_vcc(taps.tolist()))
+        graph.connect(source, *delay, *weighted, (total, age))
+    spectra = kit.fft_vcc(size, True, [], True)
+    graph.connect(total, spectra)
+    _sum_powers(kit, graph, size, spectra)
+
+
+def _antennas_job(size: int) -> jobs.Job:
+    def term(samples: Samples, first: int) -> Array:
+        other = _spectra(samples, first + ANTENNA_OFFSET, size)
+        return np.asarray(_spectra(samples, first, size) * other.conj())
+
+    return jobs.integrated(size, SUMMED, term)
+
+
+def _antennas(kit: Kit, graph: FileGraph, size: int) -> None:
+    product = kit.multiply_conjugate_cc(size)
+    for port, first in enumerate((0, ANTENNA_OFFSET)):
+        spectra = _transformed(kit, graph, size, graph.read(kit.file_source, first))
+        graph.connect(spectra, (product, port))
+    graph.connect(product, kit.integrate_cc(SUMMED, size), graph.sink)
+
+
+def _one_fft_job(size: int) -> jobs.Job:
+    return replace(jobs.spectra(size), input_length=1)
+
+
+def _one_fft(kit: Kit, graph: FileGraph, size: int) -> None:
+    graph.connect(_transformed(kit, graph, size, graph.read(kit.file_source)), graph.sink)
+
+
+def _shaping_job(size: int) -> jobs.Job:
+    spectra = _one_fft_job(size)
+
+    def expected(samples: Samples, first: int) -> Array:
+        shaped = spectra.expected(samples, first) * jobs.taps(size)
+        return size * np.fft.ifft(np.fft.ifftshift(shaped, axes=-1))
+
+    return replace(spectra, expected=expected)
+
+
+def _shaping(kit: Kit, graph: FileGraph, size: int) -> None:
+    spectra = _transformed(kit, graph, size, graph.read(kit.file_source))
+    shape = kit.multiply_const_vcc(jobs.taps(size).tolist())
+    graph.connect(spectra, shape, kit.fft_vcc(size, False, [], True), graph.sink)
+
+
+def _monitors(count: int, kit: Kit, graph: FileGraph, size: int) -> None:
+    graph.read(kit.file_source)
+    for sink in [graph.sink, blocks.null_sink(4 * size)][:count]:
+        kit.monitor(graph, sink)
+
+
+_monitor_job = partial(stock.welch_job, sample_format="cs8", overlap=0.5)
+
+MONITOR = Flowgraph(_monitor_job, partial(_monitors, 1))
+TWO_MONITORS = Flowgraph(_monitor_job, partial(_monitors, 2))
+SPECTROMETER = Flowgraph(_powers_job, _spectrometer)
+SHORTS = Flowgraph(partial(_powers_job, sample_format="cs16"), _spectrometer)
+POLYPHASE = Flowgraph(_polyphase_job, _polyphase)
+ANTENNAS = Flowgraph(_antennas_job, _antennas)
+ONE_FFT = Flowgraph(_one_fft_job, _one_fft)
+SHAPING = Flowgraph(_shaping_job, _shaping)
