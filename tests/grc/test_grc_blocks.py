@@ -1,21 +1,30 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Every block as Companion sees it, compiled by grcc and run."""
 
-import inspect
+from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio import gr
+from companion import Canvas, load_platform
 from graphs import run
-from gui_support import BLOCKS_PATH, ROOT, application, grcc, load, require_companion
+from gui_support import BLOCKS_PATH, application, grcc
 
-BLOCKS = sorted(path.name.split(".")[0] for path in (ROOT / "grc").glob("*.block.yml"))
-SAMPLES = 1 << 15
+BLOCKS = sorted(
+    {
+        path.name.split(".")[0]
+        for folder in BLOCKS_PATH.split(":")
+        for path in Path(folder).glob("gpufft_*.block.yml")
+    }
+)
 
 # What a user must type before a block is valid.
 REQUIRED = {
     "gpufft_fft_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_spectrum_monitor": {"threshold": "-50", "average": "8"},
+    "gpufft_blocks_integrate_xx": {"decim": "4"},
+    "gpufft_filter_fft_low_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
+    "gpufft_filter_fft_rrc_filter": {"sym_rate": "25e4", "ntaps": "45"},
+    "gpufft_array_block": {"function": "lambda inputs, outputs: None"},
 }
 # What users type, beyond the options that a block lists.
 TYPED = {
@@ -39,96 +48,18 @@ TYPED = {
         {"channel_map": "7, 2", "oversample_rate": "2"},
         {"channels": "2 + 3", "taps": "firdes.low_pass(1, 5, 0.4, 0.1)"},
     ],
+    "gpufft_array_block": [{"num_outputs": "0"}, {"num_inputs": "2", "out_vlen": "2 + 1"}],
     "gpufft_burst_detector": [{"mask": "-40"}, {"channels": "[(0, 25e3), (100e3, 50e3)]"}],
     "gpufft_annotation_sink": [{"description": 'The "north" mast'}],
     "gpufft_spectrum_display": [
         {"title": "Roof's <b>antenna", "min_db": "-100", "max_db": "0", "gui_hint": "0,0,1,2"}
     ],
 }
-# A port's type as a stock source gives it.
-STOCK_TYPES = {"sc16": ("short", 2), "sc8": ("byte", 2)}
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def platform():
-    core = require_companion()
-    known = {
-        "version": gr.version(),
-        "version_parts": (gr.major_version(), gr.api_version(), gr.minor_version()),
-        "prefs": gr.prefs(),
-        "install_prefix": gr.prefix(),
-    }
-    # Only later releases take the prefix.
-    taken = inspect.signature(core.Platform.Config).parameters
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GRC_BLOCKS_PATH", BLOCKS_PATH)
-        result = core.Platform(**{name: known[name] for name in known if name in taken})
-        result.build_library()
-    return result
-
-
-class Canvas:
-    """A flowgraph, built as a user builds one in Companion."""
-
-    def __init__(self, platform, name="graph", qt=False):
-        self.platform, self.name = platform, name
-        self.graph = platform.make_flow_graph()
-        options = self.graph.options_block.params
-        options["id"].set_value(name)
-        options["generate_options"].set_value("qt_gui" if qt else "no_gui")
-        self.add("variable", id="samp_rate", value="1e6")
-        self.tested, self.sinks = [], []
-
-    def add(self, key, **values):
-        block = self.graph.new_block(key)
-        for name, value in {"id": f"block{len(self.graph.blocks)}", **values}.items():
-            block.params[name].set_value(value)
-        # Our blocks bring imports and use variables. For the rest, the short way does.
-        (self.graph if key.startswith("gpufft") else block).rewrite()
-        return block
-
-    def add_wired(self, key, **values):
-        """Adds one of our blocks, with something that fits on every stream port."""
-        block = self.add(key, **values)
-        self.tested.append(block.name)
-        inputs = [port for port in block.sinks if port.domain == "stream"]
-        if "bins" in block.params:
-            traces = values.get("traces", '["mean"]')
-            monitor = self.add("gpufft_spectrum_monitor", traces=traces, threshold=-50, average=8)
-            self.feed(monitor.sinks[0])
-            for source, sink in zip(monitor.sources, inputs):
-                self.graph.connect(source, sink)
-        elif inputs:
-            self.feed(inputs[0])
-        else:
-            detector = self.add_wired("gpufft_burst_detector")
-            self.graph.connect(detector.get_source("events"), block.get_sink("events"))
-        for port in (port for port in block.sources if port.domain == "stream"):
-            sink = self.add(
-                "blocks_vector_sink_x", type=port.dtype, vlen=port.vlen, reserve_items=1
-            )
-            self.graph.connect(port, sink.sinks[0])
-            self.sinks.append(sink.name)
-        return block
-
-    def feed(self, port):
-        kind, vlen = STOCK_TYPES.get(port.dtype, (port.dtype, port.vlen))
-        ones = f"[1] * {SAMPLES // vlen * vlen}"
-        source = self.add("blocks_vector_source_x", type=kind, vlen=vlen, vector=ones, repeat=False)
-        self.graph.connect(source.sources[0], port)
-
-    def errors(self):
-        self.graph.rewrite()
-        self.graph.validate()
-        return self.graph.get_error_messages()
-
-    def save(self, folder):
-        path = folder / f"{self.name}.grc"
-        self.platform.save_flow_graph(str(path), self.graph)
-        return path
-
-    def build(self, folder):
-        return getattr(load(folder / f"{self.name}.py"), self.name)()
+    return load_platform()
 
 
 def variants(platform, key, folder):
@@ -140,9 +71,9 @@ def variants(platform, key, folder):
 
 
 @pytest.fixture(scope="module")
-def compiled(platform, tmp_path_factory):
+def compiled(tmp_path_factory):
     """For each block a flowgraph of its options, and one for all that ask for the GPU by name."""
-    folder = tmp_path_factory.mktemp("grc")
+    platform, folder = load_platform(), tmp_path_factory.mktemp("grc")
     canvases = {"on_gpu": Canvas(platform, "on_gpu")}
     for key in BLOCKS:
         canvases[key] = Canvas(platform, key, qt=key == "gpufft_spectrum_display")
@@ -150,7 +81,8 @@ def compiled(platform, tmp_path_factory):
             canvases["on_gpu" if "cuda" in values.get("device", "") else key].add_wired(
                 key, **values
             )
-    grcc([canvas.save(folder) for canvas in canvases.values()], folder)
+    for canvas in canvases.values():
+        canvas.generate(folder)
     return canvases, folder
 
 
@@ -197,20 +129,20 @@ def test_variables_reach_running_blocks_and_a_blank_window_is_none(platform, tmp
 @pytest.mark.parametrize("key", BLOCKS)
 def test_every_block_is_in_the_category_with_help(platform, key):
     block = platform.blocks[key]
-    assert list(block.category) == ["GPU FFT"]
+    assert block.category[0] == "GPU FFT"
     assert len(block.documentation[""]) > 100
 
 
-@pytest.mark.parametrize("key", ["fft_vxx", "fft_filter_xxx"])
-def test_changing_the_id_of_a_stock_block_is_enough(platform, key):
-    canvas = Canvas(platform)
-    stock, ours = canvas.add(key), canvas.add(f"gpufft_{key}")
-    for name in set(stock.params) - {"id"}:
-        assert ours.params[name].value == stock.params[name].value
-        assert list(ours.params[name].options) == list(stock.params[name].options)
-    for callback in stock.templates["callbacks"]:
-        assert callback.rstrip(")}") in "".join(ours.templates["callbacks"])
-    assert set(stock.templates["imports"].split("\n")) <= set(ours.templates["imports"].split("\n"))
+def test_an_array_block_calls_a_python_module_with_the_shapes_of_its_ports(platform, tmp_path):
+    code = "def step(inputs, outputs): outputs[0][:] = abs(inputs[0] + inputs[1]).sum(axis=1)"
+    canvas = Canvas(platform, "with_module")
+    canvas.add("epy_module", id="steps", source_code=code)
+    ports = {"num_inputs": 2, "in_vlen": 4, "out_type": "float"}
+    canvas.add_wired("gpufft_array_block", function="steps.step", device="cpu", **ports)
+    canvas.generate(tmp_path)
+    flowgraph = canvas.build(tmp_path)
+    run(flowgraph)
+    assert set(getattr(flowgraph, canvas.sinks[0]).data()) == {8}
 
 
 @pytest.mark.parametrize("key", ["stream_fft", "spectrum_monitor", "channelizer"])
@@ -244,6 +176,9 @@ def test_integer_ports_connect_to_radios_and_files(platform, key, sample_format,
         ("gpufft_spectrum_monitor", {"traces": '["occupancy"]'}, "threshold"),
         ("gpufft_spectrum_monitor", {"traces": '["peak"]'}, "traces"),
         ("gpufft_channelizer", {"channel_map": "[16]"}, "channel_map"),
+        ("gpufft_blocks_add_xx", {"num_inputs": 33}, "32"),
+        ("gpufft_blocks_multiply_const_vxx", {"vlen": 3, "const": "1, 2"}, "const"),
+        ("gpufft_array_block", {}, "function"),
     ],
 )
 def test_companion_names_a_mistake_before_anything_runs(platform, key, values, named):

@@ -41,7 +41,8 @@ def companion_has_every_block():
     platform = Platform(prefs=gr.prefs(), version=gr.version(), **prefix)
     platform.build_library()
     wanted = {path.name.split(".")[0] for path in (CHECKOUT / "grc").glob("*.block.yml")}
-    assert wanted and wanted <= set(platform.blocks), wanted - set(platform.blocks)
+    wanted.add("gpufft_blocks_integrate_xx")  # One of those that the build generates.
+    assert wanted <= set(platform.blocks), wanted - set(platform.blocks)
 
 
 assert CHECKOUT not in Path(gpufft.__file__).resolve().parents, gpufft.__file__

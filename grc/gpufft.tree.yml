@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Where Companion lists the blocks of this folder. Those of generate.py name their own category.
+'[GPU FFT]':
+- Transforms: [gpufft_fft_vxx, gpufft_stream_fft, gpufft_fft_nd]
+- Filters: [gpufft_fft_filter_xxx, gpufft_channelizer]
+- Monitoring:
+  - gpufft_spectrum_monitor
+  - gpufft_burst_detector
+  - gpufft_spectrum_display
+  - gpufft_spectrum_csv_sink
+  - gpufft_annotation_sink

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""In Companion, `gpufft_` before a stock block's id is enough. Stock's definition is the oracle."""
+
+import numpy as np
+import pytest
+from companion import Canvas, load_platform
+from graphs import run
+from twins import assert_same
+
+FLOATS = [{"vlen": "1 + 2"}, {"type": "float", "vlen": "2"}]
+GROUPS = [{"num_items": "2 + 1", "vlen": "1 + 1"}, {"type": "short"}]
+SCALED = [{"scale_factor": "k"}, {"vector_input": "True", "scale_factor": "1 / 4"}]
+# The variable k is 2 when the flowgraph is built, and 3 when it runs.
+SETTINGS = {
+    "fft_vxx": [{"fft_size": "8", "window": "window.hann(8)", "forward": "False"}],
+    "fft_filter_xxx": [{"taps": "[1, k]", "decim": "2"}],
+    "filter_fft_low_pass_filter": [
+        {"gain": "k", "cutoff_freq": "1e5", "width": "9e4", "win": "window.WIN_KAISER", "beta": "4"}
+    ],
+    "filter_fft_rrc_filter": [{"type": "fff", "decim": "2", "sym_rate": "k * 1e5", "ntaps": "15"}],
+    "blocks_stream_to_vector": GROUPS,
+    "blocks_vector_to_stream": GROUPS,
+    "blocks_head": [{"num_items": "k", "vlen": "2"}],
+    # Stock's delay is one change too long if it is set before the start.
+    "blocks_delay": [{"delay": "2 + 1", "num_ports": "2", "vlen": "2"}],
+    "blocks_keep_one_in_n": [{"n": "k", "type": "byte", "vlen": "2"}],
+    "blocks_interleaved_short_to_complex": [*SCALED, {"swap": "True"}],
+    "blocks_interleaved_char_to_complex": SCALED,
+    "blocks_complex_to_mag": [{"vlen": "3"}],
+    "blocks_complex_to_mag_squared": [{"vlen": "3"}],
+    "blocks_complex_to_real": [{"vlen": "3"}],
+    "blocks_conjugate_cc": [{}],
+    "blocks_multiply_conjugate_cc": [{"vlen": "3"}],
+    "blocks_multiply_xx": [*FLOATS, {"num_inputs": "3"}],
+    "blocks_add_xx": [*FLOATS, {"num_inputs": "3"}],
+    "blocks_multiply_const_vxx": [{"const": "k * 1j"}, {"const": "[1, k]", **FLOATS[1]}],
+    "blocks_multiply_const_xx": [{"const": "k", **each} for each in FLOATS],
+    "blocks_nlog10_ff": [{"n": "10", "k": "-7", "vlen": "2"}],
+    "blocks_integrate_xx": [{"decim": "5", **each} for each in FLOATS],
+    "single_pole_iir_filter_xx": [{"alpha": "1 / k", **FLOATS[1]}],
+}
+
+
+@pytest.mark.parametrize("key", SETTINGS)
+def test_a_twin_has_the_parameters_callbacks_and_imports_of_the_stock_block(key):
+    canvas = Canvas(load_platform())
+    stock, ours = canvas.add(key), canvas.add(f"gpufft_{key}")
+    # Later releases of stock can hide a message port.
+    for name in set(stock.params) - {"id", "showports"}:
+        theirs, mine = stock.params[name], ours.params[name]
+        assert set(mine.options) <= set(theirs.options)
+        assert name == "type" or set(mine.options) == set(theirs.options)
+        assert mine.value == theirs.value or theirs.value not in (mine.options or [theirs.value])
+    assert set(stock.templates["imports"].split("\n")) <= set(ours.templates["imports"].split("\n"))
+    for callback in stock.templates["callbacks"]:
+        assert " ".join(callback.split()).rstrip(")}") in "".join(ours.templates["callbacks"])
+
+
+@pytest.mark.parametrize("key", SETTINGS)
+def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
+    canvas, pairs = Canvas(load_platform()), []
+    canvas.add("variable", id="k", value=2)
+    for values in SETTINGS[key]:
+        ours, stock = (canvas.add(prefix + key, **values) for prefix in ("gpufft_", ""))
+        ports = [
+            [(port.key, port.dtype, port.vlen, port.optional) for port in block.ports()]
+            for block in (ours, stock)
+        ]
+        assert ports[0] == ports[1]
+        for index, port in enumerate(port for port in ours.sinks if port.domain == "stream"):
+            ramp = f"(i * {index + 7} % 101 + 1)" + " * 1j ** (i / 3)" * (port.dtype == "complex")
+            for sink in (port, stock.sinks[index]):
+                canvas.feed(sink, f"[{ramp} for i in range(720)]")
+        pairs += [list(map(canvas.drain, each)) for each in zip(ours.sources, stock.sources)]
+    canvas.generate(tmp_path)
+    flowgraph = canvas.build(tmp_path)
+    flowgraph.set_k(3)
+    run(flowgraph)
+    for pair in pairs:
+        ours, theirs = (np.array(getattr(flowgraph, sink).data()) for sink in pair)
+        assert theirs.size
+        # Stock's FFT filters lose their last samples.
+        assert_same(ours[: len(theirs) if "fft_" in key else None], theirs)
