@@ -5,8 +5,6 @@
 #include "runtime/flight.h"
 #include "runtime/run.h"
 
-#include <stdlib.h>
-
 enum {
     SLOTS_EACH_WAY = 3, /* Enough to keep a direction of the bus and the GPU busy. */
     LONG_JOB_CHUNKS = 8,
@@ -72,7 +70,7 @@ static void run_on_slots(gpufft_run *run, size_t slots, bool threaded, gpufft_fl
     for (size_t i = 0; flight && i < min_size(run->chunks + 1, slots); i++)
         gpufft_pipeline_note(
             pipeline, gpufft_flight_add(flight, pipeline->slots[(first_slot + i) % slots].queue));
-    if (!flight && !threaded && run->chunks >= LONG_JOB_CHUNKS && !getenv("X_NOSLEEP")) {
+    if (!flight && !threaded && run->chunks >= LONG_JOB_CHUNKS) {
         const size_t chunk = run->chunks - 1 - WAKING_CHUNKS;
         gpufft_pipeline_note(
             pipeline,

@@ -12,7 +12,8 @@ namespace gr::gpufft
 namespace
 {
 
-const size_t calls_in_flight = getenv("X_DEPTH") ? atoi(getenv("X_DEPTH")) : 2;
+/* The second keeps the bus busy while the thread wakes from its wait for the first. */
+constexpr size_t calls_in_flight = 2;
 
 void leave_flight(gpufft_flight *flight)
 {
@@ -25,8 +26,7 @@ device_base::device_base(const device_options &options, int nthreads)
     : ring_block(options, nthreads), d_intake(options.max_wait_s)
 {
     for (size_t i = 0; i < calls_in_flight; i++)
-        d_flights.push_back(
-            create<flight_handle>(gpufft_flight_create, c_device(), !getenv("X_SPIN")));
+        d_flights.push_back(create<flight_handle>(gpufft_flight_create, c_device(), true));
 }
 
 bool device_base::stop()

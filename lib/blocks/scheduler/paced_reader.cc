@@ -92,11 +92,13 @@ void paced_reader::measure()
     d_call_items = d_limits.small_calls ? std::max(d_limits.least_items - 1, large_call) : SIZE_MAX;
 }
 
-/* As in a real ring of the window's size, one item stays empty, and a call gets at most half. */
+/* As in a real ring of the window's size, one item stays empty. */
 size_t paced_reader::lag()
 {
     measure();
-    size_t room = std::min(d_window - 1 - std::min(backlog(), d_window - 1), d_window / 2);
+    size_t room = d_window - 1 - std::min(backlog(), d_window - 1);
+    if (d_limits.half_calls)
+        room = std::min(room, d_window / 2);
     /* Scraps of room would cut a fast writer's batches to the size of its reader's calls. */
     if (d_window > 2 * d_limits.least_items && room < d_window / 8)
         room = 0;

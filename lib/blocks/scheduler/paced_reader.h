@@ -48,6 +48,7 @@ public:
     struct limits {
         size_t least_items = 0; /**< The smallest window. */
         double horizon_s = 0;
+        bool half_calls = false;  /**< The writer is stock, which gets half a ring at most. */
         bool small_calls = false; /**< Hands the block no more at once than stock blocks expect. */
     };
 

@@ -130,6 +130,7 @@ std::vector<paced_reader *> ring_block::pace(const buffer_sptr &ring)
         return {};
     const std::vector<input_port> readers = readers_of(ring);
     paced_reader::limits limits{stock_ring_items(ring), d_horizon_s};
+    limits.half_calls = !plan_of(ring->link());
     if (const block_plan *writer = plan_of(ring->link()))
         limits.horizon_s = std::max(limits.horizon_s, writer->horizon_s);
     for (const input_port &reader : readers)
