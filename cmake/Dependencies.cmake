@@ -3,7 +3,7 @@
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f>=3.3.9 fftw3>=3.3.9)
+pkg_check_modules(FFTW REQUIRED IMPORTED_TARGET fftw3f>=3.3.8 fftw3>=3.3.8)
 pkg_check_modules(VOLK REQUIRED IMPORTED_TARGET volk)
 foreach(name fftw3f_threads fftw3_threads)
     find_library(GPUFFT_${name} ${name} HINTS ${FFTW_LIBRARY_DIRS} REQUIRED)

@@ -59,7 +59,17 @@ GPUFFT_API void gpufft_pinned_free(void *memory, gpufft_device *device);
 /**
  * FFTW's planner is process-wide and not thread-safe. A program that also plans with FFTW itself
  * hands over the lock that it uses, before it makes any object. The GNU Radio blocks do.
+ * fork() waits for that lock, so do not fork while you hold it.
  */
 GPUFFT_API void gpufft_set_planner_lock(void (*lock)(void), void (*unlock)(void));
+
+/**
+ * Names a file in which the CPU's measured plans are kept from run to run; double precision adds
+ * "_double" to the name. NULL, the default, means none. The GNU Radio blocks name GNU Radio's own.
+ *
+ * Call it before any use of FFTW. Planning then starts FFTW's threads, as GNU Radio does, and
+ * before FFTW 3.3.9 leaves their count at 1. A file that cannot be read or written is passed over.
+ */
+GPUFFT_API void gpufft_set_wisdom_file(const char *path);
 
 #endif

@@ -10,6 +10,8 @@ target_include_directories(gnuradio-gpufft
 # gr-fft is here for the lock that it holds around FFTW's planner.
 target_link_libraries(gnuradio-gpufft PUBLIC gnuradio::gnuradio-runtime
                                       PRIVATE gpufft gnuradio::gnuradio-fft)
+target_compile_definitions(gnuradio-gpufft
+    PRIVATE GPUFFT_GNURADIO_HAS_CACHE=$<VERSION_GREATER_EQUAL:${Gnuradio_VERSION},3.10.10>)
 gpufft_glue(gnuradio-gpufft <gnuradio/block.h>)
 set_target_properties(gnuradio-gpufft PROPERTIES SOVERSION ${GPUFFT_ABI})
 install(TARGETS gnuradio-gpufft EXPORT gnuradio-gpufft-targets)

@@ -1,18 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "backends/cpu/cpu.h"
 #include "backends/cpu/four_step.h"
+#include "backends/cpu/planner.h"
 #include "base/error.h"
 
 #include <fftw3.h>
 
-#include <pthread.h>
 #include <stdlib.h>
 
-/*
- * Measuring finds faster plans than estimating, which is what FFTW falls back on at the limit. Past
- * these sizes it would reach the limit. Several axes are quicker to measure than one long one.
- */
-#define MEASURING_LIMIT_S 2.0
+/* Past these sizes, measuring would run out of time. Several axes are quicker than one long one. */
 #define MOST_MEASURED_BYTES(rank) ((size_t)((rank) == 1 ? 1 : 32) << 20)
 
 /*
@@ -33,55 +29,12 @@ typedef struct {
     gpufft_four_step *four_step;
 } cpu_plan;
 
-static pthread_mutex_t planner_mutex = PTHREAD_MUTEX_INITIALIZER;
-static void (*lock_for_program)(void), (*unlock_for_program)(void);
-
-void gpufft_set_planner_lock(void (*lock)(void), void (*unlock)(void))
-{
-    pthread_mutex_lock(&planner_mutex);
-    lock_for_program = unlock ? lock : NULL;
-    unlock_for_program = lock ? unlock : NULL;
-    pthread_mutex_unlock(&planner_mutex);
-}
-
-static void lock_planner(void)
-{
-    pthread_mutex_lock(&planner_mutex);
-    if (lock_for_program)
-        lock_for_program();
-}
-
-static void unlock_planner(void)
-{
-    if (unlock_for_program)
-        unlock_for_program();
-    pthread_mutex_unlock(&planner_mutex);
-}
-
 const char *gpufft_fftw_version(void)
 {
     return fftwf_version;
 }
 
-/*
- * FFTW's two precisions differ only in their prefix. The planner's thread count and time limit are
- * the whole program's, so they are put back. Setting the count before anyone has started FFTW's
- * threads would discard every plan, so it is set only if it is not 1 already.
- */
-#define WITH_PLANNER(fftw, statement)                                                              \
-    do {                                                                                           \
-        lock_planner();                                                                            \
-        const int threads = fftw##_planner_nthreads();                                             \
-        if (threads > 1)                                                                           \
-            fftw##_plan_with_nthreads(1);                                                          \
-        fftw##_set_timelimit(MEASURING_LIMIT_S);                                                   \
-        statement;                                                                                 \
-        fftw##_set_timelimit(FFTW_NO_TIMELIMIT);                                                   \
-        if (threads > 1)                                                                           \
-            fftw##_plan_with_nthreads(threads);                                                    \
-        unlock_planner();                                                                          \
-    } while (0)
-
+/* FFTW's two precisions differ only in their prefix. */
 #define PLAN(fftw)                                                                                 \
     (descriptor->kind == GPUFFT_KIND_C2C                                                           \
          ? fftw##_plan_many_dft(rank, shape, frames, input, NULL, 1, points, output, NULL, 1,      \
@@ -109,9 +62,9 @@ static void plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
     void *input = fftwf_malloc(plan->input_bytes);
     void *output = fftwf_malloc(descriptor->frames * gpufft_frame_bytes(descriptor, true));
     if (input && output && descriptor->precision == GPUFFT_PRECISION_DOUBLE)
-        WITH_PLANNER(fftw, plan->twice = PLAN(fftw));
+        plan->twice = PLAN(fftw);
     else if (input && output)
-        WITH_PLANNER(fftwf, plan->single = PLAN(fftwf));
+        plan->single = PLAN(fftwf);
     fftwf_free(input);
     fftwf_free(output);
 }
@@ -124,13 +77,14 @@ gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descr
     made->kind = descriptor->kind;
     made->frame_bytes = gpufft_frame_bytes(descriptor, false);
     made->input_bytes = descriptor->frames * made->frame_bytes;
+    gpufft_planner_begin(descriptor->precision);
     if (descriptor->rank == 1 && descriptor->kind == GPUFFT_KIND_C2C &&
         descriptor->precision == GPUFFT_PRECISION_SINGLE &&
         gpufft_four_step_suits(descriptor->shape[0]))
-        WITH_PLANNER(fftwf, made->four_step =
-                                gpufft_four_step_create(descriptor->shape[0], descriptor->inverse));
+        made->four_step = gpufft_four_step_create(descriptor->shape[0], descriptor->inverse);
     else
         plan_whole(made, descriptor);
+    gpufft_planner_end(descriptor->precision);
     if (!made->single && !made->twice && !made->four_step) {
         free(made);
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory for an FFTW plan");
@@ -147,14 +101,14 @@ gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descr
 void gpufft_cpu_plan_destroy(int ordinal, void *plan)
 {
     cpu_plan *made = plan;
-    lock_planner();
+    gpufft_planner_lock();
     if (made->four_step)
         gpufft_four_step_destroy(made->four_step);
     else if (made->single)
         fftwf_destroy_plan(made->single);
     else
         fftw_destroy_plan(made->twice);
-    unlock_planner();
+    gpufft_planner_unlock();
     free(made);
 }
 

@@ -4,7 +4,6 @@
 #include "blocks/scheduler/ring_size.h"
 
 #include <gnuradio/block_detail.h>
-#include <gnuradio/fft/fft.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -36,12 +35,6 @@ io_signature::sptr to_signature(int least, int most, const std::vector<size_t> &
     const std::vector<int> sizes(item_bytes.begin(), item_bytes.end());
     return io_signature::makev(least, most, sizes, gr_vector_buffer_type(sizes.size(), type));
 }
-
-/* At load, so that it also guards what plans through the C API in the same process. */
-const bool shares_planner_lock =
-    (gpufft_set_planner_lock([] { gr::fft::planner::mutex().lock(); },
-                             [] { gr::fft::planner::mutex().unlock(); }),
-     true);
 
 } // namespace
 
