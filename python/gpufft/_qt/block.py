@@ -8,7 +8,7 @@ import numbers
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import numpy as np
 import pmt
@@ -116,6 +116,10 @@ class spectrum_display(gr.sync_block):
     def error(self) -> str:
         """Why rows or messages are not shown, or "". The block runs on regardless."""
         return self._error
+
+    def __reduce__(self) -> NoReturn:
+        # The oldest protocols would abort the interpreter in GNU Radio's part of the block.
+        raise TypeError("cannot pickle 'spectrum_display' object")
 
     def start(self) -> bool:
         # The rings exist by now, and a multiple of 1 leaves no row waiting for others.

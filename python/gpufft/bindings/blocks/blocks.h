@@ -4,6 +4,8 @@
 
 /* What the blocks' bindings share. Arguments are converted here so that a refusal names them. */
 
+#include "../interpreter.h"
+
 #include <gnuradio/gpufft/block.h>
 
 #include <pybind11/complex.h>
@@ -13,10 +15,6 @@
 
 #include <cmath>
 #include <limits>
-
-namespace py = pybind11;
-
-using without_gil = py::call_guard<py::gil_scoped_release>;
 
 /** A block's class. Its bases are virtual, which pybind11 must be told. */
 template <class Block, class Base = gr::gpufft::device_block>
@@ -96,7 +94,7 @@ Options device_options(const std::string &device, const py::handle &ring_bytes, 
 template <class Function, class... Arguments>
 auto released(Function function, Arguments &&...arguments)
 {
-    const py::gil_scoped_release release;
+    const released_gil release;
     return std::invoke(function, std::forward<Arguments>(arguments)...);
 }
 

@@ -19,4 +19,5 @@ PYBIND11_MODULE(_blocks, module)
     bind_filters(module);
     bind_monitor(module);
     bind_consumers(module);
+    refuse_pickling(module);
 }

@@ -85,7 +85,7 @@ public:
     {
         const uint8_t *data = samples.data();
         const size_t count = static_cast<size_t>(samples.size()) / d_sample_bytes;
-        const py::gil_scoped_release release;
+        const released_gil release;
         out.require_bins(info().bins);
         const gpufft_monitor_output output = out.output();
         gpufft_progress done{};

@@ -4,31 +4,42 @@
 
 /* What the bindings of the C API share. They need no GNU Radio. */
 
-#include <gpufft/device.h>
+#include "../interpreter.h"
 
-#include <pybind11/pybind11.h>
+#include <gpufft/device.h>
 
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <tuple>
 
-namespace py = pybind11;
+/** The C layer's failure, which Python sees as ValueError, OSError or RuntimeError. */
+class failure : public py::builtin_exception
+{
+public:
+    explicit failure(gpufft_status status)
+        : py::builtin_exception(gpufft_last_error()), d_status(status)
+    {
+    }
 
-/** Raises the C layer's failure as ValueError, OSError or RuntimeError. The GIL may be released. */
+    void set_error() const override
+    {
+        PyObject *type = d_status == GPUFFT_ERROR_ARGUMENT ? PyExc_ValueError
+                         : d_status == GPUFFT_ERROR_FILE   ? PyExc_OSError
+                                                           : PyExc_RuntimeError;
+        PyErr_Format(type, "%s", what());
+    }
+
+private:
+    gpufft_status d_status;
+};
+
+/** The GIL may be released. */
 inline void check(gpufft_status status)
 {
-    if (status == GPUFFT_OK)
-        return;
-    const py::gil_scoped_acquire gil;
-    PyObject *type = status == GPUFFT_ERROR_ARGUMENT ? PyExc_ValueError
-                     : status == GPUFFT_ERROR_FILE   ? PyExc_OSError
-                                                     : PyExc_RuntimeError;
-    PyErr_Format(type, "%s", gpufft_last_error());
-    throw py::error_already_set();
+    if (status != GPUFFT_OK)
+        throw failure(status);
 }
-
-using without_gil = py::call_guard<py::gil_scoped_release>;
 
 template <class T>
 using owned = std::unique_ptr<T, void (*)(T *)>;

@@ -56,6 +56,6 @@ void bind_devices(py::module_ &module)
     module.def("version", gpufft_version);
 
     py::class_<pinned_memory>(module, "PinnedMemory", py::buffer_protocol())
-        .def(py::init<size_t, const std::string &>(), py::call_guard<py::gil_scoped_release>())
+        .def(py::init<size_t, const std::string &>(), without_gil())
         .def_buffer(&pinned_memory::buffer);
 }

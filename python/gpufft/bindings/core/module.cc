@@ -7,4 +7,5 @@ PYBIND11_MODULE(_core, module)
     bind_annotations(module);
     bind_devices(module);
     bind_transform(module);
+    refuse_pickling(module);
 }

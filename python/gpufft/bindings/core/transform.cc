@@ -60,13 +60,12 @@ private:
 
 void bind_transform(py::module_ &module)
 {
-    const py::call_guard<py::gil_scoped_release> without_gil;
     py::class_<plan>(module, "Plan")
         .def(py::init<const std::vector<size_t> &, int, bool, bool, size_t, const std::string &>(),
-             without_gil)
+             without_gil())
         .def("device", &plan::device)
-        .def("run", &plan::run, without_gil)
-        .def("enqueue", &plan::enqueue, without_gil);
+        .def("run", &plan::run, without_gil())
+        .def("enqueue", &plan::enqueue, without_gil());
 
     module.def("optimal_size", [](uint64_t n) {
         uint64_t size = 0;
