@@ -3,6 +3,7 @@
 #define GPUFFT_BASE_LOCK_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 /**
  * A mutex that a waiter is sure to get. A streaming thread takes a plain mutex again before the
@@ -10,17 +11,15 @@
  */
 typedef struct {
     pthread_mutex_t gate, held;
+    _Atomic unsigned forks; /* Of the process that last took it. */
+    bool abandoned;         /* A fork caught it held, so what it guards may be half changed. */
 } gpufft_lock;
 
 #define GPUFFT_LOCK_INITIALIZER                                                                    \
-    ((gpufft_lock){PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER})
+    ((gpufft_lock){.gate = PTHREAD_MUTEX_INITIALIZER, .held = PTHREAD_MUTEX_INITIALIZER})
 
-static inline void gpufft_lock_take(gpufft_lock *lock)
-{
-    pthread_mutex_lock(&lock->gate);
-    pthread_mutex_lock(&lock->held);
-    pthread_mutex_unlock(&lock->gate);
-}
+/** In a forked child it also takes a lock that a thread of the parent held. */
+void gpufft_lock_take(gpufft_lock *lock);
 
 static inline void gpufft_lock_give(gpufft_lock *lock)
 {
@@ -40,7 +39,11 @@ static inline void gpufft_lock_give(gpufft_lock *lock)
     do {                                                                                           \
         REQUIRE(object, #object " must not be NULL");                                              \
         gpufft_lock_take(&(object)->lock);                                                         \
-        const gpufft_status locked_status = (call);                                                \
+        const gpufft_status locked_status =                                                        \
+            (object)->lock.abandoned                                                               \
+                ? FAIL(GPUFFT_ERROR_DEVICE,                                                        \
+                       "the " #object " was in use when the process forked: make a new one")       \
+                : (call);                                                                          \
         gpufft_lock_give(&(object)->lock);                                                         \
         return locked_status;                                                                      \
     } while (0)

@@ -2,6 +2,7 @@
 #include "base/workers.h"
 
 #include "base/error.h"
+#include "base/forks.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -16,6 +17,7 @@ struct gpufft_workers {
     size_t next_lane, lanes; /* The lanes between them are free to take. */
     size_t busy;
     bool closing;
+    unsigned forks; /* Of the process that has the threads. */
     size_t thread_count;
     pthread_t threads[];
 };
@@ -46,6 +48,7 @@ gpufft_status gpufft_workers_create(gpufft_workers **workers, size_t lanes)
     gpufft_workers *made = calloc(1, sizeof *made + lanes * sizeof(pthread_t));
     if (!made)
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
+    made->forks = gpufft_forks();
     pthread_mutex_init(&made->mutex, NULL);
     pthread_cond_init(&made->called, NULL);
     pthread_cond_init(&made->finished, NULL);
@@ -71,8 +74,10 @@ gpufft_status gpufft_workers_create(gpufft_workers **workers, size_t lanes)
 
 void gpufft_workers_destroy(gpufft_workers *workers)
 {
-    if (!workers)
+    if (!workers || workers->forks != gpufft_forks()) {
+        free(workers);
         return;
+    }
     pthread_mutex_lock(&workers->mutex);
     workers->closing = true;
     pthread_cond_broadcast(&workers->called);
@@ -87,6 +92,10 @@ void gpufft_workers_destroy(gpufft_workers *workers)
 
 void gpufft_workers_run(gpufft_workers *workers, size_t lanes, gpufft_task *task, void *context)
 {
+    if (workers->forks != gpufft_forks()) {
+        task(context, 0);
+        return;
+    }
     pthread_mutex_lock(&workers->mutex);
     workers->task = task;
     workers->context = context;

@@ -2,7 +2,7 @@
 #ifndef GPUFFT_BASE_WORKERS_H
 #define GPUFFT_BASE_WORKERS_H
 
-/* Threads that help a caller through one task at a time. */
+/* Threads that help a caller through one task at a time. In a forked child the caller is alone. */
 
 #include <gpufft/status.h>
 

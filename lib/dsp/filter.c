@@ -27,7 +27,7 @@ typedef struct {
 
 struct gpufft_filter {
     gpufft_lock lock;
-    pthread_mutex_t setter_mutex; /* Lets a setter build an engine while the stream runs on. */
+    gpufft_lock setter_lock; /* Lets a setter build an engine while the stream runs on. */
     gpufft_device *device;
     gpufft_filter_kind kind;
     size_t components, decimation, threads;
@@ -156,7 +156,7 @@ static gpufft_status init(gpufft_filter *filter, gpufft_device *device,
                           const gpufft_filter_config *config)
 {
     filter->lock = GPUFFT_LOCK_INITIALIZER;
-    pthread_mutex_init(&filter->setter_mutex, NULL);
+    filter->setter_lock = GPUFFT_LOCK_INITIALIZER;
     REQUIRE((size_t)config->kind <= GPUFFT_FILTER_FFF, "kind must be a gpufft_filter_kind, not %d",
             (int)config->kind);
     REQUIRE(config->decimation <= GPUFFT_MAX_DECIMATION, "decimation must be at most %zu, not %zu",
@@ -182,7 +182,6 @@ void gpufft_filter_destroy(gpufft_filter *filter)
         return;
     close_engine(&filter->engine, filter->device);
     gpufft_device_close(filter->device);
-    pthread_mutex_destroy(&filter->setter_mutex);
     free(filter);
 }
 
@@ -273,9 +272,9 @@ gpufft_status gpufft_filter_process(gpufft_filter *filter, const void *samples, 
 gpufft_status gpufft_filter_set_taps(gpufft_filter *filter, const float *taps, size_t tap_count)
 {
     REQUIRE(filter, "filter must not be NULL");
-    pthread_mutex_lock(&filter->setter_mutex);
+    gpufft_lock_take(&filter->setter_lock);
     const gpufft_status status = set_taps(filter, taps, tap_count);
-    pthread_mutex_unlock(&filter->setter_mutex);
+    gpufft_lock_give(&filter->setter_lock);
     return status;
 }
 
@@ -287,11 +286,11 @@ static gpufft_status set_threads(gpufft_filter *filter, size_t threads)
 gpufft_status gpufft_filter_set_threads(gpufft_filter *filter, size_t threads)
 {
     REQUIRE(filter, "filter must not be NULL");
-    pthread_mutex_lock(&filter->setter_mutex);
+    gpufft_lock_take(&filter->setter_lock);
     const gpufft_status status = set_threads(filter, threads);
     if (status == GPUFFT_OK)
         filter->threads = threads;
-    pthread_mutex_unlock(&filter->setter_mutex);
+    gpufft_lock_give(&filter->setter_lock);
     return status;
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/forks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,6 +71,7 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
 {
     pipeline->device = gpufft_device_hold(device);
     pipeline->config = *config;
+    pipeline->forks = gpufft_forks();
     for (size_t i = 0; i < GPUFFT_MAX_INPUTS; i++)
         pipeline->config.sizes.input_bytes[i] = config->chunk_frames * config->hop_bytes[i];
     pipeline->config.sizes.input_bytes[0] += config->overlap_bytes;
@@ -110,6 +112,9 @@ void gpufft_pipeline_note(gpufft_pipeline *pipeline, gpufft_status status)
 
 gpufft_status gpufft_pipeline_fault(const gpufft_pipeline *pipeline)
 {
+    if (pipeline->forks != gpufft_forks() && !pipeline->device->backend->host_memory)
+        return FAIL(GPUFFT_ERROR_DEVICE, "what was made on %s cannot be used in a forked child",
+                    pipeline->device->name);
     if (pipeline->fault == GPUFFT_OK)
         return GPUFFT_OK;
     return FAIL(pipeline->fault, "fault on %s: %s", pipeline->device->name,
@@ -137,7 +142,8 @@ void gpufft_pipeline_wait_for_borrowed(gpufft_pipeline *pipeline)
 
 void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
 {
-    if (!pipeline)
+    /* An inherited one would wait for threads and work that only the parent has. */
+    if (!pipeline || pipeline->forks != gpufft_forks())
         return;
     gpufft_device *device = pipeline->device;
     gpufft_pipeline_wait_for_borrowed(pipeline);

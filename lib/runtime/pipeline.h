@@ -37,6 +37,7 @@ struct gpufft_pipeline {
     gpufft_slot slots[GPUFFT_MAX_THREADS];
     size_t slot_count, next_slot;
     gpufft_workers *workers;
+    unsigned forks; /* Of the process that made it. */
 
     char *kept, *kept_spare; /* Chunks read one while the next job's is written to the other. */
     size_t kept_bytes;

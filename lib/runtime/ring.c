@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "base/forks.h"
 #include "base/lock.h"
 #include "runtime/route.h"
 
@@ -37,7 +38,7 @@ struct gpufft_ring {
     shared_ring *shared;
 };
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+PROCESS_MUTEX(mutex);
 static shared_ring *rings;
 
 static shared_ring *find(const gpufft_backend *backend, const void *memory)

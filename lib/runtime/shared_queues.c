@@ -2,11 +2,12 @@
 #include "runtime/shared_queues.h"
 
 #include "base/error.h"
+#include "base/forks.h"
 #include "base/lock.h"
 
 #include <stdlib.h>
 
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+PROCESS_MUTEX(mutex);
 static gpufft_shared_queues *listed;
 
 static gpufft_status make_queues(gpufft_shared_queues *queues)

@@ -3,6 +3,7 @@
 
 #include "blocks/compute/decimated_tags.h"
 #include "blocks/scheduler/device_base.h"
+#include "blocks/setter_mutex.h"
 
 #include <gpufft/filter.h>
 
@@ -39,7 +40,7 @@ public:
 
     void set_taps(const std::vector<Tap> &taps) override
     {
-        const std::lock_guard<std::mutex> guard(d_taps_mutex);
+        const std::lock_guard guard(d_taps_mutex);
         check(gpufft_filter_set_taps(d_filter.get(), reinterpret_cast<const float *>(taps.data()),
                                      taps.size()));
         d_taps = taps;
@@ -48,7 +49,7 @@ public:
 
     std::vector<Tap> taps() const override
     {
-        const std::lock_guard<std::mutex> guard(d_taps_mutex);
+        const std::lock_guard guard(d_taps_mutex);
         return d_taps;
     }
 
@@ -84,7 +85,7 @@ private:
     size_t d_decimation;
     decimated_tags d_tags{d_decimation, true};
     std::atomic<size_t> d_hop{};
-    mutable std::mutex d_taps_mutex;
+    mutable setter_mutex d_taps_mutex;
     std::vector<Tap> d_taps;
     handle<gpufft_filter, gpufft_filter_destroy> d_filter;
 };

@@ -14,6 +14,8 @@
 #include <condition_variable>
 #include <functional>
 #include <thread>
+#include <tuple>
+#include <unistd.h>
 #include <utility>
 
 namespace gr::gpufft
@@ -100,6 +102,11 @@ public:
 
     ~annotation_sink_impl() override
     {
+        if (forget_parents_writer()) {
+            /* Closing the log would take the hidden copy from the parent. */
+            std::ignore = d_log.release();
+            return;
+        }
         std::unique_lock<std::mutex> guard(d_mutex);
         d_closing = true;
         guard.unlock();
@@ -119,6 +126,8 @@ public:
 
     bool start() override
     {
+        if (forget_parents_writer())
+            d_writer = std::thread([this] { write_in_time(); });
         const std::lock_guard<std::mutex> guard(d_mutex);
         d_running = true;
         return true;
@@ -146,6 +155,18 @@ public:
     }
 
 private:
+    /* A forked child has no writer, but has what the parent's held and waited on. */
+    bool forget_parents_writer()
+    {
+        if (std::exchange(d_process, getpid()) == getpid())
+            return false;
+        new (&d_mutex) std::mutex;
+        new (&d_log_mutex) std::mutex;
+        new (&d_wake) std::condition_variable;
+        new (&d_writer) std::thread;
+        return true;
+    }
+
     void take(const pmt::pmt_t &message)
     {
         try {
@@ -193,6 +214,7 @@ private:
 
     std::condition_variable d_wake;
     std::thread d_writer;
+    pid_t d_process = getpid();
 };
 
 } // namespace
