@@ -29,6 +29,8 @@ jobs:
       - name: Install the CUDA toolkit, which is too old in Debian 12
         uses: mamba-org/setup-micromamba@v2
         with:
+          # ./dev conda needs it on PATH.
+          micromamba-binary-path: /usr/local/bin/micromamba
           micromamba-root-path: /opt/micromamba
           environment-name: cuda
           create-args: cuda-version=12 cuda-nvcc-impl cuda-cudart-dev libcufft-dev
