@@ -2,6 +2,7 @@
 #include <gnuradio/gpufft/elementwise.h>
 
 #include "blocks/scheduler/device_base.h"
+#include "blocks/setter_mutex.h"
 
 #include <gpufft/elementwise.h>
 
@@ -149,13 +150,13 @@ public:
 
     std::decay_t<Factor> k() const override
     {
-        const std::lock_guard<std::mutex> guard(d_mutex);
+        const std::lock_guard guard(d_mutex);
         return d_k;
     }
 
     void set_k(Factor k) override
     {
-        const std::lock_guard<std::mutex> guard(d_mutex);
+        const std::lock_guard guard(d_mutex);
         if (values_of(k).second != values_of(d_k).second)
             throw std::invalid_argument("k must have " + std::to_string(values_of(d_k).second) +
                                         " values, not " + std::to_string(values_of(k).second));
@@ -164,7 +165,7 @@ public:
     }
 
 private:
-    mutable std::mutex d_mutex;
+    mutable setter_mutex d_mutex;
     std::decay_t<Factor> d_k;
 };
 
