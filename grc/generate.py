@@ -22,7 +22,8 @@ def number(key: str, label: str, default: str = "", dtype: str = "int", **more: 
 
 def choice(key: str, label: str, options: Sequence[str], **attributes: Sequence[object]) -> Fields:
     """Each attribute has a value for each option, which a template reads as `key.attribute`."""
-    return number(key, label, options[0], "enum", options=options, option_attributes=attributes)
+    more = {"option_attributes": attributes} if attributes else {}
+    return number(key, label, options[0], "enum", options=options, **more)
 
 
 def port(dtype: str = "${type}", vlen: str = "${vlen}", **more: Any) -> Fields:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import yaml
 from companion import Canvas, load_platform
 from graphs import run
 from gui_support import BLOCKS_PATH, application, grcc
@@ -131,6 +132,15 @@ def test_every_block_is_in_the_category_with_help(platform, key):
     block = platform.blocks[key]
     assert block.category[0] == "GPU FFT"
     assert len(block.documentation[""]) > 100
+
+
+@pytest.mark.parametrize("key", BLOCKS)
+def test_companion_starts_with_no_complaint_about_a_definition(platform, key):
+    from gnuradio.grc.core import schema_checker
+
+    checker = schema_checker.Validator(schema_checker.BLOCK_SCHEME)
+    checker.run(yaml.safe_load(Path(platform.blocks[key].loaded_from).read_text()))
+    assert checker.messages == []
 
 
 def test_an_array_block_calls_a_python_module_with_the_shapes_of_its_ports(platform, tmp_path):
