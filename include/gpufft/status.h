@@ -15,7 +15,7 @@ typedef enum {
     GPUFFT_ERROR_NO_DEVICE, /**< The device that was named cannot be used here. */
     GPUFFT_ERROR_MEMORY,    /**< Host or device memory ran out. */
     GPUFFT_ERROR_DEVICE,    /**< A fault. The object refuses further work: destroy it. */
-    GPUFFT_ERROR_FILE       /**< A file could not be made or written. */
+    GPUFFT_ERROR_FILE       /**< A file could not be made, read or written. */
 } gpufft_status;
 
 /** A few words for the kind of failure. The text is static. */

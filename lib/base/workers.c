@@ -4,9 +4,7 @@
 #include "base/error.h"
 #include "base/forks.h"
 
-#include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 struct gpufft_workers {
@@ -21,6 +19,18 @@ struct gpufft_workers {
     size_t thread_count;
     pthread_t threads[];
 };
+
+bool gpufft_start_thread(pthread_t *thread, void *(*body)(void *), void *argument)
+{
+    sigset_t blocked, before;
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGINT);
+    sigaddset(&blocked, SIGTERM);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    const bool started = pthread_create(thread, NULL, body, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
 
 static void *serve(void *argument)
 {
@@ -53,16 +63,9 @@ gpufft_status gpufft_workers_create(gpufft_workers **workers, size_t lanes)
     pthread_cond_init(&made->called, NULL);
     pthread_cond_init(&made->finished, NULL);
 
-    /* The threads inherit this mask, which leaves Ctrl-C to the program's own threads. */
-    sigset_t blocked, before;
-    sigemptyset(&blocked);
-    sigaddset(&blocked, SIGINT);
-    sigaddset(&blocked, SIGTERM);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
     while (made->thread_count + 1 < lanes &&
-           pthread_create(&made->threads[made->thread_count], NULL, serve, made) == 0)
+           gpufft_start_thread(&made->threads[made->thread_count], serve, made))
         made->thread_count++;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 
     if (made->thread_count + 1 < lanes) {
         gpufft_workers_destroy(made);

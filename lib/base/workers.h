@@ -6,7 +6,12 @@
 
 #include <gpufft/status.h>
 
+#include <pthread.h>
+#include <stdbool.h>
 #include <stddef.h>
+
+/** Starts a thread that leaves Ctrl-C to the program's own. False if it cannot. */
+bool gpufft_start_thread(pthread_t *thread, void *(*body)(void *), void *argument);
 
 typedef struct gpufft_workers gpufft_workers;
 

@@ -2,7 +2,7 @@
 #ifndef GPUFFT_IO_FILE_H
 #define GPUFFT_IO_FILE_H
 
-/* What every log does with its path. */
+/* What every reader and log does with its path. */
 
 #include <gpufft/status.h>
 

@@ -101,6 +101,27 @@ class vector_to_stream(_device_block):
     def interpolation(self) -> int: ...
     def set_interpolation(self, interpolation: int) -> None: ...
 
+class file_source(_device_block):
+    def __init__(
+        self,
+        itemsize: int,
+        filename: str | PathLike[str],
+        repeat: bool = False,
+        offset: int = 0,
+        len: int = 0,
+        *,
+        nthreads: int = 0,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def seek(self, seek_point: int, whence: int) -> bool: ...
+    def open(
+        self, filename: str | PathLike[str], repeat: bool, offset: int = 0, len: int = 0
+    ) -> None: ...
+    def close(self) -> None: ...
+    def set_begin_tag(self, val: object) -> None: ...
+
 class head(_device_block):
     def __init__(
         self,

@@ -20,6 +20,7 @@ BLOCKS = sorted(
 
 # What a user must type before a block is valid.
 REQUIRED = {
+    "gpufft_blocks_file_source": {"file": __file__},
     "gpufft_fft_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_spectrum_monitor": {"threshold": "-50", "average": "8"},
     "gpufft_blocks_integrate_xx": {"decim": "4"},
@@ -29,6 +30,7 @@ REQUIRED = {
 }
 # What users type, beyond the options that a block lists.
 TYPED = {
+    "gpufft_blocks_file_source": [{"begin_tag": 'pmt.intern("a")', "offset": "1", "length": "2"}],
     "gpufft_fft_vxx": [{"window": ""}, {"fft_size": "gpufft.optimal_size(1009)", "window": "[]"}],
     "gpufft_fft_filter_xxx": [{"decim": "3", "samp_delay": "12"}, {"taps": "0.5"}],
     "gpufft_stream_fft": [

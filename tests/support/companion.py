@@ -65,12 +65,18 @@ class Canvas:
         elif inputs:
             for port in inputs:
                 self.feed(port)
-        else:
+        elif block.sinks:
             detector = self.add_wired("gpufft_burst_detector")
             self.graph.connect(detector.get_source("events"), block.get_sink("events"))
         for port in (port for port in block.active_sources if port.domain == "stream"):
-            self.sinks.append(self.drain(port))
+            self.sinks.append(self.drain(port if block.sinks else self.cut_short(port)))
         return block
+
+    def cut_short(self, port):
+        """The output of a new Head on the port of a source that may never end."""
+        head = self.add("blocks_head", type=port.dtype, vlen=port.vlen, num_items=SAMPLES)
+        self.graph.connect(port, head.sinks[0])
+        return head.sources[0]
 
     def drain(self, port):
         """The name of a new Vector Sink on the port."""

@@ -112,6 +112,7 @@ void bind_fixed_ratio(Class &&type, const std::string &name, Getter getter)
              py::arg(name.c_str()), "Takes only the value that the block was made with.");
 }
 
+void bind_sources(py::module_ &module);
 void bind_transforms(py::module_ &module);
 void bind_twins(py::module_ &module);
 void bind_filters(py::module_ &module);

@@ -14,6 +14,7 @@ PYBIND11_MODULE(_blocks, module)
         .def("bytes_uploaded", &device_block::bytes_uploaded, "Bytes sent across the bus.")
         .def("bytes_downloaded", &device_block::bytes_downloaded, "Bytes brought back across it.");
 
+    bind_sources(module);
     bind_transforms(module);
     bind_twins(module);
     bind_filters(module);
