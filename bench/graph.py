@@ -113,6 +113,8 @@ class Graph:
             raise RuntimeError("items are missing from the output")
         first, data = kept
         actual: jobs.Array = np.frombuffer(data, self.job.output_type)
+        if self.job.checked_values:
+            actual = actual.reshape(-1, self.job.output_length)[:, self.job.checked_values]
         if self.job.in_db:
             actual = 10 ** (actual.astype(np.float64) / 10)
         expected = self.job.expected(self._samples, first)

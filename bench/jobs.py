@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What each flowgraph is asked to compute, and the right answer by NumPy and SciPy."""
 
+from __future__ import annotations
+
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -66,6 +68,8 @@ class Job:
     input_length: int = 1
     format: str = "cf32"
     checked_items: int = 1
+    checked_values: slice | None = None
+    """Of each item, where `expected` gives only some."""
     in_db: bool = False
     period: int = NOISE_PERIOD
 

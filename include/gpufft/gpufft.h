@@ -8,6 +8,7 @@
 #include <gpufft/csv_log.h>
 #include <gpufft/custom_step.h>
 #include <gpufft/detector.h>
+#include <gpufft/downconverter.h>
 #include <gpufft/elementwise.h>
 #include <gpufft/filter.h>
 #include <gpufft/flight.h>

@@ -75,6 +75,8 @@ typedef struct {
     gpufft_status (*overlap)(gpufft_queue queue, const gpufft_overlap_save *arguments);
     gpufft_status (*multiply)(gpufft_queue queue, const gpufft_multiply *arguments);
     gpufft_status (*save)(gpufft_queue queue, const gpufft_overlap_save *arguments);
+    gpufft_status (*slice)(gpufft_queue queue, const gpufft_slice *arguments);
+    gpufft_status (*derotate)(gpufft_queue queue, const gpufft_derotate *arguments);
     gpufft_status (*reduce)(gpufft_queue queue, const gpufft_reduce *arguments);
     gpufft_status (*welch)(gpufft_queue queue, const gpufft_welch *arguments);
     gpufft_status (*merge)(gpufft_queue queue, const gpufft_merge *arguments);

@@ -53,26 +53,34 @@ GPUFFT_SHARED size_t gpufft_arrange_line(const gpufft_arrange *a, uint32_t line)
     return source_plane * lines + (line % lines + (uint32_t)a->rotate[1]) % lines;
 }
 
-GPUFFT_SHARED bool gpufft_sample_is_finite(const gpufft_overlap_save *a, size_t sample)
+GPUFFT_SHARED bool gpufft_sample_is_finite(const gpufft_reach *a, size_t sample)
 {
-    return fabsf(a->samples[sample * a->components]) <= FLT_MAX &&
-           fabsf(a->samples[(sample + 1) * a->components - 1]) <= FLT_MAX;
+    return fabsf(a->samples[sample * a->sample_floats]) <= FLT_MAX &&
+           fabsf(a->samples[(sample + 1) * a->sample_floats - 1]) <= FLT_MAX;
 }
 
 /** If a sample is not finite, spoils the outputs that it reaches before the next such sample. */
-GPUFFT_SHARED void gpufft_spoil_outputs(const gpufft_overlap_save *a, size_t sample)
+GPUFFT_SHARED void gpufft_spoil_outputs(const gpufft_reach *a, size_t sample)
 {
     if (gpufft_sample_is_finite(a, sample))
         return;
-    const size_t first = a->size - a->hop + a->first_kept;
     for (size_t at = sample; at < sample + a->taps && at < a->sample_count; at++) {
         if (at > sample && !gpufft_sample_is_finite(a, at))
             return;
-        if (at < first || (at - first) % a->decimation != 0)
+        if (at < a->first || (at - a->first) % a->decimation != 0)
             continue;
-        float *output = a->output + (at - first) / a->decimation * a->components;
-        output[0] = output[a->components - 1] = NAN;
+        const size_t item = (at - a->first) / a->decimation;
+        for (size_t i = 0; i < a->output_floats && item < a->output_count; i++)
+            a->output[item * a->output_floats + i] = NAN;
     }
+}
+
+/** A channel's phase at a step, in turns from -1/2 to 1/2. */
+GPUFFT_SHARED double gpufft_tuner_turns(const gpufft_derotate *a, size_t channel, size_t step)
+{
+    const gpufft_tuner *tuner = a->tuners + channel;
+    const uint64_t sample = a->first_sample + step * a->reach.decimation;
+    return (double)(int64_t)(tuner->phase + tuner->step * sample) * 0x1p-64;
 }
 
 /** The frames from *begin to *end of a segment, counted through all pieces. */

@@ -42,16 +42,75 @@ typedef struct {
 
 /**
  * A chunk of overlap-save. `overlap` cuts `samples` into frames of `size` that start `hop` apart,
- * with zeros past the end and in place of NaN and Inf. `save` writes every `decimation`th of the
- * frames' last `hop` values, and NaN where one of the `taps` samples behind it was not finite.
+ * with zeros past the end, and in place of NaN, Inf and the first `silent` samples. `save` writes
+ * every `decimation`th of the frames' last `hop` values, and NaN where one of the `taps` samples
+ * behind it was not finite.
  */
 typedef struct {
-    const float *samples;
+    const void *samples;
     float *blocks;
     float *output;
     size_t sample_count, frames, size, hop, taps, first_kept, decimation, output_count;
-    size_t components; /* Floats in a sample. */
+    size_t silent;
+    gpufft_format format; /* `save` takes only floats. */
 } gpufft_overlap_save;
+
+/** Output i, of `output_floats`, depends on the `taps` samples up to first + i * decimation. */
+typedef struct {
+    const float *samples;
+    float *output;
+    size_t sample_count, sample_floats, taps, first, decimation, output_count, output_floats;
+} gpufft_reach;
+
+static inline size_t gpufft_overlap_parts(const gpufft_overlap_save *a)
+{
+    return a->format == GPUFFT_FORMAT_F32 || a->format == GPUFFT_FORMAT_S16 ? 1 : 2;
+}
+
+static inline gpufft_reach gpufft_save_reach(const gpufft_overlap_save *a)
+{
+    const gpufft_reach reach = {(const float *)a->samples,
+                                a->output,
+                                a->sample_count,
+                                gpufft_overlap_parts(a),
+                                a->taps,
+                                a->size - a->hop + a->first_kept,
+                                a->decimation,
+                                a->output_count,
+                                gpufft_overlap_parts(a)};
+    return reach;
+}
+
+/** One channel of a down-converter. Its phase at sample n is phase + n * step, in 2^-64 turns. */
+typedef struct {
+    uint64_t step, phase;
+    uint64_t bin; /* The nearest to its frequency. */
+} gpufft_tuner;
+
+/**
+ * Takes each channel's `aliases` * `bins` bins from spectra of `size` points, multiplies them by
+ * its response, which is in the order of an FFT's output, and folds them onto `bins`.
+ */
+typedef struct {
+    const float *spectra; /* Of real frames, only the first size / 2 + 1 bins. */
+    const float *responses;
+    const gpufft_tuner *tuners;
+    float *output; /* [frame][channel][bin] */
+    size_t frames, channels, size, bins, aliases;
+    bool real;
+} gpufft_slice;
+
+/**
+ * Writes `hop` of each frame's `bins` values, from its `skip`th on, each turned back by its
+ * channel's phase. Then it writes NaN wherever a sample that is not finite reaches.
+ */
+typedef struct {
+    const float *input; /* [frame][channel][bin] */
+    const gpufft_tuner *tuners;
+    gpufft_reach reach;    /* Its output is [step][channel]. NULL samples are all finite. */
+    uint64_t first_sample; /* The stream's count of the first step's sample. */
+    size_t channels, bins, skip, hop;
+} gpufft_derotate;
 
 /** data[f][k] *= response[k], complex. */
 typedef struct {

@@ -31,11 +31,17 @@ static inline const char *gpufft_arrange_refusal(const gpufft_arrange *a)
                                                     : NULL;
 }
 
-static inline const char *gpufft_overlap_save_refusal(const gpufft_overlap_save *a)
+static inline const char *gpufft_overlap_refusal(const gpufft_overlap_save *a)
 {
-    return a->components == 1 || a->components == 2
+    return (unsigned)a->format > GPUFFT_FORMAT_S16 ? "the overlap kernel does not know this format"
+                                                   : NULL;
+}
+
+static inline const char *gpufft_save_refusal(const gpufft_overlap_save *a)
+{
+    return a->format == GPUFFT_FORMAT_CF32 || a->format == GPUFFT_FORMAT_F32
                ? NULL
-               : "the overlap-save kernels take only real and complex samples";
+               : "the save kernel takes only the formats cf32 and f32";
 }
 
 /** `smallest` and `largest` are the back end's sizes. */

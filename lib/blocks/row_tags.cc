@@ -199,23 +199,33 @@ void row_reader::finish() const
             "turn on Pass Tags in any ZeroMQ block between them");
 }
 
+bool is_quantity(const pmt::pmt_t &value)
+{
+    return pmt::is_real(value) || pmt::is_integer(value) || pmt::is_uint64(value);
+}
+
 double to_number(const pmt::pmt_t &value)
 {
     return pmt::is_uint64(value) ? static_cast<double>(pmt::to_uint64(value))
                                  : pmt::to_double(value);
 }
 
+std::vector<double> to_numbers(const pmt::pmt_t &value)
+{
+    if (pmt::is_f64vector(value))
+        return pmt::f64vector_elements(value);
+    std::vector<double> values(pmt::is_number(value) ? 1 : pmt::length(value));
+    for (size_t i = 0; i < values.size(); i++)
+        values[i] = pmt::is_f32vector(value)
+                        ? pmt::f32vector_ref(value, i)
+                        : to_number(pmt::is_number(value) ? value : pmt::vector_ref(value, i));
+    return values;
+}
+
 std::vector<float> to_floats(const pmt::pmt_t &value)
 {
-    if (pmt::is_f32vector(value))
-        return pmt::f32vector_elements(value);
-    std::vector<float> values(pmt::is_number(value) ? 1 : pmt::length(value));
-    for (size_t i = 0; i < values.size(); i++)
-        values[i] = static_cast<float>(
-            pmt::is_f64vector(value)
-                ? pmt::f64vector_ref(value, i)
-                : to_number(pmt::is_number(value) ? value : pmt::vector_ref(value, i)));
-    return values;
+    const std::vector<double> values = to_numbers(value);
+    return {values.begin(), values.end()};
 }
 
 gpufft_time to_time(const pmt::pmt_t &value)

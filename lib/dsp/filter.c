@@ -224,7 +224,7 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
                       chunk->first * hop,
         .decimation = filter->decimation,
         .output_count = chunk->items,
-        .components = filter->components};
+        .format = filter->components == 1 ? GPUFFT_FORMAT_F32 : GPUFFT_FORMAT_CF32};
     const gpufft_multiply spectra = {.data = chunk->scratch[1],
                                      .response = engine->response,
                                      .frames = chunk->frames,

@@ -56,7 +56,7 @@ static double cosine_sum(const double *weight, double angle)
     return sum;
 }
 
-static double sinc(double x)
+double gpufft_sinc(double x)
 {
     return x == 0.0 ? 1.0 : sin(M_PI * x) / (M_PI * x);
 }
@@ -76,7 +76,7 @@ gpufft_status gpufft_window_taps(const gpufft_window *window, size_t size, size_
     for (size_t n = 0; n < span; n++) {
         double tap = index == 0 || span == 1 ? 1.0 : cosine_sum(weights[index], step * (double)n);
         if (folds > 1)
-            tap *= sinc((double)n / (double)size - (double)folds / 2);
+            tap *= gpufft_sinc((double)n / (double)size - (double)folds / 2);
         (*taps)[n] = (float)tap;
     }
     return GPUFFT_OK;

@@ -16,6 +16,9 @@ typedef struct {
     size_t lag_frames;
 } gpufft_window_shape;
 
+/** sin(pi x) / (pi x) */
+double gpufft_sinc(double x);
+
 gpufft_status gpufft_window_check(const gpufft_window *window, size_t size, size_t folds);
 
 /** Points *taps at folds * size new floats, for the caller to free. No window counts as ones. */

@@ -196,12 +196,13 @@ static gpufft_status find_routes(gpufft_run *run)
 {
     const gpufft_job *job = run->job;
     gpufft_device *device = run->pipeline->device;
+    const bool has_stream = job->input_bytes > 0 || job->drop_bytes > 0;
     const size_t *hop_bytes = run->pipeline->config.hop_bytes;
-    for (; run->inputs < GPUFFT_MAX_INPUTS && hop_bytes[run->inputs] && job->input_bytes > 0;
-         run->inputs++) {
+    for (; run->inputs < GPUFFT_MAX_INPUTS && hop_bytes[run->inputs] && has_stream; run->inputs++) {
         gpufft_route *route = &run->input[run->inputs];
-        TRY(gpufft_route_find(route, device, job->input[run->inputs],
-                              input_bytes(run, run->inputs)));
+        if (job->input_bytes > 0)
+            TRY(gpufft_route_find(route, device, job->input[run->inputs],
+                                  input_bytes(run, run->inputs)));
         run->staged |= route->staged && !route->device;
     }
     const size_t items = items_before(job, job->frames);

@@ -300,6 +300,58 @@ class _array_block(_device_block):
         max_wait_s: float = ...,
     ) -> None: ...
 
+class _translating(_decimator):
+    def __init__(
+        self,
+        decimation: int,
+        taps: ArrayLike,
+        center_freq: float,
+        sampling_freq: float,
+        *,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def center_freq(self) -> float: ...
+    def set_center_freq(self, center_freq: float) -> None: ...
+    def set_taps(self, taps: ArrayLike) -> None: ...
+
+class freq_xlating_fir_filter_ccc(_translating):
+    def taps(self) -> list[complex]: ...
+
+class freq_xlating_fir_filter_ccf(_translating):
+    def taps(self) -> list[float]: ...
+
+class freq_xlating_fir_filter_fcc(_translating):
+    def taps(self) -> list[complex]: ...
+
+class freq_xlating_fir_filter_fcf(_translating):
+    def taps(self) -> list[float]: ...
+
+class downconverter(_device_block):
+    def __init__(
+        self,
+        sample_rate: float,
+        frequencies: ArrayLike,
+        decimation: int,
+        taps: ArrayLike | None = None,
+        *,
+        format: str = "cf32",
+        center_freq: float = 0.0,
+        split: bool = False,
+        nthreads: int = 1,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def frequencies(self) -> list[float]: ...
+    def center_freq(self) -> float: ...
+    def output_rate(self) -> float: ...
+    def taps(self) -> list[float]: ...
+    def set_frequency(self, channel: int, frequency: float) -> None: ...
+    def set_frequencies(self, frequencies: ArrayLike, center_freq: float | None = None) -> None: ...
+    def set_center_freq(self, center_freq: float) -> None: ...
+
 class stream_fft(_device_block):
     def __init__(
         self,

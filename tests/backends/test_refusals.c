@@ -42,8 +42,8 @@ static void each_kernel_names_what_it_lacks(gpufft_device *device)
     gather.real_output = true;
     REFUSED(backend->gather(queue, &gather), "real");
     REFUSED(backend->arrange(queue, &(gpufft_arrange){.kind = 99}), "kind");
-    REFUSED(backend->overlap(queue, &(gpufft_overlap_save){.components = 3}), "complex");
-    REFUSED(backend->save(queue, &(gpufft_overlap_save){.components = 3}), "complex");
+    REFUSED(backend->overlap(queue, &(gpufft_overlap_save){.format = 99}), "format");
+    REFUSED(backend->save(queue, &(gpufft_overlap_save){.format = GPUFFT_FORMAT_CS8}), "format");
     REFUSED(backend->map(queue, &(gpufft_map){.operation = 99}), "operation");
     backend->queue_destroy(queue);
 }

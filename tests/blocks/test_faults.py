@@ -32,6 +32,7 @@ CHAINS = {
     "channelizer": lambda: [
         gpufft.channelizer(256, np.hanning(600), channel_map=[3, 1], **OPTIONS)
     ],
+    "downconverter": lambda: [gpufft.downconverter(1, [0.1, 0.2], 4, **OPTIONS)],
     "twins": lambda: [
         gpufft.delay(8, 64, **OPTIONS),
         gpufft.stream_to_vector(8, 64, **OPTIONS),

@@ -176,13 +176,35 @@ static inline gpufft_status play_selector(scenario *s)
     return GPUFFT_OK;
 }
 
-enum { SCENARIOS = 9, MONITOR_SCENARIO = 4 };
+static inline gpufft_status play_downconverter(scenario *s)
+{
+    const gpufft_downconverter_config config = {.sample_rate_hz = 1.0,
+                                                .frequencies_hz = (double[]){0.1, -0.33},
+                                                .channels = 2,
+                                                .decimation = 5,
+                                                .threads = 3};
+    TRY(gpufft_downconverter_create((gpufft_downconverter **)&s->object, s->device, &config));
+    TRY(gpufft_downconverter_set_taps(s->object, (float[]){0.25F, 0.5F, 0.25F}, 3));
+    TRY(gpufft_downconverter_set_frequencies(s->object, (double[]){0.1, 0.25}));
+    gpufft_progress done = {0};
+    for (size_t at = 0; at < SCENARIO_SAMPLES; at += done.consumed) {
+        TRY(gpufft_downconverter_process(s->object, s->input + 2 * at, next_call(s, at),
+                                         (void *[]){s->output + s->written}, 1000, &done));
+        s->written += done.produced * 4;
+    }
+    TRY(gpufft_downconverter_flush(s->object, (void *[]){s->output + s->written}, 100,
+                                   &done.produced));
+    s->written += done.produced * 4;
+    return gpufft_downconverter_reset(s->object);
+}
+
+enum { SCENARIOS = 10, MONITOR_SCENARIO = 4 };
 
 static inline gpufft_status play(int which, scenario *s)
 {
     gpufft_status (*const plays[SCENARIOS])(scenario *) = {
         play_stream_fft,  play_transform,  play_filter,   play_channelizer, play_monitor,
-        play_elementwise, play_integrator, play_smoother, play_selector};
+        play_elementwise, play_integrator, play_smoother, play_selector,    play_downconverter};
     s->written = 0;
     s->object = NULL;
     const gpufft_status status = plays[which](s);
@@ -195,6 +217,7 @@ static inline gpufft_status play(int which, scenario *s)
     gpufft_integrator_destroy(which == 6 ? s->object : NULL);
     gpufft_smoother_destroy(which == 7 ? s->object : NULL);
     gpufft_selector_destroy(which == 8 ? s->object : NULL);
+    gpufft_downconverter_destroy(which == 9 ? s->object : NULL);
     return status;
 }
 

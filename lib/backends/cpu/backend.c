@@ -136,6 +136,8 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .overlap = gpufft_cpu_overlap,
         .multiply = gpufft_cpu_multiply,
         .save = gpufft_cpu_save,
+        .slice = gpufft_cpu_slice,
+        .derotate = gpufft_cpu_derotate,
         .reduce = gpufft_cpu_reduce,
         .welch = gpufft_cpu_welch,
         .merge = gpufft_cpu_merge,

@@ -237,7 +237,7 @@ static gpufft_status arrange(gpufft_queue queue, const gpufft_arrange *arguments
 
 static gpufft_status overlap(gpufft_queue queue, const gpufft_overlap_save *arguments)
 {
-    REFUSE(gpufft_cuda_set_error, gpufft_overlap_save_refusal(arguments));
+    REFUSE(gpufft_cuda_set_error, gpufft_overlap_refusal(arguments));
     RETURN_ON(queue.ordinal, gpufft_cuda_overlap(queue.handle, arguments));
 }
 
@@ -248,8 +248,18 @@ static gpufft_status multiply(gpufft_queue queue, const gpufft_multiply *argumen
 
 static gpufft_status save(gpufft_queue queue, const gpufft_overlap_save *arguments)
 {
-    REFUSE(gpufft_cuda_set_error, gpufft_overlap_save_refusal(arguments));
+    REFUSE(gpufft_cuda_set_error, gpufft_save_refusal(arguments));
     RETURN_ON(queue.ordinal, gpufft_cuda_save(queue.handle, arguments));
+}
+
+static gpufft_status slice(gpufft_queue queue, const gpufft_slice *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_slice(queue.handle, arguments));
+}
+
+static gpufft_status derotate(gpufft_queue queue, const gpufft_derotate *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_derotate(queue.handle, arguments));
 }
 
 static gpufft_status reduce(gpufft_queue queue, const gpufft_reduce *arguments)
@@ -341,6 +351,8 @@ static const gpufft_backend backend = {
     .overlap = overlap,
     .multiply = multiply,
     .save = save,
+    .slice = slice,
+    .derotate = derotate,
     .reduce = reduce,
     .welch = welch,
     .merge = merge,

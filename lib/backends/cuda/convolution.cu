@@ -6,13 +6,14 @@
 namespace
 {
 
+template <gpufft_format format, unsigned parts>
 struct overlap {
     __device__ static float load(const gpufft_overlap_save &a, unsigned index)
     {
-        const unsigned floats = a.components, size = a.size * floats, frame = index / size;
-        const unsigned source =
-            frame * static_cast<unsigned>(a.hop) * floats + index - frame * size;
-        const float value = source < a.sample_count * floats ? a.samples[source] : 0.0F;
+        const unsigned size = a.size * parts, frame = index / size;
+        const unsigned source = frame * static_cast<unsigned>(a.hop) * parts + index - frame * size;
+        const bool heard = source >= a.silent * parts && source < a.sample_count * parts;
+        const float value = heard ? gpufft_unpack(format, a.samples, source) : 0.0F;
         return isfinite(value) ? value : 0.0F;
     }
 
@@ -21,6 +22,12 @@ struct overlap {
         a.blocks[index] = value;
     }
 };
+
+template <gpufft_format format, unsigned parts>
+cudaError_t overlap_as(cudaStream_t stream, const gpufft_overlap_save &a)
+{
+    return launch_each<overlap<format, parts>>(stream, a, a.frames * a.size * parts);
+}
 
 struct multiply {
     __device__ static float2 load(const gpufft_multiply &a, unsigned index)
@@ -38,7 +45,8 @@ struct multiply {
 struct save {
     __device__ static float load(const gpufft_overlap_save &a, unsigned index)
     {
-        const unsigned shift = a.components - 1, hop = a.hop, history = a.size - a.hop;
+        const unsigned shift = a.format == GPUFFT_FORMAT_CF32, hop = a.hop,
+                       history = a.size - a.hop;
         const unsigned sample = a.first_kept + (index >> shift) * a.decimation;
         return a.blocks[((sample + (sample / hop + 1) * history) << shift) + (index & shift)];
     }
@@ -50,12 +58,12 @@ struct save {
 };
 
 struct spoil {
-    __device__ static bool load(const gpufft_overlap_save &a, unsigned sample)
+    __device__ static bool load(const gpufft_reach &a, unsigned sample)
     {
         return gpufft_sample_is_finite(&a, sample);
     }
 
-    __device__ static void store(const gpufft_overlap_save &a, unsigned sample, bool finite)
+    __device__ static void store(const gpufft_reach &a, unsigned sample, bool finite)
     {
         if (!finite)
             gpufft_spoil_outputs(&a, sample);
@@ -66,7 +74,21 @@ struct spoil {
 
 cudaError_t gpufft_cuda_overlap(cudaStream_t stream, const gpufft_overlap_save *a)
 {
-    return launch_each<overlap>(stream, *a, a->frames * a->size * a->components);
+    switch (a->format) {
+    case GPUFFT_FORMAT_CF32:
+        return overlap_as<GPUFFT_FORMAT_CF32, 2>(stream, *a);
+    case GPUFFT_FORMAT_CS16:
+        return overlap_as<GPUFFT_FORMAT_CS16, 2>(stream, *a);
+    case GPUFFT_FORMAT_CS8:
+        return overlap_as<GPUFFT_FORMAT_CS8, 2>(stream, *a);
+    case GPUFFT_FORMAT_CU8:
+        return overlap_as<GPUFFT_FORMAT_CU8, 2>(stream, *a);
+    case GPUFFT_FORMAT_F32:
+        return overlap_as<GPUFFT_FORMAT_F32, 1>(stream, *a);
+    case GPUFFT_FORMAT_S16:
+        return overlap_as<GPUFFT_FORMAT_S16, 1>(stream, *a);
+    }
+    return cudaErrorInvalidValue;
 }
 
 cudaError_t gpufft_cuda_multiply(cudaStream_t stream, const gpufft_multiply *a)
@@ -74,8 +96,14 @@ cudaError_t gpufft_cuda_multiply(cudaStream_t stream, const gpufft_multiply *a)
     return launch_each<multiply>(stream, *a, a->frames * a->bins);
 }
 
+cudaError_t gpufft_cuda_spoil(cudaStream_t stream, const gpufft_reach *a)
+{
+    return a->samples ? launch_each<spoil>(stream, *a, a->sample_count) : cudaSuccess;
+}
+
 cudaError_t gpufft_cuda_save(cudaStream_t stream, const gpufft_overlap_save *a)
 {
-    const cudaError_t error = launch_each<save>(stream, *a, a->output_count * a->components);
-    return error != cudaSuccess ? error : launch_each<spoil>(stream, *a, a->sample_count);
+    const gpufft_reach reach = gpufft_save_reach(a);
+    const cudaError_t error = launch_each<save>(stream, *a, a->output_count * reach.output_floats);
+    return error != cudaSuccess ? error : gpufft_cuda_spoil(stream, &reach);
 }

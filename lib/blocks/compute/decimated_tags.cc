@@ -15,11 +15,6 @@ bool is_key(const tag_t &tag, const char *key)
     return pmt::eq(tag.key, pmt::intern(key));
 }
 
-bool is_quantity(const pmt::pmt_t &value)
-{
-    return pmt::is_real(value) || pmt::is_integer(value) || pmt::is_uint64(value);
-}
-
 /** In the form that the tag had. A time before 0 stays as it is. */
 pmt::pmt_t moved_time(const pmt::pmt_t &value, double seconds)
 {
@@ -53,7 +48,14 @@ void decimated_tags::restate(std::vector<tag_t> &tags)
     tags = std::move(kept);
 }
 
-bool decimated_tags::restate(tag_t &tag) const
+std::optional<double> decimated_tags::output_center_hz() const
+{
+    if (!d_input_center_hz || (d_shift != 0 && !d_input_rate_hz))
+        return std::nullopt;
+    return *d_input_center_hz + d_shift * d_input_rate_hz.value_or(0);
+}
+
+bool decimated_tags::restate(tag_t &tag)
 {
     const uint64_t output = (tag.offset + d_decimation / 2) / d_decimation;
     const auto moved =
@@ -61,10 +63,12 @@ bool decimated_tags::restate(tag_t &tag) const
     tag.offset = output;
     if (d_gives_samples && is_key(tag, "rx_rate") && is_quantity(tag.value))
         tag.value = pmt::from_double(to_number(tag.value) / static_cast<double>(d_decimation));
-    if (d_shift != 0 && is_key(tag, "rx_freq") && is_quantity(tag.value)) {
-        if (!d_input_rate_hz)
+    if (is_key(tag, "rx_freq") && is_quantity(tag.value)) {
+        d_input_center_hz = to_number(tag.value);
+        const std::optional<double> center_hz = output_center_hz();
+        if (!center_hz)
             return false;
-        tag.value = pmt::from_double(to_number(tag.value) + d_shift * *d_input_rate_hz);
+        tag.value = d_shift == 0 ? tag.value : pmt::from_double(*center_hz);
     }
     if (moved != 0 && d_input_rate_hz && is_key(tag, "rx_time")) {
         try {

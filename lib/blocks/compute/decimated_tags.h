@@ -25,16 +25,22 @@ public:
     /** For outputs that are centred this share of the input's rate above its centre. */
     void set_shift(double share) { d_shift = share; }
 
+    /** For a block that knows its input's rate before any tag gives it. */
+    void assume_rate(double hz) { d_input_rate_hz = hz; }
+
     /** Takes them in order. It drops an rx_freq that cannot be made true for want of a rate. */
     void restate(std::vector<tag_t> &tags);
 
+    /** Nothing until the input's tags have given its centre, and its rate is known. */
+    std::optional<double> output_center_hz() const;
+
 private:
-    bool restate(tag_t &tag) const;
+    bool restate(tag_t &tag);
 
     size_t d_decimation;
     bool d_gives_samples;
     double d_shift = 0;
-    std::optional<double> d_input_rate_hz;
+    std::optional<double> d_input_rate_hz, d_input_center_hz;
 };
 
 } // namespace gr::gpufft

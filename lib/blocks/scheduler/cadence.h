@@ -30,6 +30,9 @@ struct cadence {
     size_t gpu_ring_bytes = size_t{48} << 20;
     role does = role::computes;
     bool writes_mirror = true;
+    /** The host deals its results out to the ports, whose rings share one size and are not pinned.
+     */
+    bool writes_by_host = false;
     bool returns_early = true; /**< Whether its C object can leave a call in flight. */
 };
 

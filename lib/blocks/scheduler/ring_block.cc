@@ -173,7 +173,8 @@ std::vector<ring_block::ring_needs> ring_block::survey()
         const bool host_readers = read_outside(ring, plan.device_name);
         d_in_chain &= mirror && !host_readers;
         set_host_readers(*ring, !d_is_view);
-        needs.push_back({ring, true, false, mirror, host_readers});
+        if (!plan.stream.writes_by_host)
+            needs.push_back({ring, true, false, mirror, host_readers});
     }
     return needs;
 }

@@ -345,9 +345,11 @@ static gpufft_status transform(gpufft_queue queue, void *plan, const void *input
 
 KERNEL(gather, gpufft_gather, samples, output, gpufft_gather_refusal(a))
 KERNEL(arrange, gpufft_arrange, input, output, gpufft_arrange_refusal(a))
-KERNEL(overlap, gpufft_overlap_save, samples, blocks, gpufft_overlap_save_refusal(a))
+KERNEL(overlap, gpufft_overlap_save, samples, blocks, gpufft_overlap_refusal(a))
 KERNEL(multiply, gpufft_multiply, response, data, NULL)
-KERNEL(save, gpufft_overlap_save, samples, output, gpufft_overlap_save_refusal(a))
+KERNEL(save, gpufft_overlap_save, samples, output, gpufft_save_refusal(a))
+KERNEL(slice, gpufft_slice, responses, output, NULL)
+KERNEL(derotate, gpufft_derotate, tuners, reach.output, NULL)
 KERNEL(reduce, gpufft_reduce, spectra, good, NULL)
 KERNEL(welch, gpufft_welch, gather.samples, reduce.good,
        gpufft_welch_refusal(a, SMALLEST_WELCH, LARGEST_WELCH))
@@ -397,6 +399,8 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .overlap = overlap,
                                            .multiply = multiply,
                                            .save = save,
+                                           .slice = slice,
+                                           .derotate = derotate,
                                            .reduce = reduce,
                                            .welch = welch,
                                            .merge = merge,

@@ -30,6 +30,8 @@ typedef struct lazy_work {
         gpufft_arrange arrange;
         gpufft_overlap_save overlap, save;
         gpufft_multiply multiply;
+        gpufft_slice slice;
+        gpufft_derotate derotate;
         gpufft_reduce reduce;
         gpufft_welch welch;
         gpufft_merge merge;

@@ -2,12 +2,14 @@
 #include "blocks.h"
 
 #include <gnuradio/gpufft/channelizer.h>
+#include <gnuradio/gpufft/downconverter.h>
 #include <gnuradio/gpufft/fft_filter.h>
 
 namespace
 {
 
 using gr::gpufft::channelizer;
+using gr::gpufft::downconverter;
 
 template <class Sample, class Tap>
 void bind_filter(py::module_ &module, const char *name)
@@ -49,6 +51,52 @@ channelizer::sptr make_channelizer(const py::object &channels, const py::object 
                     options);
 }
 
+downconverter::sptr make_downconverter(double sample_rate, const py::object &frequencies,
+                                       const py::object &decimation, const py::object &taps,
+                                       const std::string &format, double center_freq, bool split,
+                                       const py::object &nthreads, DEVICE_PARAMETERS)
+{
+    auto options =
+        device_options<gr::gpufft::downconverter_options>(device, ring_bytes, max_wait_s);
+    options.format = format;
+    options.center_freq = center_freq;
+    options.split = split;
+    options.nthreads = whole(nthreads, "nthreads");
+    return released(downconverter::make, sample_rate, numbers<double>(frequencies, "frequencies"),
+                    whole(decimation, "decimation"), numbers<float>(taps, "taps"), options);
+}
+
+void bind_downconverter(py::module_ &module)
+{
+    block_class<downconverter>(
+        module, "downconverter",
+        "Many receivers on one stream: each channel is mixed to 0 Hz, filtered and decimated.")
+        .def(py::init(&make_downconverter), py::arg("sample_rate"), py::arg("frequencies"),
+             py::arg("decimation"), py::arg("taps") = py::none(), py::kw_only(),
+             py::arg("format") = "cf32", py::arg("center_freq") = 0.0, py::arg("split") = false,
+             py::arg("nthreads") = 1, DEVICE_KEYWORDS)
+        .def("frequencies", &downconverter::frequencies)
+        .def("center_freq", &downconverter::center_freq)
+        .def("output_rate", &downconverter::output_rate)
+        .def(
+            "taps",
+            [](const downconverter &block) { return released(&downconverter::taps, block); },
+            "Those that were given, or designed.")
+        .def("set_frequency", &downconverter::set_frequency, py::arg("channel"),
+             py::arg("frequency"),
+             "Keeps the channel's phase continuous, and does not touch the others.")
+        .def(
+            "set_frequencies",
+            [](downconverter &block, const py::object &frequencies,
+               std::optional<double> center_freq) {
+                block.set_frequencies(numbers<double>(frequencies, "frequencies"), center_freq);
+            },
+            py::arg("frequencies"), py::arg("center_freq") = py::none(),
+            "As many as there are. The centre may move with them, in one step.")
+        .def("set_center_freq", &downconverter::set_center_freq, py::arg("center_freq"),
+             "For a radio that has been retuned: the channels stay on their frequencies.");
+}
+
 } // namespace
 
 void bind_filters(py::module_ &module)
@@ -56,6 +104,8 @@ void bind_filters(py::module_ &module)
     bind_filter<gr_complex, gr_complex>(module, "fft_filter_ccc");
     bind_filter<gr_complex, float>(module, "fft_filter_ccf");
     bind_filter<float, float>(module, "fft_filter_fff");
+
+    bind_downconverter(module);
 
     const gr::gpufft::channelizer_options defaults;
     block_class<channelizer>(module, "channelizer",

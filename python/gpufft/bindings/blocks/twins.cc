@@ -2,6 +2,7 @@
 #include "blocks.h"
 
 #include <gnuradio/gpufft/averaging.h>
+#include <gnuradio/gpufft/downconverter.h>
 #include <gnuradio/gpufft/elementwise.h>
 #include <gnuradio/gpufft/shape.h>
 
@@ -127,12 +128,30 @@ void bind_typed(py::module_ &module, const std::string &types, const py::arg_v &
                      "decimation", &ours::integrate<T>::decimation);
 }
 
+template <class Block>
+void translating(py::module_ &module, const std::string &types)
+{
+    auto type =
+        twin<Block>(module, ("freq_xlating_fir_filter_" + types).c_str(),
+                    "Mixes center_freq to 0 Hz, filters and decimates.", py::arg("decimation"),
+                    py::arg("taps"), py::arg("center_freq"), py::arg("sampling_freq"));
+    type.def("center_freq", &Block::center_freq);
+    type.def("taps", [](const Block &block) { return released(&Block::taps, block); });
+    bind_setter(type, "set_center_freq", &Block::set_center_freq, "center_freq");
+    bind_setter(type, "set_taps", &Block::set_taps, "taps");
+    bind_fixed_ratio(type, "decimation", &Block::decimation);
+}
+
 } // namespace
 
 void bind_twins(py::module_ &module)
 {
     const py::arg_v vlen = py::arg("vlen") = 1;
     bind_shapes(module);
+    translating<ours::freq_xlating_fir_filter_ccc>(module, "ccc");
+    translating<ours::freq_xlating_fir_filter_ccf>(module, "ccf");
+    translating<ours::freq_xlating_fir_filter_fcc>(module, "fcc");
+    translating<ours::freq_xlating_fir_filter_fcf>(module, "fcf");
     auto shorts = from_integers<ours::interleaved_short_to_complex>(
         module, "interleaved_short_to_complex", py::arg("swap") = false);
     bind_setter(shorts, "set_swap", &ours::interleaved_short_to_complex::set_swap, "swap");

@@ -1,0 +1,245 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "dsp/receivers.h"
+
+#include <gpufft/sizes.h>
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    COMPLEX_BYTES = 2 * sizeof(float),
+    BINS_MULTIPLE = 16,
+    SHORTEST_FRAME = 4096,
+    /* A frame is this many times what it repeats of its neighbours, unless that makes it huge. */
+    USUAL_RATIO = 6,
+    LEAST_RATIO = 2
+};
+
+#define LARGE_POINTS ((size_t)1 << 23)
+#define MOST_RESPONSE_POINTS ((size_t)1 << 28)
+#define TUNING_BYTES ((size_t)16 << 20)
+
+uint64_t gpufft_to_turns(double hz, double rate_hz)
+{
+    const double within = remainder(hz, rate_hz), high = within / rate_hz;
+    const double low = fma(-high, rate_hz, within) / rate_hz;
+    const double whole = trunc(ldexp(high, 62));
+    return 4 * (uint64_t)(int64_t)whole +
+           (uint64_t)llround(ldexp(high, 64) - 4 * whole + ldexp(low, 64));
+}
+
+/** A power of two where there is room to choose, since long ones are the fastest by far. */
+static size_t choose_bins(size_t repeated, size_t decimation, size_t channels)
+{
+    const size_t widest = max_size(decimation, channels);
+    const size_t usual = floor_power_of_two(
+        3 * max_size(max_size(USUAL_RATIO * repeated, BINS_MULTIPLE), SHORTEST_FRAME / widest) / 2);
+    if (usual <= LARGE_POINTS / widest)
+        return usual;
+    uint64_t good = 0;
+    gpufft_optimal_size(
+        divide_up(max_size(LEAST_RATIO * repeated, LARGE_POINTS / widest), BINS_MULTIPLE), &good);
+    return good * BINS_MULTIPLE;
+}
+
+static size_t frame_size(const gpufft_receivers *receivers)
+{
+    return receivers->bins * receivers->decimation;
+}
+
+static size_t response_points(const gpufft_receivers *receivers)
+{
+    return receivers->bins * receivers->prototype.aliases;
+}
+
+static gpufft_status shape(gpufft_receivers *receivers, const gpufft_downconverter_config *config)
+{
+    const size_t decimation = receivers->decimation;
+    REQUIRE(config->tap_count <= GPUFFT_MAX_FFT_SIZE, "taps must number at most %zu, not %zu",
+            GPUFFT_MAX_FFT_SIZE, config->tap_count);
+    TRY(gpufft_require_finite("taps", config->taps,
+                              config->tap_count * (config->complex_taps ? 2 : 1)));
+    const size_t tap_count =
+        config->tap_count ? config->tap_count : gpufft_designed_tap_count(decimation);
+    const bool tapered = !config->full_band && decimation > GPUFFT_TAPERED_ALIASES;
+    const size_t lookahead = tapered ? GPUFFT_TAPER_STEPS : 0;
+    receivers->history = max_size(1, divide_up(tap_count - 1, decimation)) + lookahead;
+    receivers->bins = choose_bins(receivers->history + lookahead, decimation, config->channels);
+    receivers->hop = receivers->bins - receivers->history - lookahead;
+    REQUIRE(
+        frame_size(receivers) <= GPUFFT_MAX_DOWNCONVERTER_FRAME,
+        "decimation %zu with %zu taps needs frames of more than %zu points: decimate in two steps",
+        decimation, tap_count, GPUFFT_MAX_DOWNCONVERTER_FRAME);
+    REQUIRE(receivers->bins * (tapered ? GPUFFT_TAPERED_ALIASES : decimation) <=
+                MOST_RESPONSE_POINTS / config->channels,
+            "the responses of %zu channels with %zu taps would take more than %zu bytes",
+            config->channels, tap_count, MOST_RESPONSE_POINTS * COMPLEX_BYTES);
+    return gpufft_prototype_open(&receivers->prototype, config->tap_count ? config->taps : NULL,
+                                 tap_count, config->complex_taps, decimation, tapered);
+}
+
+gpufft_status gpufft_receivers_open(gpufft_receivers *receivers, gpufft_device *device,
+                                    const gpufft_downconverter_config *config)
+{
+    *receivers = (gpufft_receivers){.device = device,
+                                    .format = config->format,
+                                    .channels = config->channels,
+                                    .decimation = config->decimation};
+    TRY(shape(receivers, config));
+    const size_t size = frame_size(receivers),
+                 response_bytes = response_points(receivers) * COMPLEX_BYTES;
+    const size_t step_bytes = config->decimation * gpufft_format_bytes(config->format);
+    const size_t vector_bytes = config->channels * COMPLEX_BYTES;
+    const size_t hop = receivers->hop, repeated = receivers->bins - hop;
+    const size_t slices_bytes = receivers->bins * vector_bytes;
+    const size_t frames =
+        gpufft_chunk_frames(device, hop * step_bytes, repeated * step_bytes, hop * vector_bytes,
+                            max_size(size * COMPLEX_BYTES, slices_bytes), 2);
+
+    const gpufft_kind kind =
+        gpufft_format_is_real(config->format) ? GPUFFT_KIND_R2C : GPUFFT_KIND_C2C;
+    TRY(gpufft_plans_open(
+        &receivers->forward, device,
+        &(gpufft_descriptor){.rank = 1, .shape = {size}, .kind = kind, .frames = frames}));
+    TRY(gpufft_plans_open(&receivers->inverse, device,
+                          &(gpufft_descriptor){.rank = 1,
+                                               .shape = {receivers->bins},
+                                               .inverse = true,
+                                               .frames = frames * config->channels}));
+    TRY(gpufft_plans_open(
+        &receivers->response, device,
+        &(gpufft_descriptor){.rank = 1, .shape = {response_points(receivers)}, .frames = 1}));
+
+    /* The first scratch holds frames, then the channels' outputs; or else taps for a response. */
+    const gpufft_slot_sizes sizes = {
+        .output_bytes = {frames * hop * vector_bytes},
+        .scratch_bytes = {max_size(frames * max_size(receivers->forward.input_bytes, slices_bytes),
+                                   response_bytes),
+                          frames * receivers->forward.output_bytes, frames * slices_bytes},
+        .work_bytes =
+            max_size(max_size(receivers->forward.work_bytes, receivers->inverse.work_bytes),
+                     receivers->response.work_bytes)};
+    TRY(gpufft_pipeline_create(&receivers->pipeline, device,
+                               &(gpufft_pipeline_config){.hop_bytes = {hop * step_bytes},
+                                                         .overlap_bytes = repeated * step_bytes,
+                                                         .keep_bytes = repeated * step_bytes,
+                                                         .chunk_frames = frames,
+                                                         .input_alignment = sizeof(float),
+                                                         .output_alignment = COMPLEX_BYTES,
+                                                         .sizes = sizes,
+                                                         .threads = config->threads}));
+    TRY(gpufft_device_alloc(device, &receivers->tuners, config->channels * sizeof(gpufft_tuner)));
+    return gpufft_device_alloc(device, &receivers->responses, config->channels * response_bytes);
+}
+
+void gpufft_receivers_close(gpufft_receivers *receivers)
+{
+    gpufft_pipeline_destroy(receivers->pipeline);
+    gpufft_plans_close(&receivers->forward);
+    gpufft_plans_close(&receivers->inverse);
+    gpufft_plans_close(&receivers->response);
+    gpufft_device_free(receivers->device, receivers->tuners);
+    gpufft_device_free(receivers->device, receivers->responses);
+    gpufft_prototype_close(&receivers->prototype);
+}
+
+/** As many channels as one buffer of shifted taps holds, from `next` on. */
+typedef struct {
+    const gpufft_receivers *receivers;
+    gpufft_tuner *tuners;
+    const bool *changed;
+    float *shifted;
+    size_t room, next;
+} tuning;
+
+static gpufft_status make_responses(void *context, const gpufft_chunk *chunk)
+{
+    tuning *job = context;
+    const gpufft_receivers *receivers = job->receivers;
+    const size_t size = frame_size(receivers), width = response_points(receivers);
+    for (size_t used = 0; used < job->room && job->next < receivers->channels; job->next++) {
+        if (job->changed && !job->changed[job->next])
+            continue;
+        gpufft_tuner *tuner = &job->tuners[job->next];
+        const double place = (double)tuner->step * 0x1p-64 * (double)size;
+        tuner->bin = (uint64_t)round(place) % size;
+        float *shifted = job->shifted + 2 * width * used++;
+        /* The response carries the 1/N, which saves a pass over the output. */
+        gpufft_prototype_shift(&receivers->prototype, place - round(place), 1.0 / (double)size,
+                               shifted, width);
+        TRY(chunk->backend->copy(chunk->queue, chunk->scratch[0], shifted, width * COMPLEX_BYTES));
+        TRY(gpufft_plans_run(&receivers->response, chunk->queue, chunk->scratch[0],
+                             receivers->responses + 2 * width * job->next, 1, chunk->work));
+    }
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_tuner *tuners,
+                                    const bool *changed)
+{
+    const size_t width = response_points(receivers);
+    tuning job = {
+        .receivers = receivers,
+        .tuners = tuners,
+        .changed = changed,
+        .room = min_size(receivers->channels, divide_up(TUNING_BYTES, width * COMPLEX_BYTES))};
+    CALLOC(job.shifted, job.room * 2 * width);
+    gpufft_status status = GPUFFT_OK;
+    while (status == GPUFFT_OK && job.next < receivers->channels)
+        status = gpufft_pipeline_once(receivers->pipeline, make_responses, &job);
+    free(job.shifted);
+    TRY(status);
+    return gpufft_pipeline_copy(receivers->pipeline, receivers->tuners, tuners,
+                                receivers->channels * sizeof *tuners);
+}
+
+gpufft_status gpufft_receivers_compute(const gpufft_receivers *receivers, const gpufft_chunk *chunk,
+                                       uint64_t first_sample, size_t silent)
+{
+    const size_t decimation = receivers->decimation;
+    const bool floats =
+        receivers->format == GPUFFT_FORMAT_CF32 || receivers->format == GPUFFT_FORMAT_F32;
+    const gpufft_overlap_save frames = {.samples = chunk->input[0],
+                                        .blocks = chunk->scratch[0],
+                                        .sample_count = chunk->input_bytes /
+                                                        gpufft_format_bytes(receivers->format),
+                                        .frames = chunk->frames,
+                                        .size = frame_size(receivers),
+                                        .hop = receivers->hop * decimation,
+                                        .silent = silent,
+                                        .format = receivers->format};
+    const gpufft_slice slices = {.spectra = chunk->scratch[1],
+                                 .responses = receivers->responses,
+                                 .tuners = receivers->tuners,
+                                 .output = chunk->scratch[2],
+                                 .frames = chunk->frames,
+                                 .channels = receivers->channels,
+                                 .size = frames.size,
+                                 .bins = receivers->bins,
+                                 .aliases = receivers->prototype.aliases,
+                                 .real = gpufft_format_is_real(receivers->format)};
+    const gpufft_derotate outputs = {.input = chunk->scratch[0],
+                                     .tuners = receivers->tuners,
+                                     .reach = {.samples = floats ? chunk->input[0] : NULL,
+                                               .output = chunk->output[0],
+                                               .sample_count = frames.sample_count,
+                                               .sample_floats = gpufft_overlap_parts(&frames),
+                                               .taps = receivers->prototype.tap_count,
+                                               .first = receivers->history * decimation,
+                                               .decimation = decimation,
+                                               .output_count = chunk->items,
+                                               .output_floats = 2 * receivers->channels},
+                                     .first_sample = first_sample,
+                                     .channels = receivers->channels,
+                                     .bins = receivers->bins,
+                                     .skip = receivers->history,
+                                     .hop = receivers->hop};
+
+    TRY(chunk->backend->overlap(chunk->queue, &frames));
+    TRY(gpufft_plans_run(&receivers->forward, chunk->queue, frames.blocks, chunk->scratch[1],
+                         chunk->frames, chunk->work));
+    TRY(chunk->backend->slice(chunk->queue, &slices));
+    TRY(gpufft_plans_run(&receivers->inverse, chunk->queue, slices.output, chunk->scratch[0],
+                         chunk->frames * receivers->channels, chunk->work));
+    return chunk->backend->derotate(chunk->queue, &outputs);
+}
