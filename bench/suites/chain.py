@@ -6,7 +6,7 @@ from dataclasses import replace
 from gnuradio import blocks, gpufft
 
 from .. import jobs, stock
-from ..graph import Graph
+from ..graph import Figure, Graph
 from ..report import Row
 from ..setting import Case, Setting
 from . import fft, monitor
@@ -66,14 +66,18 @@ def eight_filters(setting: Setting) -> Row:
         step=decimation,
         checked_items=-(-full.checked_items // decimation),
     )
-    graph, taps = Graph(job), jobs.taps(tap_count).tolist()
-    for sink in [graph.sink, *(blocks.null_sink(8) for _ in range(7))]:
-        graph.connect(
-            graph.source, gpufft.fft_filter_ccc(decimation, taps, **setting.options()), sink
-        )
-    figure = graph.measure(setting.seconds)
+
+    def measure(samples_per_s: float) -> Figure:
+        graph, taps = Graph(job, samples_per_s=samples_per_s), jobs.taps(tap_count).tolist()
+        for sink in [graph.sink, *(blocks.null_sink(8) for _ in range(7))]:
+            block = gpufft.fft_filter_ccc(decimation, taps, **setting.options())
+            graph.connect(graph.source, block, sink)
+        return graph.measure(setting.seconds)
+
+    figure = measure(0)
+    paced = measure(figure.samples_per_s / 4)
     row = setting.rate_row(figure)
-    row.note = f"{figure.cores:.2f} cores were busy"
+    row.note = f"{figure.cores:.2f} cores were busy, and {paced.cores:.2f} at a quarter of the rate"
     setting.beside_bus(row, 8, None, down=False)
     return row
 
