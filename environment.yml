@@ -32,6 +32,7 @@ dependencies:
   - matplotlib-base
   - pyqtgraph
   - pysoundfile
+  - pyyaml
   - tqdm
   # To test
   - pytest

@@ -45,7 +45,8 @@ string(CONCAT CPACK_DEBIAN_PACKAGE_DESCRIPTION
 if(GPUFFT_HAS_PYTHON)
     math(EXPR next_minor "${Python_VERSION_MINOR} + 1")
     set(depends gnuradio "python3 (>= 3.${Python_VERSION_MINOR})" "python3 (<< 3.${next_minor})"
-                python3-numpy python3-scipy python3-matplotlib python3-soundfile python3-tqdm)
+                python3-numpy python3-scipy python3-matplotlib python3-soundfile python3-tqdm
+                python3-yaml)
     list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-pyqtgraph, gir1.2-gtk-3.0, python3-gi-cairo")
     list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/postinst ${debian}/prerm)

@@ -41,7 +41,7 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("key", SETTINGS)
+@pytest.mark.parametrize("key", [*SETTINGS, "blocks_file_source"])
 def test_a_twin_has_the_parameters_callbacks_and_imports_of_the_stock_block(key):
     canvas = Canvas(load_platform())
     stock, ours = canvas.add(key), canvas.add(f"gpufft_{key}")
@@ -74,6 +74,9 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
         pairs += [list(map(canvas.drain, each)) for each in zip(ours.sources, stock.sources)]
     canvas.generate(tmp_path)
     flowgraph = canvas.build(tmp_path)
+    # A function probe or a snippet may call any method.
+    mine, theirs = (set(dir(getattr(flowgraph, block.name))) for block in (ours, stock))
+    assert {name for name in theirs - mine if not name.startswith("_")} <= {"work"}
     flowgraph.set_k(3)
     run(flowgraph)
     for pair in pairs:

@@ -12,7 +12,12 @@ from gnuradio import gr
 from .. import Transform, __version__, devices, no_gpu_reason, pinned_empty
 
 _TOLERANCE = 2e-6
-_OPTIONAL = {"soundfile": "WAV input", "matplotlib": "--png", "tqdm": "the progress bar"}
+_OPTIONAL = {
+    "soundfile": "WAV input",
+    "matplotlib": "--png",
+    "tqdm": "the progress bar",
+    "PyYAML": "gpufft convert",
+}
 
 
 def _self_test(device: str) -> tuple[bool, str]:

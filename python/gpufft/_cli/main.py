@@ -12,13 +12,14 @@ from typing import NoReturn
 
 from .._core import version
 from ..io._errors import OptionError, options_spelled, printable
-from . import arguments, info, spectrum
+from . import arguments, convert, info, spectrum
 
 log = logging.getLogger("gnuradio.gpufft")
 
 _EXAMPLES = """examples:
   gpufft info
   gpufft spectrum capture.sigmf-meta --png capture.png
+  gpufft convert spectrometer.grc -o spectrometer_gpu.grc
   gpufft bench
 
 Run `gpufft COMMAND --help` for a command's flags."""
@@ -59,6 +60,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command = add("spectrum", "find the spectrum, the peaks and the bursts of a recording")
     arguments.add_spectrum_arguments(command)
     command.set_defaults(run=spectrum.run)
+    command = add("convert", "rewrite a saved flowgraph with the GPU's blocks, wherever they pay")
+    convert.add_arguments(command)
+    command.set_defaults(run=convert.run)
     command = add("bench", "measure this machine beside stock GNU Radio")
     if argv and argv[0] == "bench":
         from .._bench import add_arguments, run

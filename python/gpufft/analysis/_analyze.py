@@ -150,7 +150,7 @@ def _analyze(
     waterfall: bool,
     progress: Callable[[int, int | None], bool | None] | None,
 ) -> Analysis:
-    check_outputs(paths, recording)
+    check_outputs(paths, recording._files)
     plan = make_plan(recording, options)
     writers = make_writers(paths, recording)
     monitor = make_monitor(recording, plan)

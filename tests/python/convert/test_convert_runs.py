@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A converted flowgraph compiles, and gives what the stock one does."""
+
+from pathlib import Path
+from xml.sax.saxutils import escape
+
+import numpy as np
+import pytest
+import yaml
+from companion import Canvas, load_platform
+from gnuradio import gr
+from gnuradio.gpufft._convert.known import SWAPS
+from graphs import run
+from gui_support import load
+from saved_flowgraphs import SPECTROMETER, convert, flowgraph
+from twins import assert_same
+
+
+def compiled(path):
+    graph, script = load_platform().load_and_generate_flow_graph(str(path), str(path.parent))
+    assert graph, f"{path} does not compile"
+    return Path(script)
+
+
+def run_both(folder):
+    """Runs in.grc and out.grc on noise, compares their files, and gives the second flowgraph."""
+    np.random.default_rng(0).standard_normal(1 << 15, np.float32).tofile(folder / "in.cf32")
+    results = []
+    for name in ("in.grc", "out.grc"):
+        graph = load(compiled(folder / name)).graph()
+        run(graph)
+        graph.out.close()
+        results.append(np.fromfile(folder / "out.f32", np.float32))
+    assert results[0].size
+    assert_same(results[1], results[0])
+    return graph
+
+
+def as_xml(text):
+    """The same flowgraph, as GNU Radio 3.7 saved one."""
+    data = yaml.safe_load(text)
+
+    def element(tag, *children):
+        return f"<{tag}>{''.join(children)}</{tag}>\n"
+
+    def block(key, parameters):
+        pairs = [(element("key", k), element("value", escape(v))) for k, v in parameters.items()]
+        pairs = [element("param", *(each.strip() for each in pair)) for pair in pairs]
+        return element("block", element("key", key), *pairs)
+
+    parts = [block("options", data["options"]["parameters"])]
+    for each in data["blocks"]:
+        enabled = {"disabled": "0", "enabled": "True", "bypassed": "2"}[each["states"]["state"]]
+        states = {"_enabled": enabled, "_coordinate": "(16, 24)"}
+        parts.append(block(each["id"], {"id": each["name"], **states, **each["parameters"]}))
+    tags = ("source_block_id", "source_key", "sink_block_id", "sink_key")
+    parts += [element("connection", *map(element, tags, each)) for each in data["connections"]]
+    return "<?xml version='1.0' encoding='utf-8'?>\n<?grc format='1'?>\n" + element(
+        "flow_graph", *parts
+    )
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def test_a_polyphase_spectrometer_built_by_hand_gives_the_same_file(folder, device, monkeypatch):
+    monkeypatch.setenv("GPUFFT_DEVICE", device)
+    chains, changes = ["file send", "add dft power total log out"], {}
+    for tap in range(4):
+        chains.append(f"receive delay{tap} frames{tap} gain{tap} add:{tap}")
+        changes[f"delay{tap}"] = {"delay": f"64 * {tap}"}
+        weights = f"window.hann(256)[64 * {3 - tap}:][:64]"
+        changes[f"gain{tap}"] = {"id": "blocks_multiply_const_vxx", "const": weights, "vlen": "64"}
+    text = flowgraph(";".join(chains), add={"num_inputs": "4", "vlen": "64"}, **changes)
+    assert len(convert(folder, text).swapped) == 17
+    assert run_both(folder).dft.device().startswith(device)
+
+
+def test_names_settings_and_the_imports_of_stock_blocks_survive(folder):
+    uses = "[blocks.head, fft.fft_vcc, filter.firdes, firdes.low_pass, window.hann, pmt.intern]"
+    text = flowgraph(
+        "file frames dft power smooth out",
+        dft={"alias": "mine", "affinity": "0", "minoutbuf": "512"},
+        smooth={"maxoutbuf": "64"},
+        modules={"id": "variable", "value": uses},
+    )
+    assert len(convert(folder, text).swapped) == 5
+    np.ones(64, np.complex64).tofile("in.cf32")
+    graph = load(compiled(folder / "out.grc")).graph()
+    run(graph)
+    assert graph.out.nitems_read(0) == 1
+    assert len(graph.modules) == 6
+    assert (graph.dft.alias(), graph.dft.processor_affinity()) == ("mine", [0])
+    assert graph.dft.min_output_buffer(0) >= 512
+    assert graph.smooth.max_output_buffer(0) == 64
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff"])
+def test_xml_becomes_yaml_that_gives_the_same_file(folder, start):
+    comment = "Größe <b>\nblocks:\n"
+    changes = {"dft": {"comment": comment}, "throttle": {"state": "bypassed"}}
+    text = flowgraph(SPECTROMETER.replace("file", "file throttle"), **changes)
+    result = convert(folder, start + as_xml(text).replace("\n", "\r\n"))
+    assert list(result.swapped) == ["file", "frames", "dft", "power", "total"]
+    block = yaml.safe_load(result.content)["blocks"][3]
+    assert (block["parameters"]["comment"], block["states"]["coordinate"]) == (comment, [16, 24])
+    run_both(folder)
+
+
+@pytest.mark.parametrize("key", SWAPS)
+def test_the_table_of_swaps_is_true_to_the_blocks(key):
+    canvas, swap = Canvas(load_platform()), SWAPS[key]
+    stock, ours = (canvas.add(prefix + key).params for prefix in ("", "gpufft_"))
+    if "type" in stock:
+        assert set(ours["type"].options) == set(swap.types or stock["type"].options)
+        assert not swap.types or stock["type"].value == "complex"
+    assert swap.inputs == next((each for each in ("num_inputs", "num_ports") if each in ours), "")
+
+
+@pytest.mark.parametrize(
+    "name", ["digital/ofdm/rx_ofdm", "digital/ofdm/tx_ofdm", "dtv/dvbt_rx_8k", "dtv/file_atsc_tx"]
+)
+def test_gnu_radios_examples_compile(folder, name):
+    example = Path(gr.prefix(), f"share/gnuradio/examples/{name}.grc")
+    if not example.exists():
+        pytest.skip(f"{example} is not installed")
+    result = convert(folder, example.read_bytes())
+    assert result.content.replace(b"gpufft_", b"") == example.read_bytes()
+    assert "gpufft.fft_" in compiled(folder / "out.grc").read_text()
