@@ -1,6 +1,6 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Runs a flowgraph through gpufft.fft_vcc, then draws the same signal as demo.png.
+"""Runs a signal through gpufft.fft_vcc, draws it as demo.png, and converts a stock flowgraph.
 
 Usage: demo.py [RECORDING] [any flags of `gpufft spectrum`, such as --rate 2.4M]
 Without a recording, it makes a scene.
@@ -9,12 +9,14 @@ Without a recording, it makes a scene.
 import argparse
 import contextlib
 import logging
+import os
 import signal
 import sys
 import tempfile
 import time
 from pathlib import Path
 
+import convert_and_compare
 import numpy as np
 from gnuradio import blocks, fft, gpufft, gr
 from gnuradio.gpufft._cli import arguments
@@ -110,6 +112,10 @@ def demo(argv: list[str]) -> int:
     picture = args.png or Path("demo.png")
     status: int = gpufft_command(["spectrum", "--png", str(picture), *argv])
     if status == 0:
+        print(flush=True)
+        if args.device != "auto":
+            os.environ["GPUFFT_DEVICE"] = args.device
+        convert_and_compare.main()
         print(f"\nThe picture is {picture.resolve()}")
     return status
 

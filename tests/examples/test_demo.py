@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """examples/demo.py, which `./dev demo` runs."""
 
+import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -23,3 +25,9 @@ def test_the_demo_names_its_device_and_replaces_its_picture(tmp_path, own_record
     assert "Ran on       c" in out
     assert strongest in out
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+    if shutil.which("grcc"):
+        assert out.count(" is now gpufft_") == 5
+        rates = re.findall(r"^(?:Stock|Converted) +(\d+) MS/s", out, re.M)
+        assert [int(rate) > 0 for rate in rates] == [True, True]
+        assert float(re.search(r"They agree +to (\S+)", out)[1]) < 1e-5
+        assert ("No GPU was used" in out) == ("Ran on       cpu" in out)

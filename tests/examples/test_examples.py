@@ -111,6 +111,44 @@ def test_convolve_image_finds_the_spots_and_agrees_with_scipy(capsys):
     np.testing.assert_allclose(example.convolve(image, kernel), expected, rtol=1e-4)
 
 
+def test_cupy_step_removes_the_carrier_and_keeps_the_samples_off_the_bus(capsys):
+    load(EXAMPLES / "cupy_step.py").main()
+    out = capsys.readouterr().out
+    before, after = map(float, re.findall(r"(\S+) dB", out))
+    # What is left is the wanted signal's own share of the one bin that was cut.
+    assert (before, after) == pytest.approx((10 * np.log10(450), -10 * np.log10(1024)), abs=0.5)
+    crossed = np.array(re.findall(r"(\d+) up, (\d+) down", out), int).tolist()
+    whole = 8 * 512 * 1024 if "cuda" in out else 0
+    between = 0 if "with cupy" in out else whole
+    assert crossed == [[whole, between], [0, 0], [between, whole]]
+
+
+def test_interferometer_finds_the_delay_and_equals_scipy(capsys, device, monkeypatch):
+    monkeypatch.setenv("GPUFFT_DEVICE", device)
+    example = load(EXAMPLES / "interferometer.py")
+    example.main()
+    assert "3.5 us after" in capsys.readouterr().out
+    antennas = example.observe()
+    _, expected = scipy.signal.csd(
+        *antennas, 2e6, "hann", 256, noverlap=0, detrend=False, return_onesided=False
+    )
+    np.testing.assert_allclose(example.cross_spectrum(*antennas), expected, rtol=1e-4)
+
+
+@pytest.mark.parametrize("taps_per_bin", [1, 4])
+def test_radio_telescope_shows_the_line_only_with_several_taps(compiled, taps_per_bin):
+    flowgraph = build(compiled, "radio_telescope", taps_per_bin=taps_per_bin)
+    levels = collect(flowgraph, flowgraph.spectrometer, 256, 256)
+    offset_khz = (np.arange(256) - 128) * 8
+    line, below, above = (
+        levels[abs(offset_khz - khz) <= 8].mean() - np.median(levels) for khz in (406, 360, 456)
+    )
+    if taps_per_bin == 1:
+        assert below > line + 3
+    else:
+        assert (below, line, above) == pytest.approx((0, 1, 0), abs=0.25)
+
+
 def test_fft_drop_in_shows_the_tone(compiled):
     flowgraph = build(compiled, "fft_drop_in")
     spectrum = collect(flowgraph, flowgraph.level, 4096, 4096)
