@@ -17,6 +17,8 @@ class Swap:
     """It pays by itself. Other blocks pay only in company."""
     types: tuple[str, ...] = ()
     """The values of `type` that we have, if stock has more."""
+    default_type: str = "complex"
+    """Stock's, for a file that gives none."""
     inputs: str = ""
     """The parameter that counts its inputs."""
 

@@ -101,7 +101,7 @@ class _Graph:
             return "its twin generates only Python, and the flowgraph's output language is C++"
         if "gpufft" in self.saved.blocks or options.get("id") == "gpufft":
             return "its twin imports gpufft, and the flowgraph uses that as an id; rename it"
-        kind = block.parameters.get("type", "complex")
+        kind = block.parameters.get("type", swap.default_type)
         if swap.types and kind not in swap.types:
             return f"its type is {kind}, and its twin takes only {' or '.join(swap.types)}"
         inputs = self.number(block, swap.inputs, 1) or 1

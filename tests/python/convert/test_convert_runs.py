@@ -116,7 +116,7 @@ def test_the_table_of_swaps_is_true_to_the_blocks(key):
     stock, ours = (canvas.add(prefix + key).params for prefix in ("", "gpufft_"))
     if "type" in stock:
         assert set(ours["type"].options) == set(swap.types or stock["type"].options)
-        assert not swap.types or stock["type"].value == "complex"
+        assert not swap.types or stock["type"].value == swap.default_type
     assert swap.inputs == next((each for each in ("num_inputs", "num_ports") if each in ours), "")
 
 
