@@ -29,7 +29,10 @@ typedef struct {
     const char *metadata;
 } gpufft_annotation_log_config;
 
-/** Makes the file. On failure *log is NULL, and a file that was there is as it was. */
+/**
+ * Makes the file. One that is to be overwritten stays as it is until the first flush, unless it is
+ * empty. On failure *log is NULL, and a file that was there is as it was.
+ */
 GPUFFT_API gpufft_status gpufft_annotation_log_create(gpufft_annotation_log **log,
                                                       const gpufft_annotation_log_config *config);
 

@@ -22,7 +22,10 @@ typedef struct {
     bool append;        /**< Goes on after a log's last whole line. Any other file is an error. */
 } gpufft_csv_log_config;
 
-/** Makes the file. On failure *csv is NULL and gpufft_last_error() says why. */
+/**
+ * Makes the file. One that is to be overwritten stays as it is until the first line is written.
+ * On failure *csv is NULL and gpufft_last_error() says why.
+ */
 GPUFFT_API gpufft_status gpufft_csv_log_create(gpufft_csv_log **csv,
                                                const gpufft_csv_log_config *config);
 

@@ -180,16 +180,31 @@ static gpufft_status trade_names(annotation_file *file)
     return GPUFFT_OK;
 }
 
-static gpufft_status apply(annotation_file *file, const annotation_change *change)
+static gpufft_status write_spare(annotation_file *file, const annotation_change *change, off_t *end)
 {
-    off_t end = 0;
     TRY(write_head(file, change));
-    TRY(write_annotations(file, change, &end));
+    TRY(write_annotations(file, change, end));
     FILE *out = file->spare.stream;
     (void)fprintf(out, "  ]%s\n}\n", change->tail);
     /* Without the sync, a power cut could leave the name on a file that was never written. */
-    TRY(require(file, fflush(out) == 0 && !ferror(out) &&
-                          ftruncate(fileno(out), ftello(out)) == 0 && fdatasync(fileno(out)) == 0));
+    return require(file, fflush(out) == 0 && !ferror(out) &&
+                             ftruncate(fileno(out), ftello(out)) == 0 &&
+                             fdatasync(fileno(out)) == 0);
+}
+
+/* Fails as the change would, and leaves the file alone. */
+static gpufft_status rehearse(annotation_file *file, const annotation_change *change)
+{
+    off_t end = 0;
+    const gpufft_status status = write_spare(file, change, &end);
+    gpufft_annotation_file_remove_spare(file);
+    return status;
+}
+
+static gpufft_status apply(annotation_file *file, const annotation_change *change)
+{
+    off_t end = 0;
+    TRY(write_spare(file, change, &end));
     TRY(trade_names(file));
     file->end = end;
     return GPUFFT_OK;
@@ -246,7 +261,8 @@ gpufft_status gpufft_annotation_file_open(annotation_file *file, const char *pat
 
     gpufft_status status = find_paths(file, path);
     if (status == GPUFFT_OK)
-        status = gpufft_annotation_file_change(file, first);
+        status = existed && old.st_size > 0 ? rehearse(file, first)
+                                            : gpufft_annotation_file_change(file, first);
     if (status != GPUFFT_OK && !existed)
         (void)unlink(file->path ? file->path : path);
     return status;

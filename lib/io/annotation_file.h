@@ -53,7 +53,10 @@ typedef struct {
     size_t line_capacity;
 } annotation_file;
 
-/** `file` starts zeroed. Close it even after a failure. */
+/**
+ * `file` starts zeroed. Close it even after a failure. For a file that has contents, `first` is
+ * only tried out, and there is no live copy until the next change.
+ */
 gpufft_status gpufft_annotation_file_open(annotation_file *file, const char *path, bool overwrite,
                                           const annotation_change *first);
 void gpufft_annotation_file_close(annotation_file *file);

@@ -101,7 +101,9 @@ static gpufft_status begin(gpufft_annotation_log *log, const gpufft_annotation_l
     annotation_change change;
     TRY(describe_change(log, &change));
     TRY(gpufft_annotation_file_open(&log->file, config->path, config->overwrite, &change));
-    forget_change(log);
+    log->changed = true;
+    if (log->file.live.stream)
+        forget_change(log);
     return GPUFFT_OK;
 }
 

@@ -38,7 +38,7 @@ gpufft_status gpufft_csv_file_open(csv_file *file, const gpufft_csv_log_config *
         file->descriptor = fcntl(inherited, F_DUPFD_CLOEXEC, 0);
         return file->descriptor < 0 ? gpufft_file_error("open", file->path, errno) : GPUFFT_OK;
     }
-    const int fresh = O_WRONLY | (config->overwrite ? O_TRUNC : O_EXCL);
+    const int fresh = O_WRONLY | (config->overwrite ? 0 : O_EXCL);
     file->descriptor =
         open(file->path, O_CREAT | O_APPEND | O_CLOEXEC | (config->append ? O_RDWR : fresh), 0666);
     if (file->descriptor < 0 && errno == EEXIST)
@@ -46,6 +46,7 @@ gpufft_status gpufft_csv_file_open(csv_file *file, const gpufft_csv_log_config *
                     file->path);
     if (file->descriptor < 0)
         return gpufft_file_error("open", file->path, errno);
+    file->replacing = config->overwrite;
     return config->append
                ? gpufft_csv_prepare_append(file->descriptor, file->path, line_bytes(file))
                : GPUFFT_OK;
@@ -116,6 +117,11 @@ gpufft_status gpufft_csv_file_write(csv_file *file, const csv_line *line)
     for (size_t k = line->first_bin; k < line->end_bin; k++)
         end = put_level(end, gpufft_to_level(line->power[k] * line->scale, GPUFFT_UNIT_DBFS));
     *end++ = '\n';
+
+    /* EINVAL is for a pipe or a device, which has nothing to replace. */
+    if (file->replacing && ftruncate(file->descriptor, 0) != 0 && errno != EINVAL)
+        return gpufft_file_error("replace", file->path, errno);
+    file->replacing = false;
 
     /* One unbuffered write, so that a line outlives the process as soon as it is made. */
     for (const char *text = file->line; text < end;) {

@@ -9,6 +9,7 @@
 typedef struct {
     char *path;
     int descriptor;
+    bool replacing; /* The file still holds what the first line will replace. */
     size_t bins;
     char *line;
 } csv_file;

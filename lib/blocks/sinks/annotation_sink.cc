@@ -9,10 +9,13 @@
 #include <gnuradio/io_signature.h>
 #include <gpufft/annotation_log.h>
 
+#include <atomic>
 #include <chrono>
 #include <cmath>
 #include <condition_variable>
+#include <filesystem>
 #include <functional>
+#include <set>
 #include <thread>
 #include <tuple>
 #include <unistd.h>
@@ -89,6 +92,8 @@ public:
         config.overwrite = options.overwrite;
         check(gpufft_format_parse(options.format.c_str(), &config.format));
         config.description = options.description.c_str();
+        std::error_code absent;
+        d_keeps_old_file = std::filesystem::file_size(path, absent) > 0 && !absent;
         d_log = create<decltype(d_log)>(gpufft_annotation_log_create, &config);
         message_port_register_in(d_port);
         set_msg_handler(d_port, [this](const pmt::pmt_t &event) { take(event); });
@@ -139,9 +144,19 @@ public:
             take(event);
         std::unique_lock<std::mutex> guard(d_mutex);
         d_running = false;
+        if (d_rows_came)
+            d_keeps_old_file = false;
         guard.unlock();
         write(true);
         return true;
+    }
+
+    void note_rows()
+    {
+        const std::lock_guard<std::mutex> guard(d_mutex);
+        d_rows_came = true;
+        if (!d_running)
+            d_keeps_old_file = false;
     }
 
     void enter(entry next)
@@ -170,7 +185,9 @@ private:
     void take(const pmt::pmt_t &message)
     {
         try {
-            enter(to_entry(message));
+            entry event = to_entry(message);
+            d_keeps_old_file = false;
+            enter(std::move(event));
         } catch (const std::exception &fault) {
             d_logger->error("a message is not an event, and was left out: {:s}", fault.what());
         }
@@ -185,7 +202,8 @@ private:
         guarded([&] {
             for (const entry &each : batch)
                 check(each(d_log.get()));
-            check(gpufft_annotation_log_flush(d_log.get()));
+            if (!d_keeps_old_file)
+                check(gpufft_annotation_log_flush(d_log.get()));
         });
         if (tidy)
             gpufft_annotation_log_tidy(d_log.get());
@@ -204,10 +222,14 @@ private:
 
     const pmt::pmt_t d_port = pmt::intern("events");
 
-    std::mutex d_mutex; /* Guards the next three. */
+    /* The first flush replaces a file, so it waits for an event or for the end of some rows. */
+    std::atomic<bool> d_keeps_old_file = false;
+
+    std::mutex d_mutex; /* Guards the next four. */
     std::vector<entry> d_waiting;
     bool d_running = false;
     bool d_closing = false;
+    bool d_rows_came = false;
 
     std::mutex d_log_mutex; /* Taken before d_mutex. */
     handle<gpufft_annotation_log, gpufft_annotation_log_destroy> d_log;
@@ -217,19 +239,44 @@ private:
     pid_t d_process = getpid();
 };
 
+std::vector<basic_block_sptr> readers_of(basic_block &sender, const pmt::pmt_t &port)
+{
+    std::vector<basic_block_sptr> readers;
+    for (pmt::pmt_t rest = sender.message_subscribers(port); pmt::is_pair(rest);
+         rest = pmt::cdr(rest))
+        readers.push_back(global_block_registry.block_lookup(pmt::caar(rest)));
+    return readers;
+}
+
+/** Tells every sink that messages can reach from these blocks. */
+void announce_rows(std::vector<basic_block_sptr> blocks)
+{
+    for (std::set<basic_block_sptr> seen; !blocks.empty();) {
+        const basic_block_sptr block = blocks.back();
+        blocks.pop_back();
+        if (!seen.insert(block).second)
+            continue;
+        if (auto *sink = dynamic_cast<annotation_sink_impl *>(block.get()))
+            sink->note_rows();
+        const pmt::pmt_t ports = block->message_ports_out();
+        for (size_t i = 0; i < pmt::length(ports); i++)
+            for (const basic_block_sptr &reader : readers_of(*block, pmt::vector_ref(ports, i)))
+                blocks.push_back(reader);
+    }
+}
+
 } // namespace
 
 void announce_tuning(basic_block &sender, const pmt::pmt_t &port, const gpufft_row &row)
 {
-    for (pmt::pmt_t rest = sender.message_subscribers(port); pmt::is_pair(rest);
-         rest = pmt::cdr(rest)) {
-        const basic_block_sptr reader = global_block_registry.block_lookup(pmt::caar(rest));
+    const std::vector<basic_block_sptr> readers = readers_of(sender, port);
+    announce_rows(readers);
+    for (const basic_block_sptr &reader : readers)
         if (auto *sink = dynamic_cast<annotation_sink_impl *>(reader.get()))
             sink->enter([row](gpufft_annotation_log *log) {
                 return gpufft_annotation_log_retune(log, row.sample_start, row.center_freq_hz,
                                                     row.sample_rate_hz);
             });
-    }
 }
 
 annotation_sink::sptr annotation_sink::make(const std::string &path,

@@ -9,7 +9,8 @@ namespace gr::gpufft
 {
 
 /**
- * Tells each annotation_sink on the sender's `port` how the stream is tuned from `row` on.
+ * Tells each annotation_sink on the sender's `port` how the stream is tuned from `row` on, and
+ * each one further down that rows have come.
  *
  * Events do not show where a tuning starts, nor one in which nothing happens. A message on their
  * port would, but the port's other readers take every message for an event.

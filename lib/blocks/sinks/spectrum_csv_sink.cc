@@ -29,8 +29,7 @@ public:
         /* Only the rows say which trace they are, so the log may have to be opened again. */
         d_path = std::filesystem::absolute(path);
         d_config.path = d_path.c_str();
-        d_config.overwrite = false;
-        d_config.append = true;
+        d_config.overwrite = !options.append;
     }
 
 private:
@@ -43,6 +42,8 @@ private:
             d_config.trace = trace;
             open();
         }
+        d_config.overwrite = false;
+        d_config.append = true;
         check(gpufft_csv_log_process(d_log.get(), levels, &row));
     }
 

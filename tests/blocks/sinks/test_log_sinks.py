@@ -22,7 +22,7 @@ from bursts import (
     tone,
     wait_until,
 )
-from gnuradio import blocks, gpufft, gr
+from gnuradio import blocks, gpufft, gr, pdu
 from graphs import tag
 from pytest import approx
 from signals import noise
@@ -111,13 +111,46 @@ def test_a_file_is_overwritten_only_when_asked(tmp_path, make):
     path.write_text("keep")
     with pytest.raises(RuntimeError, match="précis 1.txt exists.*overwrite"):
         make(path)
-    assert path.read_text() == "keep"
     make(str(path), overwrite=True)
-    assert "keep" not in path.read_text()
+    assert [(each, each.read_text()) for each in tmp_path.iterdir()] == [(path, "keep")]
     with pytest.raises(RuntimeError, match="missing.*No such file"):
         make(tmp_path / "missing" / "a")
     with pytest.raises(ValueError, match="path"):
         make("")
+
+
+@pytest.mark.parametrize("relayed", [False, True])
+@pytest.mark.parametrize("samples", [SIZE - 1, LENGTH])
+def test_old_logs_are_replaced_only_by_a_stream_that_had_rows(tmp_path, samples, relayed):
+    old, csv, notes = "last night\n" * 9999, tmp_path / "a.csv", tmp_path / "a.sigmf-meta"
+    csv.write_text(old)
+    notes.write_text(old)
+    graph, monitor = monitored(NOISE[:samples], traces=["max"])
+    detector = gpufft.burst_detector(SIZE)
+    sinks = [gpufft.spectrum_csv_sink(SIZE, csv, overwrite=True)]
+    sinks.append(gpufft.annotation_sink(notes, overwrite=True))
+    graph.connect(monitor, detector)
+    graph.connect(monitor, sinks[0])
+    events = detector, "events"
+    if relayed:
+        relay = pdu.pdu_remove(pmt.intern("level"))
+        graph.msg_connect(events, (relay, "pdus"))
+        events = relay, "pdus"
+    graph.msg_connect(events, (sinks[1], "events"))
+    graph.run()
+    assert [sink.error() for sink in sinks] == ["", ""]
+    if samples < SIZE:
+        assert csv.read_text() == notes.read_text() == old
+    else:
+        assert (len(read_log(csv)), json.loads(notes.read_text())["annotations"]) == (1, [])
+
+
+def test_the_first_event_replaces_old_annotations(tmp_path):
+    (path := tmp_path / "a.sigmf-meta").write_text("last night")
+    sink = gpufft.annotation_sink(path, overwrite=True)
+    sink._post(pmt.intern("events"), pmt.to_pmt({"sample_start": 5, "sample_count": 1}))
+    sink.stop()
+    assert json.loads(path.read_text())["annotations"][0]["core:sample_start"] == 5
 
 
 def test_a_file_that_the_shell_opened_is_never_emptied(tmp_path):
