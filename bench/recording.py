@@ -2,8 +2,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Measures `gpufft spectrum` on a large cs8 file in the page cache, beside a stock flowgraph.
 
-Both compute a Welch spectrum with a 4096-point Hann window and 50% overlap.
+Both compute a Welch spectrum with a 4096-point Hann window and 50% overlap. With --file, it times
+the command alone on a raw file that exists.
 """
+
+from __future__ import annotations
 
 import argparse
 import json
@@ -29,6 +32,13 @@ TONE_HZ = RATE_HZ / 8
 PIECE_SAMPLES = 1 << 20
 STOCK_SECONDS = 3.0
 STOCK_RING_BYTES = 8 << 20
+LINES = {
+    "samples_per_s": "gpufft spectrum, once started  {:.3e} S/s",
+    "stock_samples_per_s": "stock flowgraph                {:.3e} S/s",
+    "times_stock": "ratio                          {:.1f}",
+    "peak_memory_mib": "peak memory                    {:.0f} MiB",
+    "peak_memory_at_a_tenth_mib": "  at a tenth of the length     {:.0f} MiB",
+}
 
 
 def write_recording(path: Path, pieces: int) -> None:
@@ -51,10 +61,13 @@ def write_recording(path: Path, pieces: int) -> None:
         list(threads.map(write, range(pieces)))
 
 
-def run_command(path: Path, samples: int, device: str) -> dict[str, Any]:
+def run_command(
+    path: Path, samples: int | None, device: str, stored: str = "cs8"
+) -> dict[str, Any]:
     """The command's JSON, with its whole time and its peak memory."""
     command = [sys.executable, "-m", "gnuradio.gpufft", "spectrum", str(path), "--json"]
-    command += ["--rate", str(RATE_HZ), "--center", "0", "--duration", str(samples / RATE_HZ)]
+    command += ["--rate", str(RATE_HZ), "--center", "0", "--format", stored]
+    command += ["--duration", str(samples / RATE_HZ)] if samples else []
     command += ["--fft-size", str(FFT_SIZE), "--overlap", "0.5", "--device", device]
     started_s = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
@@ -132,6 +145,18 @@ def stock_rate(path: Path, seconds: float) -> float:
     return rate
 
 
+def summarize(path: Path, results: list[dict[str, Any]]) -> dict[str, Any]:
+    rates = [result["samples"] / result["elapsed_s"] for result in results]
+    return {
+        "device": results[0]["device"],
+        "file_gib": path.stat().st_size / 2**30,
+        "samples_per_s": statistics.median(rates),
+        "samples_per_s_each": rates,
+        "wall_s": statistics.median(result["wall_s"] for result in results),
+        "peak_memory_mib": max(result["rss_mib"] for result in results),
+    }
+
+
 def measure(path: Path, gib: float, device: str, runs: int) -> dict[str, Any]:
     pieces = max(10, round(gib * 2**30 / (2 * PIECE_SAMPLES)))
     samples = pieces * PIECE_SAMPLES
@@ -140,17 +165,10 @@ def measure(path: Path, gib: float, device: str, runs: int) -> dict[str, Any]:
     results = [run_command(path, samples, device) for _ in range(runs)]
     for result in results:
         check(result, samples)
-    rates = [samples / result["elapsed_s"] for result in results]
-    stock = stock_rate(path, STOCK_SECONDS)
-    return {
-        "device": results[0]["device"],
-        "file_gib": 2 * samples / 2**30,
-        "samples_per_s": statistics.median(rates),
-        "samples_per_s_each": rates,
-        "wall_s": statistics.median(result["wall_s"] for result in results),
+    figures, stock = summarize(path, results), stock_rate(path, STOCK_SECONDS)
+    return figures | {
         "stock_samples_per_s": stock,
-        "times_stock": statistics.median(rates) / stock,
-        "peak_memory_mib": max(result["rss_mib"] for result in results),
+        "times_stock": figures["samples_per_s"] / stock,
         "peak_memory_at_a_tenth_mib": tenth["rss_mib"],
     }
 
@@ -161,6 +179,8 @@ def main() -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     parser.add_argument("--runs", type=int, default=3, help="for the median (default: 3)")
     parser.add_argument("--folder", type=Path, help="for the file (default: TMPDIR)")
+    parser.add_argument("--file", type=Path, help="time this file, and leave its result unchecked")
+    parser.add_argument("--format", default="cs8", help="of --file (default: cs8)")
     parser.add_argument(
         "--json",
         nargs="?",
@@ -171,27 +191,33 @@ def main() -> None:
     args = parser.parse_args()
     if not 0 < args.gib <= 1024:
         parser.error("--gib must be above 0 and at most 1024")
+    if args.format != "cs8" and not args.file:
+        parser.error("--format needs --file")
     if args.runs < 1:
         parser.error("--runs must be at least 1")
 
     # GNU Radio logs to standard output, which is for the figures.
     sys.stdout = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)
-    with tempfile.TemporaryDirectory(dir=args.folder) as folder:
-        figures = measure(Path(folder, "noise.cs8"), args.gib, args.device, args.runs)
+    if args.file:
+        results = [run_command(args.file, None, args.device, args.format) for _ in range(args.runs)]
+        figures = summarize(args.file, results)
+    else:
+        with tempfile.TemporaryDirectory(dir=args.folder) as folder:
+            figures = measure(Path(folder, "noise.cs8"), args.gib, args.device, args.runs)
     if args.json == "-":
         print(json.dumps(figures, indent=2))
         return
     if args.json:
         Path(args.json).write_text(json.dumps(figures, indent=2) + "\n")
     print(
-        "{file_gib:.2f} GiB of cs8 on {device}, in {wall_s:.2f} s with start-up\n"
-        "gpufft spectrum, once started  {samples_per_s:.3e} S/s\n"
-        "stock flowgraph                {stock_samples_per_s:.3e} S/s\n"
-        "ratio                          {times_stock:.1f}\n"
-        "peak memory                    {peak_memory_mib:.0f} MiB\n"
-        "  at a tenth of the length     {peak_memory_at_a_tenth_mib:.0f} MiB".format(**figures)
+        "{file_gib:.2f} GiB of {0} on {device}, in {wall_s:.2f} s with start-up".format(
+            args.format, **figures
+        )
     )
+    for key, line in LINES.items():
+        if key in figures:
+            print(line.format(figures[key]))
 
 
 if __name__ == "__main__":

@@ -20,5 +20,6 @@
 #include <gpufft/sizes.h>
 #include <gpufft/stream_fft.h>
 #include <gpufft/transform.h>
+#include <gpufft/unpacker.h>
 
 #endif

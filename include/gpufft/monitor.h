@@ -5,10 +5,12 @@
 #include <gpufft/device.h>
 #include <gpufft/row.h>
 #include <gpufft/stream.h>
+#include <gpufft/unpacker.h>
 
 #define GPUFFT_MAX_AVERAGE ((uint64_t)1 << 36)
 #define GPUFFT_MAX_PERSISTENCE_LEVELS 256
 #define GPUFFT_MAX_PERSISTENCE_BINS 65536
+#define GPUFFT_MAX_MONITOR_SAMPLE_BYTES 32
 #define GPUFFT_MAX_TIMED_RETUNES 4096
 
 /** Transforms every frame of a stream, and reduces each `average` of them to a row. */
@@ -56,6 +58,11 @@ typedef struct {
     bool detect_stalls;
     /** Above 1, a polyphase filter bank: see gpufft_window. 0 means 1. */
     size_t taps_per_bin;
+    /**
+     * Unless its bits are 0, this takes the place of `format`, and the device unpacks the samples.
+     * All channels together may have GPUFFT_MAX_MONITOR_SAMPLE_BYTES.
+     */
+    gpufft_encoding encoding;
 } gpufft_monitor_config;
 
 /** Where rows go: host memory for `capacity` of them. */

@@ -32,6 +32,9 @@ typedef enum {
 /** From "cf32", "cs16", "cs8", "cu8", "f32" or "s16". */
 GPUFFT_API gpufft_status gpufft_format_parse(const char *name, gpufft_format *format);
 
+/** The name that gpufft_format_parse() takes, or "" for a value that is no format. */
+GPUFFT_API const char *gpufft_format_name(gpufft_format format);
+
 /** Bytes in one sample, or 0 for a value that is no format. */
 GPUFFT_API size_t gpufft_format_bytes(gpufft_format format);
 

@@ -84,6 +84,7 @@ typedef struct {
     gpufft_status (*histogram)(gpufft_queue queue, const gpufft_histogram *arguments);
     gpufft_status (*map)(gpufft_queue queue, const gpufft_map *arguments);
     gpufft_status (*pick)(gpufft_queue queue, const gpufft_pick *arguments);
+    gpufft_status (*unpack)(gpufft_queue queue, const gpufft_unpacking *arguments);
     gpufft_status (*sum)(gpufft_queue queue, const gpufft_integrate *arguments);
     gpufft_status (*total)(gpufft_queue queue, const gpufft_integrate *arguments);
     gpufft_status (*smooth)(gpufft_queue queue, const gpufft_smooth *arguments);

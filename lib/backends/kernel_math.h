@@ -8,6 +8,7 @@
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 #ifdef __CUDACC__
 #define GPUFFT_SHARED static __forceinline__ __device__
@@ -32,6 +33,42 @@ GPUFFT_SHARED float gpufft_unpack(gpufft_format format, const void *samples, siz
     default:
         return ((const float *)samples)[index];
     }
+}
+
+/** Up to four bytes, at any address. */
+GPUFFT_SHARED uint32_t gpufft_stored_word(const uint8_t *at, size_t bytes, bool big_endian)
+{
+    uint32_t word = 0;
+    for (size_t i = 0; i < bytes; i++)
+        word |= (uint32_t)at[i] << 8 * (big_endian ? bytes - 1 - i : i);
+    return word;
+}
+
+/** One part of a stored sample. Double precision, which is slow, serves only where it must. */
+GPUFFT_SHARED float gpufft_unpack_part(const uint8_t *at, gpufft_number number, size_t bytes,
+                                       bool big_endian, double zero, double scale)
+{
+    if (bytes == sizeof(double)) {
+        const uint64_t first = gpufft_stored_word(at, 4, big_endian),
+                       second = gpufft_stored_word(at + 4, 4, big_endian);
+        const uint64_t bits = big_endian ? first << 32 | second : second << 32 | first;
+        double wide = 0;
+        memcpy(&wide, &bits, sizeof wide);
+        return (float)((wide - zero) * scale);
+    }
+    const uint32_t word = gpufft_stored_word(at, bytes, big_endian);
+    float value = 0;
+    if (number == GPUFFT_NUMBER_FLOAT) {
+        memcpy(&value, &word, sizeof value);
+    } else if (number == GPUFFT_NUMBER_SIGNED) {
+        const uint32_t sign = 0x80000000U >> (32 - 8 * bytes) % 32;
+        value = (float)(int32_t)((word ^ sign) - sign);
+    } else if (bytes < 4) {
+        value = (float)(int32_t)word;
+    } else {
+        return (float)(((double)word - zero) * scale);
+    }
+    return (value - (float)zero) * (float)scale;
 }
 
 /** How many of a frame's first samples are left out. */

@@ -8,6 +8,7 @@
 #include <gpufft/row.h>
 #include <gpufft/stream_fft.h>
 #include <gpufft/transform.h>
+#include <gpufft/unpacker.h>
 
 #include "base/arithmetic.h"
 
@@ -218,6 +219,23 @@ typedef struct {
     void *output;
     size_t count, item_bytes, step;
 } gpufft_pick;
+
+/** output[i][part] = (the number at input + i * stride_bytes + part * part_bytes - zero) * scale */
+typedef struct {
+    const uint8_t *input;
+    float *output;
+    size_t count, parts, part_bytes, stride_bytes;
+    gpufft_number number;
+    bool big_endian;
+    double zero, scale;
+} gpufft_unpacking;
+
+static inline bool gpufft_can_unpack(gpufft_number number, size_t bytes)
+{
+    return number == GPUFFT_NUMBER_FLOAT
+               ? bytes == 4 || bytes == 8
+               : (unsigned)number < GPUFFT_NUMBER_FLOAT && bytes >= 1 && bytes <= 4;
+}
 
 /**
  * Sums frames of `floats`. `sum` fills `partial`. `total` joins each piece's segments, the first to

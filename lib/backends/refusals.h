@@ -66,6 +66,13 @@ static inline const char *gpufft_map_refusal(const gpufft_map *a)
                : NULL;
 }
 
+static inline const char *gpufft_unpacking_refusal(const gpufft_unpacking *a)
+{
+    return gpufft_can_unpack(a->number, a->part_bytes) && (a->parts == 1 || a->parts == 2)
+               ? NULL
+               : "the unpack kernel does not know this type of sample";
+}
+
 /** Returns from a back end's entry if there is a reason to. */
 #define REFUSE(set_error, reason)                                                                  \
     do {                                                                                           \

@@ -14,6 +14,11 @@ gpufft_status gpufft_format_parse(const char *name, gpufft_format *format)
     return GPUFFT_OK;
 }
 
+const char *gpufft_format_name(gpufft_format format)
+{
+    return (size_t)format < COUNT_OF(names) ? names[format] : "";
+}
+
 size_t gpufft_format_bytes(gpufft_format format)
 {
     return (size_t)format < COUNT_OF(bytes) ? bytes[format] : 0;

@@ -3,11 +3,12 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "dsp/encoding.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { COMPLEX_BYTES = 2 * sizeof(float) };
+enum { COMPLEX_BYTES = 2 * sizeof(float), UNPACKED_SCRATCH = 3 };
 
 gpufft_status gpufft_framer_overlap(gpufft_framer *framer, size_t fft_size, gpufft_format format,
                                     double overlap, size_t taps_per_bin)
@@ -41,7 +42,8 @@ void gpufft_framer_shape(gpufft_framer *framer)
 
 void gpufft_framer_chunk(gpufft_framer *framer, const gpufft_device *device, size_t output_bytes)
 {
-    const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    const size_t sample_bytes =
+        max_size(gpufft_framer_sample_bytes(framer), gpufft_format_bytes(framer->format));
     const size_t overlap = gpufft_framer_span(framer) - framer->hop;
     framer->chunk_frames = gpufft_chunk_frames(
         device, framer->hop * sample_bytes, overlap * sample_bytes, output_bytes,
@@ -67,12 +69,15 @@ gpufft_status gpufft_framer_open(gpufft_framer *framer, gpufft_device *device,
                                           .frames = frames};
     TRY(gpufft_plans_open(&framer->plans, device, &descriptor));
 
-    const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    const size_t sample_bytes = gpufft_framer_sample_bytes(framer);
     const size_t span = gpufft_framer_span(framer);
     sizes.work_bytes = framer->plans.work_bytes;
     sizes.scratch_bytes[0] = frames * framer->plans.input_bytes;
     if (gpufft_framer_scratch(framer) == 1 || framer->rotate)
         sizes.scratch_bytes[1] = frames * framer->plans.output_bytes;
+    if (framer->packed.bits)
+        sizes.scratch_bytes[UNPACKED_SCRATCH] =
+            ((framer->chunk_frames - 1) * framer->hop + span) * gpufft_format_bytes(framer->format);
     const gpufft_pipeline_config config = {.hop_bytes = {framer->hop * sample_bytes},
                                            .overlap_bytes = (span - framer->hop) * sample_bytes,
                                            .chunk_frames = framer->chunk_frames,
@@ -109,7 +114,7 @@ gpufft_status gpufft_framer_set_window(gpufft_framer *framer, float *taps)
 gpufft_job gpufft_framer_job(const gpufft_framer *framer, const void *samples, size_t sample_count,
                              size_t most_frames)
 {
-    const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    const size_t sample_bytes = gpufft_framer_sample_bytes(framer);
     const size_t span = gpufft_framer_span(framer);
     const size_t kept = gpufft_pipeline_kept_bytes(framer->pipeline) / sample_bytes;
     size_t frames = kept + sample_count < span ? 0 : (kept + sample_count - span) / framer->hop + 1;
@@ -134,8 +139,19 @@ gpufft_status gpufft_framer_process(gpufft_framer *framer, const void *samples, 
     job.compute = outline.compute;
     job.context = outline.context;
     TRY(gpufft_pipeline_run(framer->pipeline, &job));
-    *done = (gpufft_progress){job.input_bytes / gpufft_format_bytes(framer->format), job.frames};
+    *done = (gpufft_progress){job.input_bytes / gpufft_framer_sample_bytes(framer), job.frames};
     return GPUFFT_OK;
+}
+
+gpufft_status gpufft_framer_unpack(const gpufft_framer *framer, gpufft_chunk *chunk)
+{
+    if (!framer->packed.bits)
+        return GPUFFT_OK;
+    const gpufft_unpacking unpacking = gpufft_encoding_unpacking(
+        &framer->packed, chunk->input[0], chunk->scratch[UNPACKED_SCRATCH],
+        (chunk->frames - 1) * framer->hop + gpufft_framer_span(framer));
+    chunk->input[0] = unpacking.output;
+    return chunk->backend->unpack(chunk->queue, &unpacking);
 }
 
 gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,

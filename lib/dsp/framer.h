@@ -7,13 +7,14 @@
 #include "runtime/job.h"
 #include "runtime/plans.h"
 
-/** The framer's scratches are 0 and 1; the rest are its owner's. */
+/** The framer's scratches are 0, 1 and 3, and 2 is its owner's. */
 typedef struct {
     /* Set by the owner before gpufft_framer_shape(). */
     gpufft_format format;
-    size_t size;    /* Of the transform. */
-    size_t folds;   /* A frame spans folds * size samples. */
-    size_t padding; /* Leading taps that only fill the first fold. */
+    gpufft_encoding packed; /* Unless its bits are 0, the input, which unpacks to the format. */
+    size_t size;            /* Of the transform. */
+    size_t folds;           /* A frame spans folds * size samples. */
+    size_t padding;         /* Leading taps that only fill the first fold. */
     size_t hop;
     bool real, inverse, shift;
     bool one_at_a_time; /* The owner needs the plan and the scratches for only one frame. */
@@ -36,6 +37,13 @@ gpufft_status gpufft_framer_overlap(gpufft_framer *framer, size_t fft_size, gpuf
 static inline size_t gpufft_framer_span(const gpufft_framer *framer)
 {
     return framer->folds * framer->size;
+}
+
+/** Of the input. */
+static inline size_t gpufft_framer_sample_bytes(const gpufft_framer *framer)
+{
+    return framer->packed.bits ? gpufft_encoding_bytes(&framer->packed)
+                               : gpufft_format_bytes(framer->format);
 }
 
 /** Sets bins and rotate, which the owner needs to size its buffers. */
@@ -69,6 +77,9 @@ typedef struct {
 
 /** The scratch that takes the spectra, unless the owner gives another place. */
 size_t gpufft_framer_scratch(const gpufft_framer *framer);
+
+/** If the input is packed, unpacks a chunk of it, and points the chunk at the result. */
+gpufft_status gpufft_framer_unpack(const gpufft_framer *framer, gpufft_chunk *chunk);
 
 /** The kernel arguments that bring a chunk's frames into scratch 0. */
 gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,

@@ -224,7 +224,7 @@ gpufft_status gpufft_feed_run(gpufft_monitor *monitor, gpufft_feed *feed, gpufft
         at->samples += count;
         read_tags(monitor, feed, at->samples);
         monitor->persistence.elapsed_s += (double)count / monitor->timeline.sample_rate_hz;
-        feed->samples += count * gpufft_format_bytes(monitor->reducer.framer.format);
+        feed->samples += count * gpufft_framer_sample_bytes(&monitor->reducer.framer);
         feed->count -= count;
     }
     return GPUFFT_OK;

@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "dsp/encoding.h"
 #include "monitor/stalls.h"
 
 #include <inttypes.h>
@@ -42,12 +43,30 @@ static gpufft_status check_average(uint64_t average)
     return GPUFFT_OK;
 }
 
+static gpufft_status choose_input(const gpufft_monitor_config *config, gpufft_format *format,
+                                  gpufft_encoding *packed)
+{
+    const gpufft_encoding *encoding = &config->encoding;
+    *format = config->format;
+    if (encoding->bits == 0)
+        return GPUFFT_OK;
+    TRY(gpufft_encoding_check(encoding));
+    REQUIRE(gpufft_encoding_bytes(encoding) <= GPUFFT_MAX_MONITOR_SAMPLE_BYTES,
+            "an encoding's channels must together have at most %d bytes: unpack more first",
+            GPUFFT_MAX_MONITOR_SAMPLE_BYTES);
+    if (!gpufft_encoding_is_format(encoding, format))
+        *packed = *encoding;
+    return GPUFFT_OK;
+}
+
 static gpufft_status configure(gpufft_reducer *reducer, const gpufft_monitor_config *config)
 {
     gpufft_framer *framer = &reducer->framer;
-    TRY(gpufft_framer_overlap(framer, config->fft_size, config->format, config->overlap,
+    gpufft_format format = GPUFFT_FORMAT_CF32;
+    TRY(choose_input(config, &format, &framer->packed));
+    TRY(gpufft_framer_overlap(framer, config->fft_size, format, config->overlap,
                               config->taps_per_bin));
-    framer->real = gpufft_format_is_real(config->format);
+    framer->real = gpufft_format_is_real(format);
     framer->shift = true;
     gpufft_framer_shape(framer);
 

@@ -20,6 +20,13 @@ static size_t trace_floats(const gpufft_reducer *reducer)
     return (reducer->chunk_segments + rows) * reducer->framer.bins;
 }
 
+static bool may_be_spoiled(const gpufft_framer *framer)
+{
+    return framer->packed.bits
+               ? framer->packed.number == GPUFFT_NUMBER_FLOAT
+               : framer->format == GPUFFT_FORMAT_CF32 || framer->format == GPUFFT_FORMAT_F32;
+}
+
 static gpufft_status allocate(gpufft_reducer *reducer, gpufft_device *device)
 {
     const size_t bins = reducer->framer.bins;
@@ -33,7 +40,7 @@ static gpufft_status allocate(gpufft_reducer *reducer, gpufft_device *device)
     }
     if (reducer->open[0].trace[GPUFFT_TRACE_OCCUPANCY])
         TRY(gpufft_device_alloc(device, &reducer->threshold, bins * sizeof(float)));
-    if (reducer->framer.format != GPUFFT_FORMAT_CF32 && reducer->framer.format != GPUFFT_FORMAT_F32)
+    if (!may_be_spoiled(&reducer->framer))
         return GPUFFT_OK;
     return gpufft_pinned_alloc((void **)&reducer->good, device,
                                GPUFFT_REDUCER_ROWS * sizeof(uint64_t));
@@ -115,9 +122,11 @@ static gpufft_reduce lay_out(const gpufft_reducer *reducer, const gpufft_chunk *
     return reduce;
 }
 
-static gpufft_status reduce_chunk(void *context, const gpufft_chunk *chunk)
+static gpufft_status reduce_chunk(void *context, const gpufft_chunk *given)
 {
     const gpufft_reducer *reducer = context;
+    gpufft_chunk unpacked = *given, *chunk = &unpacked;
+    TRY(gpufft_framer_unpack(&reducer->framer, chunk));
     const gpufft_reduce reduce = lay_out(reducer, chunk);
     if (reducer->framer.one_at_a_time) {
         const gpufft_welch welch = {
@@ -214,7 +223,7 @@ gpufft_status gpufft_reducer_process(gpufft_reducer *reducer, const void *sample
     job.compute = reduce_chunk;
     job.finish = merge_chunk;
     TRY(run(reducer, &job, traces));
-    done->consumed = job.input_bytes / gpufft_format_bytes(reducer->framer.format);
+    done->consumed = job.input_bytes / gpufft_framer_sample_bytes(&reducer->framer);
     done->produced = rows_before(reducer, job.frames);
     reducer->open_frames = frames_open_at(reducer, job.frames);
     return GPUFFT_OK;

@@ -64,14 +64,20 @@ VECTORIZED static void from_decibels(float *restrict power, const float *restric
         power[k] = from_db(power[k]);
 }
 
+VECTORIZED static void from_linear(float *restrict power, const float *restrict levels,
+                                   size_t count)
+{
+    for (size_t k = 0; k < count; k++)
+        power[k] = lower(levels[k] > LEAST_POWER ? levels[k] : 0, MOST_POWER);
+}
+
 void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
                      gpufft_unit unit)
 {
     if (gpufft_unit_is_db(unit))
         from_decibels(power, levels, count);
     else
-        for (size_t k = 0; k < count; k++)
-            power[k] = lower(levels[k] > LEAST_POWER ? levels[k] : 0, MOST_POWER);
+        from_linear(power, levels, count);
 }
 
 double gpufft_to_level(double power, gpufft_unit unit)

@@ -68,7 +68,7 @@ gpufft_status gpufft_stalls_retune(gpufft_monitor *monitor, const gpufft_retune 
 static gpufft_status send_on(gpufft_monitor *monitor, gpufft_outlet *outlet)
 {
     gpufft_kept *kept = &monitor->kept;
-    const size_t sample_bytes = gpufft_format_bytes(monitor->reducer.framer.format);
+    const size_t sample_bytes = gpufft_framer_sample_bytes(&monitor->reducer.framer);
     gpufft_feed feed = {kept->samples + kept->first * sample_bytes, kept->count, NULL, 0};
     /* Pageable memory is never left in flight, so it can be freed afterwards. */
     TRY(gpufft_feed_run(monitor, &feed, outlet));
@@ -107,7 +107,7 @@ static gpufft_status keep(gpufft_monitor *monitor, gpufft_feed *feed, size_t cou
 {
     gpufft_kept *kept = &monitor->kept;
     const gpufft_framer *framer = &monitor->reducer.framer;
-    const size_t sample_bytes = gpufft_format_bytes(framer->format);
+    const size_t sample_bytes = gpufft_framer_sample_bytes(framer);
     if (!monitor->copier)
         TRY(gpufft_selector_create(&monitor->copier, framer->device,
                                    &(gpufft_selector_config){sample_bytes}));

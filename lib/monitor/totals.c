@@ -2,6 +2,7 @@
 #include <gpufft/overview.h>
 
 #include "base/error.h"
+#include "base/vectorized.h"
 #include "monitor/row_input.h"
 
 #include <math.h>
@@ -51,6 +52,16 @@ void gpufft_totals_destroy(gpufft_totals *totals)
     free(totals);
 }
 
+VECTORIZED static void add(gpufft_totals *totals, const float *restrict mean,
+                           const float *restrict max, const float *restrict min, double frames)
+{
+    for (size_t bin = 0; bin < totals->bins; bin++) {
+        totals->sum[bin] += frames * (double)mean[bin];
+        totals->max[bin] = higher(max[bin], totals->max[bin]);
+        totals->min[bin] = lower(min[bin], totals->min[bin]);
+    }
+}
+
 gpufft_status gpufft_totals_process(gpufft_totals *totals, const float *mean, const float *max,
                                     const float *min, const gpufft_row *row)
 {
@@ -68,12 +79,7 @@ gpufft_status gpufft_totals_process(gpufft_totals *totals, const float *mean, co
         whole->frames += row->frames;
         whole->independent_frames += row->independent_frames;
     }
-    const double frames = (double)row->frames;
-    for (size_t bin = 0; bin < totals->bins; bin++) {
-        totals->sum[bin] += frames * (double)mean[bin];
-        totals->max[bin] = higher(max[bin], totals->max[bin]);
-        totals->min[bin] = lower(min[bin], totals->min[bin]);
-    }
+    add(totals, mean, max, min, (double)row->frames);
     return GPUFFT_OK;
 }
 

@@ -8,7 +8,7 @@
 
 #include "runtime/route.h"
 
-#define GPUFFT_SCRATCHES 3
+#define GPUFFT_SCRATCHES 4
 
 /** What one chunk needs. */
 typedef struct {

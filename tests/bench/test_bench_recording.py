@@ -2,6 +2,7 @@
 """bench/recording.py compares like with like, and gives no figure for a wrong answer."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -52,10 +53,12 @@ def test_stock_computes_the_commands_spectrum_and_counts_each_sample_once(path, 
 def measure(monkeypatch, folder, answers):
     """The figures, when the command gives these answers and stock does 1 MS/s."""
     left = iter(answers)
+    (path := folder / "unread").touch()
+    os.truncate(path, 2 * SAMPLES)
     monkeypatch.setattr(script, "write_recording", lambda *_: None)
     monkeypatch.setattr(script, "run_command", lambda *_: next(left))
     monkeypatch.setattr(script, "stock_rate", lambda *_: 1e6)
-    return script.measure(folder, GIB, "cpu", len(answers) - 1)
+    return script.measure(path, GIB, "cpu", len(answers) - 1)
 
 
 def test_the_figures_are_those_of_the_median_run(answer, monkeypatch, tmp_path):
@@ -93,3 +96,10 @@ def test_it_prints_only_its_figures_and_leaves_no_file(tmp_path):
     assert (figures["device"], figures["file_gib"]) == ("cpu", GIB)
     assert figures["stock_samples_per_s"] > 0
     assert not list(tmp_path.iterdir())
+
+
+def test_it_times_a_file_that_exists_and_leaves_it(path):
+    flags = ["--file", path, "--format", "ci16_be", "--runs", "2", "--device", "cpu", "--json"]
+    figures = json.loads(subprocess.check_output([sys.executable, SCRIPT, *flags]))
+    assert (figures["file_gib"], len(figures["samples_per_s_each"])) == (GIB, 2)
+    assert path.stat().st_size == 2 * SAMPLES

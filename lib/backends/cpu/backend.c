@@ -145,6 +145,7 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .histogram = gpufft_cpu_histogram,
         .map = gpufft_cpu_map,
         .pick = gpufft_cpu_pick,
+        .unpack = gpufft_cpu_unpack,
         .sum = gpufft_cpu_sum,
         .total = gpufft_cpu_total,
         .smooth = gpufft_cpu_smooth,

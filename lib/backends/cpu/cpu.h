@@ -78,6 +78,7 @@ gpufft_status gpufft_cpu_condense(gpufft_queue queue, const gpufft_condense *a);
 gpufft_status gpufft_cpu_histogram(gpufft_queue queue, const gpufft_histogram *a);
 gpufft_status gpufft_cpu_map(gpufft_queue queue, const gpufft_map *a);
 gpufft_status gpufft_cpu_pick(gpufft_queue queue, const gpufft_pick *a);
+gpufft_status gpufft_cpu_unpack(gpufft_queue queue, const gpufft_unpacking *a);
 gpufft_status gpufft_cpu_sum(gpufft_queue queue, const gpufft_integrate *a);
 gpufft_status gpufft_cpu_total(gpufft_queue queue, const gpufft_integrate *a);
 gpufft_status gpufft_cpu_smooth(gpufft_queue queue, const gpufft_smooth *a);

@@ -300,6 +300,12 @@ static gpufft_status pick(gpufft_queue queue, const gpufft_pick *arguments)
     RETURN_ON(queue.ordinal, gpufft_cuda_pick(queue.handle, arguments));
 }
 
+static gpufft_status unpack(gpufft_queue queue, const gpufft_unpacking *arguments)
+{
+    REFUSE(gpufft_cuda_set_error, gpufft_unpacking_refusal(arguments));
+    RETURN_ON(queue.ordinal, gpufft_cuda_unpack(queue.handle, arguments));
+}
+
 static gpufft_status sum(gpufft_queue queue, const gpufft_integrate *arguments)
 {
     RETURN_ON(queue.ordinal, gpufft_cuda_sum(queue.handle, arguments));
@@ -360,6 +366,7 @@ static const gpufft_backend backend = {
     .histogram = histogram,
     .map = map,
     .pick = pick,
+    .unpack = unpack,
     .sum = sum,
     .total = total,
     .smooth = smooth,

@@ -43,6 +43,7 @@ cudaError_t gpufft_cuda_condense(cudaStream_t stream, const gpufft_condense *a);
 cudaError_t gpufft_cuda_histogram(cudaStream_t stream, const gpufft_histogram *a);
 cudaError_t gpufft_cuda_map(cudaStream_t stream, const gpufft_map *a);
 cudaError_t gpufft_cuda_pick(cudaStream_t stream, const gpufft_pick *a);
+cudaError_t gpufft_cuda_unpack(cudaStream_t stream, const gpufft_unpacking *a);
 cudaError_t gpufft_cuda_sum(cudaStream_t stream, const gpufft_integrate *a);
 cudaError_t gpufft_cuda_total(cudaStream_t stream, const gpufft_integrate *a);
 cudaError_t gpufft_cuda_smooth(cudaStream_t stream, const gpufft_smooth *a);

@@ -94,7 +94,7 @@ def analyze(
         False, the reading stops, and the analysis and its files cover what was read.
     :raises ValueError: If the input cannot be used, or a keyword is wrong or is needed.
     :raises OutputError: If an output failed after the work was done. It holds the analysis.
-    :raises OSError: If a file cannot be opened, or an output cannot be made.
+    :raises OSError: If a file cannot be opened or read, or an output cannot be made.
     :raises RuntimeError: If the device is missing or fails.
     :raises ImportError: If a WAV file needs ``soundfile``, or ``png`` needs ``matplotlib``.
     """

@@ -30,7 +30,7 @@ _SIGMF_VERSION = "1.2.0"
 
 def _obstacle(layout: Layout, path: Path, is_sigmf: bool) -> str | None:
     """Why metadata at `path` cannot name the file that holds the samples."""
-    if layout.stored.bits == 24:
+    if layout.encoding.stored.bits == 24:
         return "SigMF has no 24-bit samples"
     if len(layout.extents.offsets) > 1 and not is_sigmf:
         return "the samples lie in several chunks"
@@ -57,12 +57,13 @@ def _point_at(layout: Layout, metadata: Fields, first_sample: int, path: Path) -
         top["core:trailing_bytes"] = trailing_bytes
 
 
-def _global(recording: Recording, layout: Layout | None) -> Fields:
+def _global(recording: Recording) -> Fields:
     contents = recording._contents
-    stored = layout.stored if layout and layout.stored.bits != 24 else contents.source.delivered
+    encoding = contents.source.encoding
+    stored = encoding.unpacked.stored if encoding.stored.bits == 24 else encoding.stored
     top: Fields = {"core:datatype": stored.sigmf_name, "core:version": _SIGMF_VERSION}
-    if layout and layout.channels > 1:
-        top["core:num_channels"] = layout.channels
+    if encoding.channels > 1:
+        top["core:num_channels"] = encoding.channels
     top |= contents.sigmf.get("global", {})
     top["core:sample_rate"] = recording.sample_rate
     if given := recording._overrides.format:
@@ -96,7 +97,7 @@ def _metadata(recording: Recording, path: Path) -> Fields:
     contents = recording._contents
     layout = contents.source.layout if isinstance(contents.source, FileSource) else None
     metadata = {"annotations": []} | contents.sigmf
-    metadata |= {"global": _global(recording, layout), "captures": list(_captures(recording))}
+    metadata |= {"global": _global(recording), "captures": list(_captures(recording))}
     if layout and recording.path:
         obstacle = _obstacle(layout, path, bool(contents.sigmf))
         if not obstacle:

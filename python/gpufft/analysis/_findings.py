@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import math
 import tempfile
-from collections import defaultdict
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -79,21 +79,26 @@ class Collector:
         self._csv = csv
         self._unit = plan.options.unit
         self._bands = _make_bands(plan, monitor) if waterfalls else []
-        self._totals: dict[float, _core.Totals] = defaultdict(lambda: _core.Totals(monitor.bins))
+        self._totals = _core.Totals(monitor.bins)
         self._detector = _core.Detector(monitor.bins, MAX_PEAKS)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:
         self._spool.close()
 
-    def add(self, rows: _core.Rows, center_hz: float) -> None:
-        self._totals[center_hz].process(rows)
+    def takers(self) -> list[Callable[[_core.Rows], None]]:
+        """Each must get every batch in order. They may run at the same time."""
+        takers: list[Callable[[_core.Rows], None]] = [self._detect, self._totals.process]
+        takers += [self._draw] if self._bands else []
+        return takers + ([self._csv.add] if self._csv else [])
+
+    def _detect(self, rows: _core.Rows) -> None:
         self._detector.process(rows)
         self._spool_bursts()
+
+    def _draw(self, rows: _core.Rows) -> None:
         for band in self._bands:
             band.waterfall.process(rows)
-        if self._csv:
-            self._csv.add(rows)
 
     def _spool_bursts(self) -> None:
         if events := self._detector.take_events():
@@ -114,14 +119,14 @@ class Collector:
 
     def finish(self) -> dict[str, Any] | None:
         """The fields of an Analysis that come from the rows, or None if no row came."""
-        if not self._totals:
+        centers_hz = self._totals.centers_hz()
+        if not centers_hz:
             return None
         bursts = self._sorted_bursts()
-        centers_hz = sorted(self._totals)
         traces = np.empty((3, len(centers_hz), self._monitor.bins))
         peaks = []
         for index, center_hz in enumerate(centers_hz):
-            whole = self._totals.pop(center_hz).read()
+            whole = self._totals.take(center_hz)
             traces[:, index] = in_unit(whole.traces()[:, 0], self._unit)
             detector = _core.Detector(self._monitor.bins, MAX_PEAKS)
             detector.process(whole)

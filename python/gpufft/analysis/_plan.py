@@ -6,11 +6,12 @@ from __future__ import annotations
 import math
 import statistics
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import compress, groupby
 
 from ..io._errors import InputError, OptionError, option
 from ..io._quantities import format_seconds
 from ..io._recording import Capture, Recording
+from ..io._stamps import Stamp, is_break, make_stamps
 from ._options import Options
 
 MAX_TOTAL_BINS = 1 << 26
@@ -34,7 +35,9 @@ class Plan:
     samples: int | None
     """None reads a pipe to its end."""
     captures: list[Capture]
-    """Those that are read. They count from `first_sample`."""
+    """The first that is read, and later ones that are breaks. They count from `first_sample`."""
+    stamps: list[Stamp]
+    """Those of every capture that is read."""
     fft_size: int
     average: int
     options: Options
@@ -87,7 +90,10 @@ def make_plan(recording: Recording, options: Options) -> Plan:
             length = format_seconds(recording.samples / rate_hz)
             raise OptionError(f"{option('start')} is past the end: the input lasts {length}")
         samples = min(samples or recording.samples, recording.samples - first)
-    captures = _captures(recording, first, samples)
+    every = _captures(recording, first, samples)
+    stamps = make_stamps(every, rate_hz, recording.samples is None)
+    breaks = [is_break(before, after, rate_hz) for before, after in zip(stamps, stamps[1:])]
+    captures = list(compress(every, [True, *breaks]))
 
     length_samples = samples or math.ceil(_PIPE_SECONDS * rate_hz)
     starts = [each.sample_start for each in captures]
@@ -98,7 +104,7 @@ def make_plan(recording: Recording, options: Options) -> Plan:
     hop = fft_size - math.floor(options.overlap * fft_size)
     average = options.average or _default_average(length_samples, hop, rate_hz)
 
-    plan = Plan(first, samples, captures, fft_size, average, options)
+    plan = Plan(first, samples, captures, stamps, fft_size, average, options)
     if len(plan.centers_hz) * fft_size > MAX_TOTAL_BINS:
         raise OptionError(
             f"{len(plan.centers_hz)} tunings of {fft_size} bins exceed {MAX_TOTAL_BINS} bins: "

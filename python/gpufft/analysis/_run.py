@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs a recording through the monitor.
 
-Three stages overlap: threads read ahead, this one drives the device, and another takes the rows.
+Three stages overlap: threads read ahead, this one drives the device, and others take the rows.
 """
 
+from __future__ import annotations
+
+import os
 import time
 from collections import deque
 from collections.abc import Callable
@@ -12,16 +15,18 @@ from contextlib import closing
 
 from .. import _core
 from ..io._errors import InputError, OptionError, option
-from ..io._reading import Reader, cpu_count
-from ..io._recording import Capture, Recording
+from ..io._reading import delivered, read_runs
+from ..io._recording import Recording
 from ..io._sample_types import Bytes
 from ._findings import Collector
 from ._plan import Plan, too_short
 from ._result import Analysis
 
 _MAX_THREADS = 32
-_BATCHES = 3
-_BATCH_CELLS = 1 << 18
+_BATCHES = 4
+_BATCH_CELLS = 1 << 19
+# Handing a batch over wakes several threads, so rows gather until it is full or this old.
+_BATCH_S = 0.01
 # Bounds one call of the monitor, so that Ctrl-C is seen soon at any overlap.
 _CALL_POINTS = 1 << 25
 
@@ -32,13 +37,13 @@ def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
         return _core.Monitor(
             plan.fft_size,
             recording.sample_rate,
-            format=recording._contents.source.delivered.name,
+            encoding=delivered(recording._contents.source).fields,
             window=options.window,
             overlap=options.overlap,
             average=plan.average,
             unit=options.unit.replace("dBFS", "power"),
             detect_stalls=recording.samples is None,
-            nthreads=min(cpu_count(), _MAX_THREADS),
+            nthreads=min(len(os.sched_getaffinity(0)), _MAX_THREADS),
             device=options.device,
         )
     except ValueError as error:
@@ -46,63 +51,70 @@ def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
 
 
 class _Feeder:
-    """Feeds the monitor, breaks it at each capture, and passes its rows to the collector."""
+    """Feeds the monitor, and passes its rows in batches to a thread for each of their takers."""
 
     def __init__(
         self, monitor: _core.Monitor, plan: Plan, sample_bytes: int, collector: Collector
     ) -> None:
         self._monitor = monitor
         self._sample_bytes = sample_bytes
-        self._collector = collector
-        self._call_samples = max(1, _CALL_POINTS // plan.fft_size) * monitor.hop
-        self._captures = deque(plan.captures)
-        self._center_hz = 0.0
-        capacity = min(max(_BATCH_CELLS // monitor.bins, 1), 1024)
-        self._free = [_core.Rows(monitor.bins, capacity) for _ in range(_BATCHES)]
-        self._busy: deque[tuple[Future[None], _core.Rows]] = deque()
-        self._worker = ThreadPoolExecutor(1)
+        self._call_bytes = max(1, _CALL_POINTS // plan.fft_size) * monitor.hop * sample_bytes
+        self._capacity = min(max(_BATCH_CELLS // monitor.bins, 1), 1024)
+        self._takers = [(ThreadPoolExecutor(1), take) for take in collector.takers()]
+        # The first is being filled. The last is the latest to be closed, with its takers' jobs.
+        self._batches: deque[tuple[_core.Rows, list[Future[None]]]] = deque(
+            (_core.Rows(monitor.bins, self._capacity, monitor.device), []) for _ in range(_BATCHES)
+        )
+        self._opened_s = time.perf_counter()
         self.samples = 0
+        monitor.begin(plan.captures[0].time, plan.stamps)
 
     def close(self) -> None:
-        self._worker.shutdown()
+        for thread, _ in self._takers:
+            thread.shutdown()
+        self._monitor.wait()
 
     def feed(self, run: Bytes) -> Bytes:
         """Takes some of the run, and returns the rest."""
-        if self._captures and self._captures[0].sample_start == self.samples:
-            self._begin(self._captures.popleft())
-        count = self._call_samples
-        if self._captures:
-            count = min(count, self._captures[0].sample_start - self.samples)
-        consumed = self._monitor.process(run[: count * self._sample_bytes], self._free[-1])
+        rows = self._batches[0][0]
+        consumed = self._monitor.process(run[: self._call_bytes], rows)
         self._hand_over()
+        if len(rows) == self._capacity or time.perf_counter() > self._opened_s + _BATCH_S:
+            self._close_batch()
         self.samples += consumed
         return run[consumed * self._sample_bytes :]
 
+    def catch_up(self) -> None:
+        """Hands over every row that has been made."""
+        self._monitor.wait()
+        self._hand_over()
+        self._close_batch()
+        self._hand_over()
+
     def finish(self) -> None:
-        self._flush()
-        for job, _ in self._busy:
-            job.result()
-
-    def _begin(self, capture: Capture) -> None:
-        # Flushing first keeps each batch of rows to one tuning.
-        self._flush()
-        self._center_hz = capture.center_freq or 0.0
-        self._monitor.retune(self._center_hz, capture.time)
-
-    def _flush(self) -> None:
+        self.catch_up()
         while self._monitor.row_open:
-            self._monitor.flush(self._free[-1])
-            self._hand_over()
+            self._monitor.flush(self._batches[0][0])
+            self.catch_up()
+        for _, jobs in self._batches:
+            for job in jobs:
+                job.result()
+
+    def _close_batch(self) -> None:
+        if not len(self._batches[0][0]):
+            return
+        self._batches.rotate(-1)
+        rows, jobs = self._batches[0]
+        while jobs:
+            jobs.pop().result()
+        rows.clear()
+        self._opened_s = time.perf_counter()
 
     def _hand_over(self) -> None:
-        if len(self._free[-1]):
-            rows = self._free.pop()
-            job = self._worker.submit(self._collector.add, rows, self._center_hz)
-            self._busy.append((job, rows))
-        while self._busy and (not self._free or self._busy[0][0].done()):
-            job, rows = self._busy.popleft()
-            job.result()
-            self._free.append(rows)
+        """For when the device is done with the batch that was closed last."""
+        rows, jobs = self._batches[-1]
+        if len(rows) and not jobs:
+            jobs += [thread.submit(take, rows) for thread, take in self._takers]
 
 
 def run(
@@ -114,16 +126,18 @@ def run(
 ) -> Analysis:
     """`go_on` is told the samples done so far, several times a second."""
     source = recording._contents.source
-    reader = Reader(source, plan.first_sample, plan.samples, monitor.device)
-    started_s = time.perf_counter()
     with (
-        closing(_Feeder(monitor, plan, source.delivered.bytes, collector)) as feeder,
-        closing(iter(reader)) as runs,
+        closing(read_runs(source, plan.first_sample, plan.samples, monitor.device)) as runs,
+        closing(_Feeder(monitor, plan, delivered(source).bytes, collector)) as feeder,
     ):
+        started_s = time.perf_counter()
         for run in runs:
             rest = run
             while len(rest) and go_on(feeder.samples):
                 rest = feeder.feed(rest)
+            # The input may be silent for long.
+            if recording.samples is None or not len(run):
+                feeder.catch_up()
             if not go_on(feeder.samples):
                 break
         feeder.finish()
@@ -142,7 +156,7 @@ def run(
         sample_rate=recording.sample_rate,
         center_freq=float(first.center_freq or 0),
         center_known=first.center_freq is not None,
-        one_sided=not source.delivered.is_complex,
+        one_sided=not source.encoding.stored.is_complex,
         time=first.time,
         fft_size=plan.fft_size,
         overlap=plan.options.overlap,

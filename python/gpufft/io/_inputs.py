@@ -24,7 +24,7 @@ from ._layout import Extents, Layout
 from ._options import INPUT_CHECKS, Overrides, checked
 from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
 from ._recording import Capture, Contents, Recording
-from ._sample_types import SampleType
+from ._sample_types import Encoding, SampleType
 from ._sigmf import ARCHIVE, DATA, META, beside
 from ._sources import ArraySource, FileSource, Pipe
 
@@ -61,14 +61,14 @@ def _read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents
         mend = option("format", f"c{stored.name}")
         log.info("reading real samples, by the extension; for IQ give %s", mend)
     given.choose_channel(1)
+    layout = Layout(file, Extents(), Encoding(stored))
     if not regular:
         # A larger pipe rides out our start-up and our pauses, where a radio would drop samples.
         with suppress(OSError):
             fcntl.fcntl(descriptor, _F_SETPIPE_SZ, 1 << 20)
-        return Contents(Pipe(file, stored), f"raw {stored.name}")
-    extents = Extents()
-    extents.append(file.tell(), status.st_size - file.tell())
-    return Contents(FileSource(Layout(file, extents, stored)), f"raw {stored.name}")
+        return Contents(Pipe(layout), f"raw {stored.name}")
+    layout.extents.append(file.tell(), status.st_size - file.tell())
+    return Contents(FileSource(layout), f"raw {stored.name}")
 
 
 def _find(path: Path) -> Path:
@@ -166,7 +166,7 @@ def _settle_times(
 def _settle(
     path: Path | None, contents: Contents, given: Overrides, named: NameFacts, files: list[BinaryIO]
 ) -> Recording:
-    if not isinstance(contents.source, Pipe) and not contents.source.samples:
+    if contents.source.samples == 0:
         raise InputError("the input is empty: it holds no samples")
     rate_hz = _settle_rate(contents, given, named)
     _settle_centers(contents.captures, given, named)
@@ -252,5 +252,6 @@ def open_array(samples: ArrayLike, given: Overrides) -> Recording:
     given.choose_channel(1)
     is_big = part.str[0] == ">"
     stored = SampleType.usual(stored.kind, stored.bits, stored.is_complex, is_big)
-    contents = Contents(ArraySource(array.reshape(-1, width), stored), f"NumPy {stored.name}")
+    source = ArraySource(array.reshape(-1, width), Encoding(stored))
+    contents = Contents(source, f"NumPy {stored.name}")
     return _settle(None, contents, given, NameFacts(), [])

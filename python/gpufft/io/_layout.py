@@ -2,10 +2,11 @@
 """Where a recording's samples lie in its file, and how they are stored. Nothing here reads."""
 
 from array import array
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from ._sample_types import SampleType
+from ._sample_types import Encoding
 
 
 class Extents:
@@ -26,17 +27,13 @@ class Extents:
             self.offsets.append(offset)
             self.starts.append(self.size_bytes + size_bytes)
 
+    def __iter__(self) -> Iterator[tuple[int, int]]:
+        """The offset and the size of each run."""
+        return zip(self.offsets, (b - a for a, b in zip(self.starts, self.starts[1:])))
+
 
 @dataclass(frozen=True)
 class Layout:
-    """One channel of interleaved samples."""
-
     file: BinaryIO
     extents: Extents
-    stored: SampleType
-    channels: int = 1
-    channel: int = 0
-
-    @property
-    def stride_bytes(self) -> int:
-        return self.channels * self.stored.bytes
+    encoding: Encoding

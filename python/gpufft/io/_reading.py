@@ -1,80 +1,70 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Brings samples into memory that the device reaches, ahead of their use."""
+"""Brings samples to the monitor, through memory that the device reaches."""
 
 from __future__ import annotations
 
-import os
-from collections import deque
+import sys
 from collections.abc import Generator
-from concurrent.futures import Future, ThreadPoolExecutor
 
 import numpy as np
 
+from .. import _core
 from .._arrays import pinned_empty
-from ._sample_types import Bytes
-from ._sources import Pipe, Source
+from ._sample_types import Bytes, Encoding
+from ._sources import ArraySource, FileSource, Pipe, Source, warn_of_cut_sample
 
-_BUFFER_BYTES = 16 << 20
-_PIPE_BUFFER_BYTES = 4 << 20
-# One thread copies from the page cache at a fraction of the rate that a GPU takes.
-_GPU_READERS = 10
-_CPU_READERS = 3
+_RING_BYTES = 128 << 20
+_PIPE_RING_BYTES = 4 << 20
+# Two runs are with the device, and the reader's threads fill the rest of the ring.
+_RUNS_IN_RING = 4
 
-
-def cpu_count() -> int:
-    return len(os.sched_getaffinity(0))
+Runs = Generator[Bytes, None, None]
 
 
-class Reader:
-    """Iterates over runs of whole samples. Each is valid until the next is asked for."""
+def delivered(source: Source) -> Encoding:
+    """What the monitor gets: the stored samples, unless their channels are too many for it."""
+    encoding = source.encoding
+    return encoding if encoding.bytes <= _core.MAX_MONITOR_SAMPLE_BYTES else encoding.unpacked
 
-    def __init__(self, source: Source | Pipe, first: int, samples: int | None, device: str) -> None:
-        self._source = source
-        self._first = first
-        self._samples = samples
-        self._sample_bytes = source.delivered.bytes
-        self._threads = min(_CPU_READERS if device == "cpu" else _GPU_READERS, cpu_count())
-        if isinstance(source, Pipe) or samples is None:
-            size_bytes, count = _PIPE_BUFFER_BYTES, 1
-        else:
-            size_bytes = min(_BUFFER_BYTES, samples * self._sample_bytes)
-            count = min(self._threads + 2, -(-samples * self._sample_bytes // size_bytes))
-        self._buffers: Bytes = pinned_empty((count, size_bytes), np.uint8, device=device)
 
-    def __iter__(self) -> Generator[Bytes, None, None]:
-        if isinstance(self._source, Pipe):
-            return self._from_pipe(self._source)
-        return self._from_file(self._source, self._first + (self._samples or 0))
+def read_runs(source: Source, first: int, samples: int | None, device: str) -> Runs:
+    """Runs of whole samples. Each stays valid while the next is in use.
 
-    def _from_file(self, source: Source, end: int) -> Generator[Bytes, None, None]:
-        def read(first: int, out: Bytes) -> Bytes:
-            source.read(first, out)
-            return out
+    A slow or silent input gives empty runs, so that the caller can stop.
+    """
+    end = sys.maxsize if samples is None else first + samples
+    size_bytes = _RING_BYTES // 2 if device == "cpu" else _RING_BYTES
+    if isinstance(source, Pipe):
+        size_bytes = _PIPE_RING_BYTES
+    ring_samples = max(min(size_bytes // source.encoding.bytes, end), _RUNS_IN_RING)
+    if isinstance(source, ArraySource):
+        step = ring_samples // _RUNS_IN_RING
+        return (source.stored(at, min(at + step, end)) for at in range(first, end, step))
+    ring = pinned_empty(ring_samples * source.encoding.bytes, np.uint8, device=device)
+    runs = _through_ring(source, first, end, ring)
+    return runs if delivered(source) == source.encoding else _unpacked(runs, source.encoding)
 
-        pending: deque[Future[Bytes]] = deque()
-        starts = range(self._first, end, self._buffers.shape[1] // self._sample_bytes)
-        pool = ThreadPoolExecutor(self._threads)
-        try:
-            for index, first in enumerate(starts):
-                if len(pending) == len(self._buffers):
-                    yield pending.popleft().result()
-                out = self._buffers[
-                    index % len(self._buffers), : (end - first) * self._sample_bytes
-                ]
-                pending.append(pool.submit(read, first, out))
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
 
-    def _from_pipe(self, pipe: Pipe) -> Generator[Bytes, None, None]:
-        """A silent pipe gives empty runs, so that the caller can stop."""
-        buffer = self._buffers[0]
-        position = 0
-        end = None if self._samples is None else self._first + self._samples
-        while not pipe.ended and position != end:
-            out = buffer if end is None else buffer[: (end - position) * self._sample_bytes]
-            count = pipe.read(out)
-            skipped = min(count, max(0, self._first - position))
-            position += count
-            yield buffer[skipped * self._sample_bytes : count * self._sample_bytes]
+def _through_ring(source: FileSource | Pipe, first: int, end: int, ring: Bytes) -> Runs:
+    # A pipe's own reader may hold part of a sample, and what comes before `first` must be read.
+    reader, at = (source.reader, 0) if isinstance(source, Pipe) else (source.new_reader(), first)
+    sample_bytes = source.encoding.bytes
+    ring_samples, place, in_use, ended = len(ring) // sample_bytes, 0, 0, False
+    try:
+        while at < end and not ended:
+            room = min(ring_samples - in_use, end - at)
+            count, ended, spare = reader.read(at, ring_samples // _RUNS_IN_RING, ring, place, room)
+            warn_of_cut_sample(spare)
+            skipped = min(count, max(0, first - at))
+            yield ring[(place + skipped) * sample_bytes : (place + count) * sample_bytes]
+            at, place, in_use = at + count, (place + count) % ring_samples, count or in_use
+    finally:
+        reader.rest()
+
+
+def _unpacked(runs: Runs, encoding: Encoding) -> Runs:
+    unpacker = _core.Unpacker(encoding.fields)
+    for run in runs:
+        floats = np.empty(len(run) // encoding.bytes * encoding.stored.components, np.float32)
+        unpacker.process(run, floats)
+        yield floats.view(np.uint8)

@@ -14,12 +14,12 @@ from numpy.typing import NDArray
 
 from ._errors import InputError, printable
 from ._options import Overrides
-from ._sources import ArraySource, Pipe, Source
+from ._sources import ArraySource, FileSource, Source
 
 
 @dataclass
 class Capture:
-    """A stretch of a recording with no break: it ends at a retune, a loss or a new time stamp."""
+    """A stretch of a recording that ends at a retune, a loss or a new time stamp."""
 
     sample_start: int = 0
     """The number of its first sample."""
@@ -35,7 +35,7 @@ class Capture:
 class Contents:
     """What a file says of itself."""
 
-    source: Source | Pipe
+    source: Source
     encoding: str
     sample_rate: float | None = None
     captures: list[Capture] = field(default_factory=lambda: [Capture()])
@@ -75,10 +75,10 @@ class Recording:
         source = contents.source
         self.path = path
         self.encoding = contents.encoding
-        self.samples = None if isinstance(source, Pipe) else source.samples
+        self.samples = source.samples
         self.sample_rate = sample_rate
         self.captures = contents.captures
-        self.dtype = np.dtype(np.complex64 if source.delivered.is_complex else np.float32)
+        self.dtype = np.dtype(np.complex64 if source.encoding.stored.is_complex else np.float32)
         self._contents = contents
         self._overrides = overrides
         self._files = files
@@ -104,23 +104,25 @@ class Recording:
         :param count: How many to read at most. None reads to the end.
         :return: A new array of :attr:`dtype`. It is shorter than ``count`` if the recording ends.
         :raises ValueError: If an argument is negative, or the recording is closed or is a pipe.
+        :raises OSError: If the file cannot be read, or has become shorter.
         """
         source = self._contents.source
-        if isinstance(source, Pipe):
+        if not isinstance(source, FileSource):
             raise InputError("a pipe cannot be read by position: give it to analyze()")
         start = operator.index(start)
         count = source.samples if count is None else operator.index(count)
         if min(start, count) < 0:
             raise ValueError(f"start and count must not be negative, but are {start} and {count}")
-        count = max(0, min(count, source.samples - start))
-        data = np.empty(count * source.delivered.bytes, np.uint8)
-        source.read(start, data)
-        return source.delivered.as_floats(data)
+        start = min(start, source.samples)
+        samples = np.empty(min(count, source.samples - start), self.dtype)
+        source.read(start, samples.view(np.float32))
+        return samples
 
     def close(self) -> None:
         """Closes its files. Its attributes stay as they are."""
         for file in self._files:
             file.close()
+        self._contents.source.close()
 
     def __enter__(self) -> Recording:
         return self

@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""How samples are stored, and how those that the monitor cannot unpack become floats."""
+"""How samples are stored."""
 
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, replace
-from typing import Any
+import sys
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 Bytes = NDArray[np.uint8]
 
 _UHD_NAMES = {"fc64": "cf64", "fc32": "cf32", "sc16": "cs16", "sc8": "cs8"}
-_MONITOR_FORMATS = {"cf32", "cs16", "cs8", "cu8", "f32", "s16"}
 
 
 @dataclass(frozen=True)
@@ -50,13 +49,6 @@ class SampleType:
         return cls.usual(kind, bits, match[1] == "c", match[3] == "_be")
 
     @property
-    def component(self) -> np.dtype[Any]:
-        if self.bits == 24:
-            halves = [("high", "i1"), ("low", ">u2")], [("low", "<u2"), ("high", "i1")]
-            return np.dtype(halves[not self.big_endian])
-        return np.dtype(f"{'>' if self.big_endian else '<'}{self.kind}{self.bits // 8}")
-
-    @property
     def components(self) -> int:
         return 2 if self.is_complex else 1
 
@@ -74,39 +66,26 @@ class SampleType:
         order = "" if self.bits == 8 else "_be" if self.big_endian else "_le"
         return f"{'c' if self.is_complex else 'r'}{self.kind}{self.bits}{order}"
 
+
+@dataclass(frozen=True)
+class Encoding:
+    """One channel of interleaved samples."""
+
+    stored: SampleType
+    channels: int = 1
+    channel: int = 0
+
     @property
-    def delivered(self) -> SampleType:
-        """The type that the monitor gets: this one in little-endian order, or else floats."""
-        usual = SampleType.usual(self.kind, self.bits, self.is_complex)
-        if usual.name in _MONITOR_FORMATS and usual == replace(self, big_endian=False):
-            return usual
-        return SampleType.usual("f", 32, self.is_complex)
+    def bytes(self) -> int:
+        """From one sample of the channel to its next."""
+        return self.channels * self.stored.bytes
 
-    def deliver(self, stored: Bytes, channels: int, channel: int, out: Bytes) -> None:
-        """Writes one channel of `stored` as `delivered`."""
-        source = stored.view(self.component).reshape(-1, channels, self.components)[:, channel]
-        target = out.view(self.delivered.component).reshape(-1, self.components)[: len(source)]
-        self._convert(source, target)
+    @property
+    def unpacked(self) -> Encoding:
+        return Encoding(SampleType.usual("f", 32, self.stored.is_complex, sys.byteorder == "big"))
 
-    def as_floats(self, stored: Bytes) -> NDArray[Any]:
-        values = stored.view(self.component)
-        if values.dtype != np.float32:
-            values, source = np.empty(len(values), np.float32), values
-            self._convert(source, values)
-        return values.view(np.complex64) if self.is_complex else values
-
-    def _convert(self, source: NDArray[Any], target: NDArray[Any]) -> None:
-        if self.kind == target.dtype.kind:
-            # A double too large for a float becomes Inf, which the monitor counts as spoiled.
-            with np.errstate(over="ignore", invalid="ignore"):
-                target[:] = source
-            return
-        if self.bits == 24:
-            np.multiply(source["high"], np.float32(1 << 16), out=target, dtype=np.float32)
-            target += source["low"]
-        elif self.zero:
-            exact = np.float32 if self.bits <= 16 else np.float64
-            np.subtract(source, self.zero, out=target, dtype=exact)
-        else:
-            target[:] = source
-        target *= 1 / self.full_scale
+    @property
+    def fields(self) -> tuple[int, int, bool, bool, float, float, int, int]:
+        """As the bindings take it."""
+        kind, *rest = astuple(self.stored)
+        return ("iuf".index(kind), *rest, self.channels, self.channel)

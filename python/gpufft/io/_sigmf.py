@@ -17,7 +17,7 @@ from ._layout import Extents, Layout
 from ._options import MAX_CHANNELS, Overrides
 from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si, parse_time
 from ._recording import Capture, Contents
-from ._sample_types import SampleType
+from ._sample_types import Encoding, SampleType
 from ._sources import FileSource
 
 log = logging.getLogger(__name__)
@@ -187,7 +187,8 @@ def _read(metadata: Fields, file: BinaryIO, begin: int, size: int, given: Overri
             position += before + header_bytes
     extents.append(position, end - position)
 
-    source = FileSource(Layout(file, extents, stored, channels, given.choose_channel(channels)))
+    encoding = Encoding(stored, channels, given.choose_channel(channels))
+    source = FileSource(Layout(file, extents, encoding))
     return Contents(
         source,
         f"SigMF {stored.sigmf_name}",

@@ -16,7 +16,7 @@ from ._file_names import NameFacts
 from ._layout import Extents, Layout
 from ._options import Overrides
 from ._recording import Contents
-from ._sample_types import SampleType
+from ._sample_types import Encoding, SampleType
 from ._sources import FileSource
 
 log = logging.getLogger(__name__)
@@ -124,8 +124,9 @@ def read_wav(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
     if stored.kind == "u":
         stored = replace(stored, zero=128.0)
     channels = header.channels // stored.components
+    encoding = Encoding(stored, channels, given.choose_channel(channels))
     return Contents(
-        FileSource(Layout(file, chunks.extents, stored, channels, given.choose_channel(channels))),
+        FileSource(Layout(file, chunks.extents, encoding)),
         f"WAV {header.subtype}, {'IQ' if is_iq else 'real'}",
         float(header.samplerate),
         [read_auxi(chunks.auxi, named.center_hz)],

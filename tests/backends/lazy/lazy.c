@@ -358,6 +358,7 @@ KERNEL(condense, gpufft_condense, input, output, NULL)
 KERNEL(histogram, gpufft_histogram, spectra, counts, NULL)
 KERNEL(map, gpufft_map, input[a->inputs - 1], output, gpufft_map_refusal(a))
 KERNEL(pick, gpufft_pick, input, output, NULL)
+KERNEL(unpack, gpufft_unpacking, input, output, gpufft_unpacking_refusal(a))
 KERNEL(sum, gpufft_integrate, input, partial, NULL)
 KERNEL(total, gpufft_integrate, partial, after, NULL)
 KERNEL(smooth, gpufft_smooth, input, output, NULL)
@@ -408,6 +409,7 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .histogram = histogram,
                                            .map = map,
                                            .pick = pick,
+                                           .unpack = unpack,
                                            .sum = sum,
                                            .total = total,
                                            .smooth = smooth};

@@ -39,6 +39,7 @@ typedef struct lazy_work {
         gpufft_histogram histogram;
         gpufft_map map;
         gpufft_pick pick;
+        gpufft_unpacking unpack;
         gpufft_integrate sum, total;
         gpufft_smooth smooth;
     };

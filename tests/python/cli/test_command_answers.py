@@ -29,7 +29,7 @@ def overlapping(bursts, start, end):
 def test_the_arrays_match_scipy_across_many_buffers(
     tmp_path, monkeypatch, device, datatype, unit, size, overlap, window
 ):
-    monkeypatch.setattr(reading, "_BUFFER_BYTES", 4096)
+    monkeypatch.setattr(reading, "_RING_BYTES", 32768)
     data, values = random_samples(datatype, 50001)
     path = write_sigmf(tmp_path, data, metadata(datatype))
     flags = ["--unit", unit, "--fft-size", size, "--overlap", overlap, "--window", window]

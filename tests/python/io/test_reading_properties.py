@@ -6,10 +6,10 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
+from gnuradio import gpufft
 from gnuradio.gpufft.io._errors import InputError, OptionError
 from gnuradio.gpufft.io._file_names import read_name
-from gnuradio.gpufft.io._sample_types import SampleType
-from gnuradio.gpufft.io._sources import Pipe
+from gnuradio.gpufft.io._reading import read_runs
 from recording_files import (
     SIGMF_TYPES,
     chunk,
@@ -86,20 +86,17 @@ def test_any_value_in_the_metadata_is_read_or_refused(folder, key, value):
 @seeded
 @given(datatype=datatypes, cuts=st.lists(st.integers(1, 40), max_size=8))
 def test_a_pipe_gives_its_samples_however_they_arrive(datatype, cuts):
-    stored, values = random_samples(datatype, 60)
+    stored, _ = random_samples(datatype, 60)
     reading, writing = os.pipe()
-    file = os.fdopen(reading, "rb", 0)
-    pipe = Pipe(file, SampleType.parse(datatype))
-    out, got = np.empty(60 * pipe.delivered.bytes, np.uint8), []
-    for piece in np.split(np.frombuffer(stored, np.uint8), np.cumsum(cuts)):
-        if os.write(writing, piece):
-            got.append(
-                pipe.delivered.as_floats(out[: pipe.read(out) * pipe.delivered.bytes].copy())
-            )
-    os.close(writing)
-    assert (pipe.read(out), pipe.ended) == (0, True)
-    file.close()
-    np.testing.assert_allclose(np.concatenate(got), values, rtol=2e-7)
+    with gpufft.open_recording(f"/dev/fd/{reading}", format=datatype, sample_rate=1) as pipe:
+        runs, got = read_runs(pipe._contents.source, 3, None, "cpu"), []
+        for piece in np.split(np.frombuffer(stored, np.uint8), np.cumsum(cuts)):
+            if os.write(writing, piece):
+                got.append(next(runs).tobytes())
+        os.close(writing)
+        assert [len(run) for run in runs] == [0]
+    os.close(reading)
+    assert b"".join(got) == stored[len(stored) // 20 :]
 
 
 @seeded

@@ -1,21 +1,18 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What analyze() is built from. Rows pass between these objects without entering Python. */
+/* What takes the rows of analyze(), which never enter Python. */
 
-#include "core.h"
+#include "rows.h"
 
 #include <gpufft/csv_log.h>
 #include <gpufft/detector.h>
-#include <gpufft/monitor.h>
 #include <gpufft/overview.h>
 
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
-#include <array>
 #include <cmath>
-#include <memory>
-#include <optional>
+#include <map>
 #include <utility>
 #include <vector>
 
@@ -23,99 +20,6 @@ using namespace py::literals;
 
 namespace
 {
-
-constexpr std::array all_traces{GPUFFT_TRACE_MEAN, GPUFFT_TRACE_MAX, GPUFFT_TRACE_MIN};
-
-/** Room for some rows, each with its mean, max and min. */
-struct rows {
-    rows(size_t row_bins, size_t capacity)
-        : bins(row_bins), facts(capacity), levels(all_traces.size() * capacity * row_bins)
-    {
-    }
-
-    float *trace(gpufft_trace which, size_t row = 0)
-    {
-        return &levels.at(((which * facts.size()) + row) * bins);
-    }
-
-    void require_bins(size_t wanted) const
-    {
-        if (bins != wanted)
-            throw py::value_error("rows must have " + std::to_string(wanted) + " bins");
-    }
-
-    gpufft_monitor_output output()
-    {
-        return {{trace(GPUFFT_TRACE_MEAN), trace(GPUFFT_TRACE_MAX), trace(GPUFFT_TRACE_MIN)},
-                facts.data(),
-                facts.size()};
-    }
-
-    size_t bins;
-    size_t count = 0;
-    std::vector<gpufft_row> facts;
-    std::vector<float> levels;
-};
-
-class monitor
-{
-public:
-    monitor(size_t fft_size, double sample_rate, const std::string &format,
-            const std::string &window, double overlap, uint64_t average, const std::string &unit,
-            size_t nthreads, const std::string &device, bool detect_stalls)
-        : d_device(open_device(device))
-    {
-        gpufft_monitor_config config{};
-        config.fft_size = fft_size;
-        config.sample_rate_hz = sample_rate;
-        check(gpufft_format_parse(format.c_str(), &config.format));
-        config.window.name = window.c_str();
-        config.overlap = overlap;
-        config.average = average;
-        config.traces = all_traces.data();
-        config.trace_count = all_traces.size();
-        check(gpufft_unit_parse(unit.c_str(), &config.unit));
-        config.threads = nthreads;
-        config.detect_stalls = detect_stalls;
-        d_sample_bytes = gpufft_format_bytes(config.format);
-        d_monitor = create(gpufft_monitor_create, gpufft_monitor_destroy, d_device.get(), &config);
-    }
-
-    size_t process(const py::array_t<uint8_t, py::array::c_style> &samples, rows &out)
-    {
-        const uint8_t *data = samples.data();
-        const size_t count = static_cast<size_t>(samples.size()) / d_sample_bytes;
-        const released_gil release;
-        out.require_bins(info().bins);
-        const gpufft_monitor_output output = out.output();
-        gpufft_progress done{};
-        check(gpufft_monitor_process(d_monitor.get(), data, count, &output, &done));
-        out.count = done.produced;
-        return done.consumed;
-    }
-
-    void flush(rows &out)
-    {
-        out.require_bins(info().bins);
-        const gpufft_monitor_output output = out.output();
-        check(gpufft_monitor_flush(d_monitor.get(), &output, &out.count));
-    }
-
-    void retune(double center_freq, std::optional<double> time_s)
-    {
-        const gpufft_time time = gpufft_time_add({}, time_s.value_or(0));
-        const gpufft_retune change{&center_freq, nullptr, time_s ? &time : nullptr};
-        check(gpufft_monitor_retune(d_monitor.get(), &change));
-    }
-
-    gpufft_monitor_info info() const { return gpufft_monitor_read_info(d_monitor.get()); }
-    const char *device() const { return gpufft_device_name(d_device.get()); }
-
-private:
-    device_handle d_device;
-    owned<gpufft_monitor> d_monitor{nullptr, gpufft_monitor_destroy};
-    size_t d_sample_bytes;
-};
 
 /** Keeps each signal as one event however long, the latest peaks, and the floor's mean. */
 class detector
@@ -206,36 +110,53 @@ private:
     owned<gpufft_csv_log> d_log{nullptr, gpufft_csv_log_destroy};
 };
 
+/** Those of each tuning. */
 class totals
 {
 public:
-    explicit totals(size_t bins)
-        : d_bins(bins), d_totals(create(gpufft_totals_create, gpufft_totals_destroy, bins))
-    {
-    }
+    explicit totals(size_t bins) : d_bins(bins) {}
+    totals(const totals &) = delete;
+    totals &operator=(const totals &) = delete;
 
     void process(rows &in)
     {
         in.require_bins(d_bins);
         for (size_t row = 0; row < in.count; row++)
-            check(gpufft_totals_process(d_totals.get(), in.trace(GPUFFT_TRACE_MEAN, row),
-                                        in.trace(GPUFFT_TRACE_MAX, row),
-                                        in.trace(GPUFFT_TRACE_MIN, row), &in.facts[row]));
+            check(gpufft_totals_process(
+                at(in.facts[row].center_freq_hz), in.trace(GPUFFT_TRACE_MEAN, row),
+                in.trace(GPUFFT_TRACE_MAX, row), in.trace(GPUFFT_TRACE_MIN, row), &in.facts[row]));
     }
 
-    rows read() const
+    std::vector<double> centers_hz() const
     {
-        rows out(d_bins, 1);
-        if (gpufft_totals_read(d_totals.get(), out.trace(GPUFFT_TRACE_MEAN),
+        std::vector<double> found;
+        for (const auto &tuning : d_totals)
+            found.push_back(tuning.first);
+        return found;
+    }
+
+    rows take(double center_hz)
+    {
+        rows out(d_bins, 1, "cpu");
+        if (gpufft_totals_read(at(center_hz), out.trace(GPUFFT_TRACE_MEAN),
                                out.trace(GPUFFT_TRACE_MAX), out.trace(GPUFFT_TRACE_MIN),
                                out.facts.data()))
             out.count = 1;
+        d_totals.erase(center_hz);
         return out;
     }
 
 private:
+    gpufft_totals *at(double center_hz)
+    {
+        if (d_totals.count(center_hz) == 0)
+            d_totals.emplace(center_hz,
+                             create(gpufft_totals_create, gpufft_totals_destroy, d_bins));
+        return d_totals.at(center_hz).get();
+    }
+
     size_t d_bins;
-    owned<gpufft_totals> d_totals;
+    std::map<double, owned<gpufft_totals>> d_totals;
 };
 
 class waterfall
@@ -265,41 +186,10 @@ private:
     owned<gpufft_waterfall> d_waterfall{nullptr, gpufft_waterfall_destroy};
 };
 
-template <class Field>
-auto info_field(Field gpufft_monitor_info::*field)
-{
-    return [field](const monitor &self) { return self.info().*field; };
-}
-
 } // namespace
 
 void bind_analysis(py::module_ &module)
 {
-    py::class_<rows>(module, "Rows")
-        .def(py::init<size_t, size_t>(), "bins"_a, "capacity"_a)
-        .def("__len__", [](const rows &self) { return self.count; })
-        .def("traces", [](const rows &self) {
-            return py::array_t<float>({all_traces.size(), self.facts.size(), self.bins},
-                                      self.levels.data());
-        });
-
-    py::class_<monitor>(module, "Monitor")
-        .def(py::init<size_t, double, const std::string &, const std::string &, double, uint64_t,
-                      const std::string &, size_t, const std::string &, bool>(),
-             "fft_size"_a, "sample_rate"_a, py::kw_only(), "format"_a, "window"_a, "overlap"_a,
-             "average"_a, "unit"_a, "nthreads"_a, "device"_a, "detect_stalls"_a)
-        .def("process", &monitor::process, "samples"_a.noconvert(), "rows"_a)
-        .def("flush", &monitor::flush, "rows"_a, without_gil())
-        .def("retune", &monitor::retune, "center_freq"_a, "time_s"_a, without_gil())
-        .def_property_readonly("device", &monitor::device)
-        .def_property_readonly("bins", info_field(&gpufft_monitor_info::bins))
-        .def_property_readonly("hop", info_field(&gpufft_monitor_info::hop))
-        .def_property_readonly("first_bin_hz", info_field(&gpufft_monitor_info::first_bin_hz))
-        .def_property_readonly("bin_hz", info_field(&gpufft_monitor_info::bin_hz))
-        .def_property_readonly("rbw_hz", info_field(&gpufft_monitor_info::rbw_hz))
-        .def_property_readonly("row_open", info_field(&gpufft_monitor_info::row_open))
-        .def_property_readonly("spoiled_frames", info_field(&gpufft_monitor_info::spoiled_frames));
-
     py::class_<detector>(module, "Detector")
         .def(py::init<size_t, size_t>(), "bins"_a, "max_peaks"_a)
         .def("process", &detector::process, "rows"_a, without_gil())
@@ -317,7 +207,8 @@ void bind_analysis(py::module_ &module)
     py::class_<totals>(module, "Totals")
         .def(py::init<size_t>(), "bins"_a)
         .def("process", &totals::process, "rows"_a, without_gil())
-        .def("read", &totals::read);
+        .def("centers_hz", &totals::centers_hz)
+        .def("take", &totals::take, "center_hz"_a);
 
     py::class_<waterfall>(module, "Waterfall")
         .def(py::init<size_t, size_t, double, double, uint64_t>(), "lines"_a, "columns"_a,

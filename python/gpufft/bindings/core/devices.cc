@@ -11,24 +11,19 @@ namespace
 class pinned_memory
 {
 public:
-    pinned_memory(size_t bytes, const std::string &device)
-        : d_device(open_device(device)), d_bytes(bytes)
+    pinned_memory(size_t size_bytes, const std::string &device)
+        : d_memory(pinned_alloc(size_bytes, device)), d_bytes(size_bytes)
     {
-        check(gpufft_pinned_alloc(&d_memory, d_device.get(), bytes));
     }
-    pinned_memory(const pinned_memory &) = delete;
-    pinned_memory &operator=(const pinned_memory &) = delete;
-    ~pinned_memory() { gpufft_pinned_free(d_memory, d_device.get()); }
 
     py::buffer_info buffer() const
     {
-        return {static_cast<uint8_t *>(d_memory), static_cast<py::ssize_t>(d_bytes)};
+        return {static_cast<uint8_t *>(d_memory.get()), static_cast<py::ssize_t>(d_bytes)};
     }
 
 private:
-    device_handle d_device;
+    std::shared_ptr<void> d_memory;
     size_t d_bytes;
-    void *d_memory = nullptr;
 };
 
 std::vector<gpufft_device_info> devices()

@@ -3,9 +3,11 @@
 
 PYBIND11_MODULE(_core, module)
 {
+    bind_monitor(module);
     bind_analysis(module);
     bind_annotations(module);
     bind_devices(module);
+    bind_reading(module);
     bind_transform(module);
     refuse_pickling(module);
 }
