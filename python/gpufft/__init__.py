@@ -21,11 +21,17 @@ if TYPE_CHECKING:
     from . import analysis as analysis
     from . import io as io
     from ._qt import spectrum_display as spectrum_display
+    from ._recording_source import recording_source as recording_source
     from .analysis import analyze as analyze
     from .io import open_recording as open_recording
 else:
     # These are imported when they are first asked for, so that a flowgraph starts without them.
-    _HOMES = {"spectrum_display": "._qt", "analyze": ".analysis", "open_recording": ".io"}
+    _HOMES = {
+        "spectrum_display": "._qt",
+        "analyze": ".analysis",
+        "open_recording": ".io",
+        "recording_source": "._recording_source",
+    }
     _PACKAGES = ("analysis", "io")
 
     def __getattr__(name: str) -> Any:

@@ -6,6 +6,8 @@ import numpy as np
 from gnuradio import gr
 from numpy.typing import ArrayLike, NDArray
 
+from ._core import _Encoding, _Extent, _Stamp
+
 class _block(gr.basic_block):
     def error(self) -> str: ...
 
@@ -121,6 +123,27 @@ class file_source(_device_block):
     ) -> None: ...
     def close(self) -> None: ...
     def set_begin_tag(self, val: object) -> None: ...
+
+class _recording_source(_device_block):
+    def __init__(
+        self,
+        descriptor: int,
+        name: str,
+        extents: Sequence[_Extent],
+        encoding: _Encoding,
+        sample_rate: float,
+        stamps: Sequence[_Stamp],
+        *,
+        repeat: bool,
+        pace: bool,
+        output_format: str,
+        nthreads: int = 0,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def format(self) -> str: ...
+    def sample_rate(self) -> float: ...
 
 class head(_device_block):
     def __init__(

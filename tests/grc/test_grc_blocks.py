@@ -20,6 +20,7 @@ BLOCKS = sorted(
 
 # What a user must type before a block is valid.
 REQUIRED = {
+    "gpufft_recording_source": {"file": __file__, "sample_rate": "samp_rate"},
     "gpufft_blocks_file_source": {"file": __file__},
     "gpufft_fft_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_spectrum_monitor": {"threshold": "-50", "average": "8"},
@@ -30,6 +31,10 @@ REQUIRED = {
 }
 # What users type, beyond the options that a block lists.
 TYPED = {
+    "gpufft_recording_source": [
+        {"format": "ci16_be", "center_freq": '"1.2G"', "channel": "0"},
+        {"time": "2025-11-15T17:34:32Z", "center_freq": "", "channel": ""},
+    ],
     "gpufft_blocks_file_source": [{"begin_tag": 'pmt.intern("a")', "offset": "1", "length": "2"}],
     "gpufft_fft_vxx": [{"window": ""}, {"fft_size": "gpufft.optimal_size(1009)", "window": "[]"}],
     "gpufft_fft_filter_xxx": [{"decim": "3", "samp_delay": "12"}, {"taps": "0.5"}],
@@ -70,6 +75,8 @@ def variants(platform, key, folder):
     listed = [{p["id"]: option} for p in parameters for option in p.get("options", [])[1:]]
     for index, values in enumerate([{}, *listed, *TYPED.get(key, [])]):
         path = {"path": folder / f"{key}{index}"} if "path" in [p["id"] for p in parameters] else {}
+        if key == "gpufft_recording_source":
+            values.setdefault("format", values.get("output_format", "cs8"))
         yield {**REQUIRED.get(key, {}), **path, **values}
 
 

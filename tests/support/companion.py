@@ -74,7 +74,8 @@ class Canvas:
 
     def cut_short(self, port):
         """The output of a new Head on the port of a source that may never end."""
-        head = self.add("blocks_head", type=port.dtype, vlen=port.vlen, num_items=SAMPLES)
+        kind, vlen = STOCK_TYPES.get(port.dtype, (port.dtype, port.vlen))
+        head = self.add("blocks_head", type=kind, vlen=vlen, num_items=SAMPLES)
         self.graph.connect(port, head.sinks[0])
         return head.sources[0]
 
