@@ -6,7 +6,17 @@ import ast
 import re
 from pathlib import Path
 
-SPEED_SUITES = ("fft", "monitor", "filter", "channels", "chain", "flowgraph", "rings", "transform")
+SPEED_SUITES = (
+    "fft",
+    "monitor",
+    "filter",
+    "channels",
+    "bursts",
+    "chain",
+    "flowgraph",
+    "rings",
+    "transform",
+)
 SUITES = {
     **{name: (name,) for name in (*SPEED_SUITES, "study")},
     "speed": SPEED_SUITES,

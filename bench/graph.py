@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs a flowgraph on noise, times its steady state and checks its output."""
 
+from __future__ import annotations
+
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -28,12 +30,20 @@ class Figure:
 class Graph:
     """A job's source and sink, and the blocks that are connected between them."""
 
-    def __init__(self, job: jobs.Job, *, ring_bytes: int = 0, samples_per_s: float = 0) -> None:
+    def __init__(
+        self,
+        job: jobs.Job,
+        *,
+        ring_bytes: int = 0,
+        samples_per_s: float = 0,
+        pattern: jobs.Array | None = None,
+    ) -> None:
+        """A `pattern` of `job.period` samples takes the place of the noise."""
         self.job = job
         self.top = gr.top_block()
         self.blocks: list[Any] = []
         self._ring_bytes = ring_bytes
-        self._noise = jobs.noise(job.format, job.period)
+        self._noise = jobs.noise(job.format, job.period) if pattern is None else pattern
         self.source = _native.Source(
             job.input_length * jobs.sample_bytes(job.format),
             self._noise.tobytes(),
@@ -52,7 +62,7 @@ class Graph:
                 items = max(MIN_RING_ITEMS, self._ring_bytes // item_bytes)
                 block.set_min_output_buffer(port, items)
 
-    def through(self, *blocks: Any) -> "Graph":
+    def through(self, *blocks: Any) -> Graph:
         self.connect(self.source, *blocks, self.sink)
         return self
 
@@ -91,7 +101,7 @@ class Graph:
     def _ring_samples(self) -> int:
         return self.source.ring_items() * self.job.input_length
 
-    def _samples(self, first: int, count: int) -> jobs.Array:
+    def samples(self, first: int, count: int) -> jobs.Array:
         index = np.arange(first, first + count)
         pairs = self._noise.take(index % self._ring_samples() % self.job.period, axis=0)
         values = pairs.astype(np.float64).view(complex).ravel() / jobs.FORMATS[self.job.format][1]
@@ -117,7 +127,7 @@ class Graph:
             actual = actual.reshape(-1, self.job.output_length)[:, self.job.checked_values]
         if self.job.in_db:
             actual = 10 ** (actual.astype(np.float64) / 10)
-        expected = self.job.expected(self._samples, first)
+        expected = self.job.expected(self.samples, first)
         return jobs.checked_error(actual, expected, self.job.tolerance)
 
     def measure(self, seconds: float) -> Figure:

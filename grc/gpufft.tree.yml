@@ -7,6 +7,8 @@
 - Monitoring:
   - gpufft_spectrum_monitor
   - gpufft_burst_detector
+  - gpufft_burst_extractor
   - gpufft_spectrum_display
   - gpufft_spectrum_csv_sink
   - gpufft_annotation_sink
+  - gpufft_burst_sigmf_sink

@@ -4,12 +4,14 @@
 
 #include <gpufft/annotation_log.h>
 #include <gpufft/averaging.h>
+#include <gpufft/burst_writer.h>
 #include <gpufft/channelizer.h>
 #include <gpufft/csv_log.h>
 #include <gpufft/custom_step.h>
 #include <gpufft/detector.h>
 #include <gpufft/downconverter.h>
 #include <gpufft/elementwise.h>
+#include <gpufft/extractor.h>
 #include <gpufft/filter.h>
 #include <gpufft/flight.h>
 #include <gpufft/monitor.h>

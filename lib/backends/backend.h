@@ -4,6 +4,7 @@
 
 /* The one seam between the algorithms and a device. Every entry is mandatory. */
 
+#include "backends/extraction.h"
 #include "backends/kernels.h"
 
 /** Runs work in order. A call that takes one may return before its work has run. */
@@ -88,6 +89,8 @@ typedef struct {
     gpufft_status (*sum)(gpufft_queue queue, const gpufft_integrate *arguments);
     gpufft_status (*total)(gpufft_queue queue, const gpufft_integrate *arguments);
     gpufft_status (*smooth)(gpufft_queue queue, const gpufft_smooth *arguments);
+    gpufft_status (*mix)(gpufft_queue queue, const gpufft_mix *arguments);
+    gpufft_status (*fir)(gpufft_queue queue, const gpufft_fir *arguments);
 } gpufft_backend;
 
 /** The back ends in order of preference, then NULL. */

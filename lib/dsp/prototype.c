@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "dsp/low_pass.h"
 #include "dsp/window.h"
 
 #include <math.h>
@@ -18,34 +19,9 @@ enum { DESIGNED_STEPS = 56 };
 #define TAPER_CUTOFF 0.75
 #define TAPER_SMOOTHING 0.08
 
-static double bessel_i0(double x)
-{
-    double sum = 1.0, term = 1.0;
-    for (int k = 1; term > 1e-12 * sum; k++) {
-        term *= x * x / (4.0 * k * k);
-        sum += term;
-    }
-    return sum;
-}
-
 size_t gpufft_designed_tap_count(size_t decimation)
 {
     return DESIGNED_STEPS * decimation + 1;
-}
-
-static void design(float *taps, size_t count, size_t decimation)
-{
-    const size_t middle = count / 2;
-    double sum = 0.0;
-    for (size_t n = 0; n <= middle; n++) {
-        const double place = (double)n / (double)middle;
-        const double tap = gpufft_sinc(2 * DESIGNED_CUTOFF * (double)n / (double)decimation) *
-                           bessel_i0(DESIGNED_BETA * sqrt(1 - place * place));
-        taps[middle - n] = taps[middle + n] = (float)tap;
-        sum += n ? 2 * tap : tap;
-    }
-    for (size_t n = 0; n < count; n++)
-        taps[n] = (float)(taps[n] / sum);
 }
 
 /* Places are counted in half samples, since the decimation may be odd. */
@@ -85,7 +61,8 @@ gpufft_status gpufft_prototype_open(gpufft_prototype *prototype, const float *ta
     if (taps)
         memcpy(prototype->taps, taps, tap_count * parts * sizeof *taps);
     else
-        design(prototype->taps, tap_count, decimation);
+        gpufft_low_pass(prototype->taps, tap_count, DESIGNED_CUTOFF / (double)decimation,
+                        DESIGNED_BETA);
     if (tapered) {
         prototype->aliases = GPUFFT_TAPERED_ALIASES;
         prototype->lookahead = GPUFFT_TAPER_STEPS;

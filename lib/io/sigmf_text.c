@@ -79,7 +79,7 @@ static void put_string(sigmf_text *text, const char *name, const char *string)
     gpufft_text_put(text, "\"");
 }
 
-static void put_datetime(sigmf_text *text, const char *name, gpufft_time time)
+void gpufft_text_put_datetime(sigmf_text *text, const char *name, gpufft_time time)
 {
     const time_t seconds = (time_t)time.seconds;
     struct tm utc;
@@ -113,7 +113,7 @@ void gpufft_text_put_event(sigmf_text *text, const gpufft_event *event, const ch
     if (event->unfinished)
         gpufft_text_put(text, ", \"gpufft:unfinished\": true");
     if (event->span.time_known)
-        put_datetime(text, "gpufft:datetime", event->span.time);
+        gpufft_text_put_datetime(text, "gpufft:datetime", event->span.time);
 }
 
 void gpufft_text_put_global(sigmf_text *text, const gpufft_annotation_log_config *config)

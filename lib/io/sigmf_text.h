@@ -30,6 +30,8 @@ void gpufft_text_put(sigmf_text *text, const char *format, ...)
 /** Puts nothing unless `value` is finite. */
 void gpufft_text_put_number(sigmf_text *text, const char *name, double value);
 
+void gpufft_text_put_datetime(sigmf_text *text, const char *name, gpufft_time time);
+
 /** An annotation's members, but for core:sample_start. */
 void gpufft_text_put_event(sigmf_text *text, const gpufft_event *event, const char *unit);
 

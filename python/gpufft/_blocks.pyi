@@ -496,3 +496,28 @@ class annotation_sink(_block):
         format: str = "cf32",
         description: str = "",
     ) -> None: ...
+
+class burst_extractor(_device_block):
+    def __init__(
+        self,
+        sample_rate: float,
+        *,
+        format: str = "cf32",
+        history_s: float = 0.0,
+        pad_s: float = 0.01,
+        min_width_hz: float = 0.0,
+        nthreads: int = 1,
+        device: str = "auto",
+        ring_bytes: int = 0,
+        max_wait_s: float = ...,
+    ) -> None: ...
+    def history_s(self) -> float: ...
+    def bursts(self) -> int: ...
+    def lost_bursts(self) -> int: ...
+
+class burst_sigmf_sink(_block):
+    def __init__(
+        self, folder: str | PathLike[str], *, max_bytes: float = 1000000000, description: str = ""
+    ) -> None: ...
+    def recordings(self) -> int: ...
+    def skipped_bursts(self) -> int: ...

@@ -46,6 +46,8 @@ static void each_kernel_names_what_it_lacks(gpufft_device *device)
     REFUSED(backend->save(queue, &(gpufft_overlap_save){.format = GPUFFT_FORMAT_CS8}), "format");
     REFUSED(backend->map(queue, &(gpufft_map){.operation = 99}), "operation");
     REFUSED(backend->unpack(queue, &(gpufft_unpacking){.parts = 1, .part_bytes = 8}), "type");
+    REFUSED(backend->mix(queue, &(gpufft_mix){.format = 99}), "format");
+    REFUSED(backend->fir(queue, &(gpufft_fir){.step = 3}), "step");
     backend->queue_destroy(queue);
 }
 

@@ -7,6 +7,7 @@ import itertools
 
 import numpy as np
 import pytest
+from extraction import Store, event, post
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, feed, run, tag
 from signals import noise
@@ -76,6 +77,40 @@ def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name)
         if not lazy.gpufft_lazy_has_failed() & 0xFF:
             break
     assert while_running > (3 if name == "array_block" else 10)
+
+
+def attempt_extraction():
+    """The bursts, the error if there was one, and how many events were accounted for."""
+    try:
+        block = gpufft.burst_extractor(1e3, history_s=4, **OPTIONS)
+    except RuntimeError as refusal:
+        return [], str(refusal), 2
+    graph = gr.top_block()
+    feed(graph, noise(5120), block)
+    store = Store(graph, block)
+    for start in (100, 3000):
+        post(block, "events", event(start, 2000, 0, 100))
+    run(graph)
+    bursts = [burst["samples"] for burst in store.bursts()]
+    return bursts, block.error(), block.bursts() + block.lost_bursts()
+
+
+def test_a_fault_of_the_extractor_is_reported_and_its_events_are_counted(lazy):
+    gc.collect()
+    live = lazy.gpufft_lazy_live_objects()
+    expected, _, _ = attempt_extraction()
+    while_running = 0
+    for call in itertools.count(1):
+        lazy.gpufft_lazy_reset(call)
+        lazy.gpufft_lazy_fail_call(call)
+        bursts, message, events = attempt_extraction()
+        assert (lazy.gpufft_lazy_live_objects(), events) == (live, 2)
+        assert np.array_equal(bursts, expected[: len(bursts)])
+        assert "injected failure" in message or (not message and len(bursts) == 2)
+        while_running += "fault on lazy:0" in message
+        if not lazy.gpufft_lazy_has_failed() & 0xFF:
+            break
+    assert while_running > 10
 
 
 def test_a_fault_ends_a_graph_whose_source_never_does(lazy):

@@ -236,6 +236,18 @@ def test_headless_logger_leaves_a_log_and_annotations(compiled, tmp_path):
         assert annotation["core:freq_lower_edge"] < 434.17e6 < annotation["core:freq_upper_edge"]
 
 
+def test_burst_recorder_leaves_a_recording_of_each_burst(compiled, tmp_path):
+    with ended_by_ctrl_c(compiled / "burst_recorder.py", "--folder", tmp_path):
+        until(lambda: len(list(tmp_path.glob("*.sigmf-meta"))) >= 2)
+
+    for path in sorted(tmp_path.glob("*.sigmf-meta"))[:2]:
+        meta = json.loads(path.read_text())
+        assert meta["captures"][0]["core:frequency"] == pytest.approx(434.17e6, abs=2e3)
+        samples = np.fromfile(path.with_suffix(".sigmf-data"), np.complex64)
+        loud_s = np.sum(abs(samples) > 0.05) / meta["global"]["core:sample_rate"]
+        assert loud_s == pytest.approx(0.05, abs=1e-3)
+
+
 def test_zeromq_host_monitors_two_sensors(compiled, addresses):
     sensor = compiled / "zeromq_sensor.py"
     host = build(compiled, "zeromq_host", address_a=addresses[0], address_b=addresses[1])

@@ -59,6 +59,8 @@ TYPED = {
     "gpufft_array_block": [{"num_outputs": "0"}, {"num_inputs": "2", "out_vlen": "2 + 1"}],
     "gpufft_burst_detector": [{"mask": "-40"}, {"channels": "[(0, 25e3), (100e3, 50e3)]"}],
     "gpufft_annotation_sink": [{"description": 'The "north" mast'}],
+    "gpufft_burst_extractor": [{"history_s": "1/4", "pad_s": "0", "min_width_hz": "50e3"}],
+    "gpufft_burst_sigmf_sink": [{"max_bytes": "2**40", "description": 'The "north" mast'}],
     "gpufft_spectrum_display": [
         {"title": "Roof's <b>antenna", "min_db": "-100", "max_db": "0", "gui_hint": "0,0,1,2"}
     ],
@@ -74,7 +76,9 @@ def variants(platform, key, folder):
     parameters = platform.blocks[key].parameters_data
     listed = [{p["id"]: option} for p in parameters for option in p.get("options", [])[1:]]
     for index, values in enumerate([{}, *listed, *TYPED.get(key, [])]):
-        path = {"path": folder / f"{key}{index}"} if "path" in [p["id"] for p in parameters] else {}
+        path = {
+            p["id"]: folder / f"{key}{index}" for p in parameters if p["id"] in ("path", "folder")
+        }
         if key == "gpufft_recording_source":
             values.setdefault("format", values.get("output_format", "cs8"))
         yield {**REQUIRED.get(key, {}), **path, **values}
@@ -164,7 +168,9 @@ def test_an_array_block_calls_a_python_module_with_the_shapes_of_its_ports(platf
     assert set(getattr(flowgraph, canvas.sinks[0]).data()) == {8}
 
 
-@pytest.mark.parametrize("key", ["stream_fft", "spectrum_monitor", "channelizer"])
+@pytest.mark.parametrize(
+    "key", ["stream_fft", "spectrum_monitor", "channelizer", "burst_extractor"]
+)
 @pytest.mark.parametrize(
     ("sample_format", "source", "values"),
     [

@@ -65,7 +65,10 @@ class Canvas:
         elif inputs:
             for port in inputs:
                 self.feed(port)
-        elif block.sinks:
+        elif "bursts" in [port.key for port in block.sinks]:
+            extractor = self.add_wired("gpufft_burst_extractor")
+            self.graph.connect(extractor.get_source("bursts"), block.get_sink("bursts"))
+        if block.sinks and block.sinks[-1].key == "events" and "bins" not in block.params:
             detector = self.add_wired("gpufft_burst_detector")
             self.graph.connect(detector.get_source("events"), block.get_sink("events"))
         for port in (port for port in block.active_sources if port.domain == "stream"):

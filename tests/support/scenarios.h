@@ -198,13 +198,33 @@ static inline gpufft_status play_downconverter(scenario *s)
     return gpufft_downconverter_reset(s->object);
 }
 
-enum { SCENARIOS = 10, MONITOR_SCENARIO = 4 };
+static inline gpufft_status play_extractor(scenario *s)
+{
+    const gpufft_extractor_config config = {
+        .sample_rate_hz = 1e3, .history_s = 7, .pad_s = 0.1, .threads = 3};
+    TRY(gpufft_extractor_create((gpufft_extractor **)&s->object, s->device, &config));
+    for (size_t at = 0; at < SCENARIO_SAMPLES; at += next_call(s, at))
+        TRY(gpufft_extractor_process(s->object, s->input + 2 * at, next_call(s, at)));
+    TRY(gpufft_extractor_end(s->object));
+    gpufft_event event = {.span = {.sample_start = 3000, .sample_count = 5950}};
+    for (int narrow = 0; narrow < 2; narrow++) {
+        gpufft_burst burst;
+        event.freq_upper_hz = narrow ? 50 : 400;
+        TRY(gpufft_extractor_plan(s->object, &event, &burst));
+        TRY(gpufft_extractor_cut(s->object, &event, s->output + s->written, burst.sample_count));
+        s->written += 2 * burst.sample_count;
+    }
+    return GPUFFT_OK;
+}
+
+enum { SCENARIOS = 11, MONITOR_SCENARIO = 4 };
 
 static inline gpufft_status play(int which, scenario *s)
 {
     gpufft_status (*const plays[SCENARIOS])(scenario *) = {
-        play_stream_fft,  play_transform,  play_filter,   play_channelizer, play_monitor,
-        play_elementwise, play_integrator, play_smoother, play_selector,    play_downconverter};
+        play_stream_fft, play_transform,     play_filter,     play_channelizer,
+        play_monitor,    play_elementwise,   play_integrator, play_smoother,
+        play_selector,   play_downconverter, play_extractor};
     s->written = 0;
     s->object = NULL;
     const gpufft_status status = plays[which](s);
@@ -218,6 +238,7 @@ static inline gpufft_status play(int which, scenario *s)
     gpufft_smoother_destroy(which == 7 ? s->object : NULL);
     gpufft_selector_destroy(which == 8 ? s->object : NULL);
     gpufft_downconverter_destroy(which == 9 ? s->object : NULL);
+    gpufft_extractor_destroy(which == 10 ? s->object : NULL);
     return status;
 }
 

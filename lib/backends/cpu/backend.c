@@ -149,6 +149,8 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .sum = gpufft_cpu_sum,
         .total = gpufft_cpu_total,
         .smooth = gpufft_cpu_smooth,
+        .mix = gpufft_cpu_mix,
+        .fir = gpufft_cpu_fir,
     };
     return &backend;
 }

@@ -321,6 +321,18 @@ static gpufft_status smooth(gpufft_queue queue, const gpufft_smooth *arguments)
     RETURN_ON(queue.ordinal, gpufft_cuda_smooth(queue.handle, arguments));
 }
 
+static gpufft_status mix(gpufft_queue queue, const gpufft_mix *arguments)
+{
+    REFUSE(gpufft_cuda_set_error, gpufft_mix_refusal(arguments));
+    RETURN_ON(queue.ordinal, gpufft_cuda_mix(queue.handle, arguments));
+}
+
+static gpufft_status fir(gpufft_queue queue, const gpufft_fir *arguments)
+{
+    REFUSE(gpufft_cuda_set_error, gpufft_fir_refusal(arguments));
+    RETURN_ON(queue.ordinal, gpufft_cuda_fir(queue.handle, arguments));
+}
+
 static const gpufft_backend backend = {
     .name = "cuda",
     .automatic = true,
@@ -370,6 +382,8 @@ static const gpufft_backend backend = {
     .sum = sum,
     .total = total,
     .smooth = smooth,
+    .mix = mix,
+    .fir = fir,
 };
 
 static bool find_function(void *library, const char *name, void *function_address)

@@ -4,6 +4,7 @@
 
 /* Each of these launches its kernels on `stream`, and returns the launch's error. */
 
+#include "backends/extraction.h"
 #include "backends/kernels.h"
 
 #include <cuda_runtime_api.h>
@@ -47,6 +48,8 @@ cudaError_t gpufft_cuda_unpack(cudaStream_t stream, const gpufft_unpacking *a);
 cudaError_t gpufft_cuda_sum(cudaStream_t stream, const gpufft_integrate *a);
 cudaError_t gpufft_cuda_total(cudaStream_t stream, const gpufft_integrate *a);
 cudaError_t gpufft_cuda_smooth(cudaStream_t stream, const gpufft_smooth *a);
+cudaError_t gpufft_cuda_mix(cudaStream_t stream, const gpufft_mix *a);
+cudaError_t gpufft_cuda_fir(cudaStream_t stream, const gpufft_fir *a);
 
 #ifdef __cplusplus
 }

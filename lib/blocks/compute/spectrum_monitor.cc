@@ -6,6 +6,7 @@
 #include "blocks/compute/radio_tags.h"
 #include "blocks/row_tags.h"
 #include "blocks/scheduler/device_base.h"
+#include "blocks/scheduler/row_sink.h"
 #include "blocks/scheduler/upstream.h"
 
 #include <gnuradio/block_detail.h>
@@ -44,7 +45,9 @@ gpufft_persistence_config to_persistence(const spectrum_monitor_options &options
             options.persistence_max_db, options.persistence_decay_s};
 }
 
-class spectrum_monitor_impl final : public spectrum_monitor, public device_base
+class spectrum_monitor_impl final : public spectrum_monitor,
+                                    public device_base,
+                                    public counts_samples
 {
 public:
     spectrum_monitor_impl(int fft_size, double sample_rate, const spectrum_monitor_options &options)
@@ -214,6 +217,7 @@ private:
         d_requested.follow(detail()->input(0)->buffer());
         d_commands.channel = source_port(*this);
         d_tagger = {};
+        first_sample = fresh ? 0 : info().samples;
         /* unlock() drops the samples that were queued. */
         if (!fresh)
             return apply({});

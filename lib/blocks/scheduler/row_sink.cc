@@ -5,6 +5,8 @@
 #include <gnuradio/buffer_reader.h>
 #include <gpufft/stream.h>
 
+#include <thread>
+
 namespace gr::gpufft
 {
 
@@ -40,8 +42,11 @@ bool row_sink::drain()
     const size_t bins = ring->get_sizeof_item() / sizeof(float);
     const auto *levels = static_cast<const float *>(ring->read_pointer());
     for (int i = d_taken; i < count; i++)
-        if (const std::optional<gpufft_row> row = d_rows.at(first + i))
+        if (const std::optional<gpufft_row> row = d_rows.at(first + i)) {
+            for (const std::shared_ptr<row_follower> &follower : d_followers)
+                follower->follow(*row);
             take(levels + i * bins, *row, d_rows.trace());
+        }
     consume(0, count - 1);
     d_taken = 1;
     return ended;
@@ -59,7 +64,15 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
             d_rows.finish();
         }
     });
-    return sound && !ended ? 0 : WORK_DONE;
+    if (!sound || !ended)
+        return sound ? 0 : WORK_DONE;
+    d_flushed = true;
+    for (const std::shared_ptr<row_follower> &follower : d_followers)
+        if (!follower->caught_up) {
+            std::this_thread::sleep_for(std::chrono::milliseconds(1));
+            return 0;
+        }
+    return WORK_DONE;
 }
 
 bool row_sink::stop()
@@ -71,7 +84,15 @@ bool row_sink::stop()
     });
     consume(0, d_taken);
     d_taken = 0;
+    d_followers.clear();
+    d_flushed = true;
     return true;
+}
+
+void row_sink::add_follower(std::shared_ptr<row_follower> follower)
+{
+    d_followers.push_back(std::move(follower));
+    d_flushed = false;
 }
 
 } // namespace gr::gpufft

@@ -7,10 +7,28 @@
 
 #include <gnuradio/io_signature.h>
 
+#include <atomic>
 #include <limits>
 
 namespace gr::gpufft
 {
+
+/** A base of the monitor, whose count of samples runs on through unlock(). */
+struct counts_samples {
+    virtual ~counts_samples() = default;
+    uint64_t first_sample = 0; /**< The number of its input's item 0. It is set in start(). */
+};
+
+/** A block that acts on a row_sink's messages, and must know what the rows know. */
+struct row_follower {
+    virtual ~row_follower() = default;
+
+    /** From the sink's thread, before any message that the row causes. */
+    virtual void follow(const gpufft_row &row) = 0;
+
+    /** The sink does not end before this is set, as that would end a listener that they share. */
+    std::atomic<bool> caught_up = false;
+};
 
 /**
  * A sink for a monitor's rows that hears of the stream's end while its neighbours still listen.
@@ -26,6 +44,12 @@ public:
                      gr_vector_void_star &outputs) override;
     bool stop() override;
 
+    /** While blocks start, under neighbours_mutex(). It is let go at stop(). */
+    void add_follower(std::shared_ptr<row_follower> follower);
+
+    /** Whether it has sent its last message, since a follower was added. */
+    bool has_flushed() const { return d_flushed; }
+
 protected:
     static io_signature::sptr input_signature(int bins);
 
@@ -40,6 +64,8 @@ private:
 
     row_reader d_rows;
     int d_taken = 0; /**< Rows still in the ring that have been taken: 0 or 1. */
+    std::vector<std::shared_ptr<row_follower>> d_followers;
+    std::atomic<bool> d_flushed = false;
 };
 
 /** For a C config, which would read 0 as its default. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/annotation_sink.h>
 
-#include "blocks/row_tags.h"
+#include "blocks/event_messages.h"
 #include "blocks/sinks/annotation_tunings.h"
 #include "blocks/support.h"
 
@@ -11,7 +11,6 @@
 
 #include <atomic>
 #include <chrono>
-#include <cmath>
 #include <condition_variable>
 #include <filesystem>
 #include <functional>
@@ -33,48 +32,11 @@ constexpr size_t max_waiting = 16384;
 /* A call of the log that waits for the next write. */
 using entry = std::function<gpufft_status(gpufft_annotation_log *)>;
 
-pmt::pmt_t value_of(const pmt::pmt_t &message, const char *key)
-{
-    return pmt::dict_ref(message, pmt::intern(key), pmt::PMT_NIL);
-}
-
-double number_of(const pmt::pmt_t &message, const char *key)
-{
-    const pmt::pmt_t value = value_of(message, key);
-    return pmt::is_null(value) ? NAN : to_number(value);
-}
-
-uint64_t count_of(const pmt::pmt_t &message, const char *key)
-{
-    const pmt::pmt_t value = pmt::is_dict(message) ? value_of(message, key) : pmt::PMT_NIL;
-    const bool whole =
-        pmt::is_uint64(value) || (pmt::is_integer(value) && pmt::to_long(value) >= 0);
-    if (!whole || pmt::to_uint64(value) > INT64_MAX)
-        throw std::invalid_argument(std::string("it needs a whole number as ") + key);
-    return pmt::to_uint64(value);
-}
-
 /** Throws if the message is no event. */
 entry to_entry(const pmt::pmt_t &message)
 {
-    gpufft_event event{};
-    event.span.sample_start = count_of(message, "sample_start");
-    event.span.sample_count = count_of(message, "sample_count");
-    event.span.center_freq_hz = number_of(message, "center_freq_hz");
-    event.span.sample_rate_hz = number_of(message, "sample_rate_hz");
-    /* A time from the host's clock is written too. */
-    if (const pmt::pmt_t time = value_of(message, "time"); !pmt::is_null(time)) {
-        event.span.time = to_time(time);
-        event.span.time_known = true;
-    }
-    event.freq_lower_hz = number_of(message, "freq_lower_hz");
-    event.freq_upper_hz = number_of(message, "freq_upper_hz");
-    event.peak_freq_hz = number_of(message, "peak_freq_hz");
-    event.level = number_of(message, "level");
-    event.snr_db = number_of(message, "snr_db");
-    event.unfinished = pmt::eq(value_of(message, "unfinished"), pmt::PMT_T);
-    const pmt::pmt_t symbol = value_of(message, "unit");
-    const std::string unit = pmt::is_symbol(symbol) ? pmt::symbol_to_string(symbol) : "";
+    const gpufft_event event = to_event(message);
+    const std::string unit = unit_of(message);
     return [event, unit](gpufft_annotation_log *log) {
         return gpufft_annotation_log_add(log, &event, unit.empty() ? nullptr : unit.c_str());
     };

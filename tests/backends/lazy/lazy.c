@@ -362,6 +362,8 @@ KERNEL(unpack, gpufft_unpacking, input, output, gpufft_unpacking_refusal(a))
 KERNEL(sum, gpufft_integrate, input, partial, NULL)
 KERNEL(total, gpufft_integrate, partial, after, NULL)
 KERNEL(smooth, gpufft_smooth, input, output, NULL)
+KERNEL(mix, gpufft_mix, samples, output, gpufft_mix_refusal(a))
+KERNEL(fir, gpufft_fir, input, output, gpufft_fir_refusal(a))
 
 const gpufft_backend *gpufft_lazy_backend(void)
 {
@@ -412,7 +414,9 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .unpack = unpack,
                                            .sum = sum,
                                            .total = total,
-                                           .smooth = smooth};
+                                           .smooth = smooth,
+                                           .mix = mix,
+                                           .fir = fir};
     return &backend;
 }
 

@@ -42,6 +42,8 @@ typedef struct lazy_work {
         gpufft_unpacking unpack;
         gpufft_integrate sum, total;
         gpufft_smooth smooth;
+        gpufft_mix mix;
+        gpufft_fir fir;
     };
 } lazy_work;
 

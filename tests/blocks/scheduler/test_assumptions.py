@@ -5,6 +5,8 @@ import os
 import threading
 
 import numpy as np
+import pmt
+from extraction import event, post
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, run, source, until
 from signals import error, noise
@@ -99,3 +101,69 @@ def test_d_produce_or_keeps_a_busy_reader_from_holding_up_calls_that_give_nothin
         pipe.close()
         finish(graph)
     assert error(np.array(spectra), fft_of(x.reshape(2, SIZE))) < 2e-6
+
+
+class Held(gr.basic_block):
+    """A sink that leaves its input where it is, and ends when `enough` says so."""
+
+    def __init__(self, enough):
+        super().__init__("held", [np.complex64], None)
+        self.enough, self.calls = enough, 0
+        self.message_port_register_out(pmt.intern("out"))
+        self.message_port_register_in(pmt.intern("in"))
+
+    def general_work(self, inputs, outputs):
+        self.calls += 1
+        return -1 if self.enough(self) else 0
+
+
+def test_a_sink_is_called_while_an_item_is_left_though_its_ring_and_its_sender_are_done():
+    graph, first = gr.top_block(), Held(lambda _: True)
+    counted = Held(lambda block: block.calls >= 1000 and first.calls == 1)
+    for block in (first, counted):
+        graph.connect(blocks.vector_source_c([1]), block)
+    graph.msg_connect(first, "out", counted, "in")
+    run(graph)
+    assert counted.calls >= 1000
+
+
+def test_a_queue_has_no_bound_and_an_ended_block_leaves_it_unread():
+    graph, sender, reader = gr.top_block(), Held(lambda _: True), blocks.message_debug()
+    graph.connect(blocks.vector_source_c([1]), sender)
+    graph.msg_connect(sender, "out", reader, "store")
+    run(graph)
+    for _ in range(200):
+        post(reader, "store", 1)
+    assert (reader.to_basic_block().nmsgs(pmt.intern("store")), reader.num_messages()) == (200, 0)
+
+
+def test_the_end_of_a_sender_is_known_by_its_thread_and_no_other_end_counts():
+    graph, file, free = gr.top_block(), blocks.vector_source_c([1]), threading.Event()
+    block = gpufft.burst_extractor(1e6, history_s=0.1, device="cpu")
+    sender, after = Held(lambda _: free.wait()), blocks.message_debug()
+    graph.connect(file, block)
+    graph.connect(file, sender)
+    graph.msg_connect(sender, "out", block, "events")
+    graph.msg_connect(block, "bursts", after, "store")
+    graph.start()
+    until(lambda: sender.calls == 1)
+    post(block, "system", pmt.cons(pmt.intern("done"), pmt.from_long(1)))
+    for count in range(1, 20):
+        post(block, "events", event(0, 1, 0, 1e6))
+        until(lambda: block.bursts() + block.lost_bursts() == count)  # noqa: B023
+    free.set()
+    finish(graph)
+    assert after.num_messages() == 19
+
+
+def test_unlock_counts_items_from_0_again():
+    graph, sink = gr.top_block(), blocks.null_sink(8)
+    head = blocks.head(8, 1 << 62)
+    graph.connect(blocks.null_source(8), head, sink)
+    graph.start()
+    until(lambda: sink.nitems_read(0) > 0)
+    graph.lock()
+    head.set_length(0)
+    graph.unlock()
+    finish(graph)
+    assert sink.nitems_read(0) == 0

@@ -118,5 +118,6 @@ void bind_twins(py::module_ &module);
 void bind_filters(py::module_ &module);
 void bind_monitor(py::module_ &module);
 void bind_consumers(py::module_ &module);
+void bind_bursts(py::module_ &module);
 
 #endif

@@ -20,5 +20,6 @@ PYBIND11_MODULE(_blocks, module)
     bind_filters(module);
     bind_monitor(module);
     bind_consumers(module);
+    bind_bursts(module);
     refuse_pickling(module);
 }
