@@ -61,6 +61,9 @@ static void play(const model *m, bool repeat, unsigned *seed)
         room.first = (room.first + got.items) % room.ring_items;
         if (got.ended || call % 9 == 4)
             next = next_random(seed) % m->items;
+        /* This jump keeps its place in the ring. */
+        if (repeat && call % 11 == 2)
+            next += room.ring_items;
         if (call % 13 == 6)
             room.first = next_random(seed) % room.ring_items;
     }
