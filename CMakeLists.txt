@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(gr-gpufft VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "Batched FFTs on the GPU for GNU Radio")
-# The shared libraries' SOVERSION. docs/compatibility.md says when to raise it.
+# The shared libraries' SOVERSION. docs/reference/compatibility.md says when to raise it.
 set(GPUFFT_ABI 1)
 
 set(ENABLE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")

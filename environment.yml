@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Everything that builds, runs and tests gr-gpufft. See docs/installing.md.
+# Everything that builds, runs and tests gr-gpufft. See docs/guide/installing.md.
 name: gr-gpufft
 channels:
   - conda-forge

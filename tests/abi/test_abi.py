@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The ABI number tells the truth. See docs/compatibility.md."""
+"""The ABI number tells the truth. See docs/reference/compatibility.md."""
 
 import difflib
 import re
