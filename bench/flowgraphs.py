@@ -20,8 +20,7 @@ from .setting import Setting
 SUMMED = 64
 TAPS = 4
 ANTENNA_OFFSET = 12345
-# The monitor sizes its rings by the rate that it is told.
-UNPACED_RATE = 20e9
+RECORDED_RATE = 100e6
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Kit:
         if not self.setting:
             stock.connect_welch(graph, 0.5, sink)
             return
-        rate = self.samples_per_s or UNPACED_RATE
+        rate = self.samples_per_s or RECORDED_RATE
         block = self.spectrum_monitor(graph.job.output_length, rate, format=graph.job.format)
         graph.connect(graph.source, block, sink)
 

@@ -44,7 +44,7 @@ class Graph:
         self.blocks: list[Any] = []
         self._ring_bytes = ring_bytes
         self._noise = jobs.noise(job.format, job.period) if pattern is None else pattern
-        self.source = _native.Source(
+        self.source: Any = _native.Source(
             job.input_length * jobs.sample_bytes(job.format),
             self._noise.tobytes(),
             samples_per_s / job.input_length,

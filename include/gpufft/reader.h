@@ -23,8 +23,9 @@ typedef struct {
     /** Where a regular file holds its items, joined. Copied. None means all of it. */
     const gpufft_extent *extents;
     size_t extent_count;
-    bool repeat;    /**< A regular file's first item then follows its last. */
-    size_t threads; /**< The most that it uses. 0 means three for every four cores, up to 12. */
+    bool repeat; /**< A regular file's first item then follows its last. */
+    /** The most that it uses. Readers with 0 share three for every four cores, up to 12. */
+    size_t threads;
 } gpufft_reader_config;
 
 /** The free part of a ring, which may go on from the ring's end to its start. Counts are items. */

@@ -9,13 +9,17 @@
 #include "base/workers.h"
 
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
 
 #define NOWHERE UINT64_MAX
 
 /* Memory is the limit beyond about this many. A piece takes far longer than waking a thread. */
-enum { MOST_CHOSEN_THREADS = 12, PIECE_BYTES = 1 << 20 };
+enum { MOST_CHOSEN_THREADS = 12, PIECE_BYTES = 1 << 19 };
+
+/* Those that have threads. If their number was chosen for them, they share that many. */
+static atomic_size_t threaded_readers;
 
 typedef struct {
     gpufft_read_ahead *ahead;
@@ -26,7 +30,8 @@ typedef struct {
 struct gpufft_read_ahead {
     gpufft_fill *fill;
     const void *context;
-    size_t item_bytes, piece_bytes, most_threads;
+    size_t item_bytes, most_threads;
+    bool shares_cores;
 
     pthread_mutex_t mutex;
     pthread_cond_t offered, filled;
@@ -54,17 +59,16 @@ static size_t chosen_threads(void)
 gpufft_status gpufft_read_ahead_create(gpufft_read_ahead **ahead, gpufft_fill *fill,
                                        const void *context, size_t item_bytes, size_t threads)
 {
-    threads = threads ? threads : chosen_threads();
-    const char *x_threads = getenv("X_READ_THREADS"), *x_piece = getenv("X_READ_PIECE");
-    threads = x_threads ? strtoul(x_threads, NULL, 10) : threads;
+    const bool chosen = threads == 0;
+    threads = chosen ? chosen_threads() : threads;
     gpufft_read_ahead *made = calloc(1, sizeof *made + (threads + 1) * sizeof(lane));
     if (!made)
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
     made->fill = fill;
     made->context = context;
     made->item_bytes = item_bytes;
-    made->piece_bytes = x_piece ? strtoul(x_piece, NULL, 10) : PIECE_BYTES;
     made->most_threads = threads > 1 ? threads : 0;
+    made->shares_cores = chosen;
     made->awaited = NOWHERE;
     for (size_t i = 0; i <= threads; i++)
         made->lanes[i] = (lane){.ahead = made, .reading = NOWHERE};
@@ -81,6 +85,7 @@ void gpufft_read_ahead_rest(gpufft_read_ahead *ahead)
     pthread_cond_broadcast(&ahead->offered);
     for (size_t i = 1; i <= ahead->thread_count; i++)
         pthread_join(ahead->lanes[i].thread, NULL);
+    threaded_readers -= ahead->thread_count > 0;
     ahead->thread_count = 0;
     ahead->resting = false;
     ahead->ring = NULL;
@@ -141,17 +146,22 @@ static void read_piece(lane *own, size_t most_bytes)
     }
 }
 
+static size_t working_threads(const gpufft_read_ahead *ahead)
+{
+    return divide_up(ahead->most_threads, ahead->shares_cores ? max_size(threaded_readers, 1) : 1);
+}
+
 static void *serve(void *argument)
 {
     lane *own = argument;
     gpufft_read_ahead *ahead = own->ahead;
     pthread_mutex_lock(&ahead->mutex);
     while (!ahead->resting) {
-        if (unclaimed_bytes(ahead) == 0) {
+        if (unclaimed_bytes(ahead) == 0 || (size_t)(own - ahead->lanes) > working_threads(ahead)) {
             pthread_cond_wait(&ahead->offered, &ahead->mutex);
             continue;
         }
-        read_piece(own, ahead->piece_bytes);
+        read_piece(own, PIECE_BYTES);
         if (ahead->awaited != NOWHERE && has_reached(ahead, ahead->awaited)) {
             ahead->awaited = NOWHERE;
             /* A system call under the mutex would hold up every other thread. */
@@ -167,14 +177,14 @@ static void *serve(void *argument)
 /** False if the work is too little to pay for waking threads, or there are none. */
 static bool call_threads(gpufft_read_ahead *ahead)
 {
-    const size_t pieces = unclaimed_bytes(ahead) / ahead->piece_bytes;
+    const size_t pieces = unclaimed_bytes(ahead) / PIECE_BYTES;
     if (pieces <= 2)
         return false;
-    while (ahead->thread_count < min_size(pieces, ahead->most_threads)) {
+    while (ahead->thread_count < min_size(pieces, working_threads(ahead))) {
         lane *next = &ahead->lanes[ahead->thread_count + 1];
         if (!gpufft_start_thread(&next->thread, serve, next))
             break;
-        ahead->thread_count++;
+        threaded_readers += ahead->thread_count++ == 0;
     }
     pthread_mutex_unlock(&ahead->mutex);
     pthread_cond_broadcast(&ahead->offered);
@@ -218,7 +228,7 @@ bool gpufft_read_ahead_take(gpufft_read_ahead *ahead, uint64_t first, size_t mos
     const uint64_t position = first * item_bytes;
     follow(ahead, position, room);
     /* The rest of the room keeps the threads busy until the caller is back with more. */
-    const size_t useful = max_size(room->count / 8, divide_up(ahead->piece_bytes, item_bytes));
+    const size_t useful = max_size(room->count / 8, divide_up(PIECE_BYTES, item_bytes));
     const uint64_t wanted = position + min_size(most, useful) * item_bytes;
 
     pthread_mutex_lock(&ahead->mutex);
@@ -226,7 +236,7 @@ bool gpufft_read_ahead_take(gpufft_read_ahead *ahead, uint64_t first, size_t mos
     if (call_threads(ahead) || first_unfinished(ahead) < ahead->claimed)
         await(ahead, wanted);
     else if (!has_reached(ahead, wanted))
-        read_piece(&ahead->lanes[0], 3 * ahead->piece_bytes);
+        read_piece(&ahead->lanes[0], (size_t)3 * PIECE_BYTES);
     const uint64_t ready = min_size(first_unfinished(ahead), ahead->failed_at);
     *items = min_size(most, (ready - position) / item_bytes);
     *cause = ahead->cause;

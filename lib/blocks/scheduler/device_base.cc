@@ -12,7 +12,7 @@ namespace gr::gpufft
 namespace
 {
 
-/* The second keeps the bus busy while the thread wakes from its wait for the first. */
+/* The second keeps the bus busy while the thread wakes from the first. A third only slows it. */
 constexpr size_t calls_in_flight = 2;
 
 void leave_flight(gpufft_flight *flight)
@@ -87,6 +87,18 @@ size_t device_base::capacity(const cadence &stream) const
     return items;
 }
 
+/** The scheduler offers half of a ring at most, which would cut the second call short. */
+size_t device_base::room_past_flights(size_t offered) const
+{
+    size_t room = SIZE_MAX;
+    for (int port = 0; port < detail()->noutputs(); port++) {
+        const buffer_sptr ring = detail()->output(port);
+        const gr::thread::scoped_lock guard(*ring->mutex());
+        room = std::min(room, is_double_mapped(ring) ? ring->space_available() : offered);
+    }
+    return room - std::min(room, d_in_flight.produced);
+}
+
 size_t device_base::call_items(const cadence &stream, size_t available, size_t room) const
 {
     /* Half of a ring is left to the writer, and the other half holds the calls in flight. */
@@ -147,7 +159,8 @@ gpufft_progress device_base::advance(const cadence &stream, const gr_vector_cons
     const size_t large_items =
         std::max(std::min(mebibyte / item_bytes, capacity(stream) / 8), stream.multiple);
     available -= d_in_flight.consumed;
-    room -= std::min(room, d_in_flight.produced);
+    if (!d_calls.empty())
+        room = std::min(room, room_past_flights(room));
     const size_t count = call_items(stream, available, room);
     const bool flies = d_uses_gpu && stream.returns_early && (d_in_chain || count >= large_items);
     if (d_calls.empty() && !flies)

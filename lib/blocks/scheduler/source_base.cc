@@ -16,11 +16,14 @@ source_base::source_base(const device_options &options, int nthreads)
 {
 }
 
-/* One half of the ring feeds a GPU's calls in flight, and the other keeps every thread reading. */
+/*
+ * One half of the ring feeds a GPU's calls in flight, and the other keeps every thread reading. A
+ * larger ring falls out of the processor's cache.
+ */
 cadence source_base::current_cadence() const
 {
     cadence stream;
-    stream.gpu_ring_bytes = 128 * mebibyte;
+    stream.gpu_ring_bytes = 64 * mebibyte;
     stream.does = cadence::role::reads;
     stream.writes_mirror = false;
     return stream;

@@ -13,7 +13,7 @@ from .._arrays import pinned_empty
 from ._sample_types import Bytes, Encoding
 from ._sources import ArraySource, FileSource, Pipe, Source, warn_of_cut_sample
 
-_RING_BYTES = 128 << 20
+_RING_BYTES = 96 << 20
 _PIPE_RING_BYTES = 4 << 20
 # Two runs are with the device, and the reader's threads fill the rest of the ring.
 _RUNS_IN_RING = 4
