@@ -46,7 +46,7 @@ def _item_types(signature: Sequence[DTypeLike] | None, argument: str) -> list[np
 
 def _on_host(address: int, items: int, item_type: np.dtype[Any], writable: bool) -> Any:
     memory = (ctypes.c_char * (items * item_type.itemsize)).from_address(address)
-    array = np.frombuffer(memory, item_type.base).reshape(items, *item_type.shape)
+    array = np.frombuffer(memoryview(memory), item_type.base).reshape(items, *item_type.shape)
     array.flags.writeable = writable
     return array
 

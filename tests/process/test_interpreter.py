@@ -44,6 +44,20 @@ def test_python_exits_cleanly_while_a_daemon_thread_is_in_a_call(lines):
     assert "terminate" not in python(lines, DURING_EXIT)
 
 
+def test_python_exits_cleanly_while_an_array_block_runs():
+    python("""
+        import time
+        from gnuradio import blocks, gr
+
+        called = threading.Event()
+        step = gpufft.array_block(lambda *_: (called.set(), time.sleep(0.01)), [np.float32], None)
+        top = gr.top_block()
+        top.connect(blocks.null_source(4), step)
+        top.start()
+        called.wait()
+    """)
+
+
 def test_pickling_and_copying_raise_type_error():
     output = python("""
         import copy, pickle

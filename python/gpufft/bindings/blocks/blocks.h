@@ -114,6 +114,7 @@ void bind_fixed_ratio(Class &&type, const std::string &name, Getter getter)
 
 void bind_sources(py::module_ &module);
 void bind_transforms(py::module_ &module);
+void bind_array_block(py::module_ &module);
 void bind_twins(py::module_ &module);
 void bind_filters(py::module_ &module);
 void bind_monitor(py::module_ &module);

@@ -17,6 +17,7 @@ PYBIND11_MODULE(_blocks, module)
     bind_sources(module);
     bind_transforms(module);
     bind_twins(module);
+    bind_array_block(module);
     bind_filters(module);
     bind_monitor(module);
     bind_consumers(module);

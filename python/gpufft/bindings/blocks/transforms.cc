@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks.h"
 
-#include <gnuradio/gpufft/array_block.h>
 #include <gnuradio/gpufft/fft.h>
 #include <gnuradio/gpufft/fft_nd.h>
 #include <gnuradio/gpufft/stream_fft.h>
@@ -9,7 +8,6 @@
 namespace
 {
 
-using gr::gpufft::array_block;
 using gr::gpufft::fft_nd;
 using gr::gpufft::stream_fft;
 
@@ -59,33 +57,6 @@ fft_nd::sptr make_fft_nd(const py::object &shape, bool forward, bool shift,
                     whole(nthreads, "nthreads"), device_options(device, ring_bytes, max_wait_s));
 }
 
-/** `function` takes the addresses of the inputs, those of the outputs, and the number of items. */
-array_block::sptr make_array_block(const py::function &function,
-                                   const std::vector<size_t> &input_bytes,
-                                   const std::vector<size_t> &output_bytes, DEVICE_PARAMETERS)
-{
-    const std::shared_ptr<py::function> held(new py::function(function), [](py::function *old) {
-        const py::gil_scoped_acquire gil;
-        delete old;
-    });
-    const auto step = [held](const auto &inputs, const auto &outputs, size_t items) {
-        const py::gil_scoped_acquire gil;
-        const auto addresses = [](const auto &pointers) {
-            py::list list;
-            for (const void *pointer : pointers)
-                list.append(reinterpret_cast<uintptr_t>(pointer));
-            return list;
-        };
-        try {
-            (*held)(addresses(inputs), addresses(outputs), items);
-        } catch (const py::error_already_set &fault) {
-            throw std::runtime_error(fault.what());
-        }
-    };
-    return released(array_block::make, step, input_bytes, output_bytes,
-                    device_options(device, ring_bytes, max_wait_s));
-}
-
 } // namespace
 
 void bind_transforms(py::module_ &module)
@@ -108,10 +79,6 @@ void bind_transforms(py::module_ &module)
                 released(&stream_fft::set_window, block, to_window(window));
             },
             py::arg("window"));
-
-    block_class<array_block>(module, "_array_block", "Calls a function on addresses.")
-        .def(py::init(&make_array_block), py::arg("function"), py::arg("input_bytes"),
-             py::arg("output_bytes"), py::kw_only(), DEVICE_KEYWORDS);
 
     block_class<fft_nd>(module, "fft_nd", "A 2-D or 3-D transform of each row-major vector.")
         .def(py::init(&make_fft_nd), py::arg("shape"), py::arg("forward"), py::kw_only(),
