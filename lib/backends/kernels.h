@@ -136,7 +136,7 @@ static inline gpufft_pieces gpufft_cut_pieces(size_t frames, uint64_t open_frame
     gpufft_pieces p = {
         frames,        min_size(frames, average - open_frames), min_size(frames, average), 0, 0,
         segment_frames};
-    p.pieces = 1 + divide_up(frames - p.lead, p.average);
+    p.pieces = 1 + divide_up(frames - p.lead, max_size(p.average, 1));
     p.segments = divide_up(p.average, segment_frames);
     return p;
 }

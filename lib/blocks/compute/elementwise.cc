@@ -115,7 +115,7 @@ struct from_integers final : Face, elementwise_block {
     {
     }
 
-    /* NOLINTNEXTLINE(modernize-use-override): only one of the two faces has it. */
+    /* NOLINTNEXTLINE(*-override): only one of the two faces has it. */
     void set_swap(bool swap) { check(gpufft_elementwise_set_swap(d_step.get(), swap)); }
     void set_scale_factor(float divisor) override { set_constants(&divisor, 1); }
     unsigned decimation() const override { return static_cast<unsigned>(d_parts); }
