@@ -231,6 +231,23 @@ def filters() -> Iterator[Fields]:
                           number("alpha", "Alpha", "0.35", "real"),
                           number("ntaps", "Num Taps", "11*samp_rate"))
 
+    kinds = ["ccc", "ccf", "fcc", "fcf"]
+    words = {"c": "complex", "f": "real"}
+    kind = choice("type", "Type", kinds, input=["complex", "complex", "float", "float"],
+                  taps=[f"{words[each[2]]}_vector" for each in kinds])
+    kind["option_labels"] = [f"{words[a].title()} ({words[c]} taps)" for a, _, c in kinds]
+    yield twin("freq_xlating_fir_filter_xxx", "Frequency Xlating FIR Filter", "Filters",
+               "Moves Center Frequency to 0 Hz, filters and decimates. A message on freq also "
+               "retunes it. For several channels of one stream, GPU Down-Converter is far faster.",
+               "freq_xlating_fir_filter_${type}(${decim}, ${taps}, ${center_freq}, ${samp_rate})",
+               [kind, number("decim", "Decimation", "1"),
+                number("taps", "Taps", "", "${type.taps}"),
+                number("center_freq", "Center Frequency", "0", "real"),
+                number("samp_rate", "Sample Rate", "samp_rate", "real")],
+               [port("${type.input}", "1"), {"domain": "message", "id": "freq", "optional": True}],
+               [port("complex", "1")], imports=FILTER_IMPORTS,
+               callbacks=["set_taps(${taps})", "set_center_freq(${center_freq})"])
+
 
 def array_block() -> Fields:
     numpy_types = ["complex64", "float32", "int32", "int16", "uint8"]

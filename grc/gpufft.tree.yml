@@ -3,7 +3,7 @@
 '[GPU FFT]':
 - Sources: [gpufft_blocks_file_source, gpufft_recording_source]
 - Transforms: [gpufft_fft_vxx, gpufft_stream_fft, gpufft_fft_nd]
-- Filters: [gpufft_fft_filter_xxx, gpufft_channelizer]
+- Filters: [gpufft_fft_filter_xxx, gpufft_channelizer, gpufft_downconverter]
 - Monitoring:
   - gpufft_spectrum_monitor
   - gpufft_burst_detector

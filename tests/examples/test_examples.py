@@ -218,6 +218,31 @@ def test_channelizer_fm_hears_one_station_and_not_its_neighbour(compiled):
     assert np.delete(amplitudes, 100).max() < 0.02
 
 
+def test_fm_stations_hears_each_station_alone(compiled):
+    flowgraph, sinks = build(compiled, "fm_stations"), [blocks.vector_sink_f() for _ in "abc"]
+    for name, sink in zip("abc", sinks):
+        flowgraph.connect(getattr(flowgraph, f"receiver_{name}"), sink)
+    with running(flowgraph):
+        draw_until(lambda: all(len(sink.data()) >= 5800 for sink in sinks))
+    for tone_khz, sink in enumerate(sinks, 1):
+        amplitudes = np.abs(np.fft.rfft(sink.data()[1000:5800])) / 2400
+        # A third of the full deviation, after a de-emphasis of 75 us.
+        expected = 1 / 3 / abs(1 + 2j * np.pi * tone_khz * 0.075)
+        assert amplitudes[100 * tone_khz] == pytest.approx(expected, rel=0.03)
+        assert np.delete(amplitudes, 100 * tone_khz).max() < 0.003
+
+
+def test_zoom_fft_parts_two_close_tones_on_a_true_axis(compiled):
+    flowgraph, sink = build(compiled, "zoom_fft"), blocks.vector_sink_f(1000)
+    flowgraph.connect(flowgraph.zoom_monitor, sink)
+    with running(flowgraph):
+        draw_until(lambda: len(sink.data()) >= 2000 and "-20.0" in marker(flowgraph.zoom_display))
+    assert marker(flowgraph.zoom_display).startswith("145.2003")
+    row = np.array(sink.data()[1000:2000])
+    assert row[[575, 585]] == pytest.approx([-20, -40], abs=0.2)
+    assert row[580] < -70
+
+
 def test_headless_logger_leaves_a_log_and_annotations(compiled, tmp_path):
     def lines():
         return [line for path in tmp_path.glob("*.csv") for line in path.read_text().splitlines()]

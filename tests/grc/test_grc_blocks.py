@@ -27,6 +27,7 @@ REQUIRED = {
     "gpufft_blocks_integrate_xx": {"decim": "4"},
     "gpufft_filter_fft_low_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
     "gpufft_filter_fft_rrc_filter": {"sym_rate": "25e4", "ntaps": "45"},
+    "gpufft_freq_xlating_fir_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_array_block": {"function": "lambda inputs, outputs: None"},
 }
 # What users type, beyond the options that a block lists.
@@ -55,6 +56,11 @@ TYPED = {
         {"channel_map": "3"},
         {"channel_map": "7, 2", "oversample_rate": "2"},
         {"channels": "2 + 3", "taps": "firdes.low_pass(1, 5, 0.4, 0.1)"},
+    ],
+    "gpufft_downconverter": [
+        {"frequencies": "1e5", "taps": "firdes.low_pass(1, 16, 0.4, 0.1)"},
+        {"frequencies": "99.9e6, 100.2e6", "center_freq": "100e6", "decimation": "2 * 5"},
+        {"frequencies": "[k * 1e5 for k in range(3)]", "split": "True"},
     ],
     "gpufft_array_block": [{"num_outputs": "0"}, {"num_inputs": "2", "out_vlen": "2 + 1"}],
     "gpufft_burst_detector": [{"mask": "-40"}, {"channels": "[(0, 25e3), (100e3, 50e3)]"}],
@@ -169,7 +175,7 @@ def test_an_array_block_calls_a_python_module_with_the_shapes_of_its_ports(platf
 
 
 @pytest.mark.parametrize(
-    "key", ["stream_fft", "spectrum_monitor", "channelizer", "burst_extractor"]
+    "key", ["stream_fft", "spectrum_monitor", "channelizer", "downconverter", "burst_extractor"]
 )
 @pytest.mark.parametrize(
     ("sample_format", "source", "values"),
@@ -201,6 +207,7 @@ def test_integer_ports_connect_to_radios_and_files(platform, key, sample_format,
         ("gpufft_spectrum_monitor", {"traces": '["occupancy"]'}, "threshold"),
         ("gpufft_spectrum_monitor", {"traces": '["peak"]'}, "traces"),
         ("gpufft_channelizer", {"channel_map": "[16]"}, "channel_map"),
+        ("gpufft_downconverter", {"frequencies": "[100.3e6]"}, "center_freq"),
         ("gpufft_blocks_add_xx", {"num_inputs": 33}, "32"),
         ("gpufft_blocks_multiply_const_vxx", {"vlen": 3, "const": "1, 2"}, "const"),
         ("gpufft_array_block", {}, "function"),

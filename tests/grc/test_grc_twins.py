@@ -18,6 +18,10 @@ SETTINGS = {
         {"gain": "k", "cutoff_freq": "1e5", "width": "9e4", "win": "window.WIN_KAISER", "beta": "4"}
     ],
     "filter_fft_rrc_filter": [{"type": "fff", "decim": "2", "sym_rate": "k * 1e5", "ntaps": "15"}],
+    "freq_xlating_fir_filter_xxx": [
+        {"type": kind, "decim": "3", "taps": "[1, k, 4, 1]", "center_freq": "k * 1e4"}
+        for kind in ("ccc", "ccf", "fcc", "fcf")
+    ],
     "blocks_stream_to_vector": GROUPS,
     "blocks_vector_to_stream": GROUPS,
     "blocks_head": [{"num_items": "k", "vlen": "2"}],

@@ -30,6 +30,9 @@ SWAPS = {
     "fft_filter_xxx": Swap(is_fft=True),
     "filter_fft_low_pass_filter": Swap(is_fft=True),
     "filter_fft_rrc_filter": Swap(is_fft=True),
+    "freq_xlating_fir_filter_xxx": Swap(
+        is_fft=True, types=("ccc", "ccf", "fcc", "fcf"), default_type="ccc"
+    ),
     "blocks_file_source": Swap(),
     "blocks_stream_to_vector": Swap(),
     "blocks_vector_to_stream": Swap(),
@@ -53,7 +56,14 @@ SWAPS = {
 }
 
 # Ours that have no stock twin, and count as FFTs.
-OWN_FFTS = {"stream_fft", "spectrum_monitor", "channelizer", "fft_nd", "array_block"}
+OWN_FFTS = {
+    "stream_fft",
+    "spectrum_monitor",
+    "channelizer",
+    "downconverter",
+    "fft_nd",
+    "array_block",
+}
 
 # Any block with one of these parameters lowers the rate by that over its `interp`.
 DECIMATIONS = ("decim", "decimation", "audio_decim", "audio_decimation")
