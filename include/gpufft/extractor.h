@@ -6,6 +6,9 @@
 #include <gpufft/device.h>
 #include <gpufft/stream.h>
 
+/** A burst's sample depends on no input that lies further off than this many of its own. */
+#define GPUFFT_BURST_REACH 30
+
 /**
  * Keeps a stream's latest samples on the device, and cuts bursts out of them: mixed to 0 Hz,
  * filtered to their width, and decimated. A tone keeps its amplitude, a real one too.

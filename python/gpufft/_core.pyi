@@ -109,15 +109,45 @@ class Monitor:
     def spoiled_frames(self) -> int: ...
 
 class Detector:
-    def __init__(self, bins: int, max_peaks: int) -> None: ...
+    def __init__(
+        self, bins: int, max_peaks: int, max_gap_s: float = 0, max_duration_s: float = ...
+    ) -> None: ...
     def process(self, rows: Rows) -> None: ...
     def flush(self) -> None: ...
-    def take_events(self) -> list[_Event]: ...
+    def take_events(self) -> list[tuple[_Event, bool]]:
+        """Each with whether it is unfinished."""
     @property
     def peaks(self) -> list[tuple[float, float]]:
         """Frequency and level."""
     @property
     def noise_floor(self) -> float: ...
+
+class Extractor:
+    def __init__(
+        self,
+        sample_rate: float,
+        *,
+        format: str,
+        history_s: float,
+        pad_s: float,
+        min_width_hz: float,
+        nthreads: int,
+        device: str,
+    ) -> None: ...
+    def reset(self, next_sample: int) -> None:
+        """Rows count their samples from there."""
+    def process(self, samples: NDArray[np.uint8]) -> None: ...
+    def follow(self, rows: Rows) -> None: ...
+    def end(self) -> None: ...
+    def reach(self, event: _Event, center_hz: float) -> int:
+        """The samples beyond its padding that a burst depends on."""
+    def save(
+        self, event: _Event, center_hz: float, unfinished: bool, writer: BurstWriter
+    ) -> tuple[str | None, str | None] | None:
+        """None while it waits. Then its name if it was written, and the cause if it was lost."""
+
+class BurstWriter:
+    def __init__(self, folder: bytes, max_bytes: int, unit: str) -> None: ...
 
 class CsvLog:
     def __init__(self, path: bytes, bins: int, append: bool, interval_s: float) -> None: ...

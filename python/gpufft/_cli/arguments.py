@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The flags of `gpufft spectrum`. Each is a keyword of analyze()."""
+"""The flags of `gpufft spectrum` and `gpufft extract`. Each is a keyword of the library."""
 
 import argparse
 from collections.abc import Callable
 from typing import Any
 
-from ..analysis._options import ANALYSIS_CHECKS, UNITS, Options
+from ..analysis._options import ANALYSIS_CHECKS, EXTRACTION_CHECKS, UNITS, Extraction, Options
 from ..io._options import INPUT_CHECKS
 
-_CHECKS = INPUT_CHECKS | ANALYSIS_CHECKS
+_CHECKS = INPUT_CHECKS | ANALYSIS_CHECKS | EXTRACTION_CHECKS
 _SHORTER = {"sample_rate": "rate", "center_freq": "center"}
 
 _EXAMPLES = """examples:
@@ -19,6 +19,13 @@ _EXAMPLES = """examples:
   rtl_sdr -f 100M -s 2.4M - | gpufft spectrum - --format cu8 --rate 2.4M --center 100M --csv log.csv
 
 Ctrl-C stops the reading, and the outputs are still written."""
+
+_EXTRACT_EXAMPLES = """examples:
+  gpufft extract capture.sigmf-meta --out bursts
+  gpufft extract g001_433.92M_2000k.cu8 --out packets --max-gap 10ms
+  rtl_sdr -f 868M -s 2.4M - | gpufft extract - --format cu8 --rate 2.4M --center 868M --out bursts
+
+It prints the name of each recording's data file when the recording is whole."""
 
 
 def flag(keyword: str, value: str = "") -> str:
@@ -72,9 +79,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.usage = "%(prog)s FILE [flags]"
-    parser.epilog = _EXAMPLES
+def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input", metavar="FILE", help="a SigMF, WAV or raw recording, or - for standard input"
     )
@@ -100,9 +105,19 @@ def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
         help="frames in a row: lower it to time short bursts, raise it to find weak ones "
         "(default: by the input's length)",
     )
+    add(
+        "max_gap",
+        metavar="SECONDS",
+        help="join bursts across a pause up to this long, such as 10ms (default: 0)",
+    )
     add("unit", metavar=f"{{{','.join(UNITS)}}}", help=f"of levels (default: {Options.unit})")
     add("device", default=Options.device, help="auto, cpu, cuda or cuda:N (default: %(default)s)")
 
+
+def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE [flags]"
+    parser.epilog = _EXAMPLES
+    _add_analysis_arguments(parser)
     add = _adder(parser, "outputs (a file that exists is replaced)")
     for keyword, meaning in (
         ("png", "a figure: mean and max spectra, the waterfall and the bursts"),
@@ -113,3 +128,22 @@ def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
         add(keyword, metavar="FILE", help=meaning)
     add("append", action="store_true", help="add to the --csv log instead of replacing it")
     add("json", action="store_true", help="print JSON, with every burst, not the summary")
+
+
+def add_extract_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s FILE --out FOLDER [flags]"
+    parser.epilog = _EXTRACT_EXAMPLES
+    _add_analysis_arguments(parser)
+    add = _adder(parser, "recordings (no file is replaced or deleted)")
+    add("out", metavar="FOLDER", required=True, help="where they go; it is made if it is missing")
+    add("pad", metavar="SECONDS", help=f"before and after each burst (default: {Extraction.pad})")
+    add(
+        "min_width",
+        metavar="HZ",
+        help="cut a narrower burst out this wide, and so at a higher rate",
+    )
+    add(
+        "max_bytes",
+        metavar="SIZE",
+        help="a cap on the folder's recordings, such as 500M (default: none)",
+    )

@@ -12,13 +12,14 @@ from typing import NoReturn
 
 from .._core import version
 from ..io._errors import OptionError, options_spelled, printable
-from . import arguments, convert, info, spectrum
+from . import arguments, convert, extract, info, spectrum
 
 log = logging.getLogger("gnuradio.gpufft")
 
 _EXAMPLES = """examples:
   gpufft info
   gpufft spectrum capture.sigmf-meta --png capture.png
+  gpufft extract capture.sigmf-meta --out bursts
   gpufft convert spectrometer.grc -o spectrometer_gpu.grc
   gpufft bench
 
@@ -60,6 +61,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command = add("spectrum", "find the spectrum, the peaks and the bursts of a recording")
     arguments.add_spectrum_arguments(command)
     command.set_defaults(run=spectrum.run)
+    command = add("extract", "write each burst of a recording as a SigMF recording of its own")
+    arguments.add_extract_arguments(command)
+    command.set_defaults(run=extract.run)
     command = add("convert", "rewrite a saved flowgraph with the GPU's blocks, wherever they pay")
     convert.add_arguments(command)
     command.set_defaults(run=convert.run)

@@ -46,6 +46,7 @@ def analyze(
     overlap: float | str = Options.overlap,
     window: str = Options.window,
     average: int | None = None,
+    max_gap: float | str = Options.max_gap,
     unit: str = Options.unit,
     device: str = Options.device,
     png: str | os.PathLike[str] | None = None,
@@ -81,6 +82,8 @@ def analyze(
         ``"flattop"``.
     :param average: The frames in a row. Lower it to time short bursts, and raise it to find weak
         ones. None chooses by the input's length.
+    :param max_gap: Joins bursts across a pause of up to this many seconds, as within a packet of
+        pulses.
     :param unit: ``"dBFS"``, ``"dBFS/Hz"``, ``"power"`` or ``"power/Hz"``.
     :param device: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"cuda:N"``.
     :param png: Where to write the figure.
@@ -114,6 +117,7 @@ def analyze(
             overlap=overlap,
             window=window,
             average=average,
+            max_gap=max_gap,
             unit=unit,
             device=device,
         )

@@ -80,7 +80,7 @@ class Collector:
         self._unit = plan.options.unit
         self._bands = _make_bands(plan, monitor) if waterfalls else []
         self._totals = _core.Totals(monitor.bins)
-        self._detector = _core.Detector(monitor.bins, MAX_PEAKS)
+        self._detector = _core.Detector(monitor.bins, MAX_PEAKS, plan.options.max_gap)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:
@@ -102,7 +102,7 @@ class Collector:
 
     def _spool_bursts(self) -> None:
         if events := self._detector.take_events():
-            bursts = np.array(events, BURST)
+            bursts = np.array([event for event, _ in events], BURST)
             bursts["sample_start"] += self._plan.first_sample
             bursts["level"] = in_unit(bursts["level"], self._unit)
             self._spool.write(bursts.tobytes())

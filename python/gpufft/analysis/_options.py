@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from ..io._options import Check, number, whole
-from ..io._quantities import parse_seconds
+from ..io._quantities import MAX_HZ, parse_bytes, parse_hz, parse_seconds
 
 MAX_FFT_SIZE = 1 << 26
 MAX_AVERAGE = 1 << 36
 MAX_SECONDS = 1e10
+MAX_GAP_S = 1e9
 UNITS = ("dBFS", "dBFS/Hz", "power", "power/Hz")
 OUTPUTS = ("png", "csv", "annotations", "npz")
 
@@ -33,10 +34,13 @@ def _unit(given: Any) -> str:
     raise ValueError(f"must be one of {', '.join(UNITS)}, not {given!r}")
 
 
-def _output(given: Any) -> Path:
-    if os.fspath(given) in ("", "-"):
-        raise ValueError("must name a file")
-    return Path(given)
+def _path_of(kind: str) -> Check:
+    def check(given: Any) -> Path:
+        if os.fspath(given) in ("", "-"):
+            raise ValueError(f"must name a {kind}")
+        return Path(given)
+
+    return check
 
 
 ANALYSIS_CHECKS: dict[str, Check] = {
@@ -46,9 +50,10 @@ ANALYSIS_CHECKS: dict[str, Check] = {
     "overlap": _overlap,
     "window": lambda given: str(given).lower(),
     "average": whole(1, MAX_AVERAGE),
+    "max_gap": number(parse_seconds, 0, MAX_GAP_S),
     "unit": _unit,
     "device": str,
-    **dict.fromkeys(OUTPUTS, _output),
+    **dict.fromkeys(OUTPUTS, _path_of("file")),
 }
 
 
@@ -60,5 +65,22 @@ class Options:
     overlap: float = 0.5
     window: str = "hann"
     average: int | None = None
+    max_gap: float = 0.0
     unit: str = "dBFS"
     device: str = "auto"
+
+
+EXTRACTION_CHECKS: dict[str, Check] = {
+    "out": _path_of("folder"),
+    "pad": number(parse_seconds, 0, MAX_SECONDS),
+    "min_width": number(parse_hz, 0, MAX_HZ),
+    "max_bytes": number(parse_bytes, 0, 2**53),
+}
+
+
+@dataclass(frozen=True)
+class Extraction:
+    out: Path
+    pad: float = 0.01
+    min_width: float = 0.0
+    max_bytes: float = 0

@@ -31,6 +31,10 @@ _BATCH_S = 0.01
 _CALL_POINTS = 1 << 25
 
 
+def thread_count() -> int:
+    return min(len(os.sched_getaffinity(0)), _MAX_THREADS)
+
+
 def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
     options = plan.options
     try:
@@ -43,11 +47,17 @@ def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
             average=plan.average,
             unit=options.unit.replace("dBFS", "power"),
             detect_stalls=recording.samples is None,
-            nthreads=min(len(os.sched_getaffinity(0)), _MAX_THREADS),
+            nthreads=thread_count(),
             device=options.device,
         )
     except ValueError as error:
         raise OptionError(str(error)) from error
+
+
+def no_rows(monitor: _core.Monitor, samples: int, plan: Plan) -> InputError:
+    if monitor.spoiled_frames:
+        return InputError(f"every frame holds NaN or Inf: is {option('format')} right?")
+    return too_short(samples, plan.fft_size)
 
 
 class _Feeder:
@@ -143,11 +153,8 @@ def run(
         feeder.finish()
     findings = collector.finish()
 
-    spoiled = monitor.spoiled_frames
-    if findings is None and spoiled:
-        raise InputError(f"every frame holds NaN or Inf: is {option('format')} right?")
     if findings is None:
-        raise too_short(feeder.samples, plan.fft_size)
+        raise no_rows(monitor, feeder.samples, plan)
     first = plan.captures[0]
     return Analysis(
         name=recording.name,
@@ -165,7 +172,7 @@ def run(
         unit=plan.options.unit,
         bin_hz=monitor.bin_hz,
         rbw_hz=monitor.rbw_hz,
-        spoiled_frames=spoiled,
+        spoiled_frames=monitor.spoiled_frames,
         device=monitor.device,
         elapsed_s=time.perf_counter() - started_s,
         # Being stopped is how a live stream ends, but it leaves a file half read.

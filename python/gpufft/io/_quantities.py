@@ -25,6 +25,14 @@ def parse_hz(text: str) -> float:
     return float(Decimal(match[1]) * _PREFIXES[match[2].lower()])
 
 
+def parse_bytes(text: str) -> float:
+    """Reads 500M, 2GB or 1e9, in powers of 1000."""
+    match = re.fullmatch(_NUMBER + r"([kmgt]?)b?", text.strip(), re.IGNORECASE)
+    if not match:
+        raise ValueError(f"{text!r} is not a size such as 500M, 2GB or 1e9")
+    return float(Decimal(match[1]) * {**_PREFIXES, "t": 10**12}[match[2].lower()])
+
+
 def parse_seconds(text: str) -> float:
     """Reads 1.5, 30ms, 10min, 2h or 1:30:00."""
     if clock := re.fullmatch(r"(\d{1,9}):([0-5]\d):([0-5]\d(?:\.\d+)?)", text.strip()):

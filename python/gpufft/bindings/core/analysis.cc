@@ -21,17 +21,19 @@ using namespace py::literals;
 namespace
 {
 
-/** Keeps each signal as one event however long, the latest peaks, and the floor's mean. */
+/** Keeps the events, the latest peaks, and the floor's mean. */
 class detector
 {
 public:
+    using piece = std::pair<event_fields, bool>;
     using peak = std::pair<double, double>;
 
-    detector(size_t bins, size_t max_peaks) : d_bins(bins)
+    detector(size_t bins, size_t max_peaks, double max_gap_s, double max_duration_s) : d_bins(bins)
     {
         gpufft_detector_config config{};
         config.bins = bins;
-        config.max_duration_s = INFINITY;
+        config.max_gap_s = max_gap_s;
+        config.max_duration_s = max_duration_s;
         config.max_peaks = max_peaks;
         config.on_event = on_event;
         config.on_report = on_report;
@@ -48,7 +50,7 @@ public:
     }
 
     void flush() { gpufft_detector_flush(d_detector.get()); }
-    std::vector<event_fields> take_events() { return std::exchange(d_events, {}); }
+    std::vector<piece> take_events() { return std::exchange(d_events, {}); }
     const std::vector<peak> &peaks() const { return d_peaks; }
     double noise_floor() const { return d_floor_sum / d_reported_samples; }
 
@@ -58,8 +60,10 @@ private:
         const gpufft_span &span = found->span;
         const double time_s = static_cast<double>(span.time.seconds) + span.time.fraction;
         static_cast<detector *>(self)->d_events.emplace_back(
-            span.sample_start, span.sample_count, found->freq_lower_hz, found->freq_upper_hz,
-            found->peak_freq_hz, found->level, found->snr_db, span.time_known ? time_s : NAN);
+            event_fields{span.sample_start, span.sample_count, found->freq_lower_hz,
+                         found->freq_upper_hz, found->peak_freq_hz, found->level, found->snr_db,
+                         span.time_known ? time_s : NAN},
+            found->unfinished);
     }
 
     static void on_report(void *context, const gpufft_report *report)
@@ -74,7 +78,7 @@ private:
     }
 
     size_t d_bins;
-    std::vector<event_fields> d_events;
+    std::vector<piece> d_events;
     std::vector<peak> d_peaks;
     double d_floor_sum = 0;
     double d_reported_samples = 0;
@@ -191,7 +195,8 @@ private:
 void bind_analysis(py::module_ &module)
 {
     py::class_<detector>(module, "Detector")
-        .def(py::init<size_t, size_t>(), "bins"_a, "max_peaks"_a)
+        .def(py::init<size_t, size_t, double, double>(), "bins"_a, "max_peaks"_a, "max_gap_s"_a = 0,
+             "max_duration_s"_a = INFINITY)
         .def("process", &detector::process, "rows"_a, without_gil())
         .def("flush", &detector::flush, without_gil())
         .def("take_events", &detector::take_events)

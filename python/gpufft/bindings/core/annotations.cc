@@ -3,8 +3,6 @@
 
 #include <gpufft/annotation_log.h>
 
-#include <cmath>
-
 using namespace py::literals;
 
 namespace
@@ -24,18 +22,7 @@ public:
 
     void add(const event_fields &fields, const std::string &unit)
     {
-        gpufft_event event{};
-        gpufft_span &span = event.span;
-        double time_s = 0;
-        std::tie(span.sample_start, span.sample_count, event.freq_lower_hz, event.freq_upper_hz,
-                 event.peak_freq_hz, event.level, event.snr_db, time_s) = fields;
-        span.time_known = !std::isnan(time_s);
-        if (span.time_known) {
-            /* A double holds a date to the microsecond, and further digits would be noise. */
-            const double seconds = std::floor(time_s);
-            span.time = gpufft_time_add({static_cast<uint64_t>(seconds), 0},
-                                        std::round((time_s - seconds) * 1e6) / 1e6);
-        }
+        const gpufft_event event = to_event(fields);
         check(gpufft_annotation_log_add(d_log.get(), &event, unit.c_str()));
     }
 

@@ -6,10 +6,12 @@
 
 #include "../interpreter.h"
 
+#include <gpufft/detector.h>
 #include <gpufft/device.h>
 
 #include <pybind11/numpy.h>
 
+#include <cmath>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -57,6 +59,23 @@ owned<T> create(gpufft_status (*make)(T **, Arguments...), void (*destroy)(T *),
 /** An event as Python holds it. _core.pyi names the fields. */
 using event_fields = std::tuple<uint64_t, uint64_t, double, double, double, double, double, double>;
 
+inline gpufft_event to_event(const event_fields &fields)
+{
+    gpufft_event event{};
+    gpufft_span &span = event.span;
+    double time_s = 0;
+    std::tie(span.sample_start, span.sample_count, event.freq_lower_hz, event.freq_upper_hz,
+             event.peak_freq_hz, event.level, event.snr_db, time_s) = fields;
+    span.time_known = !std::isnan(time_s);
+    if (span.time_known) {
+        /* A double holds a date to the microsecond, and further digits would be noise. */
+        const double seconds = std::floor(time_s);
+        span.time = gpufft_time_add({static_cast<uint64_t>(seconds), 0},
+                                    std::round((time_s - seconds) * 1e6) / 1e6);
+    }
+    return event;
+}
+
 using device_handle = std::shared_ptr<gpufft_device>;
 
 inline device_handle open_device(const std::string &name)
@@ -79,6 +98,7 @@ using bytes = py::array_t<uint8_t, py::array::c_style>;
 void bind_analysis(py::module_ &module);
 void bind_annotations(py::module_ &module);
 void bind_devices(py::module_ &module);
+void bind_extraction(py::module_ &module);
 void bind_monitor(py::module_ &module);
 void bind_reading(py::module_ &module);
 void bind_transform(py::module_ &module);

@@ -7,6 +7,7 @@ PYBIND11_MODULE(_core, module)
     bind_analysis(module);
     bind_annotations(module);
     bind_devices(module);
+    bind_extraction(module);
     bind_reading(module);
     bind_transform(module);
     refuse_pickling(module);

@@ -1,0 +1,245 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Writes each burst of an input as a recording of its own.
+
+A file is analysed first, and each burst is then read again, so that none can be lost. A pipe cannot
+be read again, so its bursts are cut from the extractor's history as they are found.
+"""
+
+from __future__ import annotations
+
+import bisect
+import logging
+import math
+import os
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ..io._errors import OptionError, option
+from ..io._quantities import format_seconds
+from ..io._reading import delivered, read_runs
+from ..io._recording import Recording
+from ..io._sample_types import Bytes, Encoding, SampleType
+from ._analyze import analyze
+from ._options import Extraction, Options
+from ._plan import Plan, make_plan
+from ._result import each_burst, in_unit
+from ._run import make_monitor, no_rows, thread_count
+
+log = logging.getLogger(__name__)
+
+Event = tuple[Any, ...]
+"""As _core.Detector gives it: its first sample and its length lead, and its time comes last."""
+Progress = Callable[[int, "int | None"], bool]
+
+# A longer burst comes in pieces, which bounds the memory.
+_PIECE_SAMPLES = 1 << 25
+_PIPE_PIECE_S = 5.0
+_MAX_PAD_SAMPLES = 1 << 24
+_MAX_PIPE_HISTORY_SAMPLES = 1 << 27
+# What is stored at once. A history has this to spare, which also holds the filters' reach.
+_STEP_SAMPLES = 1 << 20
+_ROW_CELLS = 1 << 18
+_OWN_FORMATS = {
+    Encoding(SampleType.parse(name)): name for name in ("cf32", "cs16", "cs8", "cu8", "f32", "s16")
+}
+
+
+@dataclass
+class Outcome:
+    recordings: int = 0
+    missing: Counter[str] = field(default_factory=Counter)
+    """The bursts that gave no recording, by the reason."""
+    interrupted: bool = False
+
+
+class _Cutter:
+    """An extractor and a writer, with what has come of each burst."""
+
+    def __init__(
+        self, recording: Recording, plan: Plan, wanted: Extraction, on_saved: Callable[[Path], None]
+    ) -> None:
+        self.recording, self.plan, self.outcome = recording, plan, Outcome()
+        self._wanted, self._on_saved = wanted, on_saved
+        self.pad_samples = math.ceil(wanted.pad * recording.sample_rate)
+        if self.pad_samples > _MAX_PAD_SAMPLES:
+            most = format_seconds(_MAX_PAD_SAMPLES / recording.sample_rate)
+            raise OptionError(f"{option('pad')} must be at most {most} at this rate")
+        self._writer = _core.BurstWriter(
+            os.fsencode(wanted.out), math.ceil(wanted.max_bytes), plan.options.unit
+        )
+
+    def make_extractor(self, encoding: Encoding, samples: float) -> _core.Extractor:
+        """With room for `samples` and their padding."""
+        rate_hz = self.recording.sample_rate
+        return _core.Extractor(
+            rate_hz,
+            format=_OWN_FORMATS[encoding],
+            history_s=(samples + 2 * self.pad_samples + _STEP_SAMPLES) / rate_hz,
+            pad_s=self._wanted.pad,
+            min_width_hz=self._wanted.min_width,
+            nthreads=thread_count(),
+            device=self.plan.options.device,
+        )
+
+    def save(
+        self, extractor: _core.Extractor, event: Event, center_hz: float, unfinished: bool
+    ) -> bool:
+        """False while the burst waits for its last samples."""
+        saved = extractor.save(event, center_hz, unfinished, self._writer)
+        if saved is None:
+            return False
+        name, loss = saved
+        if name:
+            self.outcome.recordings += 1
+            self._on_saved(self._wanted.out / f"{name}.sigmf-data")
+            return True
+        reason = loss or f"it does not fit under {option('max_bytes')}"
+        if reason not in self.outcome.missing:
+            log.warning("the burst at sample %d is left out: %s", event[0], reason)
+        self.outcome.missing[reason] += 1
+        return True
+
+
+def _pieces(event: Event, rate_hz: float) -> Iterator[tuple[Event, bool]]:
+    """Each with whether another follows."""
+    start, count, *rest, time_s = event
+    step = math.ceil(count / math.ceil(count / _PIECE_SAMPLES))
+    for done in range(0, count, step):
+        piece = (start + done, min(step, count - done), *rest, time_s + done / rate_hz)
+        yield piece, done + step < count
+
+
+def _from_file(cutter: _Cutter, progress: Progress) -> None:
+    recording, plan = cutter.recording, cutter.plan
+    assert plan.samples is not None
+    total = 2 * plan.samples
+    found = analyze(
+        recording,
+        **asdict(plan.options),
+        waterfall=False,
+        progress=lambda done, _: progress(done, total),
+    )
+    cutter.outcome.interrupted = found.interrupted
+    longest = min(int(found.bursts.sample_count.max(initial=0)), _PIECE_SAMPLES)
+    extractor = cutter.make_extractor(recording._contents.source.encoding.unpacked, longest)
+    breaks = [plan.first_sample + each.sample_start for each in plan.captures]
+    breaks.append(plan.first_sample + plan.samples)
+    for burst in each_burst(found):
+        capture = bisect.bisect_right(breaks, burst[0]) - 1
+        center_hz = plan.captures[capture].center_freq or 0.0
+        for piece, unfinished in _pieces(burst, recording.sample_rate):
+            # After a stop in the analysis, what it had found is still written.
+            done = plan.samples + burst[0] - plan.first_sample
+            if not progress(done, total) and not found.interrupted:
+                cutter.outcome.interrupted = True
+                log.warning("interrupted: bursts from sample %d on are not written", piece[0])
+                return
+            margin = cutter.pad_samples + extractor.reach(piece, center_hz)
+            first = max(piece[0] - margin, breaks[capture])
+            end = min(piece[0] + piece[1] + margin, breaks[capture + 1])
+            extractor.reset(first)
+            for at in range(first, end, _STEP_SAMPLES):
+                extractor.process(recording.read(at, min(_STEP_SAMPLES, end - at)).view(np.uint8))
+            extractor.end()
+            cutter.save(extractor, piece, center_hz, unfinished)
+    progress(total, total)
+
+
+class _Live:
+    """Runs the monitor, the detector and the extractor in step."""
+
+    def __init__(self, cutter: _Cutter) -> None:
+        self._cutter, self._plan = cutter, cutter.plan
+        rate_hz, options = cutter.recording.sample_rate, cutter.plan.options
+        self.monitor = make_monitor(cutter.recording, cutter.plan)
+        bins = self.monitor.bins
+        self._rows = _core.Rows(bins, max(_ROW_CELLS // bins, 1), self.monitor.device)
+        piece_s = min(_PIPE_PIECE_S, _PIECE_SAMPLES / rate_hz)
+        self._detector = _core.Detector(bins, 1, options.max_gap, piece_s)
+
+        self._encoding = kept = delivered(cutter.recording._contents.source)
+        self._unpacker = None
+        if kept not in _OWN_FORMATS:
+            self._unpacker, kept = _core.Unpacker(kept.fields), kept.unpacked
+        # A piece may lie for as long again under another signal. The detector holds its first
+        # second or eight rows, and the monitor a second or two after a stall.
+        row_samples = self._plan.average * self.monitor.hop + self._plan.fft_size
+        late = (2 * piece_s + options.max_gap + 3) * rate_hz + 16 * row_samples
+        self._extractor = cutter.make_extractor(kept, min(late, _MAX_PIPE_HISTORY_SAMPLES))
+        self._extractor.reset(self._plan.first_sample)
+        self._waiting: list[tuple[Event, bool]] = []
+        self.samples = self.rows = 0
+
+    def feed(self, run: Bytes) -> None:
+        if len(run) and not self.samples:
+            dated_s = self._plan.captures[0].time
+            self.monitor.begin(time.time() if dated_s is None else dated_s, self._plan.stamps)
+        while len(run):
+            count = self.monitor.process(run[: _STEP_SAMPLES * self._encoding.bytes], self._rows)
+            taken, run = np.split(run, [count * self._encoding.bytes])
+            if self._unpacker:
+                floats = np.empty(count * self._encoding.stored.components, np.float32)
+                self._unpacker.process(taken, floats)
+                taken = floats.view(np.uint8)
+            self._extractor.process(taken)
+            self.samples += count
+            self._detect()
+
+    def finish(self) -> None:
+        while self.monitor.row_open:
+            self.monitor.flush(self._rows)
+            self._detect()
+        self._detector.flush()
+        self._extractor.end()
+        self._detect()
+
+    def _detect(self) -> None:
+        self.monitor.wait()
+        self._extractor.follow(self._rows)
+        self._detector.process(self._rows)
+        self.rows += len(self._rows)
+        self._rows.clear()
+        for (start, *middle, level, snr_db, time_s), unfinished in self._detector.take_events():
+            start += self._plan.first_sample
+            level = float(in_unit(level, self._plan.options.unit))
+            self._waiting.append(((start, *middle, level, snr_db, time_s), unfinished))
+        center_hz = self._plan.captures[0].center_freq or 0.0
+        self._waiting = [
+            (event, unfinished)
+            for event, unfinished in self._waiting
+            if not self._cutter.save(self._extractor, event, center_hz, unfinished)
+        ]
+
+
+def _from_pipe(cutter: _Cutter, progress: Progress) -> None:
+    live, plan, source = _Live(cutter), cutter.plan, cutter.recording._contents.source
+    with closing(read_runs(source, plan.first_sample, plan.samples, live.monitor.device)) as runs:
+        for run in runs:
+            live.feed(run)
+            if not progress(live.samples, plan.samples):
+                break
+    live.finish()
+    progress(live.samples, live.samples)
+    if not live.rows:
+        raise no_rows(live.monitor, live.samples, plan)
+
+
+def extract(
+    recording: Recording,
+    options: Options,
+    wanted: Extraction,
+    on_saved: Callable[[Path], None],
+    progress: Progress,
+) -> Outcome:
+    """`progress` is as for analyze(), but counts a file's samples twice."""
+    cutter = _Cutter(recording, make_plan(recording, options), wanted, on_saved)
+    (_from_pipe if recording.samples is None else _from_file)(cutter, progress)
+    return cutter.outcome
