@@ -49,7 +49,7 @@ cadence event_base::current_cadence() const
 void event_base::begin_stream(bool /*fresh*/)
 {
     const block_sptr self = shared_from_base<gr::block>();
-    caught_up = d_numbered = false;
+    caught_up = d_numbered = d_ended = false;
     d_held = d_stale = 0;
     d_rows.clear();
     d_listeners = listeners_of(*this);
@@ -141,7 +141,7 @@ bool event_base::answer(bool ended, bool waits)
     guard.unlock();
     for (const gpufft_row &row : rows)
         take_row(row);
-    if (ended)
+    if (ended && !std::exchange(d_ended, true))
         end_stream();
     const auto holds_up = [this](listener &reader) {
         return reader.is_catching_up() && is_full(reader);
@@ -153,9 +153,10 @@ bool event_base::answer(bool ended, bool waits)
     return true;
 }
 
+/* A ring that another of its readers has ended may still get the writer's last call. */
 size_t event_base::unstored() const
 {
-    return available_at(*detail()->input(0)) - d_held;
+    return d_ended ? 0 : available_at(*detail()->input(0)) - d_held;
 }
 
 void event_base::forecast(int /*noutput_items*/, gr_vector_int &required)

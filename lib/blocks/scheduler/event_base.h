@@ -77,7 +77,7 @@ private:
     std::deque<size_t> d_published_bytes; /**< Of the latest messages, the newest first. */
 
     size_t d_held = 0; /**< Items still in the ring that have been stored: 0 or 1. */
-    bool d_numbered = false;
+    bool d_numbered = false, d_ended = false;
     size_t d_stale = 0; /**< The next events that may count their samples in another way. */
     std::atomic<bool> d_stopped = false, d_has_news = false, d_awaits_rows = false;
 

@@ -8,7 +8,7 @@ import numpy as np
 import pmt
 from extraction import event, post
 from gnuradio import blocks, gpufft, gr
-from graphs import Capture, Pipe, finish, run, source, until
+from graphs import PATIENCE_S, Capture, Pipe, finish, run, source, until
 from signals import error, noise
 
 SIZE = 1024
@@ -140,7 +140,7 @@ def test_a_queue_has_no_bound_and_an_ended_block_leaves_it_unread():
 def test_the_end_of_a_sender_is_known_by_its_thread_and_no_other_end_counts():
     graph, file, free = gr.top_block(), blocks.vector_source_c([1]), threading.Event()
     block = gpufft.burst_extractor(1e6, history_s=0.1, device="cpu")
-    sender, after = Held(lambda _: free.wait()), blocks.message_debug()
+    sender, after = Held(lambda _: free.wait(PATIENCE_S)), blocks.message_debug()
     graph.connect(file, block)
     graph.connect(file, sender)
     graph.msg_connect(sender, "out", block, "events")

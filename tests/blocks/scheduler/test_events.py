@@ -10,7 +10,7 @@ import pytest
 from bursts import RATE, end_of
 from extraction import Store, event, in_band_error, post
 from gnuradio import blocks, gpufft, gr, pdu
-from graphs import Pipe, finish, run, source, stop, tag, until
+from graphs import PATIENCE_S, Pipe, finish, run, source, stop, tag, until
 from logs import log_of
 from signals import noise
 
@@ -39,7 +39,7 @@ class Relay(gr.basic_block):
         self.set_msg_handler(pmt.intern("in"), self.pass_on)
 
     def pass_on(self, message):
-        self.free.wait()
+        self.free.wait(PATIENCE_S)
         time.sleep(0.002)
         self.message_port_pub(pmt.intern("out"), message)
 
@@ -112,10 +112,12 @@ def test_the_samples_cross_the_bus_once_for_both(gpu):
     assert chain.monitor.bytes_uploaded() + chain.extractor.bytes_uploaded() == x.nbytes
 
 
-def test_it_reads_what_another_block_leaves_on_the_device(device):
+@pytest.mark.parametrize("through_view", [False, True])
+def test_it_reads_what_another_block_leaves_on_the_device(device, through_view):
     x, gain = scene(3), gpufft.multiply_const_cc(2, device=device)
-    chain = Chain(device).read(gain)
-    chain.graph.connect(source(x, gain), gain)
+    path = [gain, gpufft.head(8, len(x) - 1, device=device)] if through_view else [gain]
+    chain = Chain(device).read(path[-1])
+    chain.graph.connect(source(x, gain), *path)
     run(chain.graph)
     assert chain.counts() == (3, 0) and are_right(chain.store.bursts(), 2 * x)
     assert chain.extractor.bytes_uploaded() == 0
@@ -312,6 +314,28 @@ def test_a_detector_that_ends_first_does_not_end_it():
     pipe.close()
     finish(chain.graph)
     assert chain.counts() == (2, 0) and are_right(chain.store.bursts(), x)
+
+
+def test_a_write_that_follows_the_end_of_a_branch_beside_it_is_no_fault():
+    relay, graph = Relay(), gr.top_block()
+    block = gpufft.burst_extractor(1e6, history_s=0.1, device="cpu")
+    pipe, store = Pipe(graph, block), Store(graph, block)
+    tagger = pdu.tagged_stream_to_pdu(gr.types.complex_t, "length")
+    head = blocks.head(8, 1000)
+    graph.connect(pipe.source, head, blocks.stream_to_tagged_stream(8, 1, 1000, "length"), tagger)
+    graph.msg_connect(tagger, "pdus", relay, "in")
+    graph.msg_connect(relay, "out", block, "events")
+    relay.free.clear()
+    post(block, "events", event(0, 1000, 0, 1e5))
+    graph.start()
+    pipe.send(noise(1500))
+    until(store.bursts)
+    pipe.send(noise(1000))
+    time.sleep(0.05)
+    relay.free.set()
+    pipe.close()
+    finish(graph)
+    assert block.error() == ""
 
 
 def many_events(graph, count):
