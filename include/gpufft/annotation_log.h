@@ -31,7 +31,7 @@ typedef struct {
 
 /**
  * Makes the file. One that is to be overwritten stays as it is until the first flush, unless it is
- * empty. On failure *log is NULL, and a file that was there is as it was.
+ * empty. On failure `*log` is NULL, and a file that was there is as it was.
  */
 GPUFFT_API gpufft_status gpufft_annotation_log_create(gpufft_annotation_log **log,
                                                       const gpufft_annotation_log_config *config);

@@ -2,7 +2,10 @@
 #ifndef GPUFFT_AVERAGING_H
 #define GPUFFT_AVERAGING_H
 
-/* Sums and running means of a stream whose items are vectors of floats. A complex value is two. */
+/**
+ * @file
+ * Sums and running means of a stream whose items are vectors of floats. A complex value is two.
+ */
 
 #include <gpufft/device.h>
 #include <gpufft/stream.h>
@@ -15,12 +18,12 @@ typedef struct {
     size_t decimation; /**< 0 means 1. */
 } gpufft_integrator_config;
 
-/** On failure *integrator is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*integrator` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_integrator_create(gpufft_integrator **integrator,
                                                   gpufft_device *device,
                                                   const gpufft_integrator_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_integrator_destroy(gpufft_integrator *integrator);
 
 /** Both counts are of items. An unfinished sum goes on in the next call. */
@@ -39,11 +42,11 @@ typedef struct {
     double alpha;  /**< From 0 to 1. */
 } gpufft_smoother_config;
 
-/** On failure *smoother is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*smoother` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_smoother_create(gpufft_smoother **smoother, gpufft_device *device,
                                                 const gpufft_smoother_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_smoother_destroy(gpufft_smoother *smoother);
 
 /** Writes one item for each that it is given. */

@@ -23,18 +23,18 @@ typedef struct {
     const char *description; /**< UTF-8, for core:description. May be NULL. */
 } gpufft_burst_writer_config;
 
-/** On failure *writer is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*writer` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_burst_writer_create(gpufft_burst_writer **writer,
                                                     const gpufft_burst_writer_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_burst_writer_destroy(gpufft_burst_writer *writer);
 
 /**
  * Writes a burst's `samples`, with its event as an annotation. The event and `unit` are as for
  * gpufft_annotation_log_add().
  *
- * *name is then the recording's, without its extension, until the next call. It is NULL if the
+ * `*name` is then the recording's, without its extension, until the next call. It is NULL if the
  * burst did not fit under the cap. The folder is then measured again, at most once a second, so
  * writing goes on when recordings have been moved away.
  */

@@ -9,7 +9,8 @@
 
 /**
  * A polyphase filter bank. With M channels and D = M / oversample_rate, channel k is
- * exp(-2j pi k (D + 1) / M) * convolve(x * exp(-2j pi k n / M), taps)[D - 1::D].
+ *
+ *     exp(-2j pi k (D + 1) / M) * convolve(x * exp(-2j pi k n / M), taps)[D - 1::D]
  */
 typedef struct gpufft_channelizer gpufft_channelizer;
 
@@ -25,18 +26,21 @@ typedef struct {
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
 } gpufft_channelizer_config;
 
-/** On failure *channelizer is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*channelizer` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_channelizer_create(gpufft_channelizer **channelizer,
                                                    gpufft_device *device,
                                                    const gpufft_channelizer_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_channelizer_destroy(gpufft_channelizer *channelizer);
 
 /** D: samples in for each vector out. */
 GPUFFT_API size_t gpufft_channelizer_hop(const gpufft_channelizer *channelizer);
 
-/** `capacity` and done->produced count vectors, of one complex float for each channel given. */
+/**
+ * Takes the next samples. `capacity` and done->produced count vectors, of one complex float for
+ * each channel given.
+ */
 GPUFFT_API gpufft_status gpufft_channelizer_process(gpufft_channelizer *channelizer,
                                                     const void *samples, size_t sample_count,
                                                     void *vectors, size_t capacity,

@@ -24,7 +24,7 @@ typedef struct {
 
 /**
  * Makes the file. One that is to be overwritten stays as it is until the first line is written.
- * On failure *csv is NULL and gpufft_last_error() says why.
+ * On failure `*csv` is NULL and gpufft_last_error() says why.
  */
 GPUFFT_API gpufft_status gpufft_csv_log_create(gpufft_csv_log **csv,
                                                const gpufft_csv_log_config *config);

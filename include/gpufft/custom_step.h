@@ -26,11 +26,11 @@ typedef struct {
     void *context;
 } gpufft_custom_step_config;
 
-/** On failure *step is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*step` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_custom_step_create(gpufft_custom_step **step, gpufft_device *device,
                                                    const gpufft_custom_step_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_custom_step_destroy(gpufft_custom_step *step);
 
 /** Takes `items` from each input, and writes as many. Memory is as stream.h describes. */

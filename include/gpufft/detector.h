@@ -88,7 +88,7 @@ typedef struct {
     void *context;
 } gpufft_detector_config;
 
-/** On failure *detector is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*detector` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_detector_create(gpufft_detector **detector,
                                                 const gpufft_detector_config *config);
 

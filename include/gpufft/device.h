@@ -48,12 +48,13 @@ GPUFFT_API const char *gpufft_device_name(const gpufft_device *device);
 /** Whether the device has memory of its own, across a bus. */
 GPUFFT_API bool gpufft_device_is_gpu(const gpufft_device *device);
 
+/** The handle's totals so far. */
 GPUFFT_API gpufft_device_counters gpufft_device_read_counters(const gpufft_device *device);
 
 /** Host memory that the device reaches without staging, aligned to 64 bytes or more. */
 GPUFFT_API gpufft_status gpufft_pinned_alloc(void **memory, gpufft_device *device, size_t bytes);
 
-/** Accepts NULL memory. */
+/** Frees what gpufft_pinned_alloc() gave. Accepts NULL memory. */
 GPUFFT_API void gpufft_pinned_free(void *memory, gpufft_device *device);
 
 /**

@@ -12,8 +12,11 @@
 
 /**
  * Many receivers on one stream, at any frequencies. Channel k is
- * convolve(x * exp(-2j pi f[k] n / sample_rate), taps)[::decimation], less some of what the taps
- * would leak from outside the output's band. Its phase is counted in integers, and does not drift.
+ *
+ *     convolve(x * exp(-2j pi f[k] n / sample_rate), taps)[::decimation]
+ *
+ * less some of what the taps would leak from outside the output's band. Its phase is counted in
+ * integers, and does not drift.
  *
  * An output is given when the samples of 12 more have come, and a flush gives the last ones.
  */
@@ -45,14 +48,15 @@ typedef struct {
     size_t tap_count;
 } gpufft_downconverter_info;
 
-/** On failure *downconverter is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*downconverter` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_downconverter_create(gpufft_downconverter **downconverter,
                                                      gpufft_device *device,
                                                      const gpufft_downconverter_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_downconverter_destroy(gpufft_downconverter *downconverter);
 
+/** Its present state. */
 GPUFFT_API gpufft_downconverter_info
 gpufft_downconverter_read_info(gpufft_downconverter *downconverter);
 

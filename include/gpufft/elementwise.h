@@ -34,15 +34,16 @@ typedef struct {
     size_t threads; /**< CPU threads to spread the values over. 0 means 1. */
 } gpufft_elementwise_config;
 
-/** On failure *step is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*step` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_elementwise_create(gpufft_elementwise **step, gpufft_device *device,
                                                    const gpufft_elementwise_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_elementwise_destroy(gpufft_elementwise *step);
 
-/** Bytes in one item of an input, and of the output. */
+/** Bytes in one item of an input. */
 GPUFFT_API size_t gpufft_elementwise_input_bytes(const gpufft_elementwise *step);
+/** Bytes in one item of the output. */
 GPUFFT_API size_t gpufft_elementwise_output_bytes(const gpufft_elementwise *step);
 
 /** Takes `items` from each input, and writes as many. Memory is as stream.h describes. */
@@ -54,6 +55,7 @@ GPUFFT_API gpufft_status gpufft_elementwise_process(gpufft_elementwise *step,
 GPUFFT_API gpufft_status gpufft_elementwise_set_constants(gpufft_elementwise *step,
                                                           const float *constants, size_t count);
 
+/** Changes the config's `swap`, from the next call. */
 GPUFFT_API gpufft_status gpufft_elementwise_set_swap(gpufft_elementwise *step, bool swap);
 
 #endif

@@ -51,14 +51,15 @@ typedef struct {
     double sample_rate_hz;
 } gpufft_burst;
 
-/** On failure *extractor is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*extractor` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_extractor_create(gpufft_extractor **extractor,
                                                  gpufft_device *device,
                                                  const gpufft_extractor_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_extractor_destroy(gpufft_extractor *extractor);
 
+/** The length of its history, and its place in the stream. */
 GPUFFT_API gpufft_extractor_info gpufft_extractor_read_info(gpufft_extractor *extractor);
 
 /** Stores the next samples over the oldest. Cut what is ready between calls. */

@@ -8,7 +8,11 @@
 #define GPUFFT_MAX_TAPS ((size_t)1 << 24)
 #define GPUFFT_MAX_DECIMATION ((size_t)1 << 24)
 
-/** Fast convolution by overlap-save: convolve(x, taps)[::decimation], from a zero state. */
+/**
+ * Fast convolution by overlap-save, from a zero state. Its output is
+ *
+ *     convolve(x, taps)[::decimation]
+ */
 typedef struct gpufft_filter gpufft_filter;
 
 /** Input, output and taps, each complex (c) or real (f), in single precision. */
@@ -22,17 +26,17 @@ typedef struct {
     size_t threads;    /**< CPU threads to spread the frames over. 0 means 1. */
 } gpufft_filter_config;
 
-/** On failure *filter is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*filter` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_filter_create(gpufft_filter **filter, gpufft_device *device,
                                               const gpufft_filter_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_filter_destroy(gpufft_filter *filter);
 
 /** New samples in one frame. Calls of a multiple of this waste no work. */
 GPUFFT_API size_t gpufft_filter_hop(gpufft_filter *filter);
 
-/** Holds nothing back: every output whose newest sample has come is written. */
+/** Filters the next samples. Every output whose newest sample has come is written. */
 GPUFFT_API gpufft_status gpufft_filter_process(gpufft_filter *filter, const void *samples,
                                                size_t sample_count, void *output, size_t capacity,
                                                gpufft_progress *done);
@@ -44,6 +48,7 @@ GPUFFT_API gpufft_status gpufft_filter_process(gpufft_filter *filter, const void
 GPUFFT_API gpufft_status gpufft_filter_set_taps(gpufft_filter *filter, const float *taps,
                                                 size_t tap_count);
 
+/** Changes the number of CPU threads that the frames are spread over. */
 GPUFFT_API gpufft_status gpufft_filter_set_threads(gpufft_filter *filter, size_t threads);
 
 /** Returns to the zero state, for a new stream. */

@@ -2,7 +2,8 @@
 #ifndef GPUFFT_FLIGHT_H
 #define GPUFFT_FLIGHT_H
 
-/*
+/**
+ * @file
  * For streaming frameworks. A process call fills the GPU's pipeline and drains it again, which
  * idles the bus for about a tenth of a millisecond. With two flights in turn, the next call is
  * queued before the last one is waited for, and the bus never rests.
@@ -23,7 +24,7 @@ GPUFFT_API void gpufft_flight_destroy(gpufft_flight *flight);
 /**
  * Until it is called again with NULL, this thread's process and run calls on the flight's device
  * may return early. Their progress is final, but their input must stay as it is, and their output
- * is not ready, until the flight has been waited for. A call that reads and writes only the twins
+ * is not ready, until the flight has been waited for. A call that reads and writes only the mirrors
  * of rings (ring.h) leaves nothing to wait for: later calls on those rings keep their order behind
  * it.
  */

@@ -114,16 +114,20 @@ typedef struct {
     bool row_open;   /**< Whether a flush has frames to close. */
 } gpufft_monitor_info;
 
-/** On failure *monitor is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*monitor` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_monitor_create(gpufft_monitor **monitor, gpufft_device *device,
                                                const gpufft_monitor_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_monitor_destroy(gpufft_monitor *monitor);
 
+/** Its present settings, frequency axis and counters. */
 GPUFFT_API gpufft_monitor_info gpufft_monitor_read_info(gpufft_monitor *monitor);
 
-/** done->produced counts rows. A row whose frames are all spoiled does not come out. */
+/**
+ * Takes the next samples, and writes the rows that they complete, which done->produced counts. A
+ * row whose frames are all spoiled does not come out.
+ */
 GPUFFT_API gpufft_status gpufft_monitor_process(gpufft_monitor *monitor, const void *samples,
                                                 size_t sample_count,
                                                 const gpufft_monitor_output *output,
@@ -147,7 +151,7 @@ GPUFFT_API gpufft_status gpufft_monitor_process_tagged(gpufft_monitor *monitor, 
 GPUFFT_API gpufft_status gpufft_tag_check(const gpufft_tag *tag);
 
 /**
- * Closes the open row, at the stream's end. Needs room for one; *produced is 0 or 1. With
+ * Closes the open row, at the stream's end. Needs room for one; `*produced` is 0 or 1. With
  * detect_stalls there may be more, so call it until the info's row_open is false.
  */
 GPUFFT_API gpufft_status gpufft_monitor_flush(gpufft_monitor *monitor,

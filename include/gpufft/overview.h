@@ -2,7 +2,8 @@
 #ifndef GPUFFT_OVERVIEW_H
 #define GPUFFT_OVERVIEW_H
 
-/*
+/**
+ * @file
  * Reductions of a monitor's rows over a stream of any length, in fixed memory. They run on the
  * host, take rows in a linear unit, and serve one thread at a time.
  */
@@ -16,10 +17,10 @@
 /** The mean, max and min of every frame at one tuning. */
 typedef struct gpufft_totals gpufft_totals;
 
-/** On failure *totals is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*totals` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_totals_create(gpufft_totals **totals, size_t bins);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_totals_destroy(gpufft_totals *totals);
 
 /** Takes one row's three traces, of `bins` levels each. Its tuning must be the first row's. */
@@ -51,17 +52,18 @@ typedef struct {
     uint64_t line_samples;
 } gpufft_waterfall_view;
 
-/** On failure *waterfall is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*waterfall` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_waterfall_create(gpufft_waterfall **waterfall,
                                                  const gpufft_waterfall_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_waterfall_destroy(gpufft_waterfall *waterfall);
 
 /** Takes one row of `bins` levels, at any tuning. Bins outside the columns are left out. */
 GPUFFT_API gpufft_status gpufft_waterfall_process(gpufft_waterfall *waterfall, const float *levels,
                                                   size_t bins, const gpufft_row *row);
 
+/** The picture so far. */
 GPUFFT_API gpufft_waterfall_view gpufft_waterfall_read(const gpufft_waterfall *waterfall);
 
 #endif

@@ -42,11 +42,11 @@ typedef struct {
     size_t spare_bytes; /**< Of an item that a pipe's end cut short. */
 } gpufft_delivery;
 
-/** On failure *reader is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*reader` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_reader_create(gpufft_reader **reader,
                                               const gpufft_reader_config *config);
 
-/** Rests first. Accepts NULL. */
+/** Does as gpufft_reader_rest(), and frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_reader_destroy(gpufft_reader *reader);
 
 /**

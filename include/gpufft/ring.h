@@ -2,7 +2,8 @@
 #ifndef GPUFFT_RING_H
 #define GPUFFT_RING_H
 
-/*
+/**
+ * @file
  * For streaming frameworks whose buffers are rings mapped twice in a row, as GNU Radio's are.
  * Objects go on taking plain pointers into the ring; what is set up here changes how the bytes
  * travel. Set a ring up before any object uses it, and close it after. On the CPU nothing changes.
@@ -13,24 +14,25 @@
 /** One user's hold on a ring. Its pinning and its mirror last until every hold is closed. */
 typedef struct gpufft_ring gpufft_ring;
 
-/** `base` is the first of two adjacent mappings of `bytes` each. */
+/** Takes a hold on a ring. `base` is the first of two adjacent mappings of `bytes` each. */
 GPUFFT_API gpufft_status gpufft_ring_open(gpufft_ring **ring, gpufft_device *device, void *base,
                                           size_t bytes);
 
-/** Accepts NULL. */
+/** Gives up the hold. Accepts NULL. */
 GPUFFT_API void gpufft_ring_close(gpufft_ring *ring);
 
 /** Lets the device reach the ring without staging. If that is refused, the ring still works. */
 GPUFFT_API gpufft_status gpufft_ring_pin(gpufft_ring *ring);
 
 /**
- * For the ring's writer: gives the ring a twin in device memory. Objects on that device then read
- * and write the twin, and write the ring itself only if `host_readers`.
+ * For the ring's writer: gives the ring a mirror, which is a buffer of its size in device memory.
+ * Objects on that device then read and write the mirror, and write the ring itself only if
+ * `host_readers`.
  */
 GPUFFT_API gpufft_status gpufft_ring_mirror(gpufft_ring *ring, bool host_readers);
 
 /**
- * For the readers of a ring that the host writes: pins it and gives it a twin, so that each byte
+ * For the readers of a ring that the host writes: pins it and gives it a mirror, so that each byte
  * crosses the bus once, however many objects on the device read it. Each reader may call it. The
  * stream must begin at `base`.
  */

@@ -27,14 +27,18 @@ typedef enum {
     GPUFFT_UNIT_POWER_PER_HZ
 } gpufft_unit;
 
-/** Names are "mean", "max", "min" and "occupancy". */
+/** Reads a trace's name: "mean", "max", "min" or "occupancy". */
 GPUFFT_API gpufft_status gpufft_trace_parse(const char *name, gpufft_trace *trace);
+/** The name that gpufft_trace_parse() takes. */
 GPUFFT_API const char *gpufft_trace_name(gpufft_trace trace);
 
-/** Names are "dBFS", "dBFS/Hz", "power" and "power/Hz". */
+/** Reads a unit's name: "dBFS", "dBFS/Hz", "power" or "power/Hz". */
 GPUFFT_API gpufft_status gpufft_unit_parse(const char *name, gpufft_unit *unit);
+/** The name that gpufft_unit_parse() takes. */
 GPUFFT_API const char *gpufft_unit_name(gpufft_unit unit);
+/** Whether levels in this unit are in dB. */
 GPUFFT_API bool gpufft_unit_is_db(gpufft_unit unit);
+/** Whether levels in this unit are per Hz. */
 GPUFFT_API bool gpufft_unit_is_density(gpufft_unit unit);
 
 /** A time as radios tag it, usually since 1970 in UTC. */

@@ -14,11 +14,11 @@ typedef struct {
     size_t item_bytes;
 } gpufft_selector_config;
 
-/** On failure *selector is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*selector` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_selector_create(gpufft_selector **selector, gpufft_device *device,
                                                 const gpufft_selector_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_selector_destroy(gpufft_selector *selector);
 
 /** output[i] = items[i * step], for each i below `count`. NULL items give zeros. */

@@ -16,7 +16,7 @@ typedef enum {
 /** The least 2^a 3^b 5^c 7^d that is at least n. An error if that does not fit in 64 bits. */
 GPUFFT_API gpufft_status gpufft_optimal_size(uint64_t n, uint64_t *size);
 
-/** An error for 0. */
+/** Says how hard a length of n is. It is an error if n is 0. */
 GPUFFT_API gpufft_status gpufft_size_class_of(uint64_t n, gpufft_size_class *size_class);
 
 #endif

@@ -2,7 +2,8 @@
 #ifndef GPUFFT_STREAM_H
 #define GPUFFT_STREAM_H
 
-/*
+/**
+ * @file
  * What the streaming objects share.
  *
  * Their process calls take a stream cut anywhere, and keep what the next frame still needs. A call
@@ -38,6 +39,7 @@ GPUFFT_API const char *gpufft_format_name(gpufft_format format);
 /** Bytes in one sample, or 0 for a value that is no format. */
 GPUFFT_API size_t gpufft_format_bytes(gpufft_format format);
 
+/** Whether a sample is one real number, and not a pair of I and Q. */
 GPUFFT_API bool gpufft_format_is_real(gpufft_format format);
 
 /**

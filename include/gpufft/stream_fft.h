@@ -32,11 +32,11 @@ typedef struct {
     size_t taps_per_bin;
 } gpufft_stream_fft_config;
 
-/** On failure *fft is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*fft` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_stream_fft_create(gpufft_stream_fft **fft, gpufft_device *device,
                                                   const gpufft_stream_fft_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_stream_fft_destroy(gpufft_stream_fft *fft);
 
 /** Values in one spectrum. */
@@ -45,7 +45,7 @@ GPUFFT_API size_t gpufft_stream_fft_bins(const gpufft_stream_fft *fft);
 /** Samples from one frame's start to the next. */
 GPUFFT_API size_t gpufft_stream_fft_hop(const gpufft_stream_fft *fft);
 
-/** `capacity` and done->produced count spectra. */
+/** Transforms each whole frame of the next samples. `capacity` and done->produced count spectra. */
 GPUFFT_API gpufft_status gpufft_stream_fft_process(gpufft_stream_fft *fft, const void *samples,
                                                    size_t sample_count, void *spectra,
                                                    size_t capacity, gpufft_progress *done);
@@ -54,6 +54,7 @@ GPUFFT_API gpufft_status gpufft_stream_fft_process(gpufft_stream_fft *fft, const
 GPUFFT_API gpufft_status gpufft_stream_fft_set_window(gpufft_stream_fft *fft,
                                                       const gpufft_window *window);
 
+/** Changes the number of CPU threads that the frames are spread over. */
 GPUFFT_API gpufft_status gpufft_stream_fft_set_threads(gpufft_stream_fft *fft, size_t threads);
 
 /** Forgets the samples that it holds, for a new stream. */

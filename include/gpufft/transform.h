@@ -31,7 +31,7 @@ typedef struct {
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
 } gpufft_transform_config;
 
-/** On failure *transform is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*transform` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_transform_create(gpufft_transform **transform,
                                                  gpufft_device *device,
                                                  const gpufft_transform_config *config);

@@ -28,7 +28,9 @@ typedef struct {
 /** Bytes from one sample of a channel to its next. */
 GPUFFT_API size_t gpufft_encoding_bytes(const gpufft_encoding *encoding);
 
-/** True if samples so stored are a *format as they are. If not, they unpack to that: cf32 or f32.
+/**
+ * Whether samples so stored already have a gpufft_format. `*format` is then that format, and
+ * otherwise the one that they unpack to: cf32 or f32.
  */
 GPUFFT_API bool gpufft_encoding_is_format(const gpufft_encoding *encoding, gpufft_format *format);
 
@@ -39,11 +41,11 @@ typedef struct {
     gpufft_encoding encoding;
 } gpufft_unpacker_config;
 
-/** On failure *unpacker is NULL and gpufft_last_error() says why. */
+/** Makes the object. On failure `*unpacker` is NULL and gpufft_last_error() says why. */
 GPUFFT_API gpufft_status gpufft_unpacker_create(gpufft_unpacker **unpacker, gpufft_device *device,
                                                 const gpufft_unpacker_config *config);
 
-/** Accepts NULL. */
+/** Frees the object. Accepts NULL. */
 GPUFFT_API void gpufft_unpacker_destroy(gpufft_unpacker *unpacker);
 
 /** Writes `count` samples, of two floats each if they are complex. `stored` needs no alignment. */

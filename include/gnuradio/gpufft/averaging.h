@@ -2,7 +2,10 @@
 #ifndef GNURADIO_GPUFFT_AVERAGING_H
 #define GNURADIO_GPUFFT_AVERAGING_H
 
-/* Twins of the blocks of gr::blocks and gr::filter that average a stream of vectors. */
+/**
+ * @file
+ * Twins of the blocks of gr::blocks and gr::filter that average a stream of vectors.
+ */
 
 #include <gnuradio/gpufft/block.h>
 

@@ -37,8 +37,9 @@ public:
     /** The device in use: "cpu" or "cuda:N". */
     virtual std::string device() const = 0;
 
-    /** Bytes that crossed the bus. None do between two of these blocks on one GPU. */
+    /** Bytes sent across the bus. None cross it between two of these blocks on one GPU. */
     virtual uint64_t bytes_uploaded() const = 0;
+    /** Bytes brought back across the bus. */
     virtual uint64_t bytes_downloaded() const = 0;
 };
 

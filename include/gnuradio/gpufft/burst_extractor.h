@@ -34,8 +34,9 @@ public:
     /** What is kept, at `sample_rate`. */
     virtual double history_s() const = 0;
 
-    /** The events that gave a PDU, and those that did not. Both count on through a restart. */
+    /** The events that gave a PDU. The count goes on through a restart. */
     virtual uint64_t bursts() const = 0;
+    /** The events that gave none. This count goes on too. */
     virtual uint64_t lost_bursts() const = 0;
 };
 

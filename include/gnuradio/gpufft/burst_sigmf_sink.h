@@ -24,8 +24,9 @@ public:
 
     static sptr make(const std::string &folder, const burst_sigmf_sink_options &options = {});
 
-    /** The messages that were written, and those that were not. */
+    /** The messages that were written. */
     virtual uint64_t recordings() const = 0;
+    /** The messages that were not written. */
     virtual uint64_t skipped_bursts() const = 0;
 };
 

@@ -2,7 +2,10 @@
 #ifndef GNURADIO_GPUFFT_ELEMENTWISE_H
 #define GNURADIO_GPUFFT_ELEMENTWISE_H
 
-/* Twins of the blocks of gr::blocks that convert, or compute with, each value by itself. */
+/**
+ * @file
+ * Twins of the blocks of gr::blocks that convert, or compute with, each value by itself.
+ */
 
 #include <gnuradio/gpufft/block.h>
 
@@ -23,7 +26,7 @@ public:
     virtual unsigned decimation() const = 0;
 };
 
-/** The same for 8-bit integers. */
+/** Divides pairs of 8-bit integers by `scale_factor`. With `vector_input`, an item is a pair. */
 class GR_GPUFFT_API interleaved_char_to_complex : virtual public device_block
 {
 public:

@@ -7,7 +7,11 @@
 namespace gr::gpufft
 {
 
-/** A drop-in for gr::filter's FFT filters: convolve(x, taps)[::decimation]. */
+/**
+ * A drop-in for gr::filter's FFT filters. Its output is
+ *
+ *     convolve(x, taps)[::decimation]
+ */
 template <class Sample, class Tap>
 class GR_GPUFFT_API fft_filter : virtual public device_block
 {

@@ -2,7 +2,10 @@
 #ifndef GNURADIO_GPUFFT_SHAPE_H
 #define GNURADIO_GPUFFT_SHAPE_H
 
-/* Twins of the blocks of gr::blocks that regroup, delay or thin out items of any type. */
+/**
+ * @file
+ * Twins of the blocks of gr::blocks that regroup, delay or thin out items of any type.
+ */
 
 #include <gnuradio/gpufft/block.h>
 

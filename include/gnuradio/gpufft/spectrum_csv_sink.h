@@ -13,8 +13,7 @@ struct spectrum_csv_sink_options {
     double interval_s = 1.0; /**< Stream time merged into a line. 0 gives each row its own. */
 };
 
-/** Logs a spectrum_monitor's mean, max or min trace in rtl_power's format. make() opens the file.
- */
+/** Logs a monitor's mean, max or min trace in rtl_power's format. make() opens the file. */
 class GR_GPUFFT_API spectrum_csv_sink : virtual public block
 {
 public:

@@ -69,6 +69,7 @@ public:
 
     /** For sources that tag nothing. A new value is a break, after the samples now queued. */
     virtual void set_center_freq(double center_freq) = 0;
+    /** As set_center_freq(), for the rate. */
     virtual void set_sample_rate(double sample_rate) = 0;
     /**
      * The time of the next sample to arrive, in seconds since 1970. It is a break too. Later
@@ -76,13 +77,18 @@ public:
      */
     virtual void set_time(double time_s) = 0;
 
+    /** The open row ends when it has this many frames, or at once if it has more. */
     virtual void set_average(int64_t average) = 0;
+    /** Applies from the next frame. */
     virtual void set_threshold(const std::vector<float> &threshold) = 0;
 
-    /** Counters since the flowgraph started. */
+    /** Frames transformed since the flowgraph started, spoiled ones too. */
     virtual uint64_t frames() const = 0;
+    /** Frames left out of rows since then, for holding NaN or Inf. */
     virtual uint64_t spoiled_frames() const = 0;
+    /** Rows made since then. */
     virtual uint64_t rows() const = 0;
+    /** Breaks since then. */
     virtual uint64_t breaks() const = 0;
 };
 
