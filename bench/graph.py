@@ -99,7 +99,7 @@ class Graph:
         self.arrival_after(2 * self._ring_samples() // self.job.step)
 
     def _ring_samples(self) -> int:
-        return self.source.ring_items() * self.job.input_length
+        return int(self.source.ring_items()) * self.job.input_length
 
     def samples(self, first: int, count: int) -> jobs.Array:
         index = np.arange(first, first + count)

@@ -151,7 +151,7 @@ size_t usual_ring_bytes()
 size_t whole_pages(size_t items, size_t item_bytes)
 {
     const auto page_bytes = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-    const size_t step = page_bytes / std::gcd(item_bytes, page_bytes);
+    const size_t step = std::max<size_t>(page_bytes / std::gcd(item_bytes, page_bytes), 1);
     return (items + step - 1) / step * step;
 }
 

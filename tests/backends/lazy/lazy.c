@@ -41,7 +41,7 @@ void gpufft_lazy_reset(unsigned seed)
     LOCKED(lazy_seed(seed));
     gpufft_lazy_fail_call(0);
     refuses_pinning = ignores_waits = ignores_follows = false;
-    during_pinning = 0;
+    gpufft_lazy_during_pinning(NULL);
 }
 
 void gpufft_lazy_fail_call(long call)
