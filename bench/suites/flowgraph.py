@@ -70,6 +70,8 @@ def whole(
 ) -> Row:
     row = setting.rate_row(_ours(flowgraph, setting))
     setting.beside_bus(row, up_bytes, of_bus, down=False)
+    path = _file(setting, flowgraph.job(setting.size(SIZE)).format)
+    _beside_copying(row, setting, path, up_bytes, None)
     return _beside_stock(row, flowgraph, setting, times)
 
 
@@ -77,17 +79,18 @@ def _long_file_bytes(setting: Setting) -> int:
     return LONG_FILE_BYTES if setting.on_gpu else FILE_BYTES
 
 
-def _beside_copying(row: Row, setting: Setting) -> None:
+def _beside_copying(
+    row: Row, setting: Setting, path: Path, sample_bytes: int, target: float | None
+) -> None:
     if setting.on_gpu:
-        path = _file(setting, "cs8", LONG_FILE_BYTES)
         counts = {max(1, CORES // 2), max(1, CORES - 2)}
         best = max(setting.cuda.file_rate(path, threads) for threads in counts)
-        row.compare("threads, cache to GPU", best / 2e9, 0.8)
+        row.compare("threads, cache to GPU", best / sample_bytes / 1e9, target)
 
 
 def monitor(setting: Setting) -> Row:
     row = setting.rate_row(_ours(flowgraphs.MONITOR, setting, _long_file_bytes(setting)))
-    _beside_copying(row, setting)
+    _beside_copying(row, setting, _file(setting, "cs8", _long_file_bytes(setting)), 2, 0.8)
     return _beside_stock(row, flowgraphs.MONITOR, setting, None)
 
 
@@ -108,7 +111,7 @@ def command(setting: Setting) -> Row:
     jobs.checked_error(shares, np.ones(2), 0.03)
     row = Row(result["samples"] / result["elapsed_s"] / 1e9, "GS/s", device=setting.device)
     row.note = f"{path.stat().st_size / 2**30:.3g} GiB in {whole_s:.2f} s, with its start"
-    _beside_copying(row, setting)
+    _beside_copying(row, setting, path, 2, 0.8)
     return _beside_stock(row, flowgraphs.MONITOR, setting, None)
 
 
