@@ -10,7 +10,7 @@ import numpy as np
 import pmt
 from gnuradio import blocks, gr
 
-PATIENCE_S = float(os.environ.get("X_PATIENCE", 120))
+PATIENCE_S = 120
 
 
 def tag(offset, key, value):
@@ -56,6 +56,15 @@ class Capture:
     def tags(self, key):
         found = [t for t in self.tag_sink.tags() if pmt.symbol_to_string(t.key) == key]
         return {t.offset: pmt.to_python(t.value) for t in found}
+
+
+def record_rings(*writers):
+    """Makes max_output_buffer(0) give each ring's size once the graph has started.
+
+    GNU Radio 3.10.12 records the size only of a ring that was given a limit.
+    """
+    for writer in writers:
+        writer.set_max_output_buffer(0, 1 << 30)
 
 
 def finish(graph):

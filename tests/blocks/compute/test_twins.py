@@ -81,7 +81,8 @@ def test_items_and_tags_are_stocks(device, case):
 def test_stocks_methods_and_keywords_are_there(name):
     stock, twin = getattr(Stock(), name), getattr(gpufft, name)
     assert set(dir(stock)) - set(dir(twin)) <= {"work"}
-    for method in (each for each in vars(stock) if callable(getattr(stock, each))):
+    methods = {each for each in vars(stock) if callable(getattr(stock, each))}
+    for method in methods - {"_pybind11_conduit_v1_"}:
         theirs, ours = (
             [
                 word.split()[-1]

@@ -8,7 +8,7 @@ import numpy as np
 import pmt
 from extraction import event, post
 from gnuradio import blocks, gpufft, gr
-from graphs import PATIENCE_S, Capture, Pipe, finish, run, source, until
+from graphs import PATIENCE_S, Capture, Pipe, finish, record_rings, run, source, until
 from signals import error, noise
 
 SIZE = 1024
@@ -24,6 +24,7 @@ def test_an_output_multiple_sizes_both_rings_and_can_be_taken_back(device):
     feeder = source(x, block)
     graph.connect(feeder, block)
     capture = Capture(graph, block)
+    record_rings(feeder, block)
     run(graph)
     assert [each.max_output_buffer(0) * 8 * SIZE >> 20 for each in (feeder, block)] == [4, 4]
     assert error(capture.items(), fft_of(x)) < 2e-6
@@ -36,8 +37,9 @@ def test_an_outputs_ring_comes_from_the_factory_in_its_signature(device):
     graph = gr.top_block()
     graph.connect(source(x, block), block)
     capture = Capture(graph, block, np.float32)
+    record_rings(block)
     run(graph)
-    assert block.max_output_buffer(0) < 32
+    assert 0 < block.max_output_buffer(0) < 32
     assert error(capture.items(), abs(np.fft.rfft(x.astype(float))) ** 2) < 2e-6
 
 

@@ -183,7 +183,7 @@ def test_a_head_on_a_paced_branch_ends_the_graph_as_soon_as_beside_stock(device,
 
 
 SMALL_BUFFERS = """
-import sys, time
+import statistics, time
 from gnuradio import blocks, gpufft, gr
 gr.logging().set_default_level(gr.log_levels.info)
 graph, feeder, throttle = gr.top_block(), blocks.null_source(8), blocks.throttle(8, 2e4)
@@ -192,7 +192,12 @@ graph.connect(feeder, block, throttle, blocks.null_sink(8))
 graph.start()
 while throttle.nitems_read(0) < 8000:
     time.sleep(0.01)
-print("waiting", feeder.nitems_written(0) - throttle.nitems_read(0))
+# After a pause of the host the throttle catches up, and for a moment is a fast reader.
+waiting = []
+for _ in range(101):
+    waiting.append(feeder.nitems_written(0) - throttle.nitems_read(0))
+    time.sleep(0.01)
+print("waiting", statistics.median(waiting))
 graph.stop()
 graph.wait()
 """

@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from gnuradio import blocks, gpufft, gr
-from graphs import Capture, Pipe, finish, run, source, through, until
+from graphs import Capture, Pipe, finish, record_rings, run, source, through, until
 from scipy import signal
 from signals import error, noise
 
@@ -150,8 +150,9 @@ def test_a_monitor_of_real_samples_keeps_to_the_largest_ring(device, size):
     block = gpufft.spectrum_monitor(size, 1e9, **options)
     graph.connect(source(x, block), block)
     capture = Capture(graph, block, np.float32)
+    record_rings(block)
     run(graph)
-    assert block.max_output_buffer(0) * 4 * block.bins() <= 256 << 20
+    assert 0 < block.max_output_buffer(0) * 4 * block.bins() <= 256 << 20
     _, _, rows = signal.spectrogram(
         x.astype(float), 1, "hann", size, size // 2, detrend=False, scaling="spectrum"
     )
