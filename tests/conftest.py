@@ -2,7 +2,9 @@
 import ctypes
 import gc
 import os
+import signal
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,20 @@ LAZY_LIBRARY = os.environ.get("GPUFFT_LAZY_LIBRARY")
 LAZY = ctypes.CDLL(LAZY_LIBRARY) if LAZY_LIBRARY else None
 
 from gnuradio import gpufft  # noqa: E402
+
+
+def pytest_configure():
+    """A child inherits a signal that is ignored, as under nohup, but not one that is handled."""
+    for stop in (signal.SIGHUP, signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(stop) == signal.SIG_IGN:
+            signal.signal(stop, lambda *_: None)
+
+
+def pytest_terminal_summary(terminalreporter):
+    """A line for each reason to skip, where -rs gives hundreds. The failures are listed after."""
+    reasons = Counter(report.longrepr[2] for report in terminalreporter.stats.get("skipped", []))
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count:5} {reason}")
 
 
 def require(name):
@@ -49,15 +65,32 @@ def lazy():
     LAZY.gpufft_lazy_reset(1)
 
 
+def windows():
+    qt = sys.modules.get("PyQt5.QtWidgets")
+    return qt.QApplication.topLevelWidgets() if qt and qt.QApplication.instance() else []
+
+
+def collect_windows():
+    """Else the collector may delete one while it is being painted, or from another thread."""
+    for window in windows():
+        window.hide()
+        window.setProperty("offered_to_collector", True)
+    gc.collect()
+
+
 @pytest.fixture(autouse=True)
 def no_window_outlives_its_test():
-    """Else the collector may delete one while it is being painted, or from another thread."""
+    """A collection is slow, so a window that survived one waits for the end of the file."""
     yield
-    qt = sys.modules.get("PyQt5.QtWidgets")
-    if qt and qt.QApplication.instance() and qt.QApplication.topLevelWidgets():
-        for window in qt.QApplication.topLevelWidgets():
-            window.hide()
-        gc.collect()
+    if any(each.isVisible() or not each.property("offered_to_collector") for each in windows()):
+        collect_windows()
+
+
+@pytest.fixture(autouse=True, scope="module")
+def no_window_outlives_its_file():
+    yield
+    if windows():
+        collect_windows()
 
 
 @pytest.fixture
