@@ -9,7 +9,7 @@ set(ENABLE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(ENABLE_GNURADIO AUTO CACHE STRING "Build the blocks and Python: AUTO, ON or OFF")
 set(GPUFFT_SANITIZE "" CACHE STRING "Sanitizers to build with, as -fsanitize takes them")
 option(GPUFFT_WERROR "Fail on compiler warnings" OFF)
-option(GPUFFT_QUICK_GLUE "Build the C++ for tests only: unoptimized, with precompiled headers" OFF)
+option(GPUFFT_QUICK_GLUE "Build the C++ for tests only: unoptimized, each target as one file" OFF)
 option(BUILD_TESTING "Build the tests" ON)
 
 list(APPEND CMAKE_MODULE_PATH ${PROJECT_SOURCE_DIR}/cmake)

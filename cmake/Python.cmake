@@ -56,7 +56,7 @@ set(GPUFFT_PYTHON_BUILD_DIR ${PROJECT_BINARY_DIR}/python/gnuradio/gpufft)
 function(gpufft_python_module target folder)
     Python_add_library(${target} MODULE WITH_SOABI ${ARGN})
     target_link_libraries(${target} PRIVATE pybind11::headers)
-    gpufft_glue(${target} <pybind11/numpy.h> <pybind11/stl.h>)
+    gpufft_glue(${target})
     set(destination ${GR_PYTHON_DIR}/gnuradio/gpufft/${folder})
     cmake_path(ABSOLUTE_PATH destination BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX} NORMALIZE
                OUTPUT_VARIABLE absolute)

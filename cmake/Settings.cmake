@@ -39,11 +39,11 @@ if(GPUFFT_SANITIZE)
 endif()
 
 # The blocks and the bindings touch no sample, and build much faster when optimized less.
-# The other arguments are the heavy headers that the target's files share.
+# Read as one file, a target's sources pay for their heavy headers once.
 function(gpufft_glue target)
     if(GPUFFT_QUICK_GLUE)
         target_compile_options(${target} PRIVATE -O0 -g1 -U_FORTIFY_SOURCE)
-        target_precompile_headers(${target} PRIVATE ${ARGN})
+        set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
     else()
         target_compile_options(${target} PRIVATE -O1)
     endif()

@@ -12,7 +12,7 @@ target_link_libraries(gnuradio-gpufft PUBLIC gnuradio::gnuradio-runtime
                                       PRIVATE gpufft gnuradio::gnuradio-fft)
 target_compile_definitions(gnuradio-gpufft
     PRIVATE GPUFFT_GNURADIO_HAS_CACHE=$<VERSION_GREATER_EQUAL:${Gnuradio_VERSION},3.10.10>)
-gpufft_glue(gnuradio-gpufft <gnuradio/block.h>)
+gpufft_glue(gnuradio-gpufft)
 set_target_properties(gnuradio-gpufft PROPERTIES SOVERSION ${GPUFFT_ABI})
 install(TARGETS gnuradio-gpufft EXPORT gnuradio-gpufft-targets)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gnuradio TYPE INCLUDE)
