@@ -11,6 +11,7 @@ SPEED_SUITES = (
     "monitor",
     "filter",
     "channels",
+    "detector",
     "bursts",
     "chain",
     "flowgraph",

@@ -37,7 +37,7 @@ class Latest(gr.basic_block):
         self.pdus = [*self.pdus[-1:], pdu]
 
 
-def _scene(size: int, apart: int) -> jobs.Array:
+def scene(size: int, apart: int) -> jobs.Array:
     """Bands of noise in cs16, each a tenth as long as they are apart, 20 dB over the floor."""
     pairs = jobs.noise("cf32", len(CENTERS) * apart) / 16
     values = pairs.view(np.complex64).ravel()
@@ -67,12 +67,12 @@ def _error(graph: Graph, pdu: Any) -> float:
 def thousand(setting: Setting) -> Row:
     size = setting.size(4096)
     apart = ROWS_APART * AVERAGE * size // 2
-    rate, scene = apart * BURSTS_PER_S, _scene(size, apart)
-    job = replace(jobs.welch(size, "cs16", 0.5, AVERAGE), period=len(scene))
+    rate, pattern = apart * BURSTS_PER_S, scene(size, apart)
+    job = replace(jobs.welch(size, "cs16", 0.5, AVERAGE), period=len(pattern))
 
     def detecting() -> tuple[Graph, Any]:
         # The source repeats its ring, and the CPU's would not hold the scene.
-        graph = Graph(job, pattern=scene, ring_bytes=0 if setting.on_gpu else scene.nbytes)
+        graph = Graph(job, pattern=pattern, ring_bytes=0 if setting.on_gpu else pattern.nbytes)
         monitor = gpufft.spectrum_monitor(
             size, rate, **setting.options(format="cs16", average=AVERAGE)
         )

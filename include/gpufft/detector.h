@@ -5,9 +5,10 @@
 #include <gpufft/monitor.h>
 #include <gpufft/row.h>
 
+/** Also the most points of a mask, and the most excluded ranges. */
 #define GPUFFT_MAX_DETECTOR_CHANNELS ((size_t)1 << 20)
 
-/** Finds bursts, peaks and the noise floor in a monitor's rows. It runs on the host. */
+/** Finds bursts, peaks and the noise floor in a monitor's rows. One thread may use it at a time. */
 typedef struct gpufft_detector gpufft_detector;
 
 /** A stretch of the stream. It never spans a break. */
@@ -31,6 +32,10 @@ typedef struct {
     double level;    /**< Of its highest cell. */
     double snr_db;   /**< That level over the noise floor there. */
     bool unfinished; /**< Cut by max_duration_s: another event carries it on. */
+    /** The width that holds 99% of its power. 0 means that this and `power` are not known. */
+    double occupied_bandwidth_hz;
+    /** Over its width, without the noise, and averaged over its span. As a channel's power. */
+    double power;
 } gpufft_event;
 
 typedef struct {
@@ -43,6 +48,18 @@ typedef struct {
     double center_hz; /**< Absolute. */
     double width_hz;
 } gpufft_channel;
+
+/** Absolute frequencies, from the lower through the upper. */
+typedef struct {
+    double lower_hz;
+    double upper_hz;
+} gpufft_range;
+
+/** A corner of a mask. */
+typedef struct {
+    double freq_hz; /**< Absolute. */
+    double level;   /**< In the rows' unit. */
+} gpufft_mask_point;
 
 typedef struct {
     size_t index; /**< In the config's channels. */
@@ -76,7 +93,7 @@ typedef struct {
     double min_duration_s; /**< Drops shorter events. */
     double max_duration_s; /**< Reports a longer signal in pieces. 0 means 5; may be INFINITY. */
     double floor_time_s;   /**< How long the floor remembers. 0 means 10. */
-    /** A steady signal wider than this share of the band is taken for the floor. 0 means 1/3. */
+    /** A steady signal wider than this share of the band is taken for the floor. 0 means 3/4. */
     double floor_width;
     double report_interval_s;       /**< 0 means 1. INFINITY reports only at breaks and flushes. */
     size_t max_peaks;               /**< 0 means 10. */
@@ -86,6 +103,20 @@ typedef struct {
     void (*on_event)(void *context, const gpufft_event *event);
     void (*on_report)(void *context, const gpufft_report *report);
     void *context;
+    /** As on_event, once for each signal, a few rows after its start. The event is unfinished. */
+    void (*on_onset)(void *context, const gpufft_event *event);
+    /**
+     * In place of `mask`, one that holds at any tuning. It runs straight in dB between these
+     * points, which ascend in frequency, and is level beyond them. Copied.
+     */
+    const gpufft_mask_point *mask_points;
+    size_t mask_point_count;
+    const gpufft_range *exclude; /**< No event starts in these, and no peak is found. Copied. */
+    size_t exclude_count;
+    double exclude_dc_hz;   /**< The same, this far to each side of the centre. */
+    double exclude_edge_hz; /**< The same, this far in from each end of the rows. */
+    /** Where rows are compared with their thresholds, and so where they may lie. NULL: the CPU. */
+    gpufft_device *device;
 } gpufft_detector_config;
 
 /** Makes the object. On failure `*detector` is NULL and gpufft_last_error() says why. */
@@ -96,11 +127,23 @@ GPUFFT_API gpufft_status gpufft_detector_create(gpufft_detector **detector,
 GPUFFT_API void gpufft_detector_destroy(gpufft_detector *detector);
 
 /**
- * Takes one row of `bins` levels. Events come in the order of their ends.
+ * Takes one row of `bins` levels. Events come soon after their ends.
  * The first rows at each tuning, about a second of them, are held until they have given a floor.
  */
 GPUFFT_API gpufft_status gpufft_detector_process(gpufft_detector *detector, const float *levels,
                                                  const gpufft_row *row);
+
+/** The same for `count` rows, whose levels follow each other. A GPU needs many for its speed. */
+GPUFFT_API gpufft_status gpufft_detector_process_rows(gpufft_detector *detector,
+                                                      const float *levels, const gpufft_row *rows,
+                                                      size_t count);
+
+/**
+ * Replaces the settings, but not `bins`, `trace` or `device`. The floor and the open events stay.
+ * New channels end the report under way. On failure nothing changes.
+ */
+GPUFFT_API gpufft_status gpufft_detector_configure(gpufft_detector *detector,
+                                                   const gpufft_detector_config *config);
 
 /** Judges held rows, ends open events and reports. One row is enough. More rows may follow. */
 GPUFFT_API void gpufft_detector_flush(gpufft_detector *detector);

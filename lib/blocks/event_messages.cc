@@ -51,6 +51,8 @@ gpufft_event to_event(const pmt::pmt_t &message)
     event.peak_freq_hz = number_of(message, "peak_freq_hz");
     event.level = number_of(message, "level");
     event.snr_db = number_of(message, "snr_db");
+    event.occupied_bandwidth_hz = number_of(message, "occupied_bandwidth_hz");
+    event.power = number_of(message, "power");
     event.unfinished = pmt::eq(value_of(message, "unfinished"), pmt::PMT_T);
     return event;
 }

@@ -1,107 +1,39 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gpufft/detector.h>
 
-#include "base/error.h"
-#include "detector/floor.h"
+#include "base/arithmetic.h"
+#include "detector/neighbours.h"
+#include "detector/screen.h"
+#include "detector/settings.h"
+#include "detector/steady.h"
 #include "detector/survey.h"
-#include "detector/tracker.h"
+#include "detector/tunings.h"
 #include "monitor/row_input.h"
 
-#include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* How often noise may pass the lower threshold, and a signal may fade under its usual level. */
-#define HOLD_RATE 1e-4
-#define FADE_RATE 1e-3
 /* A peak stands at least 3 dB over the valleys beside it. */
 #define PROMINENCE 2.0
-/* More rows than a break or a spoiled frame cuts short: the monitor's average has changed. */
-#define MAX_MISFITS 4
+/* A radio's spike lies this near to its centre, and has a core no wider than the second. */
+enum { SPIKE_REACH = 2, SPIKE_BINS = 32 };
 
 struct gpufft_detector {
-    gpufft_detector_config config; /* With defaults filled in. Its arrays are not kept. */
-    float *mask;
-    noise_floor floor;
+    gpufft_detector_config config;
+    screen screen;
+    tunings tunings;
+    noise_floor *floor; /* That of the last row. */
+    thresholds limits;
     tracker tracker;
+    steadies steadies;
     survey survey;
+    uint32_t *flags; /* Of a held row. */
     row_clock clock;
-    cells cells;
-    uint64_t thresholds_frames; /* Of the rows that the thresholds suit. 0 if they are stale. */
-    gpufft_row origin;          /* The first row since a break. */
+    uint64_t limits_frames; /* Of the rows that the thresholds suit. 0 if they are stale. */
+    gpufft_row origin;      /* The first row since a break. */
     gpufft_row last;
     bool open;      /* Whether rows have come since the last flush. */
-    bool expecting; /* Whether the next row to be judged is the first since then. */
+    bool has_spike; /* Whether something at the centre has stayed there through a retune. */
 };
-
-static gpufft_status check_channels(const gpufft_detector_config *config)
-{
-    REQUIRE(config->channel_count <= GPUFFT_MAX_DETECTOR_CHANNELS,
-            "channels must number at most %zu", GPUFFT_MAX_DETECTOR_CHANNELS);
-    REQUIRE(config->channels || !config->channel_count, "channels must not be NULL");
-    for (size_t i = 0; i < config->channel_count; i++) {
-        const gpufft_channel *channel = &config->channels[i];
-        REQUIRE(isfinite(channel->center_hz) && isfinite(channel->width_hz) &&
-                    channel->width_hz > 0,
-                "channels[%zu] must have a finite centre and a positive width, not %g and %g", i,
-                channel->center_hz, channel->width_hz);
-    }
-    return GPUFFT_OK;
-}
-
-/* Checks each number, and puts its default in place of 0. */
-static gpufft_status complete(gpufft_detector_config *config)
-{
-    const struct {
-        const char *name;
-        double *value;
-        double usual;
-        double least;
-        double most;
-    } numbers[] = {
-        {"false_alarm_rate", &config->false_alarm_rate, 1e-12, 1e-100, 0.1},
-        {"min_snr_db", &config->min_snr_db, 1, 0, 200},
-        {"hysteresis_db", &config->hysteresis_db, 6, 0, 200},
-        {"max_gap_s", &config->max_gap_s, 0, 0, 1e9},
-        {"max_gap_hz", &config->max_gap_hz, 0, 0, 1e15},
-        {"min_duration_s", &config->min_duration_s, 0, 0, 1e9},
-        {"max_duration_s", &config->max_duration_s, 5, 0, INFINITY},
-        {"floor_time_s", &config->floor_time_s, 10, 0, INFINITY},
-        {"floor_width", &config->floor_width, 1 / 3.0, 0, 1},
-        {"report_interval_s", &config->report_interval_s, 1, 0, INFINITY},
-    };
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
-        double *value = numbers[i].value;
-        if (*value == 0)
-            *value = numbers[i].usual;
-        REQUIRE(*value >= numbers[i].least && *value <= numbers[i].most,
-                "%s must be from %g to %g, not %g", numbers[i].name, numbers[i].least,
-                numbers[i].most, *value);
-    }
-    if (config->max_peaks == 0)
-        config->max_peaks = 10;
-    return GPUFFT_OK;
-}
-
-static gpufft_status check_trace(gpufft_trace trace)
-{
-    REQUIRE(trace == GPUFFT_TRACE_MEAN || trace == GPUFFT_TRACE_MAX,
-            "bursts are found in the mean or the max trace, not in \"%s\"",
-            gpufft_trace_name(trace));
-    return GPUFFT_OK;
-}
-
-static gpufft_status check(const gpufft_detector_config *config)
-{
-    TRY(gpufft_require_bins(config->bins));
-    TRY(check_trace(config->trace));
-    REQUIRE(config->mask.count <= 1 || config->mask.count == config->bins,
-            "mask must have 1 level or %zu, one for each bin, not %zu", config->bins,
-            config->mask.count);
-    REQUIRE(config->mask.values || !config->mask.count, "mask must not be NULL");
-    TRY(gpufft_require_finite("mask", config->mask.values, config->mask.count));
-    return check_channels(config);
-}
 
 static gpufft_span span_of(const gpufft_detector *self, uint64_t sample_start, uint64_t sample_end)
 {
@@ -119,9 +51,32 @@ static gpufft_span span_of(const gpufft_detector *self, uint64_t sample_start, u
                          .time_known = origin->time_known};
 }
 
-static void emit_event(void *context, const track *signal, bool unfinished)
+/** The bins at the centre, if the rows hold it. */
+static band center_bins(const gpufft_detector *self, const gpufft_row *row)
 {
-    const gpufft_detector *self = context;
+    const double bins = (double)self->config.bins;
+    const double place = (row->center_freq_hz - row->first_bin_hz) / row->bin_hz;
+    const int32_t bin = (int32_t)lround(fmin(fmax(place, -bins), 2 * bins));
+    return band_meet(band_widen((band){bin, bin}, SPIKE_REACH), (band){0, (int32_t)bins - 1});
+}
+
+static bool is_spike(const gpufft_detector *self, const track *signal)
+{
+    const int32_t peak_bin = signal->outline.peak_bin;
+    return self->has_spike && signal->in_background && band_width(signal->core) <= SPIKE_BINS &&
+           band_holds(center_bins(self, &self->origin), (band){peak_bin, peak_bin});
+}
+
+typedef struct {
+    const gpufft_detector *detector;
+    void (*listener)(void *context, const gpufft_event *event);
+    bool unfinished;
+} delivery;
+
+static void deliver(void *context, const track *signal)
+{
+    const delivery *to = context;
+    const gpufft_detector *self = to->detector;
     const gpufft_row *axis = &self->origin;
     const outline *shape = &signal->outline;
     const band edges = outline_edges(shape);
@@ -133,38 +88,42 @@ static void emit_event(void *context, const track *signal, bool unfinished)
         .peak_freq_hz = axis->first_bin_hz + shape->peak_bin * axis->bin_hz,
         .level = gpufft_to_level(shape->peak, axis->unit),
         .snr_db = 10 * log10((double)shape->peak / shape->noise),
-        .unfinished = unfinished};
-    const double duration_s = (double)event.span.sample_count / axis->sample_rate_hz;
-    if (self->config.on_event && (shape->evidence > 0 || self->mask) &&
-        (duration_s >= self->config.min_duration_s || unfinished || signal->continued))
-        self->config.on_event(self->config.context, &event);
+        .unfinished = to->unfinished,
+        .occupied_bandwidth_hz = gpufft_energy_width(&signal->energy, 0.99) * axis->bin_hz,
+        .power = gpufft_band_power(gpufft_energy_power(&signal->energy), axis)};
+    to->listener(self->config.context, &event);
 }
 
-static gpufft_status allocate(gpufft_detector *self)
+static void emit_event(void *context, const track *signal, news kind)
 {
-    const gpufft_detector_config *config = &self->config;
-    const size_t bins = config->bins;
-    CALLOC(self->cells.power, bins);
-    CALLOC(self->cells.start, bins);
-    CALLOC(self->cells.hold, bins);
-    if (config->mask.count) {
-        CALLOC(self->mask, bins);
-        for (size_t k = 0; k < bins; k++)
-            self->mask[k] = config->mask.values[k % config->mask.count];
-    }
-    self->floor.bins = bins;
-    self->floor.width = (size_t)ceil(config->floor_width * (double)bins);
-    self->floor.memory_s = config->floor_time_s;
-    self->floor.trace = config->trace;
-    TRY(gpufft_floor_init(&self->floor));
-    self->cells.noise = self->floor.noise;
-    self->cells.bins = (int32_t)bins;
-    self->tracker = (tracker){.max_gap_s = config->max_gap_s,
-                              .max_duration_s = config->max_duration_s,
-                              .finish = emit_event,
-                              .context = self};
-    TRY(gpufft_tracker_init(&self->tracker, bins));
-    return gpufft_survey_init(&self->survey, config);
+    const gpufft_detector *self = context;
+    delivery to = {self, kind == NEWS_ONSET ? self->config.on_onset : self->config.on_event,
+                   kind != NEWS_END};
+    if (!to.listener || is_spike(self, signal))
+        return;
+    if (kind == NEWS_ONSET || self->config.max_gap_hz > 0)
+        deliver(&to, signal);
+    else
+        gpufft_each_neighbour(signal, deliver, &to);
+}
+
+static gpufft_status init(gpufft_detector *self, gpufft_device *device,
+                          const gpufft_detector_config *config)
+{
+    TRY(gpufft_settings_copy(&self->config, config));
+    CALLOC(self->flags, gpufft_flag_words(config->bins));
+    TRY(gpufft_thresholds_init(&self->limits, config->bins));
+    self->tracker = (tracker){.config = &self->config, .tell = emit_event, .context = self};
+    TRY(gpufft_tracker_init(&self->tracker));
+    TRY(gpufft_steadies_init(&self->steadies, &self->tracker));
+    TRY(gpufft_survey_init(&self->survey, &self->config));
+    return gpufft_screen_open(&self->screen, device, config->bins);
+}
+
+static gpufft_status create_on(gpufft_detector **detector, gpufft_device *device,
+                               const gpufft_detector_config *config)
+{
+    CREATE(detector, init, gpufft_detector_destroy, device, config);
 }
 
 gpufft_status gpufft_detector_create(gpufft_detector **detector,
@@ -173,18 +132,11 @@ gpufft_status gpufft_detector_create(gpufft_detector **detector,
     REQUIRE(detector, "detector must not be NULL");
     *detector = NULL;
     REQUIRE(config, "config must not be NULL");
-    TRY(check(config));
-    gpufft_detector_config completed = *config;
-    TRY(complete(&completed));
-
-    gpufft_detector *self = NULL;
-    CALLOC(self, 1);
-    self->config = completed;
-    const gpufft_status status = allocate(self);
-    if (status == GPUFFT_OK)
-        *detector = self;
-    else
-        gpufft_detector_destroy(self);
+    gpufft_device *host = NULL;
+    if (!config->device)
+        TRY(gpufft_device_open(&host, "cpu"));
+    const gpufft_status status = create_on(detector, host ? host : config->device, config);
+    gpufft_device_close(host);
     return status;
 }
 
@@ -192,50 +144,15 @@ void gpufft_detector_destroy(gpufft_detector *detector)
 {
     if (!detector)
         return;
+    gpufft_screen_close(&detector->screen);
     gpufft_survey_free(&detector->survey);
+    gpufft_steadies_free(&detector->steadies);
     gpufft_tracker_free(&detector->tracker);
-    gpufft_floor_free(&detector->floor);
-    free(detector->cells.power);
-    free(detector->cells.start);
-    free(detector->cells.hold);
-    free(detector->mask);
+    gpufft_thresholds_free(&detector->limits);
+    gpufft_tunings_free(&detector->tunings);
+    gpufft_settings_free(&detector->config);
+    free(detector->flags);
     free(detector);
-}
-
-/* The multiple of the noise floor that the mean of `rows` cells must pass. */
-static double threshold(const gpufft_detector *self, const noise_model *model, double rows)
-{
-    return fmax(
-        gpufft_noise_threshold(model, self->config.false_alarm_rate, rows, self->floor.error),
-        model->mean * pow(10, self->config.min_snr_db / 10));
-}
-
-static void set_thresholds(gpufft_detector *self, const gpufft_row *row)
-{
-    const gpufft_detector_config *config = &self->config;
-    const noise_model model = gpufft_noise_model(row, config->trace);
-    const float start = (float)threshold(self, &model, 1);
-    /* Half of min_snr_db allows for a floor that is no better known than the threshold assumes. */
-    const float clear = (float)fmax(gpufft_noise_threshold(&model, HOLD_RATE, 1, self->floor.error),
-                                    model.mean * pow(10, fmin(config->min_snr_db, 1) / 20));
-    const float hysteresis = (float)pow(10, -config->hysteresis_db / 10);
-
-    cells *levels = &self->cells;
-    if (self->mask)
-        gpufft_to_power(levels->start, self->mask, config->bins, row->unit);
-    else
-        for (size_t k = 0; k < config->bins; k++)
-            levels->start[k] = levels->noise[k] * start;
-    for (size_t k = 0; k < config->bins; k++)
-        levels->hold[k] = lower(levels->start[k],
-                                higher(levels->start[k] * hysteresis, levels->noise[k] * clear));
-
-    /* The less averaging, the wider the holes that chance leaves in a noise-like signal. */
-    const double gap = fmax(2 + 6 * model.spread, config->max_gap_hz / row->bin_hz);
-    levels->gap = (int32_t)fmin(gap, (double)config->bins);
-    levels->group = (float)gpufft_bins_in_cell(row);
-    levels->fade = (float)(gpufft_noise_level(model.body, 1 - FADE_RATE) / model.mean / 2);
-    self->thresholds_frames = row->frames;
 }
 
 static void emit_report(gpufft_detector *self)
@@ -247,83 +164,235 @@ static void emit_report(gpufft_detector *self)
     const double rows = gathered->frames / (double)gathered->first.frames;
     gpufft_report report = {.span =
                                 span_of(self, gathered->first.sample_start, gathered->sample_end)};
-    gpufft_survey_close(gathered, self->floor.noise, threshold(self, &model, rows),
+    gpufft_survey_close(gathered, &self->limits.bursts,
+                        gpufft_threshold(&self->config, &model, rows, self->floor->error),
                         fmax(PROMINENCE, exp(6 * model.spread / sqrt(rows))), &report);
-    self->config.on_report(self->config.context, &report);
+    if (self->config.on_report)
+        self->config.on_report(self->config.context, &report);
 }
 
-/* Judges the row that is in cells.power. */
-static void judge(gpufft_detector *self, const gpufft_row *row)
+static bool ends_report(const gpufft_detector *self, const gpufft_row *first, const gpufft_row *row)
 {
-    if (self->thresholds_frames != row->frames)
-        set_thresholds(self, row);
-    if (self->config.on_report) {
-        gpufft_survey_add(&self->survey, &self->cells, row);
-        const uint64_t samples =
-            row->sample_start + row->sample_step - self->survey.first.sample_start;
-        if ((double)samples / row->sample_rate_hz >= self->config.report_interval_s)
-            emit_report(self);
-    }
-    if (self->expecting) {
-        cells background = self->cells;
-        background.power = self->floor.background;
-        gpufft_tracker_expect(&self->tracker, &background, row);
-        self->expecting = false;
-    }
-    gpufft_tracker_step(&self->tracker, &self->cells, row);
+    const uint64_t start =
+        self->survey.frames > 0 ? self->survey.first.sample_start : first->sample_start;
+    return (double)(row->sample_start + row->sample_step - start) / row->sample_rate_hz >=
+           self->config.report_interval_s;
 }
 
+/** Moves on to `row`. True if the thresholds have changed for it. */
+static bool turn_to(gpufft_detector *self, const gpufft_row *row)
+{
+    gpufft_tracker_turn_to(&self->tracker, row);
+    if (self->limits_frames == row->frames)
+        return false;
+    gpufft_thresholds_set(&self->limits, &self->config, self->floor, row);
+    gpufft_steadies_review(&self->steadies, &self->limits, self->floor, self->origin.sample_start);
+    self->limits_frames = row->frames;
+    return true;
+}
+
+static void judge(gpufft_detector *self, const float *tiles, const uint32_t *flags,
+                  const gpufft_row *row)
+{
+    const cells *levels = &self->limits.bursts;
+    const bool any_tiles = gpufft_thresholds_load(&self->limits, tiles, flags);
+    if (gpufft_steadies_watch(&self->steadies, &self->limits, any_tiles, self->floor))
+        self->limits_frames = 0;
+    if (any_tiles)
+        gpufft_thresholds_flatten(&self->limits);
+    gpufft_survey_add(&self->survey, any_tiles ? levels : NULL, &self->steadies, row);
+    if (any_tiles && gpufft_tracker_look(&self->tracker, levels))
+        gpufft_steadies_claim(&self->steadies, levels);
+    gpufft_tracker_step(&self->tracker, levels);
+    if (ends_report(self, row, row))
+        emit_report(self);
+}
+
+/* Held rows are on the host already. */
 static void judge_held(void *context, const float *power, const gpufft_row *row)
 {
     gpufft_detector *self = context;
-    memcpy(self->cells.power, power, self->config.bins * sizeof *power);
-    judge(self, row);
+    turn_to(self, row);
+    const gpufft_screen pass = {.levels = power,
+                                .rows = 1,
+                                .bins = self->config.bins,
+                                .upper = self->limits.upper,
+                                .lower = self->limits.lower,
+                                .flags = self->flags,
+                                .power = self->floor->scratch,
+                                .sum = self->survey.sum,
+                                .weight = (double)row->frames};
+    gpufft_cpu_backend()->screen((gpufft_queue){0}, &pass);
+    judge(self, pass.power, self->flags, row);
 }
 
 static void settle_floor(gpufft_detector *self)
 {
-    self->thresholds_frames = 0;
-    gpufft_floor_settle(&self->floor, judge_held, self);
+    self->limits_frames = 0;
+    gpufft_floor_settle(self->floor, judge_held, self);
+    self->limits_frames = 0;
 }
 
 void gpufft_detector_flush(gpufft_detector *detector)
 {
     if (!detector || !detector->open)
         return;
-    if (!detector->floor.known && detector->floor.count)
+    if (!detector->floor->known && detector->floor->count)
         settle_floor(detector);
     gpufft_tracker_flush(&detector->tracker);
+    gpufft_steadies_flush(&detector->steadies);
     emit_report(detector);
     detector->open = false;
+}
+
+/** A spike that is the radio's own stays at the centre when the centre moves. */
+static gpufft_status look_for_spike(gpufft_detector *self, const float *levels,
+                                    const gpufft_row *row)
+{
+    const float *power = NULL;
+    TRY(gpufft_screen_fetch(&self->screen, levels, row->unit, &power));
+    const band before = center_bins(self, &self->last), after = center_bins(self, row);
+    if (before.lo <= before.hi && after.lo <= after.hi) {
+        const float was = gpufft_floor_peak(self->floor, before, 0.5F);
+        const float is = power[gpufft_peak_bin(power, after)];
+        const size_t bins = self->config.bins;
+        self->has_spike = is * 10 > was && is > 2 * gpufft_ranked(power, bins, bins / 2);
+    }
+    return GPUFFT_OK;
+}
+
+static bool follows(const gpufft_row *row, const gpufft_row *before)
+{
+    return gpufft_same_axis(row, before) && !row->after_break &&
+           row->sample_start > before->sample_start;
+}
+
+static void note_row(gpufft_detector *self, const gpufft_row *row)
+{
+    self->last = *row;
+    self->last.time = gpufft_row_time(&self->clock, row);
+}
+
+static gpufft_status begin_stretch(gpufft_detector *self, const float *levels,
+                                   const gpufft_row *row)
+{
+    if (self->open && !self->has_spike && row->center_freq_hz != self->last.center_freq_hz)
+        TRY(look_for_spike(self, levels, row));
+    gpufft_detector_flush(self);
+    TRY(gpufft_tunings_find(&self->tunings, &self->config, row, &self->floor));
+    self->origin = *row;
+    self->limits_frames = 0;
+    self->open = true;
+    return GPUFFT_OK;
+}
+
+/* A signal teaches the floor only once it has lasted for a good part of the floor's memory. */
+static gpufft_status feed_floor(gpufft_detector *self, const float *levels, const gpufft_row *row)
+{
+    const float *power = NULL;
+    TRY(gpufft_screen_fetch(&self->screen, levels, row->unit, &power));
+    band *bursts = self->tracker.stretches;
+    const size_t count =
+        gpufft_tracker_list_young(&self->tracker, self->config.floor_time_s / 4, bursts);
+    if (gpufft_floor_follow(self->floor, power, row, bursts, count))
+        self->limits_frames = 0;
+    return GPUFFT_OK;
+}
+
+/** Judges rows that are alike. New thresholds send the rest of them through the screen again. */
+static gpufft_status judge_rows(gpufft_detector *self, const float *levels, const gpufft_row *rows,
+                                size_t count)
+{
+    const size_t bins = self->config.bins;
+    size_t first = 0;
+    for (size_t i = 0; i < count; i++) {
+        note_row(self, &rows[i]);
+        if (gpufft_floor_wants(self->floor, &rows[i]))
+            TRY(feed_floor(self, levels + i * bins, &rows[i]));
+        const bool changed = turn_to(self, &rows[i]);
+        if (changed)
+            TRY(gpufft_screen_set_bounds(&self->screen, self->limits.upper));
+        if (changed || i == 0) {
+            first = i;
+            TRY(gpufft_screen_run(&self->screen, levels + i * bins, count - i, rows,
+                                  self->survey.sum, i == 0 ? 0 : count));
+        }
+        judge(self, gpufft_screen_tiles(&self->screen, i - first),
+              gpufft_screen_flags(&self->screen, i - first), &rows[i]);
+    }
+    return GPUFFT_OK;
+}
+
+/** Takes at least one of the rows, and sets *count to those that it took. */
+static gpufft_status take_rows(gpufft_detector *self, const float *levels, const gpufft_row *rows,
+                               size_t *count)
+{
+    if (!self->open || !follows(rows, &self->last) || self->floor->misfits >= FLOOR_MAX_MISFITS)
+        TRY(begin_stretch(self, levels, rows));
+    const size_t most = self->floor->known && gpufft_floor_fits(self->floor, rows)
+                            ? min_size(*count, self->screen.capacity)
+                            : 1;
+    for (*count = 1; *count < most; ++*count) {
+        const gpufft_row *row = &rows[*count];
+        if (!follows(row, row - 1) || row->frames != rows->frames ||
+            ends_report(self, rows, row - 1))
+            break;
+    }
+    if (self->floor->known)
+        return judge_rows(self, levels, rows, *count);
+
+    const float *power = NULL;
+    TRY(gpufft_screen_fetch(&self->screen, levels, rows->unit, &power));
+    note_row(self, rows);
+    if (gpufft_floor_hold(self->floor, power, rows))
+        settle_floor(self);
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_detector_process_rows(gpufft_detector *detector, const float *levels,
+                                           const gpufft_row *rows, size_t count)
+{
+    REQUIRE(detector, "detector must not be NULL");
+    for (size_t i = 0; i < count; i++)
+        TRY(gpufft_require_row(levels, rows ? &rows[i] : NULL));
+    TRY(gpufft_pipeline_fault(detector->screen.base.pipeline));
+    for (size_t done = 0, taken = 0; done < count; done += taken) {
+        taken = count - done;
+        TRY(take_rows(detector, levels + done * detector->config.bins, rows + done, &taken));
+    }
+    return GPUFFT_OK;
 }
 
 gpufft_status gpufft_detector_process(gpufft_detector *detector, const float *levels,
                                       const gpufft_row *row)
 {
-    REQUIRE(detector, "detector must not be NULL");
-    TRY(gpufft_require_row(levels, row));
-    noise_floor *floor = &detector->floor;
+    return gpufft_detector_process_rows(detector, levels, row, 1);
+}
 
-    const bool new_floor = !gpufft_same_axis(row, &detector->last) || floor->misfits >= MAX_MISFITS;
-    if (new_floor || row->after_break || row->sample_start <= detector->last.sample_start)
-        gpufft_detector_flush(detector);
-    if (new_floor)
-        gpufft_floor_forget(floor);
-    detector->last = *row;
-    detector->last.time = gpufft_row_time(&detector->clock, row);
-    if (!detector->open) {
-        detector->origin = detector->last;
-        detector->open = detector->expecting = true;
+gpufft_status gpufft_detector_configure(gpufft_detector *detector,
+                                        const gpufft_detector_config *config)
+{
+    REQUIRE(detector && config, "detector and config must not be NULL");
+    REQUIRE(config->bins == detector->config.bins && config->trace == detector->config.trace,
+            "a detector's bins and trace cannot be changed");
+    gpufft_detector_config copy;
+    TRY(gpufft_settings_copy(&copy, config));
+    survey fresh = {0};
+    const gpufft_status status = gpufft_survey_init(&fresh, &copy);
+    if (status != GPUFFT_OK) {
+        gpufft_survey_free(&fresh);
+        gpufft_settings_free(&copy);
+        return status;
     }
-
-    float *power = detector->cells.power;
-    gpufft_to_power(power, levels, detector->config.bins, row->unit);
-    if (floor->known) {
-        if (gpufft_floor_follow(floor, power, row))
-            detector->thresholds_frames = 0;
-        judge(detector, row);
-    } else if (gpufft_floor_hold(floor, power, row)) {
-        settle_floor(detector);
+    if (!gpufft_survey_is_for(&detector->survey, &copy)) {
+        emit_report(detector);
+        const survey old = detector->survey;
+        detector->survey = fresh;
+        fresh = old;
     }
+    gpufft_survey_free(&fresh);
+    gpufft_settings_free(&detector->config);
+    detector->config = copy;
+    detector->limits_frames = 0;
     return GPUFFT_OK;
 }

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "detector/floor.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
-#include "base/vectorized.h"
 #include "detector/passband.h"
 #include "monitor/row_input.h"
 
-#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -16,38 +15,60 @@
 #define MAX_CELLS ((size_t)1 << 24)
 #define WANTED_FRAMES 1024.0
 #define HOLD_S 1.0
-/* The floor is found as long as a bin is quiet in one row of this many. */
-#define QUIET_SHARE 8
-#define TILE 64
 
 static size_t clamp(double value, size_t least, size_t most)
 {
     return (size_t)fmin(fmax(value, (double)least), (double)most);
 }
 
-gpufft_status gpufft_floor_init(noise_floor *floor)
+static double seconds_of(const gpufft_row *row)
 {
-    floor->capacity = clamp((double)MAX_CELLS / (double)floor->bins, MIN_ROWS, FLOOR_MAX_ROWS);
-    CALLOC(floor->history, floor->capacity * floor->bins);
+    return (double)row->sample_step / row->sample_rate_hz;
+}
+
+static gpufft_status allocate(noise_floor *floor)
+{
+    CALLOC(floor->history, floor->depth * floor->bins);
+    CALLOC(floor->rows, floor->depth);
+    CALLOC(floor->loudness, floor->depth);
     CALLOC(floor->scratch, 2 * floor->bins);
     CALLOC(floor->background, floor->bins);
     CALLOC(floor->noise, floor->bins);
     return GPUFFT_OK;
 }
 
-void gpufft_floor_free(noise_floor *floor)
+gpufft_status gpufft_floor_create(noise_floor **floor, const gpufft_detector_config *config,
+                                  const gpufft_row *row, bool brief)
+{
+    const size_t most = clamp((double)MAX_CELLS / (double)config->bins, MIN_ROWS,
+                              brief ? USUAL_ROWS : BACKGROUND_MAX_ROWS);
+    const double wanted = fmax(WANTED_FRAMES / row->independent_frames, USUAL_ROWS);
+    CALLOC(*floor, 1);
+    **floor = (noise_floor){
+        .config = config,
+        .bins = config->bins,
+        .axis = *row,
+        .depth = clamp(fmin(wanted, config->floor_time_s / seconds_of(row)), MIN_ROWS, most)};
+    const gpufft_status status = allocate(*floor);
+    if (status != GPUFFT_OK)
+        gpufft_floor_destroy(*floor);
+    return status;
+}
+
+void gpufft_floor_destroy(noise_floor *floor)
 {
     free(floor->history);
+    free(floor->rows);
+    free(floor->loudness);
     free(floor->scratch);
     free(floor->background);
     free(floor->noise);
+    free(floor);
 }
 
-void gpufft_floor_forget(noise_floor *floor)
+size_t gpufft_floor_cells(const noise_floor *floor)
 {
-    floor->known = false;
-    floor->count = floor->oldest = floor->misfits = 0;
-    floor->age_s = floor->next_kept_s = 0;
+    return (floor->depth + 4) * floor->bins + floor->depth * sizeof(gpufft_row) / sizeof(float);
 }
 
 /* A row of zeros says nothing about noise: it may be a squelch, or padding. */
@@ -64,68 +85,15 @@ static float *history_row(const noise_floor *floor, size_t index)
     return floor->history + index * floor->bins;
 }
 
-static double seconds_of(const gpufft_row *row)
-{
-    return (double)row->sample_step / row->sample_rate_hz;
-}
-
-/* Each bin's mean over the rows in which it is quiet. The search starts low and climbs, so it stops
- * at the noise even where bursts are in the majority. */
-VECTORIZED static void quiet_mean(const noise_floor *floor, size_t first, size_t width,
-                                  float first_cut, float cut)
-{
-    const size_t rank = floor->count / QUIET_SHARE;
-    float lowest[FLOOR_MAX_ROWS / QUIET_SHARE + 1][TILE];
-    float cells[TILE];
-    float limit[TILE];
-    for (size_t place = 0; place <= rank; place++)
-        for (size_t k = 0; k < TILE; k++)
-            lowest[place][k] = FLT_MAX;
-    for (size_t row = 0; row < floor->count; row++) {
-        memcpy(cells, history_row(floor, row) + first, width * sizeof *cells);
-        for (size_t place = 0; place <= rank; place++)
-            for (size_t k = 0; k < width; k++) {
-                const float kept = lowest[place][k];
-                lowest[place][k] = lower(kept, cells[k]);
-                cells[k] = higher(kept, cells[k]);
-            }
-    }
-    for (size_t k = 0; k < width; k++)
-        limit[k] = lowest[rank][k] * first_cut;
-
-    float *mean = floor->background + first;
-    for (int pass = 0; pass < 3; pass++) {
-        float sum[TILE] = {0};
-        int count[TILE] = {0};
-        for (size_t row = 0; row < floor->count; row++) {
-            const float *power = history_row(floor, row) + first;
-            for (size_t k = 0; k < width; k++) {
-                sum[k] += power[k] <= limit[k] ? power[k] : 0;
-                count[k] += power[k] <= limit[k];
-            }
-        }
-        for (size_t k = 0; k < width; k++) {
-            mean[k] = sum[k] / (float)count[k];
-            limit[k] = mean[k] * cut;
-        }
-    }
-}
-
 static void estimate(noise_floor *floor)
 {
     const noise_model *model = &floor->model;
-    const double rows = (double)floor->count;
-    const size_t rank = floor->count / QUIET_SHARE + 1;
-    const double start = gpufft_noise_level(model->body, 1 - (double)rank / (rows + 1));
-    /* The margin keeps the lowest cell under the cut, whatever the rounding. */
-    const double cut = 1.001 * gpufft_noise_level(model->tail, 0.003);
-    for (size_t first = 0; first < floor->bins; first += TILE)
-        quiet_mean(floor, first, floor->bins - first < TILE ? floor->bins - first : TILE,
-                   (float)(cut / start), (float)(cut / model->mean));
-
+    const past_rows past = {floor->history, floor->loudness, floor->count, floor->bins};
+    floor->quiet_rows = gpufft_find_background(floor->background, &past, model);
+    const double rows = (double)floor->quiet_rows;
     const double bin_error = model->spread / sqrt(rows);
-    gpufft_fit_passband(floor->noise, floor->background, floor->bins, floor->width, bin_error,
-                        floor->scratch);
+    gpufft_fit_passband(floor->noise, floor->background, floor->bins, floor->config->floor_width,
+                        bin_error, floor->scratch);
     /* The passband is a median, which lies under the mean of a skewed distribution. */
     const float scale = (float)(1 / (model->mean * (1 - bin_error * bin_error / 3)));
     for (size_t k = 0; k < floor->bins; k++)
@@ -142,23 +110,20 @@ static void keep(noise_floor *floor, const float *power, const gpufft_row *row)
         floor->oldest = 0;
     memcpy(history_row(floor, index), power, floor->bins * sizeof *power);
     floor->rows[index] = *row;
+    floor->loudness[index] = gpufft_loudness(power, floor->bins);
     floor->fresh_rows++;
 }
 
 bool gpufft_floor_hold(noise_floor *floor, const float *power, const gpufft_row *row)
 {
-    if (floor->count == 0) {
-        const double wanted = fmax(WANTED_FRAMES / row->independent_frames, USUAL_ROWS);
-        floor->depth =
-            clamp(fmin(wanted, floor->memory_s / seconds_of(row)), MIN_ROWS, floor->capacity);
-    }
     keep(floor, power, row);
     floor->age_s += seconds_of(row);
-    return floor->count == floor->depth || floor->age_s >= floor->memory_s ||
+    floor->next_sample = row->sample_start + row->sample_step;
+    return floor->count == floor->depth || floor->age_s >= floor->config->floor_time_s ||
            (floor->count >= MIN_ROWS && floor->age_s >= HOLD_S);
 }
 
-static bool fits(const noise_floor *floor, const gpufft_row *row)
+bool gpufft_floor_fits(const noise_floor *floor, const gpufft_row *row)
 {
     return fabs((double)row->frames / (double)floor->frames - 1) <= 0.25;
 }
@@ -171,16 +136,22 @@ static void swap_rows(noise_floor *floor, size_t a, size_t b)
     memcpy(floor->scratch, history_row(floor, a), bytes);
     memcpy(history_row(floor, a), history_row(floor, b), bytes);
     memcpy(history_row(floor, b), floor->scratch, bytes);
+    const gpufft_row row = floor->rows[a];
+    floor->rows[a] = floor->rows[b];
+    floor->rows[b] = row;
+    const float loudness = floor->loudness[a];
+    floor->loudness[a] = floor->loudness[b];
+    floor->loudness[b] = loudness;
 }
 
 /* Marks the held rows to learn from, and fits the model to them. A row beside silence is partly
  * silent, so it serves only if there is no other. False in that case. */
 static bool choose_rows(noise_floor *floor, bool *chosen)
 {
-    bool silent[FLOOR_MAX_ROWS + 2] = {false};
+    bool silent[BACKGROUND_MAX_ROWS + 2] = {false};
     for (size_t i = 0; i < floor->count; i++)
         silent[i + 1] = is_silent(history_row(floor, i), floor->bins);
-    int worth[FLOOR_MAX_ROWS] = {0};
+    int worth[BACKGROUND_MAX_ROWS] = {0};
     size_t best = 0;
     for (size_t i = 0; i < floor->count; i++) {
         worth[i] = !silent[i + 1] * (1 + !(silent[i] || silent[i + 2]));
@@ -189,9 +160,9 @@ static bool choose_rows(noise_floor *floor, bool *chosen)
             best = i;
     }
     floor->frames = floor->rows[best].frames;
-    floor->model = gpufft_noise_model(&floor->rows[best], floor->trace);
+    floor->model = gpufft_noise_model(&floor->rows[best], floor->config->trace);
     for (size_t i = 0; i < floor->count; i++)
-        chosen[i] = worth[i] == worth[best] && fits(floor, &floor->rows[i]);
+        chosen[i] = worth[i] == worth[best] && gpufft_floor_fits(floor, &floor->rows[i]);
     return worth[best] == 2;
 }
 
@@ -199,13 +170,13 @@ void gpufft_floor_settle(noise_floor *floor,
                          void (*replay)(void *context, const float *power, const gpufft_row *row),
                          void *context)
 {
-    bool chosen[FLOOR_MAX_ROWS] = {false};
+    bool chosen[BACKGROUND_MAX_ROWS] = {false};
     const bool lasting = choose_rows(floor, chosen);
 
     /* The chosen rows move to the front, and `place` follows where each row went. */
     const size_t held = floor->count;
-    size_t place[FLOOR_MAX_ROWS] = {0};
-    size_t occupant[FLOOR_MAX_ROWS] = {0};
+    size_t place[BACKGROUND_MAX_ROWS] = {0};
+    size_t occupant[BACKGROUND_MAX_ROWS] = {0};
     floor->count = 0;
     for (size_t i = 0; i < held; i++) {
         place[i] = occupant[i] = i;
@@ -218,28 +189,45 @@ void gpufft_floor_settle(noise_floor *floor,
         }
     }
     estimate(floor);
-    floor->known = true;
     for (size_t i = 0; i < held; i++)
-        replay(context, history_row(floor, place[i]), &floor->rows[i]);
-    if (!lasting)
-        gpufft_floor_forget(floor);
+        replay(context, history_row(floor, place[i]), &floor->rows[place[i]]);
+    floor->known = lasting;
+    if (!lasting) {
+        floor->count = 0;
+        floor->age_s = 0;
+    }
 }
 
-bool gpufft_floor_follow(noise_floor *floor, const float *power, const gpufft_row *row)
+bool gpufft_floor_wants(noise_floor *floor, const gpufft_row *row)
 {
-    floor->age_s += seconds_of(row);
+    /* The time that a sweep spends elsewhere counts too. */
+    const uint64_t away = row->sample_start - min_size(floor->next_sample, row->sample_start);
+    floor->age_s += (double)(away + row->sample_step) / row->sample_rate_hz;
+    floor->next_sample = row->sample_start + row->sample_step;
     floor->rows_passed++;
-    floor->misfits = fits(floor, row) ? 0 : floor->misfits + 1;
-    const bool filling = floor->count < floor->depth;
-    if (floor->misfits || (!filling && floor->age_s < floor->next_kept_s) ||
-        is_silent(power, floor->bins))
-        return false;
+    floor->misfits =
+        row->frames == floor->frames || gpufft_floor_fits(floor, row) ? 0 : floor->misfits + 1;
+    return !floor->misfits && (floor->count < floor->depth || floor->age_s >= floor->next_kept_s);
+}
 
-    keep(floor, power, row);
+bool gpufft_floor_follow(noise_floor *floor, const float *power, const gpufft_row *row,
+                         const band *bursts, size_t burst_count)
+{
+    if (is_silent(power, floor->bins))
+        return false;
+    /* Under a burst, the row that this one replaces lives on, or else an earlier one does. */
+    const float *before =
+        history_row(floor, floor->count < floor->depth ? floor->count / 2 : floor->oldest);
+    memcpy(floor->scratch, power, floor->bins * sizeof *power);
+    for (size_t i = 0; i < burst_count; i++)
+        memcpy(floor->scratch + bursts[i].lo, before + bursts[i].lo,
+               (size_t)band_width(bursts[i]) * sizeof *power);
+    keep(floor, floor->scratch, row);
     /* A young floor renews itself sooner, as one burst may have filled all that it has seen. The
      * golden ratio keeps the rows kept out of step with any periodic signal. */
     floor->dither = fmod(floor->dither + 0.6180339887, 1);
-    const double interval_s = fmin(8 * floor->age_s, floor->memory_s) / (double)floor->depth;
+    const double interval_s =
+        fmin(8 * floor->age_s, floor->config->floor_time_s) / (double)floor->depth;
     floor->next_kept_s = floor->age_s + interval_s * (0.5 + floor->dither) - seconds_of(row) / 2;
 
     /* An estimate costs as much as dozens of rows. */
@@ -248,4 +236,41 @@ bool gpufft_floor_follow(noise_floor *floor, const float *power, const gpufft_ro
         return false;
     estimate(floor);
     return true;
+}
+
+uint64_t gpufft_floor_first_sample(const noise_floor *floor)
+{
+    return floor->rows[floor->oldest].sample_start;
+}
+
+float gpufft_floor_peak(const noise_floor *floor, band bins, float share)
+{
+    float peaks[BACKGROUND_MAX_ROWS] = {0};
+    for (size_t i = 0; i < floor->count; i++)
+        peaks[i] = history_row(floor, i)[gpufft_peak_bin(history_row(floor, i), bins)];
+    return gpufft_ranked(peaks, floor->count, (size_t)(share * (float)floor->count));
+}
+
+const float *gpufft_floor_weakest_row(const noise_floor *floor, band bins)
+{
+    const float *weakest = floor->history;
+    float lowest = FLT_MAX;
+    for (size_t i = 0; i < floor->count; i++) {
+        const float *power = history_row(floor, i), peak = power[gpufft_peak_bin(power, bins)];
+        weakest = peak < lowest ? power : weakest;
+        lowest = lower(lowest, peak);
+    }
+    return weakest;
+}
+
+void gpufft_floor_erase(noise_floor *floor, band bins, const float *hold)
+{
+    for (int32_t k = bins.lo; k <= bins.hi; k++)
+        floor->background[k] = floor->noise[k] * (float)floor->model.mean;
+    /* Until the floor is known, its rows are yet to be judged. */
+    for (size_t i = 0; i < floor->count && floor->known; i++) {
+        float *power = history_row(floor, i);
+        for (int32_t k = bins.lo; k <= bins.hi; k++)
+            power[k] = power[k] > hold[k] ? floor->background[k] : power[k];
+    }
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "detector/passband.h"
 
+#include "detector/background.h"
 #include "monitor/row_input.h"
 
 #include <math.h>
@@ -14,6 +15,12 @@
 /* Anything wider than a window's main lobe is ripple while it stays within 4 dB. */
 #define LOBE_BINS 4
 #define RIPPLE 2.5F
+/* A signal past this share of the band stands 10 to 40 dB over noise that is even to within a
+ * twelfth of that height. */
+#define PLAIN_SHARE (1 / 3.0)
+#define LEAST_BROAD 10.0F
+#define MOST_BROAD 1e4F
+#define EVEN_SHARE (1 / 12.0F)
 /* Further under the strongest signal there is only the rounding of single precision. */
 #define DYNAMIC_RANGE 1e-13F
 
@@ -110,6 +117,54 @@ static void judge_hump(const humps *view, size_t left, size_t right)
            whole || fall + step > right ? right : fall + step);
 }
 
+/* A receiver's edges are alike on both sides. Returns their width if they rise, and else 0. */
+static size_t edge_bins(const humps *view, float foot)
+{
+    const size_t last = view->bins - 1;
+    size_t below = 0, above = 0;
+    while (below < last / 2 && view->excess[below] > foot)
+        below++;
+    while (above < last / 2 && view->excess[last - above] > foot)
+        above++;
+    const float ratio = view->floor[0] / view->floor[last];
+    const bool alike =
+        below <= 2 * above && above <= 2 * below && ratio < STEEP && 1 < ratio * STEEP;
+    return !alike ? 0 : below > above ? below : above;
+}
+
+/* A filter's passband has a stopband beside it, which is narrow, uneven or very deep, or it has
+ * other signals on it. A signal that fills most of the band has level noise. */
+static void remove_broad_signal(float *floor, const float *background, size_t bins, double share,
+                                float wander)
+{
+    const float noise = gpufft_ranked(floor, bins, bins / 8);
+    const float height = gpufft_ranked(floor, bins, bins * 3 / 4) / noise;
+    if (height < LEAST_BROAD || height > MOST_BROAD)
+        return;
+    const float even = powf(height, EVEN_SHARE) * wander;
+    size_t top = 0;
+    for (size_t k = 0; k < bins; k++)
+        top = floor[k] > floor[top] ? k : top;
+    size_t left = top, right = top, below = 0, above = 0, inside = 0;
+    while (left > 0 && floor[left] > noise * even)
+        left--;
+    while (right + 1 < bins && floor[right] > noise * even)
+        right++;
+    for (size_t k = 0; k < bins; k++) {
+        const bool level = floor[k] <= noise * even && floor[k] * even >= noise;
+        below += level && k <= left;
+        above += level && k >= right;
+        if (k > left && k < right && background[k] > floor[k] * HIGH)
+            return;
+        inside += k > left && k < right && floor[k] > noise * sqrtf(height);
+    }
+    if (32 * below < bins || 32 * above < bins || 4 * (below + above) < bins ||
+        (double)inside > share * (double)bins)
+        return;
+    for (size_t k = left; k <= right; k++)
+        floor[k] = lower(floor[k], noise * sqrtf(even));
+}
+
 /* Raises the floor over ripple that is too fine for the wide median, such as a filter's stopband,
  * and at the band's ends, which leak into each other. A tone is too sharp to pass for ripple. */
 static void follow_detail(float *floor, const float *background, size_t bins, float wander,
@@ -128,9 +183,10 @@ static void follow_detail(float *floor, const float *background, size_t bins, fl
     }
 }
 
-void gpufft_fit_passband(float *floor, const float *background, size_t bins, size_t width,
+void gpufft_fit_passband(float *floor, const float *background, size_t bins, double share,
                          double error, float *scratch)
 {
+    const size_t width = (size_t)ceil(fmin(share, PLAIN_SHARE) * (double)bins);
     size_t reach = bins / 32 < 3 ? 3 : bins / 32;
     reach = reach < MEDIAN_REACH ? reach : MEDIAN_REACH;
     slide_median(floor, background, bins, reach < width ? reach : width);
@@ -151,7 +207,8 @@ void gpufft_fit_passband(float *floor, const float *background, size_t bins, siz
     const float wander = (float)exp(4 * error / sqrt((double)reach));
     const humps view = {floor, excess, bins, STEEP * wander, HIGH * wander};
     const float foot = 1.1F * wander;
-    for (size_t k = 0; k < bins; k++) {
+    const size_t edge = edge_bins(&view, foot);
+    for (size_t k = edge; k < bins - edge; k++) {
         if (excess[k] <= foot)
             continue;
         const size_t left = k ? k - 1 : 0;
@@ -159,5 +216,7 @@ void gpufft_fit_passband(float *floor, const float *background, size_t bins, siz
             k++;
         judge_hump(&view, left, k);
     }
+    if (share > PLAIN_SHARE)
+        remove_broad_signal(floor, background, bins, share, wander);
     follow_detail(floor, background, bins, foot, scratch);
 }

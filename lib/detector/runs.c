@@ -1,29 +1,28 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "detector/runs.h"
 
-#include "base/vectorized.h"
 #include "monitor/row_input.h"
 
 #include <stdlib.h>
 
-#define TILE 32
+enum { LOBE_MARGIN = 2, SURROUND_BINS = 24, LEAST_SURROUND = 6 };
 /* Sidelobes are at least 10 dB down. */
 #define SIDELOBE_DEPTH 10.0F
 
-/* Most of a row is quiet, and is passed over a vector at a time. */
-VECTORIZED static int32_t next_over(const cells *row, int32_t k)
+static int32_t next_over(const cells *row, int32_t k)
 {
-    for (; k + TILE <= row->bins; k += TILE) {
-        const float *power = row->power + k;
-        const float *hold = row->hold + k;
-        int over = 0;
-        for (size_t i = 0; i < TILE; i++)
-            over += power[i] > hold[i];
-        if (over)
-            break;
+    while (k < row->bins) {
+        const uint32_t tile = (uint32_t)k / GPUFFT_TILE;
+        const uint32_t ahead = row->known ? row->known[tile / 32] >> tile % 32 : 1;
+        if (!(ahead & 1U)) {
+            k = (int32_t)(ahead ? tile + (uint32_t)__builtin_ctz(ahead) : (tile | 31U) + 1) *
+                GPUFFT_TILE;
+            continue;
+        }
+        for (const int32_t end = (k | (GPUFFT_TILE - 1)) + 1; k < end && k < row->bins; k++)
+            if (row->power[k] > row->hold[k])
+                return k;
     }
-    while (k < row->bins && row->power[k] <= row->hold[k])
-        k++;
     return k;
 }
 
@@ -69,6 +68,10 @@ static run measure(const cells *row, band extent, band stretch)
     result.core = gpufft_trim(row->power, extent, result.peak / CORE_DEPTH);
     for (int32_t k = result.core.lo; k <= result.core.hi && !result.starts; k++)
         result.starts = row->power[k] > row->start[k];
+    for (int32_t k = extent.lo; k <= extent.hi; k++) {
+        result.total += row->power[k];
+        result.held += row->power[k] > row->hold[k];
+    }
     return result;
 }
 
@@ -79,6 +82,8 @@ static run join(run a, run b)
     both.stretch = band_join(a.stretch, b.stretch);
     both.core = band_join(a.core, b.core);
     both.starts = a.starts || b.starts;
+    both.total = a.total + b.total;
+    both.held = a.held + b.held;
     return both;
 }
 
@@ -157,6 +162,38 @@ static void mark_sidelobes(const cells *row, run *runs, ptrdiff_t first, ptrdiff
     }
 }
 
+/** The mean of the known cells from `k` on, going by `step`, over that of noise. 0 for too few. */
+static float level_from(const cells *row, int32_t k, int32_t step)
+{
+    float sum = 0, noise = 0;
+    int32_t count = 0;
+    for (; count < SURROUND_BINS && k >= 0 && k < row->bins && cells_know(row, k); k += step) {
+        sum += row->power[k];
+        noise += row->noise[k];
+        count++;
+    }
+    return count >= LEAST_SURROUND ? sum / (noise * row->mean) : 0;
+}
+
+/* A strong signal raises the noise far around it. A run must stand out of that, on one side. */
+static void mark_noise(const cells *row, run *runs, size_t count)
+{
+    float strongest = 0;
+    for (size_t i = 0; i < count; i++)
+        strongest = higher(strongest, runs[i].peak);
+    for (run *next = runs; next < runs + count; next++) {
+        next->alone = next->peak * SIDELOBE_DEPTH > strongest;
+        if (next->alone && next->peak > CLEARLY * row->start[next->peak_bin])
+            continue;
+        const float below = level_from(row, next->core.lo - LOBE_MARGIN, -1);
+        const float above = level_from(row, next->core.hi + LOBE_MARGIN, 1);
+        next->surround = below > 0 && above > 0 ? lower(below, above) : below + above;
+        const float noise = next->surround * row->noise[next->peak_bin] * row->mean;
+        next->skirt |= next->peak * DISTINCT < strongest && next->peak < noise * row->contrast &&
+                       next->surround > 1.5F;
+    }
+}
+
 /* Whether two cores touch, or have only a notch between them, like the one at OFDM's centre. */
 static bool adjoin(const cells *row, band a, band b)
 {
@@ -180,6 +217,7 @@ size_t gpufft_find_runs(const cells *row, const band *stretches, size_t count, r
             from = part.hi + 1;
         }
     }
+    mark_noise(row, runs, found);
     mark_skirts(runs, 0, (ptrdiff_t)found, 1);
     mark_skirts(runs, (ptrdiff_t)found - 1, -1, -1);
     mark_sidelobes(row, runs, 0, (ptrdiff_t)found, 1);

@@ -4,9 +4,7 @@
 
 /* The signals in one row. A stretch is cells over the threshold; a run is one signal in it. */
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "backends/screening.h"
 
 /** A level stands out of another, or has changed, if they are 6 dB apart. */
 #define CLEARLY 4.0F
@@ -14,6 +12,9 @@
 #define DISTINCT 100.0F
 /** A signal's core, and an event's edges, reach this far under its peak: 26 dB. */
 #define CORE_DEPTH 400.0F
+
+/** The threshold of a bin in which nothing is sought. */
+#define EXCLUDED FLT_MAX
 
 /** Bins from lo through hi. */
 typedef struct {
@@ -42,6 +43,11 @@ static inline band band_meet(band a, band b)
     return (band){a.lo > b.lo ? a.lo : b.lo, a.hi < b.hi ? a.hi : b.hi};
 }
 
+static inline bool band_holds(band outer, band inner)
+{
+    return outer.lo <= inner.lo && inner.hi <= outer.hi;
+}
+
 /** From the nearest bin of one to that of the other, and 0 if they overlap. */
 static inline int32_t band_distance(band a, band b)
 {
@@ -55,11 +61,21 @@ typedef struct {
     float *start; /**< A cell over this starts an event. */
     float *hold;  /**< A cell over this keeps one going. */
     const float *noise;
+    const float *base;     /**< The noise with the steady signals, or NULL if those are sought. */
+    const uint32_t *known; /**< A flag for each tile that may have a cell over `hold`, or NULL. */
     int32_t bins;
-    int32_t gap; /**< Cells with up to this many bins between them touch. */
-    float group; /**< The transform's bins in one cell: more than 1 after display reduction. */
-    float fade;  /**< A noise-like signal seldom falls under this share of its level. */
+    int32_t gap;    /**< Cells with up to this many bins between them touch. */
+    float group;    /**< The transform's bins in one cell: more than 1 after display reduction. */
+    float fade;     /**< A noise-like signal seldom falls under this share of its level. */
+    float mean;     /**< A cell of noise, over `noise`. */
+    float contrast; /**< A cell that is this many times the mean around it is no chance. */
 } cells;
+
+static inline bool cells_know(const cells *row, int32_t bin)
+{
+    const uint32_t tile = (uint32_t)bin / GPUFFT_TILE;
+    return !row->known || row->known[tile / 32] >> tile % 32 & 1U;
+}
 
 typedef struct {
     band extent;
@@ -67,10 +83,15 @@ typedef struct {
     band stretch;
     int32_t peak_bin;
     float peak;
-    bool starts;   /**< Whether it has a cell over the upper threshold. */
-    bool skirt;    /**< Whether a far stronger signal may have put it there. */
-    bool sidelobe; /**< Whether it looks like a stronger signal's. */
-    int32_t owner; /**< The tracker's. */
+    float total;
+    float surround;  /**< The cells beside it over those of noise, or 0 if they are not known. */
+    int32_t held;    /**< Its cells over the lower threshold. */
+    bool starts;     /**< Whether it has a cell over the upper threshold. */
+    bool skirt;      /**< Whether a far stronger signal may have put it there. */
+    bool sidelobe;   /**< Whether it looks like a stronger signal's. */
+    bool alone;      /**< Whether nothing in the row is far stronger. */
+    bool on_carrier; /**< Whether it looks like a steady carrier, only stronger. */
+    int32_t owner;   /**< The tracker's. */
 } run;
 
 /** Writes the stretches in ascending order, at most bins / 2 + 1, and returns their number. */

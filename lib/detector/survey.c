@@ -2,7 +2,7 @@
 #include "detector/survey.h"
 
 #include "base/error.h"
-#include "base/vectorized.h"
+#include "detector/background.h"
 #include "monitor/row_input.h"
 
 #include <math.h>
@@ -20,6 +20,7 @@ gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *con
     if (self->channel_count == 0)
         return GPUFFT_OK;
     CALLOC(self->over_below, self->bins + 1);
+    CALLOC(self->steady, self->bins);
     CALLOC(self->channels, self->channel_count);
     CALLOC(self->channel_bins, self->channel_count);
     CALLOC(self->busy_frames, self->channel_count);
@@ -34,10 +35,21 @@ void gpufft_survey_free(survey *self)
     free(self->floor);
     free(self->peaks);
     free(self->over_below);
+    free(self->steady);
     free(self->channels);
     free(self->channel_bins);
     free(self->busy_frames);
     free(self->readings);
+}
+
+bool gpufft_survey_is_for(const survey *self, const gpufft_detector_config *config)
+{
+    bool same =
+        self->max_peaks == config->max_peaks && self->channel_count == config->channel_count;
+    for (size_t i = 0; i < self->channel_count && same; i++)
+        same = self->channels[i].center_hz == config->channels[i].center_hz &&
+               self->channels[i].width_hz == config->channels[i].width_hz;
+    return same;
 }
 
 /* A channel's lower (side -1) or upper (side 1) edge, where bin k reaches from k to k + 1. */
@@ -51,7 +63,6 @@ static double channel_edge(const survey *self, size_t index, double side)
 static void begin(survey *self, const gpufft_row *row)
 {
     self->first = *row;
-    memset(self->sum, 0, self->bins * sizeof *self->sum);
     const double bins = (double)self->bins;
     for (size_t i = 0; i < self->channel_count; i++) {
         const double from = channel_edge(self, i, -1);
@@ -69,26 +80,14 @@ static void begin(survey *self, const gpufft_row *row)
     }
 }
 
-VECTORIZED static void add_weighed(double *sum, const float *power, size_t bins, double weight)
+/** `levels` is NULL for rows with no burst. */
+static void count_busy(survey *self, const cells *levels, double frames)
 {
-    for (size_t k = 0; k < bins; k++)
-        sum[k] += weight * power[k];
-}
-
-void gpufft_survey_add(survey *self, const cells *levels, const gpufft_row *row)
-{
-    if (self->frames == 0)
-        begin(self, row);
-    const double frames = (double)row->frames;
-    self->frames += frames;
-    self->sample_end = row->sample_start + row->sample_count;
-    add_weighed(self->sum, levels->power, self->bins, frames);
-    if (self->channel_count == 0)
+    if (frames == 0)
         return;
-
     int32_t over = 0;
     for (size_t k = 0; k < self->bins; k++) {
-        over += levels->power[k] > levels->start[k];
+        over += self->steady[k] | (levels && levels->power[k] > levels->start[k]);
         self->over_below[k + 1] = over;
     }
     for (size_t i = 0; i < self->channel_count; i++) {
@@ -98,11 +97,45 @@ void gpufft_survey_add(survey *self, const cells *levels, const gpufft_row *row)
     }
 }
 
+static void count_quiet_rows(survey *self)
+{
+    count_busy(self, NULL, self->quiet_frames);
+    self->quiet_frames = 0;
+}
+
+static void note_steady(survey *self, const steadies *present)
+{
+    count_quiet_rows(self);
+    memset(self->steady, 0, self->bins);
+    for (const steady_signal *each = present->signals; each < present->signals + present->count;
+         each++)
+        if (each->seen)
+            memset(self->steady + each->signal.core.lo, 1, (size_t)band_width(each->signal.core));
+    self->changes = present->changes;
+}
+
+void gpufft_survey_add(survey *self, const cells *levels, const steadies *present,
+                       const gpufft_row *row)
+{
+    if (self->frames == 0)
+        begin(self, row);
+    const double frames = (double)row->frames;
+    self->frames += frames;
+    self->sample_end = row->sample_start + row->sample_count;
+    if (self->channel_count == 0)
+        return;
+    if (self->changes != present->changes)
+        note_steady(self, present);
+    if (levels)
+        count_busy(self, levels, frames);
+    else
+        self->quiet_frames += frames;
+}
+
 static size_t read_channels(survey *self)
 {
     const gpufft_row *row = &self->first;
-    const double scale =
-        gpufft_unit_is_density(row->unit) ? row->bin_hz : row->bin_hz / row->rbw_hz;
+    count_quiet_rows(self);
     size_t count = 0;
     for (size_t i = 0; i < self->channel_count; i++) {
         if (self->channel_bins[i].hi < 0)
@@ -112,9 +145,8 @@ static size_t read_channels(survey *self)
         double sum = 0;
         for (size_t k = (size_t)from; (double)k < to; k++)
             sum += self->sum[k] * (fmin((double)k + 1, to) - fmax((double)k, from));
-        self->readings[count++] =
-            (gpufft_channel_reading){i, gpufft_to_level(sum * scale / self->frames, row->unit),
-                                     self->busy_frames[i] / self->frames};
+        self->readings[count++] = (gpufft_channel_reading){
+            i, gpufft_band_power(sum / self->frames, row), self->busy_frames[i] / self->frames};
     }
     return count;
 }
@@ -125,10 +157,11 @@ static int strongest_first(const void *a, const void *b)
     return (difference > 0) - (difference < 0);
 }
 
-static size_t find_peaks(survey *self, const float *noise, double threshold, double prominence)
+static size_t find_peaks(survey *self, const cells *levels, double threshold, double prominence)
 {
     const gpufft_row *row = &self->first;
     size_t count = 0;
+    const float *noise = levels->noise;
     size_t top = 0;
     double valley = 0;
     bool climbing = true;
@@ -142,7 +175,7 @@ static size_t find_peaks(survey *self, const float *noise, double threshold, dou
             top = k;
         } else if (level * prominence < self->sum[top]) {
             const double power = self->sum[top] / self->frames;
-            if (power > threshold * noise[top])
+            if (power > threshold * noise[top] && levels->start[top] < EXCLUDED)
                 self->peaks[count++] = (gpufft_peak){row->first_bin_hz + (double)top * row->bin_hz,
                                                      gpufft_to_level(power, row->unit),
                                                      10 * log10(power / noise[top])};
@@ -154,35 +187,19 @@ static size_t find_peaks(survey *self, const float *noise, double threshold, dou
     return count < self->max_peaks ? count : self->max_peaks;
 }
 
-/* Bisects on the bits, which ascend as positive floats do: sorting would take ten times as long. */
-static float median(const float *values, size_t count)
-{
-    uint32_t bits = 0;
-    float level = 0;
-    for (uint32_t bit = 1U << 30U; bit; bit >>= 1U) {
-        const uint32_t trial = bits | bit;
-        memcpy(&level, &trial, sizeof level);
-        uint32_t below = 0;
-        for (size_t k = 0; k < count; k++)
-            below += values[k] < level;
-        if (below <= count / 2)
-            bits = trial;
-    }
-    memcpy(&level, &bits, sizeof level);
-    return level;
-}
-
-void gpufft_survey_close(survey *self, const float *noise, double threshold, double prominence,
+void gpufft_survey_close(survey *self, const cells *levels, double threshold, double prominence,
                          gpufft_report *report)
 {
     const gpufft_unit unit = self->first.unit;
+    const float *noise = levels->noise;
     for (size_t k = 0; k < self->bins; k++)
         self->floor[k] = (float)gpufft_to_level(noise[k], unit);
-    report->noise_floor = gpufft_to_level(median(noise, self->bins), unit);
+    report->noise_floor = gpufft_to_level(gpufft_ranked(noise, self->bins, self->bins / 2), unit);
     report->floor = self->floor;
     report->peaks = self->peaks;
-    report->peak_count = find_peaks(self, noise, threshold, prominence);
+    report->peak_count = find_peaks(self, levels, threshold, prominence);
     report->channels = self->readings;
     report->channel_count = read_channels(self);
     self->frames = 0;
+    memset(self->sum, 0, self->bins * sizeof *self->sum);
 }

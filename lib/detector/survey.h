@@ -4,7 +4,7 @@
 
 /* Peaks, channels and the floor, over the rows between two reports. */
 
-#include "detector/runs.h"
+#include "detector/steady.h"
 
 #include <gpufft/detector.h>
 
@@ -17,9 +17,12 @@ typedef struct {
     gpufft_row first; /**< The first row, if `frames` is not 0. */
     uint64_t sample_end;
     double frames;
-    double *sum; /**< Of power, weighed by frames. */
+    double *sum; /**< Of power, weighed by frames. The screen adds to it. */
     band *channel_bins;
     double *busy_frames;
+    double quiet_frames; /**< Of rows with no burst, which `busy_frames` has yet to count. */
+    uint8_t *steady;     /**< Whether a steady signal holds each bin, */
+    uint64_t changes;    /**< as they were after this many changes. */
     int32_t *over_below; /**< For each bin, the cells below it that are over the threshold. */
 
     float *floor;
@@ -30,13 +33,17 @@ typedef struct {
 gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *config);
 void gpufft_survey_free(survey *self);
 
-void gpufft_survey_add(survey *self, const cells *levels, const gpufft_row *row);
+bool gpufft_survey_is_for(const survey *self, const gpufft_detector_config *config);
+
+/** `levels` is NULL if the row has no known tile. */
+void gpufft_survey_add(survey *self, const cells *levels, const steadies *present,
+                       const gpufft_row *row);
 
 /**
  * Fills in all of `report` but its span, and starts afresh.
  * A peak is `threshold` times the noise or more, and `prominence` times the valleys beside it.
  */
-void gpufft_survey_close(survey *self, const float *noise, double threshold, double prominence,
+void gpufft_survey_close(survey *self, const cells *levels, double threshold, double prominence,
                          gpufft_report *report);
 
 #endif

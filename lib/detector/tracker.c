@@ -2,6 +2,8 @@
 #include "detector/tracker.h"
 
 #include "base/error.h"
+#include "detector/keying.h"
+#include "detector/origins.h"
 #include "monitor/row_input.h"
 
 #include <stdlib.h>
@@ -9,15 +11,21 @@
 #define MAX_TRACKS ((size_t)1 << 16)
 /* Among more tracks than this, comparing each with every other would stall the stream. */
 #define CROWD 4096
-/* The rows that make a track steady, that it may fade for, and that it is kept for after those. */
-#define STEADY_ROWS 3
+/* The rows that a track may fade for, is kept for after those, and waits for its train's verdict.
+ */
 #define FADE_ROWS 3
 #define LINGER_ROWS 2
+#define TRAIN_ROWS 192
+/* The cells of energy that the tracks share: so many for each bin, and some to spare. */
+#define ENERGY_ROWS 16
+#define ENERGY_CELLS ((size_t)1 << 21)
 
-gpufft_status gpufft_tracker_init(tracker *self, size_t bins)
+gpufft_status gpufft_tracker_init(tracker *self)
 {
+    const size_t bins = self->config->bins;
     self->bins = (int32_t)bins;
     self->capacity = 2 * bins < MAX_TRACKS ? 2 * bins : MAX_TRACKS;
+    self->spare_cells = ENERGY_ROWS * bins + ENERGY_CELLS;
     CALLOC(self->stretches, bins / 2 + 1);
     CALLOC(self->runs, bins / 2 + 1);
     CALLOC(self->tracks, self->capacity);
@@ -26,6 +34,8 @@ gpufft_status gpufft_tracker_init(tracker *self, size_t bins)
 
 void gpufft_tracker_free(tracker *self)
 {
+    for (size_t i = 0; i < self->count; i++)
+        gpufft_energy_clear(&self->tracks[i].energy, &self->spare_cells);
     free(self->stretches);
     free(self->runs);
     free(self->tracks);
@@ -45,6 +55,11 @@ static size_t first_reaching(const void *bands, size_t stride, size_t count, int
     return first;
 }
 
+run *gpufft_tracker_run_from(const tracker *self, int32_t bin)
+{
+    return &self->runs[first_reaching(&self->runs->core, sizeof(run), self->run_count, bin)];
+}
+
 static uint64_t row_end(const tracker *self)
 {
     return self->row.sample_start + self->row.sample_count;
@@ -55,14 +70,22 @@ static double seconds_since(const tracker *self, uint64_t sample)
     return (double)(int64_t)(self->row.sample_start - sample) / self->row.sample_rate_hz;
 }
 
+bool gpufft_tracker_is_due(const tracker *self, uint64_t sample_start)
+{
+    return seconds_since(self, sample_start) >= self->config->max_duration_s;
+}
+
 static bool within_gap(const tracker *self, const track *signal)
 {
-    return self->max_gap_s > 0 && seconds_since(self, signal->live_until) <= self->max_gap_s;
+    return self->config->max_gap_s > 0 &&
+           seconds_since(self, signal->live_until) <= self->config->max_gap_s;
 }
 
 static bool may_go_on(const tracker *self, const track *signal)
 {
-    const uint64_t rows = signal->fading ? FADE_ROWS + 1 : 1;
+    const uint64_t fading_rows = signal->fading ? FADE_ROWS : 0;
+    const uint64_t rows =
+        1 + (signal->keying.keyed ? gpufft_keying_reach(&signal->keying) : fading_rows);
     return !signal->dropped &&
            (self->row_number - signal->live_row <= rows || within_gap(self, signal));
 }
@@ -73,16 +96,53 @@ static void keep_alive(const tracker *self, track *signal)
     signal->live_until = self->row.sample_start + self->row.sample_step;
 }
 
+void gpufft_tracker_tell(const tracker *self, track *signal, news kind)
+{
+    const outline *shape = &signal->outline;
+    const double samples = (double)(shape->sample_end - shape->sample_start);
+    if (samples <= 0 || shape->peak == 0)
+        return;
+    if (!signal->in_background) /* On average, its first and last rows hold half of a row each. */
+        signal->energy.rows =
+            (samples - (double)self->row.sample_count) / (double)self->row.sample_step +
+            (kind == NEWS_END ? 0 : 0.5);
+    if (samples / self->row.sample_rate_hz < self->config->min_duration_s && kind != NEWS_PIECE &&
+        !signal->continued)
+        return;
+    if (!signal->announced)
+        self->tell(self->context, signal, NEWS_ONSET);
+    signal->announced = true;
+    if (kind != NEWS_ONSET)
+        self->tell(self->context, signal, kind);
+}
+
+/** The strongest in the rows on both sides of `row`. */
+static switching around(const tracker *self, const switching *list, uint64_t row)
+{
+    switching strongest = {0};
+    for (uint64_t at = row - 1; at <= row + 2 && at <= self->row_number; at++)
+        if (self->row_number - at < SWITCH_ROWS && list[at % SWITCH_ROWS].level > strongest.level)
+            strongest = list[at % SWITCH_ROWS];
+    return strongest;
+}
+
+/** Whatever passes the user's own mask counts. */
+static bool is_caused(const tracker *self, const track *signal, switching fall)
+{
+    return !self->config->mask.count && !self->config->mask_point_count &&
+           gpufft_is_by_product(signal, signal->rise, fall, self->bins, &self->row);
+}
+
 /* Adds to a track's event, after cutting off a piece if that has grown too long. */
-static void gather(const tracker *self, track *signal, const outline *more)
+static void gather(tracker *self, track *signal, const outline *more)
 {
     outline *shape = &signal->outline;
-    if (shape->peak > 0 && seconds_since(self, shape->sample_start) >= self->max_duration_s) {
+    if (shape->peak > 0 && gpufft_tracker_is_due(self, shape->sample_start)) {
         if (shape->sample_end > more->sample_start)
             shape->sample_end = more->sample_start;
-        self->finish(self->context, signal, true);
-        shape->peak = 0;
-        signal->continued = true;
+        if (!is_caused(self, signal, signal->rise))
+            gpufft_tracker_tell(self, signal, NEWS_PIECE);
+        gpufft_track_restart(signal, &self->spare_cells);
     }
     gpufft_outline_add(shape, more);
     signal->seen_row = self->row_number;
@@ -92,7 +152,7 @@ static void gather(const tracker *self, track *signal, const outline *more)
 static void find_covered(tracker *self, const cells *levels, size_t stretch_count)
 {
     for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
-        if (!signal->steady || !may_go_on(self, signal))
+        if (!signal->steady || signal->keying.keyed || !may_go_on(self, signal))
             continue;
         const int32_t middle = (signal->core.lo + signal->core.hi) / 2;
         const size_t i = first_reaching(self->stretches, sizeof(band), stretch_count, middle);
@@ -104,7 +164,7 @@ static void find_covered(tracker *self, const cells *levels, size_t stretch_coun
         signal->cover = self->stretches[i];
         if (shown.peak > 0)
             gather(self, signal, &shown);
-        else if (seconds_since(self, signal->outline.sample_end) < self->max_duration_s)
+        else if (!gpufft_tracker_is_due(self, signal->outline.sample_end))
             keep_alive(self, signal);
     }
 }
@@ -116,31 +176,20 @@ static int32_t root_of(const tracker *self, int32_t index)
     return index;
 }
 
-/* Whether `narrow` was there before `wide` came to lie around it. */
-static bool lies_under(const track *narrow, const track *wide)
+void gpufft_tracker_merge(tracker *self, track *into, track *from)
 {
-    return narrow->steady && narrow->first_row + STEADY_ROWS <= wide->first_row &&
-           (narrow->covered_row >= wide->first_row ||
-            3 * band_width(narrow->core) < band_width(wide->core));
-}
-
-static void merge(track *into, int32_t into_index, track *from)
-{
-    gpufft_outline_add(&into->outline, &from->outline);
-    into->first_row = from->first_row < into->first_row ? from->first_row : into->first_row;
-    into->continued = into->continued || from->continued;
-    from->merged_into = into_index;
-    from->dropped = true;
+    gpufft_track_merge(into, from, &self->spare_cells);
+    from->merged_into = (int32_t)(into - self->tracks);
 }
 
 static void claim(tracker *self, int32_t index, run *next)
 {
     const int32_t mine = root_of(self, index);
     const int32_t theirs = next->owner < 0 ? mine : root_of(self, next->owner);
-    if (mine == theirs || lies_under(&self->tracks[mine], &self->tracks[theirs]))
+    if (mine == theirs || gpufft_lies_under(&self->tracks[mine], &self->tracks[theirs]))
         next->owner = mine;
-    else if (!lies_under(&self->tracks[theirs], &self->tracks[mine]))
-        merge(&self->tracks[theirs], theirs, &self->tracks[mine]);
+    else if (!gpufft_lies_under(&self->tracks[theirs], &self->tracks[mine]))
+        gpufft_tracker_merge(self, &self->tracks[theirs], &self->tracks[mine]);
 }
 
 /* Under a wide signal's many bins, noise alone would often pass the lower threshold. */
@@ -164,10 +213,10 @@ static void each_contact(tracker *self, int32_t gap, void (*visit)(tracker *, in
             continue;
         const bool covered = signal->covered_row == self->row_number;
         const band reach = band_widen(signal->core, gap);
-        size_t i = first_reaching(&self->runs->core, sizeof(run), self->run_count, reach.lo);
-        for (; i < self->run_count && self->runs[i].core.lo <= reach.hi; i++)
-            if (!covered || band_distance(self->runs[i].core, signal->cover) > 0)
-                visit(self, (int32_t)index, &self->runs[i]);
+        for (run *next = gpufft_tracker_run_from(self, reach.lo);
+             next < self->runs + self->run_count && next->core.lo <= reach.hi; next++)
+            if (!covered || band_distance(next->core, signal->cover) > 0)
+                visit(self, (int32_t)index, next);
     }
 }
 
@@ -184,7 +233,8 @@ static void absorb_dip(tracker *self, int32_t index, run *next)
     if (next->owner >= 0 || next->peak * DISTINCT >= signal->level ||
         self->row_number - signal->seen_row > FADE_ROWS)
         return;
-    if (next->starts)
+    if (next->starts && self->row_number > signal->firm_until &&
+        next->peak > signal->level * self->fade)
         keep_alive(self, signal);
     next->skirt = true;
 }
@@ -198,18 +248,14 @@ static track *open_track(tracker *self, const cells *levels, const run *first)
                       .level = first->peak,
                       .stretch_width = (float)band_width(first->stretch),
                       .group = levels->group,
+                      .left_level = around(self, self->falls, self->row_number - FADE_ROWS).level,
+                      .keying = {.train = ++self->trains, .risen_row = self->row_number},
                       .merged_into = (int32_t)self->count++};
+    for (size_t i = self->count - 1; i > 0 && self->count <= CROWD; i--)
+        if (gpufft_keying_follow(signal, &self->tracks[i - 1], levels))
+            break;
     keep_alive(self, signal);
     return signal;
-}
-
-static outline outline_of_run(const tracker *self, const cells *levels, const run *next,
-                              band within)
-{
-    outline shape = gpufft_outline_of(levels, within, self->row.sample_start, row_end(self));
-    if (next->sidelobe)
-        shape.evidence = -shape.evidence;
-    return shape;
 }
 
 /* What suddenly spreads around a steady signal's peak is a click, or the edge of another. */
@@ -221,137 +267,125 @@ static band own_part(const track *signal, const cells *levels, const run *next)
                                                                               : next->extent;
 }
 
-static void take_run(tracker *self, const cells *levels, const run *next)
+static void take_run(tracker *self, const cells *levels, const run *next, track *signal)
 {
-    if (next->owner < 0 && self->count == self->capacity) {
-        const track alone = {.outline = outline_of_run(self, levels, next, next->extent)};
-        self->finish(self->context, &alone, false);
-        return;
-    }
-    track *signal = next->owner < 0 ? open_track(self, levels, next)
-                                    : &self->tracks[root_of(self, next->owner)];
-    const outline shape = outline_of_run(self, levels, next, own_part(signal, levels, next));
-    if (is_sure(signal, next))
+    const band own = own_part(signal, levels, next);
+    if (is_sure(signal, next)) {
+        const outline shape = gpufft_outline_of(levels, own, self->row.sample_start, row_end(self));
         gather(self, signal, &shape);
-    else
-        keep_alive(self, signal);
-    const bool first = signal->next_level == 0;
-    signal->next_core = first ? next->core : band_join(signal->next_core, next->core);
-    signal->next_extent = first ? next->extent : band_join(signal->next_extent, next->extent);
-    if (next->peak > signal->next_level) {
-        signal->next_level = next->peak;
-        signal->next_stretch_width = band_width(next->stretch);
-        signal->fading =
-            higher(next->peak, signal->level) * levels->fade < levels->hold[next->peak_bin];
-    }
-}
-
-/* Moves `from` out to `to` at once, but inwards only part of the way. */
-static band shrink_towards(band from, band to)
-{
-    const band both = band_join(from, to);
-    return (band){both.lo + (to.lo - both.lo + 3) / 4, both.hi - (both.hi - to.hi + 3) / 4};
-}
-
-static void update(const tracker *self, track *signal)
-{
-    if (signal->next_level == 0)
-        return;
-    signal->core =
-        signal->fading ? shrink_towards(signal->core, signal->next_core) : signal->next_core;
-    signal->level = higher(signal->next_level, 0.7F * signal->level);
-    const float width =
-        higher((float)band_width(signal->next_extent), (float)signal->next_stretch_width);
-    if (signal->steady) {
-        /* It widens slowly, or one odd row would let it take every later burst for its own. */
-        const band room = band_widen(signal->extent, band_width(signal->extent) / 8 + 1);
-        signal->extent = band_join(band_meet(signal->next_extent, room), signal->core);
-        signal->stretch_width +=
-            (lower(width, 2 * signal->stretch_width) - signal->stretch_width) / 4;
     } else {
-        signal->extent = band_join(signal->next_extent, signal->core);
-        signal->stretch_width = width;
+        keep_alive(self, signal);
     }
-    signal->steady = signal->steady || self->row_number - signal->first_row + 1 >= STEADY_ROWS;
-    signal->next_level = 0;
+    gpufft_energy_add(&signal->energy, &self->spare_cells,
+                      band_meet(band_widen(own, 1), (band){0, self->bins - 1}), levels);
+    gpufft_track_take(signal, next);
 }
 
-static bool near_rows(uint64_t a, uint64_t b)
+/* With no room for its track, a run is an event by itself. */
+static void place_run(tracker *self, const cells *levels, const run *next)
 {
-    return a <= b + STEADY_ROWS - 1 && b <= a + STEADY_ROWS - 1;
+    if (next->owner >= 0) {
+        take_run(self, levels, next, &self->tracks[root_of(self, next->owner)]);
+    } else if (self->count < self->capacity) {
+        take_run(self, levels, next, open_track(self, levels, next));
+    } else {
+        track alone = {0};
+        take_run(self, levels, next, &alone);
+        gpufft_tracker_tell(self, &alone, NEWS_END);
+        gpufft_energy_clear(&alone.energy, &self->spare_cells);
+    }
 }
 
-/* Whether `brief` is no more than what `strong` splattered as it started or ended. */
-static bool is_click_of(const track *brief, const track *strong)
+static void note_switching(switching *strongest, float level, int32_t bin)
 {
-    return !brief->steady && strong->outline.peak > 10 * brief->outline.peak &&
-           (near_rows(brief->seen_row, strong->first_row) ||
-            near_rows(brief->first_row, strong->seen_row)) &&
-           brief->outline.peak <
-               10 * brief->outline.noise +
-                   gpufft_splatter(strong, band_distance(outline_edges(&brief->outline),
-                                                         outline_edges(&strong->outline)));
+    if (level > strongest->level)
+        *strongest = (switching){level, bin};
 }
 
-/* Whether `signal` never came out from under `cover`, and so was only the way that it began. */
-static bool is_preamble_of(const track *signal, const track *cover)
+static void end_row(tracker *self, track *signal, const cells *levels)
 {
-    return signal->covered_row >= cover->first_row && signal->first_row < cover->first_row &&
-           near_rows(signal->covered_row, signal->live_row) &&
-           signal->covered_row <= cover->live_row && !is_click_of(cover, signal) &&
-           band_distance(signal->core, outline_edges(&cover->outline)) == 0;
+    const size_t now = self->row_number % SWITCH_ROWS;
+    const float peak = signal->next_level;
+    if (peak > CLEARLY * signal->last_peak)
+        note_switching(&self->rises[now], peak, signal->next_run.peak_bin);
+    else if (signal->last_peak > CLEARLY * peak)
+        note_switching(&self->falls[now], signal->last_peak, signal->outline.peak_bin);
+    if (may_go_on(self, signal) &&
+        gpufft_keying_note(signal, signal->next_total, self->row_number, levels))
+        for (track *other = self->tracks; other < self->tracks + self->count; other++)
+            if (other != signal && !other->dropped && other->keying.train == signal->keying.train)
+                gpufft_tracker_merge(self, signal, other);
+    if (peak > 0)
+        gpufft_track_update(signal, levels, self->row_number);
+    signal->last_peak = peak;
+    signal->next_level = signal->next_total = 0;
+    signal->next_held = 0;
 }
 
-static bool is_glimpse(const track *signal)
+/* Its first rows tell a signal from a click, and show what it came with. */
+static void announce(tracker *self, track *signal)
 {
-    return !signal->steady && signal->outline.peak < CLEARLY * signal->outline.start;
-}
-
-/* A short, wide pulse near the threshold crosses it only here and there. */
-static bool are_one_pulse(const tracker *self, const track *a, const track *b)
-{
-    return a != b && is_glimpse(a) && is_glimpse(b) && a->first_row <= b->seen_row &&
-           b->first_row <= a->seen_row &&
-           band_distance(outline_edges(&a->outline), outline_edges(&b->outline)) <= self->bins / 8;
+    if (self->row_number - signal->first_row <= 2)
+        signal->rise = around(self, self->rises, signal->first_row);
+    if (!signal->announced && signal->steady && signal->seen_row == self->row_number &&
+        !is_caused(self, signal, signal->rise))
+        gpufft_tracker_tell(self, signal, NEWS_ONSET);
 }
 
 /* Gives a track that has ended to the one that it is a part of, if there is one. */
 static void settle(tracker *self, track *signal, bool cut_off)
 {
     const bool covered = signal->covered_row && near_rows(signal->covered_row, signal->live_row);
-    if (signal->outline.peak == 0)
-        signal->dropped = true;
-    if (signal->settled || (signal->steady && !covered) || self->count > CROWD)
+    if (signal->settled || signal->dropped)
         return;
     signal->settled = true;
-    for (size_t i = 0; i < self->count && !signal->dropped; i++) {
-        track *other = &self->tracks[i];
+    signal->dropped =
+        signal->outline.peak == 0 || is_caused(self, signal, cut_off ? signal->rise : signal->fall);
+    if ((signal->seen_row - signal->first_row >= SCRAP_ROWS && !covered) || self->count > CROWD)
+        return;
+    for (track *other = self->tracks; other < self->tracks + self->count && !signal->dropped;
+         other++) {
         if (other->dropped || other->outline.peak == 0)
             continue;
-        if (is_click_of(signal, other))
+        if (gpufft_is_click_of(signal, other))
             signal->dropped = true;
-        else if ((!cut_off && is_preamble_of(signal, other)) || are_one_pulse(self, signal, other))
-            merge(other, (int32_t)i, signal);
+        else if ((!cut_off && gpufft_is_preamble_of(signal, other)) ||
+                 gpufft_is_scrap_of(signal, other) ||
+                 gpufft_are_one_pulse(signal, other, self->bins))
+            gpufft_tracker_merge(self, other, signal);
     }
 }
 
-static bool is_gone(const tracker *self, const track *signal, uint64_t rows)
+static bool is_gone(const tracker *self, const track *signal, uint64_t more_rows)
 {
-    return self->row_number - signal->live_row > rows && !within_gap(self, signal);
+    const uint64_t rows = signal->keying.keyed ? gpufft_keying_reach(&signal->keying) : FADE_ROWS;
+    return self->row_number - signal->live_row > rows + more_rows && !within_gap(self, signal);
+}
+
+static uint64_t lingers_for(const tracker *self, const track *signal)
+{
+    if (signal->keying.keyed || !gpufft_is_pulse(signal, self->bins))
+        return LINGER_ROWS;
+    const bool waits = signal->keying.followed && gpufft_keying_is_open(&signal->keying);
+    return waits ? TRAIN_ROWS : KEYING_ROWS - FADE_ROWS;
 }
 
 static void retire(tracker *self, bool all)
 {
-    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++)
-        if (all || is_gone(self, signal, FADE_ROWS))
+    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
+        if (self->row_number - signal->seen_row <= 2)
+            signal->fall = around(self, self->falls, signal->seen_row);
+        if (all || is_gone(self, signal, 0))
             settle(self, signal, signal->live_row == self->row_number);
-
+    }
     size_t kept = 0;
     for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
-        if (signal->dropped)
-            continue;
-        if (all || is_gone(self, signal, FADE_ROWS + LINGER_ROWS)) {
-            self->finish(self->context, signal, false);
+        const bool over =
+            all || (signal->settled && is_gone(self, signal, lingers_for(self, signal)));
+        if (over && !signal->dropped)
+            gpufft_tracker_tell(self, signal, NEWS_END);
+        if (over || signal->dropped) {
+            gpufft_energy_clear(&signal->energy, &self->spare_cells);
             continue;
         }
         signal->merged_into = (int32_t)kept;
@@ -362,36 +396,91 @@ static void retire(tracker *self, bool all)
     self->count = kept;
 }
 
-void gpufft_tracker_expect(tracker *self, const cells *background, const gpufft_row *first)
+track *gpufft_tracker_find(const tracker *self, band core, int32_t gap, float level)
 {
-    const size_t stretches = gpufft_find_stretches(background, self->stretches);
-    const size_t runs = gpufft_find_runs(background, self->stretches, stretches, self->runs);
-    self->row = *first;
-    self->row_number += STEADY_ROWS;
-    for (size_t i = 0; i < runs && self->count < self->capacity; i++) {
-        if (!self->runs[i].starts)
-            continue;
-        track *signal = open_track(self, background, &self->runs[i]);
-        signal->first_row -= STEADY_ROWS;
-        signal->outline.sample_end = first->sample_start;
-        signal->steady = signal->fading = true;
+    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
+        const float peak = signal->outline.peak;
+        const bool alike =
+            peak < 10 * level && level < 10 * peak &&
+            (band_width(signal->core) <= 3 * band_width(core) ||
+             band_holds(core, (band){signal->outline.peak_bin, signal->outline.peak_bin}));
+        if (may_go_on(self, signal) && band_distance(signal->core, core) <= gap &&
+            (alike || level == 0))
+            return signal;
     }
+    return NULL;
 }
 
-void gpufft_tracker_step(tracker *self, const cells *levels, const gpufft_row *row)
+size_t gpufft_tracker_list_young(const tracker *self, double age_s, band *bands)
 {
+    size_t count = 0;
+    for (const track *signal = self->tracks; signal < self->tracks + self->count; signal++)
+        if (may_go_on(self, signal) && !signal->continued && count <= (size_t)self->bins / 2 &&
+            seconds_since(self, signal->outline.sample_start) < age_s)
+            bands[count++] = band_meet(band_widen(signal->extent, 2), (band){0, self->bins - 1});
+    return count;
+}
+
+track gpufft_tracker_release(tracker *self, track *signal)
+{
+    const outline *shape = &signal->outline;
+    track given = *signal;
+    given.energy.rows =
+        (double)(shape->sample_end - shape->sample_start) / (double)self->row.sample_step;
+    signal->energy = (energy){0};
+    signal->dropped = true;
+    return given;
+}
+
+bool gpufft_tracker_adopt(tracker *self, track *signal)
+{
+    if (self->count == self->capacity)
+        return false;
+    gpufft_track_leave_background(signal, self->row.sample_step);
+    signal->seen_row = signal->live_row = self->row_number - 1;
+    signal->live_until = self->row.sample_start;
+    signal->merged_into = (int32_t)self->count;
+    self->tracks[self->count++] = *signal;
+    signal->energy = (energy){0};
+    return true;
+}
+
+void gpufft_tracker_turn_to(tracker *self, const gpufft_row *row)
+{
+    self->last_end = row_end(self);
     self->row = *row;
+    self->run_count = 0;
     self->row_number++;
+    self->rises[self->row_number % SWITCH_ROWS] = self->falls[self->row_number % SWITCH_ROWS] =
+        (switching){0};
+}
+
+bool gpufft_tracker_look(tracker *self, const cells *levels)
+{
     const size_t stretches = gpufft_find_stretches(levels, self->stretches);
     find_covered(self, levels, stretches);
     self->run_count = gpufft_find_runs(levels, self->stretches, stretches, self->runs);
-    each_contact(self, levels->gap + 1, link_run);
-    each_contact(self, levels->gap + 1, absorb_dip);
+    return self->run_count > 0;
+}
+
+void gpufft_tracker_step(tracker *self, const cells *levels)
+{
+    if (self->run_count > 0) {
+        self->fade = levels->fade;
+        each_contact(self, levels->gap + 1, link_run);
+        each_contact(self, levels->gap + 1, absorb_dip);
+    }
     for (const run *next = self->runs; next < self->runs + self->run_count; next++)
         if (next->owner >= 0 || (next->starts && !next->skirt))
-            take_run(self, levels, next);
-    for (size_t i = 0; i < self->count; i++)
-        update(self, &self->tracks[i]);
+            place_run(self, levels, next);
+    if (self->count == 0)
+        return;
+    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++)
+        if (!signal->dropped)
+            end_row(self, signal, levels);
+    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++)
+        if (!signal->dropped)
+            announce(self, signal);
     retire(self, false);
 }
 

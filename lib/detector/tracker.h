@@ -5,18 +5,24 @@
 /*
  * Joins each row's runs to those before. Joining all cells that touch would not do: one carrier
  * would tie every burst that crosses it into a single event, and so would the click with which a
- * strong burst starts. So runs join by their cores and at like levels, and a steady signal that is
- * there both before and after a wider or stronger one stays apart from it.
+ * strong burst starts. So runs join by their cores and at like levels, and a signal that is there
+ * both before and after a wider or stronger one stays apart from it.
+ *
+ * For each row: turn_to, look if it has any known tile, and step.
  */
 
 #include "detector/track.h"
 
-#include <gpufft/row.h>
+#include <gpufft/detector.h>
+
+/** The rows for which the strongest switching is remembered. */
+#define SWITCH_ROWS 16
+
+typedef enum { NEWS_ONSET, NEWS_PIECE, NEWS_END } news;
 
 typedef struct {
-    double max_gap_s;
-    double max_duration_s;
-    void (*finish)(void *context, const track *signal, bool unfinished);
+    const gpufft_detector_config *config;
+    void (*tell)(void *context, const track *signal, news kind);
     void *context;
 
     int32_t bins;
@@ -26,21 +32,56 @@ typedef struct {
     track *tracks;
     size_t count;
     size_t capacity;
+    size_t spare_cells;  /**< For the tracks' energies. */
     uint64_t row_number; /**< From 1. */
+    uint64_t trains;
+    float fade; /**< As in cells. */
     gpufft_row row;
+    uint64_t last_end;            /**< Of the row before. */
+    switching rises[SWITCH_ROWS]; /**< By row number, as the next. */
+    switching falls[SWITCH_ROWS];
 } tracker;
 
-/** Takes the first four fields as given. */
-gpufft_status gpufft_tracker_init(tracker *self, size_t bins);
+/** Takes the first three fields as given. */
+gpufft_status gpufft_tracker_init(tracker *self);
 void gpufft_tracker_free(tracker *self);
 
-/** Takes what `background` shows for steady signals, about to appear in the row `first`. */
-void gpufft_tracker_expect(tracker *self, const cells *background, const gpufft_row *first);
+void gpufft_tracker_turn_to(tracker *self, const gpufft_row *row);
 
-/** Overwrites levels. Finishes the tracks that have been gone for some rows. */
-void gpufft_tracker_step(tracker *self, const cells *levels, const gpufft_row *row);
+/** Finds the runs, and overwrites levels. False if there are none. */
+bool gpufft_tracker_look(tracker *self, const cells *levels);
+
+/** Adds the runs to the tracks, and finishes those that have been gone for some rows. */
+void gpufft_tracker_step(tracker *self, const cells *levels);
 
 /** Finishes every track. */
 void gpufft_tracker_flush(tracker *self);
+
+/** The first run whose core reaches `bin`, or the end of the runs. */
+run *gpufft_tracker_run_from(const tracker *self, int32_t bin);
+
+/** Whether a piece that began at this sample has lasted for max_duration_s. */
+bool gpufft_tracker_is_due(const tracker *self, uint64_t sample_start);
+
+/** Passes news on, unless the signal is too short. Its onset always comes first, and once. */
+void gpufft_tracker_tell(const tracker *self, track *signal, news kind);
+
+/**
+ * A track that goes on within `gap` of `core`, or NULL. Unless `level` is 0, it must be within 10
+ * dB of that, and have its peak there or not be far wider.
+ */
+track *gpufft_tracker_find(const tracker *self, band core, int32_t gap, float level);
+
+/** Writes the bins of the tracks that are younger than this, at most bins / 2 + 1 of them. */
+size_t gpufft_tracker_list_young(const tracker *self, double age_s, band *bands);
+
+/** Gives one of its tracks away. */
+track gpufft_tracker_release(tracker *self, track *signal);
+
+/** Takes a track over, as one of the last row. False if there is no room. */
+bool gpufft_tracker_adopt(tracker *self, track *signal);
+
+/** Makes `from` a part of `into`. */
+void gpufft_tracker_merge(tracker *self, track *into, track *from);
 
 #endif

@@ -108,6 +108,10 @@ void gpufft_text_put_event(sigmf_text *text, const gpufft_event *event, const ch
     gpufft_text_put_number(text, "gpufft:peak_freq_hz", event->peak_freq_hz);
     gpufft_text_put_number(text, "gpufft:level", event->level);
     gpufft_text_put_number(text, "gpufft:snr_db", event->snr_db);
+    if (event->occupied_bandwidth_hz > 0) {
+        gpufft_text_put_number(text, "gpufft:occupied_bandwidth_hz", event->occupied_bandwidth_hz);
+        gpufft_text_put_number(text, "gpufft:power", event->power);
+    }
     if (unit)
         put_string(text, "gpufft:unit", unit);
     if (event->unfinished)

@@ -89,16 +89,28 @@ gpufft_status gpufft_feed_end_row(gpufft_monitor *monitor)
     return GPUFFT_OK;
 }
 
-void gpufft_feed_give_held_row(gpufft_monitor *monitor, gpufft_outlet *outlet)
+typedef struct {
+    float *traces[GPUFFT_MAX_TRACES];
+} row_place;
+
+static row_place place_of(const gpufft_monitor *monitor, const gpufft_outlet *outlet, size_t more)
+{
+    row_place place = {{NULL}};
+    for (size_t i = 0; i < monitor->reducer.trace_count; i++)
+        place.traces[i] =
+            outlet->output->traces[i] + (outlet->produced + more) * monitor->reducer.row_bins;
+    return place;
+}
+
+gpufft_status gpufft_feed_give_held_row(gpufft_monitor *monitor, gpufft_outlet *outlet)
 {
     if (!monitor->at.holding || !gpufft_outlet_has_room(outlet))
-        return;
-    const size_t bins = monitor->reducer.row_bins;
-    for (size_t i = 0; i < monitor->reducer.trace_count; i++)
-        memcpy(outlet->output->traces[i] + outlet->produced * bins, monitor->held_traces[i],
-               bins * sizeof(float));
+        return GPUFFT_OK;
+    const row_place to = place_of(monitor, outlet, 0);
+    TRY(gpufft_reducer_copy_row(&monitor->reducer, to.traces, monitor->held_traces));
     outlet->output->rows[outlet->produced++] = monitor->at.held;
     monitor->at.holding = false;
+    return GPUFFT_OK;
 }
 
 static gpufft_status break_into(gpufft_monitor *monitor, const gpufft_timeline *next)
@@ -181,12 +193,9 @@ static gpufft_status reduce(gpufft_monitor *monitor, gpufft_feed *feed, size_t *
 {
     gpufft_reducer *reducer = &monitor->reducer;
     const gpufft_monitor_output *output = outlet->output;
-    const size_t bins = reducer->row_bins;
-    float *traces[GPUFFT_MAX_TRACES] = {NULL};
-    for (size_t i = 0; i < reducer->trace_count; i++)
-        traces[i] = output->traces[i] + outlet->produced * bins;
+    const row_place first = place_of(monitor, outlet, 0);
     gpufft_progress done = {0};
-    TRY(gpufft_reducer_process(reducer, feed->samples, *count, traces,
+    TRY(gpufft_reducer_process(reducer, feed->samples, *count, first.traces,
                                output->capacity - outlet->produced, &done));
 
     size_t kept = 0;
@@ -194,8 +203,11 @@ static gpufft_status reduce(gpufft_monitor *monitor, gpufft_feed *feed, size_t *
         time_row(monitor, feed);
         if (!describe_row(monitor, row, reducer->average, &output->rows[outlet->produced + kept]))
             continue;
-        for (size_t i = 0; i < reducer->trace_count && kept < row; i++)
-            memcpy(traces[i] + kept * bins, traces[i] + row * bins, bins * sizeof(float));
+        if (kept < row) {
+            const row_place to = place_of(monitor, outlet, kept),
+                            from = place_of(monitor, outlet, row);
+            TRY(gpufft_reducer_copy_row(reducer, to.traces, from.traces));
+        }
         kept++;
     }
     if (reducer->open_frames > 0)
@@ -210,7 +222,7 @@ gpufft_status gpufft_feed_run(gpufft_monitor *monitor, gpufft_feed *feed, gpufft
     gpufft_position *at = &monitor->at;
     while (feed->count > 0) {
         TRY(gpufft_feed_obey(monitor, feed));
-        gpufft_feed_give_held_row(monitor, outlet);
+        TRY(gpufft_feed_give_held_row(monitor, outlet));
         size_t count = unbroken_samples(monitor, feed);
         if (at->settling > 0) {
             count = min_size(count, at->settling);

@@ -36,7 +36,7 @@ gpufft_row gpufft_feed_axis(const gpufft_monitor *monitor);
 /** Ends the open row, if there is one, and holds it. */
 gpufft_status gpufft_feed_end_row(gpufft_monitor *monitor);
 
-void gpufft_feed_give_held_row(gpufft_monitor *monitor, gpufft_outlet *outlet);
+gpufft_status gpufft_feed_give_held_row(gpufft_monitor *monitor, gpufft_outlet *outlet);
 
 /** A break before the reducer's next sample. */
 gpufft_status gpufft_feed_break(gpufft_monitor *monitor, const gpufft_change *change);

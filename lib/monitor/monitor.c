@@ -194,7 +194,7 @@ static gpufft_status process(gpufft_monitor *monitor, gpufft_feed input,
         gpufft_timeline_date(&monitor->timeline, 0, gpufft_time_now(), GPUFFT_DATED_BY_HOST);
 
     gpufft_outlet outlet = {output, 0};
-    gpufft_feed_give_held_row(monitor, &outlet);
+    TRY(gpufft_feed_give_held_row(monitor, &outlet));
     TRY(monitor->detect_stalls ? gpufft_stalls_run(monitor, &input, &outlet)
                                : gpufft_feed_run(monitor, &input, &outlet));
     monitor->gave_rows = outlet.produced > 0;
@@ -216,7 +216,7 @@ static gpufft_status flush(gpufft_monitor *monitor, const gpufft_monitor_output 
     TRY(gpufft_stalls_flush(monitor, &outlet));
     if (gpufft_stalls_kept(monitor) == 0)
         TRY(gpufft_feed_end_row(monitor));
-    gpufft_feed_give_held_row(monitor, &outlet);
+    TRY(gpufft_feed_give_held_row(monitor, &outlet));
     *produced = outlet.produced;
     return GPUFFT_OK;
 }

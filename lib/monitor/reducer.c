@@ -229,6 +229,35 @@ gpufft_status gpufft_reducer_process(gpufft_reducer *reducer, const void *sample
     return GPUFFT_OK;
 }
 
+typedef struct {
+    const gpufft_reducer *reducer;
+    float *const *from;
+} row_copy;
+
+static gpufft_status copy_traces(void *context, const gpufft_chunk *chunk)
+{
+    const row_copy *copy = context;
+    const size_t bytes = copy->reducer->row_bins * sizeof(float);
+    for (size_t i = 0; i < copy->reducer->trace_count; i++) {
+        gpufft_route from;
+        TRY(gpufft_route_find(&from, copy->reducer->framer.device, copy->from[i], bytes));
+        TRY(chunk->backend->copy(chunk->queue, chunk->output[i],
+                                 from.device ? from.device : from.host, bytes));
+    }
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_reducer_copy_row(gpufft_reducer *reducer, float *const *to, float *const *from)
+{
+    row_copy copy = {reducer, from};
+    gpufft_job job = {.frames = 1, .finish = copy_traces, .context = &copy};
+    for (size_t i = 0; i < reducer->trace_count; i++) {
+        job.output[i] = to[i];
+        job.item_bytes[i] = reducer->row_bins * sizeof(float);
+    }
+    return gpufft_pipeline_run(reducer->framer.pipeline, &job);
+}
+
 gpufft_status gpufft_reducer_end_row(gpufft_reducer *reducer, float *const *traces)
 {
     gpufft_job job = {.frames = 1, .finish = merge_nothing};

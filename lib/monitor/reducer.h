@@ -45,4 +45,8 @@ gpufft_status gpufft_reducer_process(gpufft_reducer *reducer, const void *sample
 /** Ends the open row, which holds a frame, and writes it. */
 gpufft_status gpufft_reducer_end_row(gpufft_reducer *reducer, float *const *traces);
 
+/** Copies one row of each trace, and waits. Either end may be in a ring that has a mirror. */
+gpufft_status gpufft_reducer_copy_row(gpufft_reducer *reducer, float *const *to,
+                                      float *const *from);
+
 #endif

@@ -1,16 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "monitor/row_input.h"
 
+#include "backends/screening.h"
 #include "base/error.h"
 #include "base/vectorized.h"
 
 #include <gpufft/stream.h>
 
 #include <math.h>
-#include <string.h>
-
-/* Leaves room to add and scale levels without overflow. */
-#define MOST_POWER 1e30F
 
 gpufft_status gpufft_require_bins(size_t bins)
 {
@@ -42,42 +39,16 @@ bool gpufft_same_axis(const gpufft_row *a, const gpufft_row *b)
            a->unit == b->unit;
 }
 
-/* 10^(db/10) to 5e-6, in a form that compilers vectorise: powf would take most of a row's time. */
-static inline float from_db(float db)
+VECTORIZED static void convert(float *restrict power, const float *restrict levels, size_t count,
+                               bool db)
 {
-    const float octaves = db * 0.33219281F;
-    const int32_t exponent = (int32_t)(octaves + 127.5F);
-    const float x = (octaves - (float)(exponent - 127)) * 0.69314718F;
-    const int32_t bits = exponent << 23;
-    float scale = 0;
-    memcpy(&scale, &bits, sizeof scale);
-    return scale * (1 + x * (1 + x * (0.5F + x * (1 / 6.0F + x * (1 / 24.0F + x * (1 / 120.0F))))));
-}
-
-VECTORIZED static void from_decibels(float *restrict power, const float *restrict levels,
-                                     size_t count)
-{
-    /* As one loop, the clamps would keep it scalar. The exponent of -382 dB has no bits set. */
-    for (size_t k = 0; k < count; k++)
-        power[k] = lower(levels[k] > GPUFFT_FLOOR_DB ? levels[k] : -382.0F, -GPUFFT_FLOOR_DB);
-    for (size_t k = 0; k < count; k++)
-        power[k] = from_db(power[k]);
-}
-
-VECTORIZED static void from_linear(float *restrict power, const float *restrict levels,
-                                   size_t count)
-{
-    for (size_t k = 0; k < count; k++)
-        power[k] = lower(levels[k] > LEAST_POWER ? levels[k] : 0, MOST_POWER);
+    gpufft_levels_to_power(power, levels, count, db);
 }
 
 void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
                      gpufft_unit unit)
 {
-    if (gpufft_unit_is_db(unit))
-        from_decibels(power, levels, count);
-    else
-        from_linear(power, levels, count);
+    convert(power, levels, count, gpufft_unit_is_db(unit));
 }
 
 double gpufft_to_level(double power, gpufft_unit unit)
@@ -85,6 +56,12 @@ double gpufft_to_level(double power, gpufft_unit unit)
     if (!gpufft_unit_is_db(unit))
         return power;
     return power > LEAST_POWER ? 10 * log10(power) : GPUFFT_FLOOR_DB;
+}
+
+double gpufft_band_power(double sum, const gpufft_row *row)
+{
+    const double noise_hz = gpufft_unit_is_density(row->unit) ? 1 : row->rbw_hz;
+    return gpufft_to_level(sum * row->bin_hz / noise_hz, row->unit);
 }
 
 gpufft_time gpufft_row_time(row_clock *clock, const gpufft_row *row)

@@ -35,6 +35,9 @@ void gpufft_to_power(float *restrict power, const float *restrict levels, size_t
 /** Linear power in `unit`. */
 double gpufft_to_level(double power, gpufft_unit unit);
 
+/** The power in a band whose cells of linear power add up to `sum`: dBFS, or linear. */
+double gpufft_band_power(double sum, const gpufft_row *row);
+
 /** Times rows that have no time, which no monitor gives. Starts zeroed. */
 typedef struct {
     gpufft_time time;

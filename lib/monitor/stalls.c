@@ -93,7 +93,7 @@ static gpufft_status review(gpufft_monitor *monitor, bool ended, gpufft_outlet *
         kept->leaving = true;
     if (kept->leaving)
         TRY(send_on(monitor, outlet));
-    gpufft_feed_give_held_row(monitor, outlet);
+    TRY(gpufft_feed_give_held_row(monitor, outlet));
     return GPUFFT_OK;
 }
 

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # First sample, length, lower, upper and peak frequency, level, SNR, and the time or NaN.
-_Event = tuple[int, int, float, float, float, float, float, float]
+_Event = tuple[int, int, float, float, float, float, float, float, float, float]
 
 # Of gpufft_encoding: number, bits, is_complex, big_endian, zero, full_scale, channels and channel.
 _Encoding = tuple[int, int, bool, bool, float, float, int, int]
@@ -109,13 +109,13 @@ class Monitor:
     def spoiled_frames(self) -> int: ...
 
 class Detector:
-    def __init__(
-        self, bins: int, max_peaks: int, max_gap_s: float = 0, max_duration_s: float = ...
-    ) -> None: ...
+    def __init__(self, bins: int, **config: object) -> None: ...
     def process(self, rows: Rows) -> None: ...
     def flush(self) -> None: ...
     def take_events(self) -> list[tuple[_Event, bool]]:
         """Each with whether it is unfinished."""
+    def take_readings(self) -> list[tuple[int, int, int, float, float]]:
+        """First sample, samples, the channel's index, power and occupancy."""
     @property
     def peaks(self) -> list[tuple[float, float]]:
         """Frequency and level."""

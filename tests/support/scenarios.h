@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "check.h"
+#include "made_rows.h"
 
 enum { SCENARIO_SAMPLES = 9000, SCENARIO_FLOATS = 8 * SCENARIO_SAMPLES, SCENARIO_SIZE = 250 };
 
@@ -217,14 +218,39 @@ static inline gpufft_status play_extractor(scenario *s)
     return GPUFFT_OK;
 }
 
-enum { SCENARIOS = 11, MONITOR_SCENARIO = 4 };
+static inline void note_level(void *context, const gpufft_event *event)
+{
+    scenario *s = context;
+    s->output[s->written++] = (float)event->level;
+}
+
+/* The magnitudes of the noise stand for rows, and a low mask makes events of the highest. */
+static inline gpufft_status play_detector(scenario *s)
+{
+    enum { BINS = 100, ROWS = 2 * SCENARIO_SAMPLES / BINS };
+    const gpufft_detector_config config = {.bins = BINS,
+                                           .mask = {(float[]){0.99F}, 1},
+                                           .floor_time_s = 0.002,
+                                           .on_event = note_level,
+                                           .context = s,
+                                           .device = s->device};
+    TRY(gpufft_detector_create((gpufft_detector **)&s->object, &config));
+    gpufft_row rows[ROWS];
+    for (size_t i = 0; i < ROWS; i++)
+        rows[i] = made_row(BINS, 1, i);
+    TRY(gpufft_detector_process_rows(s->object, s->input, rows, ROWS));
+    gpufft_detector_flush(s->object);
+    return GPUFFT_OK;
+}
+
+enum { SCENARIOS = 12, MONITOR_SCENARIO = 4 };
 
 static inline gpufft_status play(int which, scenario *s)
 {
     gpufft_status (*const plays[SCENARIOS])(scenario *) = {
         play_stream_fft, play_transform,     play_filter,     play_channelizer,
         play_monitor,    play_elementwise,   play_integrator, play_smoother,
-        play_selector,   play_downconverter, play_extractor};
+        play_selector,   play_downconverter, play_extractor,  play_detector};
     s->written = 0;
     s->object = NULL;
     const gpufft_status status = plays[which](s);
@@ -239,6 +265,7 @@ static inline gpufft_status play(int which, scenario *s)
     gpufft_selector_destroy(which == 8 ? s->object : NULL);
     gpufft_downconverter_destroy(which == 9 ? s->object : NULL);
     gpufft_extractor_destroy(which == 10 ? s->object : NULL);
+    gpufft_detector_destroy(which == 11 ? s->object : NULL);
     return status;
 }
 

@@ -151,6 +151,7 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .smooth = gpufft_cpu_smooth,
         .mix = gpufft_cpu_mix,
         .fir = gpufft_cpu_fir,
+        .screen = gpufft_cpu_screen,
     };
     return &backend;
 }

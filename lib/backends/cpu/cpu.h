@@ -84,6 +84,7 @@ gpufft_status gpufft_cpu_total(gpufft_queue queue, const gpufft_integrate *a);
 gpufft_status gpufft_cpu_smooth(gpufft_queue queue, const gpufft_smooth *a);
 gpufft_status gpufft_cpu_mix(gpufft_queue queue, const gpufft_mix *a);
 gpufft_status gpufft_cpu_fir(gpufft_queue queue, const gpufft_fir *a);
+gpufft_status gpufft_cpu_screen(gpufft_queue queue, const gpufft_screen *a);
 
 /** VOLK picks each routine on its first call, without a lock. This makes those calls. */
 void gpufft_cpu_choose_routines(void);

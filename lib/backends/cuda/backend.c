@@ -126,7 +126,7 @@ static void release(int ordinal, void *memory)
 
 static gpufft_status host_alloc(int ordinal, size_t bytes, void **memory)
 {
-    RETURN_ON(ordinal, cudaHostAlloc(memory, bytes, cudaHostAllocPortable));
+    RETURN_ON(ordinal, cudaHostAlloc(memory, bytes, cudaHostAllocPortable | cudaHostAllocMapped));
 }
 
 static void host_release(int ordinal, void *memory)
@@ -333,6 +333,11 @@ static gpufft_status fir(gpufft_queue queue, const gpufft_fir *arguments)
     RETURN_ON(queue.ordinal, gpufft_cuda_fir(queue.handle, arguments));
 }
 
+static gpufft_status screen(gpufft_queue queue, const gpufft_screen *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_screen(queue.handle, arguments));
+}
+
 static const gpufft_backend backend = {
     .name = "cuda",
     .automatic = true,
@@ -384,6 +389,7 @@ static const gpufft_backend backend = {
     .smooth = smooth,
     .mix = mix,
     .fir = fir,
+    .screen = screen,
 };
 
 static bool find_function(void *library, const char *name, void *function_address)

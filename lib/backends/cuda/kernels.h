@@ -6,6 +6,7 @@
 
 #include "backends/extraction.h"
 #include "backends/kernels.h"
+#include "backends/screening.h"
 
 #include <cuda_runtime_api.h>
 
@@ -50,6 +51,7 @@ cudaError_t gpufft_cuda_total(cudaStream_t stream, const gpufft_integrate *a);
 cudaError_t gpufft_cuda_smooth(cudaStream_t stream, const gpufft_smooth *a);
 cudaError_t gpufft_cuda_mix(cudaStream_t stream, const gpufft_mix *a);
 cudaError_t gpufft_cuda_fir(cudaStream_t stream, const gpufft_fir *a);
+cudaError_t gpufft_cuda_screen(cudaStream_t stream, const gpufft_screen *a);
 
 #ifdef __cplusplus
 }

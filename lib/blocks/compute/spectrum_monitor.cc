@@ -206,8 +206,7 @@ private:
         cadence stream{state.hop * state.average, state.hop};
         stream.gpu_ring_bytes = static_cast<size_t>(
             std::clamp(ring_bytes, smallest_gpu_ring_bytes, largest_gpu_ring_bytes));
-        /* Spoiled rows, which only floats can give, are taken out on the host. */
-        stream.writes_mirror = false;
+        /* The host must see which rows are spoiled, which only floats can be. */
         stream.returns_early = d_format != GPUFFT_FORMAT_CF32 && d_format != GPUFFT_FORMAT_F32;
         return stream;
     }

@@ -138,12 +138,23 @@ bool written_on(const buffer_sptr &ring, const std::string &device)
     return is_on(writer, device) && plan_of(writer)->stream.writes_mirror && uses_gpu(writer);
 }
 
+std::string followed_device(const block_sptr &reader, const buffer_sptr &ring)
+{
+    const auto *follower = dynamic_cast<const follows_writer *>(reader.get());
+    const block_plan *writer = plan_of(ring->link());
+    const bool follows = follower && follower->reads_on_device() && writer && writer->on_gpu &&
+                         writer->stream.does == cadence::role::computes &&
+                         writer->stream.writes_mirror && is_double_mapped(ring);
+    return follows ? writer->device_name : "";
+}
+
 size_t takers_on(const buffer_sptr &ring, const std::string &device)
 {
     size_t takers = 0;
     for (const input_port &reader : readers_of(ring))
         if (!is_view(reader.block))
-            takers += is_on(reader.block, device) && uses_gpu(reader.block);
+            takers += (is_on(reader.block, device) && uses_gpu(reader.block)) ||
+                      followed_device(reader.block, ring) == device;
         else if (reader.block->detail()->noutputs() > 0)
             takers += takers_on(reader.block->detail()->output(0), device);
     return takers;
@@ -152,8 +163,9 @@ size_t takers_on(const buffer_sptr &ring, const std::string &device)
 bool read_outside(const buffer_sptr &ring, const std::string &device)
 {
     const std::vector<input_port> readers = readers_of(ring);
-    return std::any_of(readers.begin(), readers.end(),
-                       [&](const input_port &reader) { return !is_on(reader.block, device); });
+    return std::any_of(readers.begin(), readers.end(), [&](const input_port &reader) {
+        return !is_on(reader.block, device) && followed_device(reader.block, ring) != device;
+    });
 }
 
 } // namespace gr::gpufft

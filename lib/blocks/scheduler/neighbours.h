@@ -28,6 +28,12 @@ struct planned {
     block_plan plan;
 };
 
+/** A base of the blocks that can take their input on whichever GPU computed it. */
+struct follows_writer {
+    virtual ~follows_writer() = default;
+    virtual bool reads_on_device() const { return false; }
+};
+
 /** Held around the questions below, since a starting block replaces its rings' readers. */
 std::mutex &neighbours_mutex();
 
@@ -63,6 +69,9 @@ bool uses_gpu(const block_sptr &block);
 
 /** Whether a ring's writer works on `device`, and means to give the ring a mirror there. */
 bool written_on(const buffer_sptr &ring, const std::string &device);
+
+/** The GPU on which a block that follows its writer takes a ring's items, or "" for the host. */
+std::string followed_device(const block_sptr &reader, const buffer_sptr &ring);
 
 /** The ports that take a ring's items to `device`, directly or through views. */
 size_t takers_on(const buffer_sptr &ring, const std::string &device);

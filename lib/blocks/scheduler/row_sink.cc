@@ -9,6 +9,12 @@
 
 namespace gr::gpufft
 {
+namespace
+{
+
+constexpr size_t most_batch_rows = 4096;
+
+} // namespace
 
 io_signature::sptr row_sink::input_signature(int bins)
 {
@@ -41,12 +47,25 @@ bool row_sink::drain()
     d_rows.take(tags);
     const size_t bins = ring->get_sizeof_item() / sizeof(float);
     const auto *levels = static_cast<const float *>(ring->read_pointer());
-    for (int i = d_taken; i < count; i++)
-        if (const std::optional<gpufft_row> row = d_rows.at(first + i)) {
-            for (const std::shared_ptr<row_follower> &follower : d_followers)
-                follower->follow(*row);
-            take(levels + i * bins, *row, d_rows.trace());
-        }
+    gpufft_trace trace = d_rows.trace();
+    const auto take_batch_before = [&](size_t end) {
+        if (!d_batch.empty())
+            take(levels + (end - d_batch.size()) * bins, d_batch, trace);
+        d_batch.clear();
+        trace = d_rows.trace();
+    };
+    for (int i = d_taken; i < count; i++) {
+        const std::optional<gpufft_row> row = d_rows.at(first + i);
+        if (!row || row->after_break || d_rows.trace() != trace ||
+            d_batch.size() == most_batch_rows)
+            take_batch_before(i);
+        if (!row)
+            continue;
+        for (const std::shared_ptr<row_follower> &follower : d_followers)
+            follower->follow(*row);
+        d_batch.push_back(*row);
+    }
+    take_batch_before(count);
     consume(0, count - 1);
     d_taken = 1;
     return ended;
@@ -75,6 +94,22 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
     return WORK_DONE;
 }
 
+bool row_sink::start()
+{
+    guarded([&] {
+        const buffer_sptr ring = detail()->input(0)->buffer();
+        const std::string name = followed_device(shared_from_base<gr::block>(), ring);
+        use_device(name.empty() ? "cpu" : name);
+        if (name.empty())
+            return;
+        const auto device =
+            create<handle<gpufft_device, gpufft_device_close>>(gpufft_device_open, name.c_str());
+        d_ring = create<decltype(d_ring)>(gpufft_ring_open, device.get(),
+                                          const_cast<char *>(ring->base()), bytes_of(ring));
+    });
+    return true;
+}
+
 bool row_sink::stop()
 {
     /* An interrupted flowgraph leaves rows in the ring. */
@@ -84,6 +119,7 @@ bool row_sink::stop()
     });
     consume(0, d_taken);
     d_taken = 0;
+    d_ring.reset();
     d_followers.clear();
     d_flushed = true;
     return true;

@@ -3,9 +3,11 @@
 #define GPUFFT_BLOCKS_SCHEDULER_ROW_SINK_H
 
 #include "blocks/row_tags.h"
+#include "blocks/scheduler/neighbours.h"
 #include "blocks/support.h"
 
 #include <gnuradio/io_signature.h>
+#include <gpufft/ring.h>
 
 #include <atomic>
 #include <limits>
@@ -36,12 +38,13 @@ struct row_follower {
  * The scheduler ends a sink with an empty ring, and its message neighbours, without calling it. So
  * the last row taken stays in the ring until the next one arrives or the writer is done.
  */
-class row_sink : public fallible_block
+class row_sink : public fallible_block, public follows_writer
 {
 public:
     void forecast(int noutput_items, gr_vector_int &required) override;
     int general_work(int noutput_items, gr_vector_int &available, gr_vector_const_void_star &inputs,
                      gr_vector_void_star &outputs) override;
+    bool start() override;
     bool stop() override;
 
     /** While blocks start, under neighbours_mutex(). It is let go at stop(). */
@@ -53,7 +56,13 @@ public:
 protected:
     static io_signature::sptr input_signature(int bins);
 
-    virtual void take(const float *levels, const gpufft_row &row, gpufft_trace trace) = 0;
+    /** At each start, if reads_on_device(): its C object must work there, as the rows may be
+     * nowhere else. */
+    virtual void use_device(const std::string &name) {}
+
+    /** At least one row. Only the first may follow a break. */
+    virtual void take(const float *levels, const std::vector<gpufft_row> &rows,
+                      gpufft_trace trace) = 0;
 
     /** At the stream's end and at each stop, after which more rows may follow. */
     virtual void flush() = 0;
@@ -63,6 +72,8 @@ private:
     bool drain();
 
     row_reader d_rows;
+    std::vector<gpufft_row> d_batch;
+    handle<gpufft_ring, gpufft_ring_close> d_ring; /**< Keeps the mirror after its writer ends. */
     int d_taken = 0; /**< Rows still in the ring that have been taken: 0 or 1. */
     std::vector<std::shared_ptr<row_follower>> d_followers;
     std::atomic<bool> d_flushed = false;

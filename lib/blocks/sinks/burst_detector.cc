@@ -2,6 +2,7 @@
 #include <gnuradio/gpufft/burst_detector.h>
 
 #include "blocks/scheduler/row_sink.h"
+#include "blocks/setter_mutex.h"
 #include "blocks/sinks/annotation_tunings.h"
 
 #include <gpufft/detector.h>
@@ -57,6 +58,17 @@ double positive(double value, const char *argument)
     return value;
 }
 
+using pairs = std::vector<std::pair<double, double>>;
+
+template <class Record>
+std::vector<Record> records(const pairs &list)
+{
+    std::vector<Record> converted;
+    for (const auto &[first, second] : list)
+        converted.push_back({first, second});
+    return converted;
+}
+
 class burst_detector_impl final : public burst_detector, public row_sink
 {
 public:
@@ -64,50 +76,108 @@ public:
         : gr::block("gpufft_burst_detector", input_signature(bins), io_signature::make(0, 0, 0)),
           d_options(std::move(options)), d_bins(static_cast<size_t>(bins))
     {
-        for (const auto &[center_hz, width_hz] : d_options.channels)
-            d_channels.push_back({center_hz, width_hz});
-        make_detector(GPUFFT_TRACE_MEAN);
-        for (const pmt::pmt_t &port : {d_events_port, d_peaks_port, d_channels_port})
+        make_detector();
+        for (const pmt::pmt_t &port : {d_events_port, d_peaks_port, d_channels_port, d_onsets_port})
             message_port_register_out(port);
     }
 
+    void set_false_alarm_rate(double rate) override { set(&options::false_alarm_rate, rate); }
+    void set_min_snr_db(double db) override { set(&options::min_snr_db, db); }
+    void set_hysteresis_db(double db) override { set(&options::hysteresis_db, db); }
+    void set_mask(const std::vector<float> &mask) override { set(&options::mask, mask); }
+    void set_mask_points(const pairs &points) override { set(&options::mask_points, points); }
+    void set_exclude(const pairs &ranges) override { set(&options::exclude, ranges); }
+    void set_exclude_dc_hz(double hz) override { set(&options::exclude_dc_hz, hz); }
+    void set_exclude_edge_hz(double hz) override { set(&options::exclude_edge_hz, hz); }
+    void set_channels(const pairs &channels) override { set(&options::channels, channels); }
+
 private:
-    void make_detector(gpufft_trace trace)
+    using options = burst_detector_options;
+
+    template <class Value>
+    void set(Value options::*field, const Value &value)
     {
+        const std::lock_guard<setter_mutex> guard(d_mutex);
+        options changed = d_options;
+        changed.*field = value;
+        if (!changed.mask.empty() && !changed.mask_points.empty())
+            d_options.mask.empty() ? changed.mask_points.clear() : changed.mask.clear();
+        with_config(changed, [&](const gpufft_detector_config *config) {
+            check(gpufft_detector_configure(d_detector.get(), config));
+        });
+        d_options = std::move(changed);
+    }
+
+    template <class Use>
+    void with_config(const options &given, Use use)
+    {
+        const auto channels = records<gpufft_channel>(given.channels);
+        const auto points = records<gpufft_mask_point>(given.mask_points);
+        const auto exclude = records<gpufft_range>(given.exclude);
         gpufft_detector_config config{};
         config.bins = d_bins;
-        config.trace = trace;
-        config.false_alarm_rate = positive(d_options.false_alarm_rate, "false_alarm_rate");
-        config.min_snr_db = keep_zero(d_options.min_snr_db);
-        config.mask = {d_options.mask.data(), d_options.mask.size()};
-        config.hysteresis_db = keep_zero(d_options.hysteresis_db);
-        config.max_gap_s = d_options.max_gap_s;
-        config.max_gap_hz = d_options.max_gap_hz;
-        config.min_duration_s = d_options.min_duration_s;
-        config.max_duration_s = positive(d_options.max_duration_s, "max_duration_s");
-        config.floor_time_s = positive(d_options.floor_time_s, "floor_time_s");
-        config.floor_width = positive(d_options.floor_width, "floor_width");
-        config.report_interval_s = keep_zero(d_options.report_interval_s);
-        config.max_peaks = at_least(1, d_options.max_peaks, "max_peaks");
-        config.channels = d_channels.data();
-        config.channel_count = d_channels.size();
-        config.on_event = relay<gpufft_event>;
-        config.on_report = relay<gpufft_report>;
+        config.trace = d_trace;
+        config.false_alarm_rate = positive(given.false_alarm_rate, "false_alarm_rate");
+        config.min_snr_db = keep_zero(given.min_snr_db);
+        config.mask = {given.mask.data(), given.mask.size()};
+        config.hysteresis_db = keep_zero(given.hysteresis_db);
+        config.max_gap_s = given.max_gap_s;
+        config.max_gap_hz = given.max_gap_hz;
+        config.min_duration_s = given.min_duration_s;
+        config.max_duration_s = positive(given.max_duration_s, "max_duration_s");
+        config.floor_time_s = positive(given.floor_time_s, "floor_time_s");
+        config.floor_width = positive(given.floor_width, "floor_width");
+        config.report_interval_s = keep_zero(given.report_interval_s);
+        config.max_peaks = at_least(1, given.max_peaks, "max_peaks");
+        config.channels = channels.data();
+        config.channel_count = channels.size();
+        config.on_event = relay<gpufft_event, &burst_detector_impl::publish_event>;
+        config.on_report = relay<gpufft_report, &burst_detector_impl::publish_report>;
         config.context = this;
-        d_detector = create<decltype(d_detector)>(gpufft_detector_create, &config);
-        d_trace = trace;
+        config.on_onset = relay<gpufft_event, &burst_detector_impl::publish_onset>;
+        config.mask_points = points.data();
+        config.mask_point_count = points.size();
+        config.exclude = exclude.data();
+        config.exclude_count = exclude.size();
+        config.exclude_dc_hz = given.exclude_dc_hz;
+        config.exclude_edge_hz = given.exclude_edge_hz;
+        config.device = d_device.get();
+        use(&config);
+    }
+
+    void make_detector()
+    {
+        with_config(d_options, [&](const gpufft_detector_config *config) {
+            d_detector = create<decltype(d_detector)>(gpufft_detector_create, config);
+        });
+    }
+
+    bool reads_on_device() const override { return true; }
+
+    void use_device(const std::string &name) override
+    {
+        const std::lock_guard<setter_mutex> guard(d_mutex);
+        if (name == (d_device ? gpufft_device_name(d_device.get()) : "cpu"))
+            return;
+        d_device = create<decltype(d_device)>(gpufft_device_open, name.c_str());
+        make_detector();
     }
 
     /** No exception may pass through the C layer. */
-    template <class Result>
+    template <class Result, void (burst_detector_impl::*publish)(const Result &)>
     static void relay(void *context, const Result *result)
     {
         auto *self = static_cast<burst_detector_impl *>(context);
-        self->guarded([&] { self->publish(*result); });
+        self->guarded([&] { (self->*publish)(*result); });
     }
 
-    void publish(const gpufft_event &event)
+    void publish_event(const gpufft_event &event) { publish_on(d_events_port, event); }
+    void publish_onset(const gpufft_event &event) { publish_on(d_onsets_port, event); }
+
+    void publish_on(const pmt::pmt_t &port, const gpufft_event &event)
     {
+        if (pmt::is_null(message_subscribers(port)))
+            return;
         message out(event.span);
         out.add("freq_lower_hz", event.freq_lower_hz);
         out.add("freq_upper_hz", event.freq_upper_hz);
@@ -115,10 +185,12 @@ private:
         out.add("level", event.level);
         out.add("snr_db", event.snr_db);
         out.add("unfinished", pmt::from_bool(event.unfinished));
-        message_port_pub(d_events_port, out.dictionary());
+        out.add("occupied_bandwidth_hz", event.occupied_bandwidth_hz);
+        out.add("power", event.power);
+        message_port_pub(port, out.dictionary());
     }
 
-    void publish(const gpufft_report &report)
+    void publish_report(const gpufft_report &report)
     {
         message peaks(report.span);
         peaks.add("noise_floor", report.noise_floor);
@@ -134,7 +206,8 @@ private:
         std::vector<gpufft_channel> measured;
         for (size_t i = 0; i < count; i++) {
             indices.push_back(static_cast<int32_t>(report.channels[i].index));
-            measured.push_back(d_channels[report.channels[i].index]);
+            const auto [center_hz, width_hz] = d_options.channels[report.channels[i].index];
+            measured.push_back({center_hz, width_hz});
         }
         message channels(report.span);
         channels.add("index", pmt::init_s32vector(count, indices));
@@ -145,25 +218,33 @@ private:
         message_port_pub(d_channels_port, channels.dictionary());
     }
 
-    void take(const float *levels, const gpufft_row &row, gpufft_trace trace) override
+    void take(const float *levels, const std::vector<gpufft_row> &rows, gpufft_trace trace) override
     {
+        const std::lock_guard<setter_mutex> guard(d_mutex);
         if (trace != d_trace) {
-            flush();
-            make_detector(trace);
+            gpufft_detector_flush(d_detector.get());
+            d_trace = trace;
+            make_detector();
         }
-        if (row.after_break)
-            announce_tuning(*this, d_events_port, row);
-        check(gpufft_detector_process(d_detector.get(), levels, &row));
+        if (rows[0].after_break)
+            announce_tuning(*this, d_events_port, rows[0]);
+        check(gpufft_detector_process_rows(d_detector.get(), levels, rows.data(), rows.size()));
     }
 
-    void flush() override { gpufft_detector_flush(d_detector.get()); }
+    void flush() override
+    {
+        const std::lock_guard<setter_mutex> guard(d_mutex);
+        gpufft_detector_flush(d_detector.get());
+    }
 
-    const burst_detector_options d_options;
+    setter_mutex d_mutex;
+    options d_options;
     const size_t d_bins;
+    const pmt::pmt_t d_onsets_port = pmt::intern("onsets");
     const pmt::pmt_t d_events_port = pmt::intern("events");
     const pmt::pmt_t d_peaks_port = pmt::intern("peaks");
     const pmt::pmt_t d_channels_port = pmt::intern("channels");
-    std::vector<gpufft_channel> d_channels;
+    handle<gpufft_device, gpufft_device_close> d_device; /**< NULL for the CPU. */
     gpufft_trace d_trace = GPUFFT_TRACE_MEAN;
     handle<gpufft_detector, gpufft_detector_destroy> d_detector;
 };

@@ -35,7 +35,7 @@ public:
 private:
     void open() { d_log = create<decltype(d_log)>(gpufft_csv_log_create, &d_config); }
 
-    void take(const float *levels, const gpufft_row &row, gpufft_trace trace) override
+    void take(const float *levels, const std::vector<gpufft_row> &rows, gpufft_trace trace) override
     {
         if (trace != d_config.trace) {
             flush();
@@ -44,7 +44,8 @@ private:
         }
         d_config.overwrite = false;
         d_config.append = true;
-        check(gpufft_csv_log_process(d_log.get(), levels, &row));
+        for (size_t i = 0; i < rows.size(); i++)
+            check(gpufft_csv_log_process(d_log.get(), levels + i * d_config.bins, &rows[i]));
     }
 
     void flush() override { check(gpufft_csv_log_flush(d_log.get())); }

@@ -28,6 +28,32 @@ _EXTRACT_EXAMPLES = """examples:
 It prints the name of each recording's data file when the recording is whole."""
 
 
+_DETECTOR_FLAGS = (
+    ("false_alarm_rate", "P", "the chance that a cell of noise starts a burst"),
+    ("min_snr", "DB", "the least threshold over the floor"),
+    ("mask", "LEVELS", "your own threshold: one level, or one for each bin"),
+    ("mask_points", "HZ:LEVEL", "the same as a list of corners, such as 433M:-60,434M:-40"),
+    ("hysteresis", "DB", "how far under the threshold a burst goes on"),
+    (
+        "max_gap",
+        "SECONDS",
+        "join bursts across a pause up to this long, such as 10ms "
+        "(default: what joins a file's pulses into packets, or 0)",
+    ),
+    ("max_gap_hz", "HZ", "join cells across a gap up to this wide"),
+    ("min_duration", "SECONDS", "leave out shorter bursts"),
+    ("max_duration", "SECONDS", "give a longer burst in pieces"),
+    ("floor_time", "SECONDS", "how long the noise floor remembers"),
+    ("floor_width", "SHARE", "of the band: a wider steady signal is taken for the floor"),
+    ("exclude", "LOW:HIGH", "a list of ranges in which nothing is sought"),
+    ("exclude_dc", "HZ", "the same, this far to each side of the centre"),
+    ("exclude_edge", "HZ", "the same, this far in from each end of the band"),
+    ("max_peaks", "N", "the most peaks to find"),
+    ("channels", "CENTER:WIDTH", "a list of channels, to measure their power and occupancy"),
+    ("report_interval", "SECONDS", "measure the channels anew this often (default: once in all)"),
+)
+
+
 def flag(keyword: str, value: str = "") -> str:
     """How an option of the library is written on the command line."""
     return f"--{_SHORTER.get(keyword, keyword).replace('_', '-')} {value}".rstrip()
@@ -91,7 +117,7 @@ def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "fft_size",
         metavar="N",
-        help="samples in a frame (default: 64 to 4096, by the input's length)",
+        help="samples in a frame (default: 64 to 4096, to suit the input)",
     )
     add("overlap", metavar="SHARE", help=f"of one frame with the next (default: {Options.overlap})")
     add(
@@ -103,15 +129,15 @@ def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
         "average",
         metavar="N",
         help="frames in a row: lower it to time short bursts, raise it to find weak ones "
-        "(default: by the input's length)",
-    )
-    add(
-        "max_gap",
-        metavar="SECONDS",
-        help="join bursts across a pause up to this long, such as 10ms (default: 0)",
+        "(default: by the input's length and its signals)",
     )
     add("unit", metavar=f"{{{','.join(UNITS)}}}", help=f"of levels (default: {Options.unit})")
     add("device", default=Options.device, help="auto, cpu, cuda or cuda:N (default: %(default)s)")
+
+    add = _adder(parser, "detector (a list has commas between its parts)")
+    for keyword, metavar, meaning in _DETECTOR_FLAGS:
+        default = getattr(Options, keyword)
+        add(keyword, metavar=metavar, help=meaning + f" (default: {default})" * bool(default))
 
 
 def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:

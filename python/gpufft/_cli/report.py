@@ -6,10 +6,12 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
+from typing import Any
 
 from .._core import no_gpu_reason
 from ..analysis import Analysis
-from ..analysis._result import BURST, PEAK, each_burst, is_db, strongest_bursts
+from ..analysis._result import BURST, each_burst, is_db, strongest_bursts
 from ..analysis._wording import describe_frames, describe_start, describe_tuning
 from ..io import Recording
 from ..io._quantities import format_hz, format_seconds, format_si, format_time
@@ -20,17 +22,27 @@ _KEYS = (
     *("fft_size", "overlap", "window", "average", "rbw_hz", "unit"),
     *("noise_floor", "spoiled_frames", "device", "elapsed_s"),
 )
-_BURST_KEYS = [name for name in BURST.names or () if name != "time"]
+
+
+def _records(table: Any) -> list[dict[str, Any]]:
+    return [dict(zip(table.dtype.names, each)) for each in table.tolist()]
+
+
+def _burst(values: Sequence[Any]) -> dict[str, Any]:
+    fields = dict(zip(BURST.names or (), values))
+    time_s = fields.pop("time")
+    return fields if math.isnan(time_s) else fields | {"time": format_time(time_s)}
 
 
 def as_json(result: Analysis) -> Iterator[str]:
     """The list of bursts is never in memory."""
     fields = {key: getattr(result, key) for key in _KEYS}
     fields["time"] = None if result.time is None else format_time(result.time)
-    fields["peaks"] = [dict(zip(PEAK.names or (), each)) for each in result.peaks.tolist()]
+    fields["peaks"] = _records(result.peaks)
+    fields["channels"] = _records(result.channels)
     yield json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "bursts": ['
     for index, burst in enumerate(each_burst(result)):
-        yield f"{',' if index else ''}\n    {json.dumps(dict(zip(_BURST_KEYS, burst)))}"
+        yield f"{',' if index else ''}\n    {json.dumps(_burst(burst))}"
     yield "\n  ]\n}\n"
 
 
@@ -42,8 +54,8 @@ def _aligned(table: Sequence[tuple[str, ...]]) -> list[str]:
 def summary(recording: Recording, result: Analysis) -> Iterator[str]:
     rate_hz = result.sample_rate
 
-    def level(value: float) -> str:
-        return f"{value:{'.1f' if is_db(result.unit) else '.3e'}} {result.unit}"
+    def level(value: float, unit: str = result.unit) -> str:
+        return f"{value:{'.1f' if is_db(unit) else '.3e'}} {unit}"
 
     def hz(freq_hz: float) -> str:
         return format_hz(freq_hz, result.bin_hz)
@@ -79,6 +91,16 @@ def summary(recording: Recording, result: Analysis) -> Iterator[str]:
         for first, length, lower_hz, upper_hz, _, value, *_ in strongest_bursts(result, _LISTED)
     ]
     lines += [("", each) for each in _aligned(listed)]
+    total = "dBFS" if is_db(result.unit) else "power"
+    readings = [
+        (
+            *("at", f"{each.sample_start / rate_hz:.{decimals}f} s", f" {hz(each.center_hz)},"),
+            *(format_si(each.width_hz, "Hz"), "wide ", level(each.power, total)),
+            f" {each.occupancy:.1%} busy",
+        )
+        for each in result.channels
+    ]
+    lines += zip(chain(["Channels"], repeat("")), _aligned(readings))
 
     device = result.device
     if device == "cpu" and no_gpu_reason():

@@ -23,6 +23,7 @@ from ._findings import Collector
 from ._options import ANALYSIS_CHECKS, Options
 from ._outputs import CsvLog, make_writers, write_outputs
 from ._plan import make_plan
+from ._resolution import suit_signals
 from ._result import Analysis
 from ._run import make_monitor, run
 from ._wording import in_offsets
@@ -46,7 +47,23 @@ def analyze(
     overlap: float | str = Options.overlap,
     window: str = Options.window,
     average: int | None = None,
-    max_gap: float | str = Options.max_gap,
+    max_gap: float | str | None = None,
+    false_alarm_rate: float | str = Options.false_alarm_rate,
+    min_snr: float | str = Options.min_snr,
+    mask: ArrayLike | str | None = None,
+    mask_points: ArrayLike | str | None = None,
+    hysteresis: float | str = Options.hysteresis,
+    max_gap_hz: float | str = Options.max_gap_hz,
+    min_duration: float | str = Options.min_duration,
+    max_duration: float | str | None = None,
+    floor_time: float | str = Options.floor_time,
+    floor_width: float | str = Options.floor_width,
+    exclude: ArrayLike | str | None = None,
+    exclude_dc: float | str = Options.exclude_dc,
+    exclude_edge: float | str = Options.exclude_edge,
+    max_peaks: int = Options.max_peaks,
+    channels: ArrayLike | str | None = None,
+    report_interval: float | str | None = None,
     unit: str = Options.unit,
     device: str = Options.device,
     png: str | os.PathLike[str] | None = None,
@@ -76,14 +93,30 @@ def analyze(
     :param channel: As for :func:`open_recording`.
     :param start: How many seconds to skip.
     :param duration: How many seconds to read at most.
-    :param fft_size: The samples in a frame. None chooses from 64 to 4096, by the input's length.
+    :param fft_size: The samples in a frame. None chooses from 64 to 4096, to suit the input.
     :param overlap: The share of a frame that the next one repeats.
     :param window: ``"boxcar"``, ``"hann"``, ``"hamming"``, ``"blackman"``, ``"blackmanharris"`` or
         ``"flattop"``.
     :param average: The frames in a row. Lower it to time short bursts, and raise it to find weak
-        ones. None chooses by the input's length.
+        ones. None chooses by the input's length, and by a first look at a file's signals.
     :param max_gap: Joins bursts across a pause of up to this many seconds, as within a packet of
-        pulses.
+        pulses. None is 0, unless that first look finds such packets.
+    :param false_alarm_rate: The chance that a cell of noise starts a burst. It sets the threshold.
+    :param min_snr: The least threshold over the floor, in dB.
+    :param mask: Your own threshold in ``unit``: one level, or one for each bin.
+    :param mask_points: The same as pairs of a frequency and a level, which ascend in frequency.
+    :param hysteresis: How many dB under the threshold a burst goes on.
+    :param max_gap_hz: Joins cells across a gap up to this wide.
+    :param min_duration: Leaves out bursts that last fewer seconds.
+    :param max_duration: Gives a burst that lasts more seconds in pieces.
+    :param floor_time: How many seconds the noise floor remembers.
+    :param floor_width: A steady signal wider than this share of the band is taken for the floor.
+    :param exclude: Pairs of a lower and an upper frequency, between which nothing is sought.
+    :param exclude_dc: The same, for this many Hz on each side of the centre.
+    :param exclude_edge: The same, for this many Hz at each end of the band.
+    :param max_peaks: How many peaks to list at most.
+    :param channels: Pairs of a centre and a width, whose power and occupancy are measured.
+    :param report_interval: Measures the channels anew after so many seconds, not once in all.
     :param unit: ``"dBFS"``, ``"dBFS/Hz"``, ``"power"`` or ``"power/Hz"``.
     :param device: ``"auto"``, ``"cpu"``, ``"cuda"`` or ``"cuda:N"``.
     :param png: Where to write the figure.
@@ -118,6 +151,22 @@ def analyze(
             window=window,
             average=average,
             max_gap=max_gap,
+            false_alarm_rate=false_alarm_rate,
+            min_snr=min_snr,
+            mask=mask,
+            mask_points=mask_points,
+            hysteresis=hysteresis,
+            max_gap_hz=max_gap_hz,
+            min_duration=min_duration,
+            max_duration=max_duration,
+            floor_time=floor_time,
+            floor_width=floor_width,
+            exclude=exclude,
+            exclude_dc=exclude_dc,
+            exclude_edge=exclude_edge,
+            max_peaks=max_peaks,
+            channels=channels,
+            report_interval=report_interval,
             unit=unit,
             device=device,
         )
@@ -155,7 +204,7 @@ def _analyze(
     progress: Callable[[int, int | None], bool | None] | None,
 ) -> Analysis:
     check_outputs(paths, recording._files)
-    plan = make_plan(recording, options)
+    plan = make_plan(recording, suit_signals(recording, options))
     writers = make_writers(paths, recording)
     monitor = make_monitor(recording, plan)
     csv = CsvLog(paths["csv"], append, recording, plan, monitor.bins) if "csv" in paths else None

@@ -28,15 +28,17 @@ from ..io._reading import delivered, read_runs
 from ..io._recording import Recording
 from ..io._sample_types import Bytes, Encoding, SampleType
 from ._analyze import analyze
+from ._detector import as_bursts, make_detector
 from ._options import Extraction, Options
 from ._plan import Plan, make_plan
-from ._result import each_burst, in_unit
+from ._resolution import suit_signals
+from ._result import each_burst
 from ._run import make_monitor, no_rows, thread_count
 
 log = logging.getLogger(__name__)
 
 Event = tuple[Any, ...]
-"""As _core.Detector gives it: its first sample and its length lead, and its time comes last."""
+"""As _core.Detector gives it: its first sample and its length lead, and the rest is as in BURST."""
 Progress = Callable[[int, "int | None"], bool]
 
 # A longer burst comes in pieces, which bounds the memory.
@@ -110,10 +112,17 @@ class _Cutter:
 
 def _pieces(event: Event, rate_hz: float) -> Iterator[tuple[Event, bool]]:
     """Each with whether another follows."""
-    start, count, *rest, time_s = event
+    start, count, *rest, time_s, width_hz, power = event
     step = math.ceil(count / math.ceil(count / _PIECE_SAMPLES))
     for done in range(0, count, step):
-        piece = (start + done, min(step, count - done), *rest, time_s + done / rate_hz)
+        piece = (
+            start + done,
+            min(step, count - done),
+            *rest,
+            time_s + done / rate_hz,
+            width_hz,
+            power,
+        )
         yield piece, done + step < count
 
 
@@ -163,16 +172,16 @@ class _Live:
         bins = self.monitor.bins
         self._rows = _core.Rows(bins, max(_ROW_CELLS // bins, 1), self.monitor.device)
         piece_s = min(_PIPE_PIECE_S, _PIECE_SAMPLES / rate_hz)
-        self._detector = _core.Detector(bins, 1, options.max_gap, piece_s)
+        self._detector = make_detector(bins, options, piece_s)
 
         self._encoding = kept = delivered(cutter.recording._contents.source)
         self._unpacker = None
         if kept not in _OWN_FORMATS:
             self._unpacker, kept = _core.Unpacker(kept.fields), kept.unpacked
         # A piece may lie for as long again under another signal. The detector holds its first
-        # second or eight rows, and the monitor a second or two after a stall.
+        # second and a train's pulses, and the monitor a second or two after a stall.
         row_samples = self._plan.average * self.monitor.hop + self._plan.fft_size
-        late = (2 * piece_s + options.max_gap + 3) * rate_hz + 16 * row_samples
+        late = (2 * piece_s + (options.max_gap or 0) + 3) * rate_hz + 256 * row_samples
         self._extractor = cutter.make_extractor(kept, min(late, _MAX_PIPE_HISTORY_SAMPLES))
         self._extractor.reset(self._plan.first_sample)
         self._waiting: list[tuple[Event, bool]] = []
@@ -207,10 +216,9 @@ class _Live:
         self._detector.process(self._rows)
         self.rows += len(self._rows)
         self._rows.clear()
-        for (start, *middle, level, snr_db, time_s), unfinished in self._detector.take_events():
-            start += self._plan.first_sample
-            level = float(in_unit(level, self._plan.options.unit))
-            self._waiting.append(((start, *middle, level, snr_db, time_s), unfinished))
+        self._detector.take_readings()
+        for event, unfinished in self._detector.take_events():
+            self._waiting.append((as_bursts([event], self._plan)[0].tolist(), unfinished))
         center_hz = self._plan.captures[0].center_freq or 0.0
         self._waiting = [
             (event, unfinished)
@@ -240,6 +248,8 @@ def extract(
     progress: Progress,
 ) -> Outcome:
     """`progress` is as for analyze(), but counts a file's samples twice."""
-    cutter = _Cutter(recording, make_plan(recording, options), wanted, on_saved)
+    cutter = _Cutter(
+        recording, make_plan(recording, suit_signals(recording, options)), wanted, on_saved
+    )
     (_from_pipe if recording.samples is None else _from_file)(cutter, progress)
     return cutter.outcome

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ._detector import Channels, as_bursts, make_detector
 from ._outputs import CsvLog
 from ._plan import Plan
 from ._result import BURST, PEAK, Waterfall, in_unit
 
-MAX_PEAKS = 10
 # The figure gives each cell at least a pixel, so that no burst is lost in drawing.
 WATERFALL_LINES = 640
 WATERFALL_COLUMNS = 1024
@@ -57,11 +57,13 @@ def _make_bands(plan: Plan, monitor: _core.Monitor) -> list[_Band]:
     return bands
 
 
-def _strongest(peaks: list[tuple[float, float]], rbw_hz: float) -> list[tuple[float, float]]:
+def _strongest(
+    peaks: list[tuple[float, float]], rbw_hz: float, most: int
+) -> list[tuple[float, float]]:
     """Tunings that overlap see the same signal, which counts once."""
     kept: list[tuple[float, float]] = []
     for freq_hz, level in sorted(peaks, key=lambda each: -each[1]):
-        if len(kept) < MAX_PEAKS and all(abs(freq_hz - other) > rbw_hz for other, _ in kept):
+        if len(kept) < most and all(abs(freq_hz - other) > rbw_hz for other, _ in kept):
             kept.append((freq_hz, level))
     return kept
 
@@ -80,7 +82,8 @@ class Collector:
         self._unit = plan.options.unit
         self._bands = _make_bands(plan, monitor) if waterfalls else []
         self._totals = _core.Totals(monitor.bins)
-        self._detector = _core.Detector(monitor.bins, MAX_PEAKS, plan.options.max_gap)
+        self._detector = make_detector(monitor.bins, plan.options)
+        self._channels = Channels(plan)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:
@@ -101,10 +104,9 @@ class Collector:
             band.waterfall.process(rows)
 
     def _spool_bursts(self) -> None:
+        self._channels.add(self._detector.take_readings())
         if events := self._detector.take_events():
-            bursts = np.array([event for event, _ in events], BURST)
-            bursts["sample_start"] += self._plan.first_sample
-            bursts["level"] = in_unit(bursts["level"], self._unit)
+            bursts = as_bursts([event for event, _ in events], self._plan)
             self._spool.write(bursts.tobytes())
 
     def _sorted_bursts(self) -> NDArray[Any]:
@@ -128,11 +130,12 @@ class Collector:
         for index, center_hz in enumerate(centers_hz):
             whole = self._totals.take(center_hz)
             traces[:, index] = in_unit(whole.traces()[:, 0], self._unit)
-            detector = _core.Detector(self._monitor.bins, MAX_PEAKS)
+            detector = make_detector(self._monitor.bins, self._plan.options)
             detector.process(whole)
             detector.flush()
             peaks += detector.peaks
-        strongest = np.array(_strongest(peaks, self._monitor.rbw_hz), PEAK)
+        most = self._plan.options.max_peaks
+        strongest = np.array(_strongest(peaks, self._monitor.rbw_hz, most), PEAK)
         strongest["level"] = in_unit(strongest["level"], self._unit)
         found = dict(zip(("mean", "max", "min"), traces.reshape(3, -1)))
         # The detector keeps its floor above 0, even for silence.
@@ -143,5 +146,6 @@ class Collector:
             "noise_floor": float(noise_floor),
             "peaks": strongest.view(np.recarray),
             "bursts": bursts.view(np.recarray),
+            "channels": self._channels.table().view(np.recarray),
             "waterfalls": [band.read(self._unit) for band in self._bands],
         }

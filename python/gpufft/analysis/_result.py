@@ -17,6 +17,11 @@ BURST = np.dtype(
         (name, np.float64)
         for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level", "snr_db", "time")
     ]
+    + [("occupied_bandwidth_hz", np.float64), ("power", np.float64)]
+)
+CHANNEL = np.dtype(
+    [(name, np.int64) for name in ("sample_start", "sample_count")]
+    + [(name, np.float64) for name in ("center_hz", "width_hz", "power", "occupancy")]
 )
 
 
@@ -78,7 +83,7 @@ class Analysis:
     device: str
     """What ran the transforms, such as ``"cpu"`` or ``"cuda:0"``."""
     elapsed_s: float
-    """The time from the first read to the last row."""
+    """The time from the first read to the last row, without the first look at a file."""
     interrupted: bool
     """Whether ``progress`` stopped the reading of a file or an array before its end."""
     center_freqs: NDArray[np.float64] = field(repr=False)
@@ -92,13 +97,18 @@ class Analysis:
     min: NDArray[np.float64] = field(repr=False)
     """Each bin's lowest level in any frame."""
     peaks: np.recarray[Any, Any] = field(repr=False)
-    """Up to ten peaks of the mean, strongest first, with the fields ``freq_hz`` and ``level``."""
+    """The peaks of the mean, strongest first, with the fields ``freq_hz`` and ``level``."""
     bursts: np.recarray[Any, Any] = field(repr=False)
     """Every burst, earliest first, with the fields ``sample_start``, ``sample_count``,
-    ``freq_lower_hz``, ``freq_upper_hz``, ``peak_freq_hz``, ``level``, ``snr_db`` and ``time``.
-    The time is in seconds since 1970, or NaN if it is not known."""
+    ``freq_lower_hz``, ``freq_upper_hz``, ``peak_freq_hz``, ``level``, ``snr_db``, ``time``,
+    ``occupied_bandwidth_hz`` and ``power``. The time is in seconds since 1970, or NaN if it is not
+    known. The power is in dBFS, or is linear if the unit is, and is never a density."""
     waterfalls: list[Waterfall] = field(repr=False)
     """One, or up to four if tunings lie far apart. There are none if none was asked for."""
+    channels: np.recarray[Any, Any] = field(repr=False)
+    """A reading of each channel that the input holds, or one for each ``report_interval``, with
+    the fields ``sample_start``, ``sample_count``, ``center_hz``, ``width_hz``, ``power`` and
+    ``occupancy``. The power is as a burst's, and the occupancy is a share of the time."""
 
     @property
     def duration_s(self) -> float:

@@ -364,6 +364,7 @@ KERNEL(total, gpufft_integrate, partial, after, NULL)
 KERNEL(smooth, gpufft_smooth, input, output, NULL)
 KERNEL(mix, gpufft_mix, samples, output, gpufft_mix_refusal(a))
 KERNEL(fir, gpufft_fir, input, output, gpufft_fir_refusal(a))
+KERNEL(screen, gpufft_screen, levels, flags, NULL)
 
 const gpufft_backend *gpufft_lazy_backend(void)
 {
@@ -416,7 +417,8 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .total = total,
                                            .smooth = smooth,
                                            .mix = mix,
-                                           .fir = fir};
+                                           .fir = fir,
+                                           .screen = screen};
     return &backend;
 }
 

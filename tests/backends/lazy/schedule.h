@@ -44,6 +44,7 @@ typedef struct lazy_work {
         gpufft_smooth smooth;
         gpufft_mix mix;
         gpufft_fir fir;
+        gpufft_screen screen;
     };
 } lazy_work;
 

@@ -195,10 +195,10 @@ def test_a_mask_gives_each_frequency_its_own_threshold():
 
 
 def test_a_mask_finds_a_steady_signal_that_passes_for_the_passband():
-    scene = NOISE + band(-300e3, 300e3, 20)
+    scene = NOISE + band(-450e3, 450e3, 20)
     assert detect(scene) == []
     (event,) = detect(scene, detector={"mask": NOISE_DBFS + 12})
-    assert_box(event, 0, LENGTH, -300e3, 300e3)
+    assert_box(event, 0, LENGTH, -450e3, 450e3)
 
 
 def test_peaks_come_strongest_first_for_each_interval():

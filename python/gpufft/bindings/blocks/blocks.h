@@ -118,6 +118,7 @@ void bind_array_block(py::module_ &module);
 void bind_twins(py::module_ &module);
 void bind_filters(py::module_ &module);
 void bind_monitor(py::module_ &module);
+void bind_detector(py::module_ &module);
 void bind_consumers(py::module_ &module);
 void bind_bursts(py::module_ &module);
 

@@ -20,6 +20,7 @@ PYBIND11_MODULE(_blocks, module)
     bind_array_block(module);
     bind_filters(module);
     bind_monitor(module);
+    bind_detector(module);
     bind_consumers(module);
     bind_bursts(module);
     refuse_pickling(module);

@@ -5,13 +5,11 @@
 #include "rows.h"
 
 #include <gpufft/csv_log.h>
-#include <gpufft/detector.h>
 #include <gpufft/overview.h>
 
 #include <pybind11/numpy.h>
 #include <pybind11/stl.h>
 
-#include <cmath>
 #include <map>
 #include <utility>
 #include <vector>
@@ -20,70 +18,6 @@ using namespace py::literals;
 
 namespace
 {
-
-/** Keeps the events, the latest peaks, and the floor's mean. */
-class detector
-{
-public:
-    using piece = std::pair<event_fields, bool>;
-    using peak = std::pair<double, double>;
-
-    detector(size_t bins, size_t max_peaks, double max_gap_s, double max_duration_s) : d_bins(bins)
-    {
-        gpufft_detector_config config{};
-        config.bins = bins;
-        config.max_gap_s = max_gap_s;
-        config.max_duration_s = max_duration_s;
-        config.max_peaks = max_peaks;
-        config.on_event = on_event;
-        config.on_report = on_report;
-        config.context = this;
-        d_detector = create(gpufft_detector_create, gpufft_detector_destroy, &config);
-    }
-
-    void process(rows &in)
-    {
-        in.require_bins(d_bins);
-        for (size_t row = 0; row < in.count; row++)
-            check(gpufft_detector_process(d_detector.get(), in.trace(GPUFFT_TRACE_MEAN, row),
-                                          &in.facts[row]));
-    }
-
-    void flush() { gpufft_detector_flush(d_detector.get()); }
-    std::vector<piece> take_events() { return std::exchange(d_events, {}); }
-    const std::vector<peak> &peaks() const { return d_peaks; }
-    double noise_floor() const { return d_floor_sum / d_reported_samples; }
-
-private:
-    static void on_event(void *self, const gpufft_event *found)
-    {
-        const gpufft_span &span = found->span;
-        const double time_s = static_cast<double>(span.time.seconds) + span.time.fraction;
-        static_cast<detector *>(self)->d_events.emplace_back(
-            event_fields{span.sample_start, span.sample_count, found->freq_lower_hz,
-                         found->freq_upper_hz, found->peak_freq_hz, found->level, found->snr_db,
-                         span.time_known ? time_s : NAN},
-            found->unfinished);
-    }
-
-    static void on_report(void *context, const gpufft_report *report)
-    {
-        auto *self = static_cast<detector *>(context);
-        const auto samples = static_cast<double>(report->span.sample_count);
-        self->d_floor_sum += samples * report->noise_floor;
-        self->d_reported_samples += samples;
-        self->d_peaks.clear();
-        for (size_t index = 0; index < report->peak_count; index++)
-            self->d_peaks.emplace_back(report->peaks[index].freq_hz, report->peaks[index].level);
-    }
-
-    size_t d_bins;
-    std::vector<piece> d_events;
-    std::vector<peak> d_peaks;
-    double d_floor_sum = 0;
-    double d_reported_samples = 0;
-    owned<gpufft_detector> d_detector{nullptr, gpufft_detector_destroy};
-};
 
 class csv_log
 {
@@ -194,15 +128,6 @@ private:
 
 void bind_analysis(py::module_ &module)
 {
-    py::class_<detector>(module, "Detector")
-        .def(py::init<size_t, size_t, double, double>(), "bins"_a, "max_peaks"_a, "max_gap_s"_a = 0,
-             "max_duration_s"_a = INFINITY)
-        .def("process", &detector::process, "rows"_a, without_gil())
-        .def("flush", &detector::flush, without_gil())
-        .def("take_events", &detector::take_events)
-        .def_property_readonly("peaks", &detector::peaks)
-        .def_property_readonly("noise_floor", &detector::noise_floor);
-
     py::class_<csv_log>(module, "CsvLog")
         .def(py::init<const std::string &, size_t, bool, double>(), "path"_a, "bins"_a, "append"_a,
              "interval_s"_a)

@@ -57,7 +57,8 @@ owned<T> create(gpufft_status (*make)(T **, Arguments...), void (*destroy)(T *),
 }
 
 /** An event as Python holds it. _core.pyi names the fields. */
-using event_fields = std::tuple<uint64_t, uint64_t, double, double, double, double, double, double>;
+using event_fields =
+    std::tuple<uint64_t, uint64_t, double, double, double, double, double, double, double, double>;
 
 inline gpufft_event to_event(const event_fields &fields)
 {
@@ -65,7 +66,8 @@ inline gpufft_event to_event(const event_fields &fields)
     gpufft_span &span = event.span;
     double time_s = 0;
     std::tie(span.sample_start, span.sample_count, event.freq_lower_hz, event.freq_upper_hz,
-             event.peak_freq_hz, event.level, event.snr_db, time_s) = fields;
+             event.peak_freq_hz, event.level, event.snr_db, time_s, event.occupied_bandwidth_hz,
+             event.power) = fields;
     span.time_known = !std::isnan(time_s);
     if (span.time_known) {
         /* A double holds a date to the microsecond, and further digits would be noise. */
@@ -96,6 +98,7 @@ inline std::shared_ptr<void> pinned_alloc(size_t size_bytes, const std::string &
 using bytes = py::array_t<uint8_t, py::array::c_style>;
 
 void bind_analysis(py::module_ &module);
+void bind_detector(py::module_ &module);
 void bind_annotations(py::module_ &module);
 void bind_devices(py::module_ &module);
 void bind_extraction(py::module_ &module);

@@ -5,6 +5,7 @@ PYBIND11_MODULE(_core, module)
 {
     bind_monitor(module);
     bind_analysis(module);
+    bind_detector(module);
     bind_annotations(module);
     bind_devices(module);
     bind_extraction(module);

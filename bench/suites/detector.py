@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The monitor with the detector behind it, on noise with carriers and bursts."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pmt
+from gnuradio import blocks, gpufft
+
+from .. import jobs
+from ..graph import Graph
+from ..report import Row
+from ..setting import Case, Setting
+from .bursts import AVERAGE, BURSTS_PER_S, CENTERS, ROWS_APART, WIDTH_BINS, scene
+
+CARRIERS = 20
+CARRIER_SNR_DB = 25
+LEAST_BURSTS = 64
+CHECKED_EVENTS = 256
+
+
+def _scene(size: int, apart: int) -> jobs.Array:
+    """That of the bursts, in cs8, with carriers that lie between bins and clear of the bursts."""
+    pairs = scene(size, apart) / np.float32(128)
+    values = pairs.view(np.complex64).ravel()
+    amplitude = np.sqrt(np.mean(abs(values[: apart // 4]) ** 2) * 1.5 / size) * 10 ** (
+        CARRIER_SNR_DB / 20
+    )
+    lines = np.zeros(4 * size, np.complex64)
+    places = (np.arange(CARRIERS) + 0.1) / CARRIERS - 0.495
+    lines[np.rint(places * len(lines)).astype(int) | 1] = amplitude * len(lines)
+    values += np.tile(np.fft.ifft(lines), len(values) // len(lines))
+    return np.asarray(np.rint(pairs).clip(-128, 127), np.int8)
+
+
+def _check(store: blocks.message_debug, bursts: float, size: int, rate: float) -> None:
+    count = store.num_messages()
+    events = [
+        pmt.to_python(store.get_message(n)) for n in range(count)[:: count // CHECKED_EVENTS + 1]
+    ]
+    shares = np.array([each["peak_freq_hz"] / rate for each in events if each["duration_s"] < 1e-3])
+    placed = np.abs(shares[:, None] - CENTERS).min(axis=1) < WIDTH_BINS / size
+    if abs(count - CARRIERS - bursts) > 0.05 * bursts + CARRIERS or placed.mean() < 0.95:
+        raise RuntimeError(f"{bursts:.0f} bursts gave {count} events, {placed.mean():.0%} in place")
+
+
+def behind_monitor(average: int, target: float, setting: Setting) -> Row:
+    size = setting.size(4096, 1024)
+    apart = ROWS_APART * AVERAGE * size // 2
+    rate, pattern = apart * BURSTS_PER_S, _scene(size, apart)
+    job = replace(jobs.welch(size, "cs8", 0.5, average), period=len(pattern))
+
+    def monitored() -> tuple[Graph, gpufft.spectrum_monitor]:
+        # The source repeats its ring, and the CPU's would not hold the scene.
+        graph = Graph(job, pattern=pattern, ring_bytes=0 if setting.on_gpu else pattern.nbytes)
+        options = setting.options(format="cs8", average=average)
+        return graph, gpufft.spectrum_monitor(size, rate, **options)
+
+    graph, monitor = monitored()
+    detector, store = gpufft.burst_detector(size, max_duration_s=np.inf), blocks.message_debug()
+    graph.connect(graph.source, monitor, detector)
+    graph.blocks.append(detector)
+    graph.top.msg_connect(detector, "events", store, "store")
+
+    def arrival_after(samples: int) -> tuple[int, float]:
+        graph.wait_until(lambda: detector.nitems_read(0) * job.step > samples)
+        return detector.nitems_read(0) * job.step, time.perf_counter()
+
+    with graph.running():
+        arrival_after(0)
+        time.sleep(setting.seconds / 2)
+        first = arrival_after(max(arrival_after(0)[0], 2 * graph.source.ring_items()))
+        time.sleep(setting.seconds)
+        last = arrival_after(max(arrival_after(0)[0], LEAST_BURSTS * apart))
+        judged = detector.nitems_read(0) * job.step
+        graph.wait_until(lambda: store.num_messages() >= 0.9 * judged / apart)
+    samples_per_s = (last[0] - first[0]) / (last[1] - first[1])
+    row = Row(samples_per_s / 1e9, "GS/s", device=setting.device)
+    _check(store, detector.nitems_read(0) * job.step / apart, size, rate)
+    row.note = f"{samples_per_s / apart:.0f} bursts a second"
+    graph, monitor = monitored()
+    alone = graph.through(monitor).measure(setting.seconds).samples_per_s / 1e9
+    row.compare("ours, no detector", alone, setting.gpu_target(target))
+    return row
+
+
+CASES: dict[str, Case] = {
+    f"average-{average}": partial(behind_monitor, average, target)
+    for average, target in ((64, 0.85), (16, 0.85), (4, 0.5), (1, 0.5))
+}
