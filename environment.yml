@@ -27,6 +27,7 @@ dependencies:
   - libboost-devel
   - pybind11
   # To run
+  - libpcap
   - numpy
   - scipy
   - matplotlib-base

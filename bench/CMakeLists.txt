@@ -5,7 +5,8 @@ file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.py
 list(REMOVE_ITEM files detection_curve.py endurance.py recording.py)
 gpufft_python_files(_bench ${CMAKE_CURRENT_SOURCE_DIR} ${files})
 
-gpufft_python_module(_native _bench native/module.cc native/endpoints.cc native/fftw_peer.cc)
+gpufft_python_module(_native _bench native/module.cc native/endpoints.cc native/fftw_peer.cc
+                     native/loopback.cc)
 target_link_libraries(_native PRIVATE gnuradio::gnuradio-runtime PkgConfig::FFTW)
 
 # A library of its own, so that the benchmarks still import where CUDA is not installed.

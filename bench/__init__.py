@@ -15,6 +15,7 @@ SPEED_SUITES = (
     "bursts",
     "chain",
     "flowgraph",
+    "packets",
     "rings",
     "transform",
 )

@@ -48,7 +48,8 @@ if(GPUFFT_HAS_PYTHON)
                 python3-numpy python3-scipy python3-matplotlib python3-soundfile python3-tqdm
                 python3-yaml)
     list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "python3-pyqtgraph, gir1.2-gtk-3.0, python3-gi-cairo")
+    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+        "python3-pyqtgraph, gir1.2-gtk-3.0, python3-gi-cairo, libpcap0.8")
     list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/postinst ${debian}/prerm)
 endif()
 set(CPACK_VERBATIM_VARIABLES ON)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Where Companion lists the blocks of this folder. Those of generate.py name their own category.
 '[GPU FFT]':
-- Sources: [gpufft_blocks_file_source, gpufft_recording_source]
+- Sources: [gpufft_blocks_file_source, gpufft_recording_source, gpufft_packet_source]
 - Transforms: [gpufft_fft_vxx, gpufft_stream_fft, gpufft_fft_nd]
 - Filters: [gpufft_fft_filter_xxx, gpufft_channelizer, gpufft_downconverter]
 - Monitoring:

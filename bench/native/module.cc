@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "endpoints.h"
 #include "fftw_peer.h"
+#include "loopback.h"
 
 #include <pybind11/pybind11.h>
 
@@ -56,6 +57,22 @@ PYBIND11_MODULE(_native, module)
     py::class_<bench::fftw_peer>(module, "Fftw")
         .def(py::init<int, int>(), "length"_a, "threads"_a)
         .def("time", &time_fftw, "input"_a, "output"_a, "frames"_a, "workers"_a, "repeats"_a);
+
+    using bench::bare_receiver, bench::difi_sender;
+    py::class_<difi_sender>(module, "DifiSender")
+        .def(py::init<uint16_t, std::string, bool, double>(), "port"_a, "payloads"_a, "joined"_a,
+             "samples_per_s"_a)
+        .def_readonly_static("packet_samples", &difi_sender::packet_samples)
+        .def_readonly_static("stated_rate_hz", &difi_sender::stated_rate_hz)
+        .def("set_pace", &difi_sender::set_pace, "samples_per_s"_a)
+        .def("samples", &difi_sender::samples)
+        .def("close", &difi_sender::stop);
+
+    py::class_<bare_receiver>(module, "BareReceiver")
+        .def(py::init<int>(), "buffer_bytes"_a)
+        .def("port", &bare_receiver::port)
+        .def("samples", &bare_receiver::samples)
+        .def("close", &bare_receiver::stop);
 
     module.def("forget_wisdom", &fftwf_forget_wisdom);
 }

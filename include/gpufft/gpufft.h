@@ -16,6 +16,7 @@
 #include <gpufft/flight.h>
 #include <gpufft/monitor.h>
 #include <gpufft/overview.h>
+#include <gpufft/packets.h>
 #include <gpufft/reader.h>
 #include <gpufft/ring.h>
 #include <gpufft/selector.h>

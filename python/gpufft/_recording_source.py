@@ -11,10 +11,11 @@ from . import _blocks
 from .io import open_recording
 from .io._sources import ArraySource
 from .io._stamps import make_stamps
+from .io._udp import SCHEME
 
 
 class recording_source(_blocks._recording_source):
-    """Plays a SigMF, WAV or raw recording, with the tags `rx_rate`, `rx_freq` and `rx_time`.
+    """Plays a SigMF, WAV, raw or pcap recording, with the tags `rx_rate`, `rx_freq` and `rx_time`.
 
     `path`, `format`, `sample_rate`, `center_freq`, `time` and `channel` are as for
     `open_recording`. `repeat` starts again at the end, and `pace` gives the samples at their own
@@ -40,6 +41,8 @@ class recording_source(_blocks._recording_source):
         device: str = "auto",
         **options: Any,
     ) -> None:
+        if str(path).startswith(SCHEME):
+            raise ValueError(f"{path} is no recording: receive it with packet_source")
         with open_recording(
             path,
             format=format,

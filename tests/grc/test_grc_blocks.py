@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from companion import Canvas, load_platform
+from companion import SAMPLES, Canvas, load_platform
 from graphs import run
 from gui_support import BLOCKS_PATH, application, grcc
+from packets import context, send, stream_of
 
 BLOCKS = sorted(
     {
@@ -21,6 +22,7 @@ BLOCKS = sorted(
 # What a user must type before a block is valid.
 REQUIRED = {
     "gpufft_recording_source": {"file": __file__, "sample_rate": "samp_rate"},
+    "gpufft_packet_source": {"port": "0"},
     "gpufft_blocks_file_source": {"file": __file__},
     "gpufft_fft_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_spectrum_monitor": {"threshold": "-50", "average": "8"},
@@ -35,6 +37,10 @@ TYPED = {
     "gpufft_recording_source": [
         {"format": "ci16_be", "center_freq": '"1.2G"', "channel": "0"},
         {"time": "2025-11-15T17:34:32Z", "center_freq": "", "channel": ""},
+    ],
+    "gpufft_packet_source": [
+        {"stream_ids": "0, 0x10", "bits": "12", "sample_rate": "samp_rate", "center_freq": "1e9"},
+        {"stream_ids": "0", "buffer_bytes": "1 << 24"},
     ],
     "gpufft_blocks_file_source": [{"begin_tag": 'pmt.intern("a")', "offset": "1", "length": "2"}],
     "gpufft_fft_vxx": [{"window": ""}, {"fft_size": "gpufft.optimal_size(1009)", "window": "[]"}],
@@ -87,6 +93,8 @@ def variants(platform, key, folder):
         }
         if key == "gpufft_recording_source":
             values.setdefault("format", values.get("output_format", "cs8"))
+        if key == "gpufft_packet_source" and values.get("format") in ("cu8", "f32", "s16"):
+            values["protocol"] = "raw"
         yield {**REQUIRED.get(key, {}), **path, **values}
 
 
@@ -106,6 +114,17 @@ def compiled(tmp_path_factory):
     return canvases, folder
 
 
+def feed_packets(port, protocol):
+    """Enough for the Head on each output."""
+    if protocol != "vita49":
+        numbers = range(SAMPLES // 2000 + 1)
+        send(port, [np.full(2048, number, np.uint64).tobytes() for number in numbers])
+        return
+    for stream in (0, 0x10):
+        zeros = np.zeros((SAMPLES // 4000 + 1, 4000, 2), int)
+        send(port, [context(4, stream=stream), *stream_of(zeros, 4, stream=stream)])
+
+
 @pytest.mark.parametrize("name", [*BLOCKS, "on_gpu"])
 def test_every_option_compiles_and_runs(compiled, name, request):
     canvases, folder = compiled
@@ -114,6 +133,9 @@ def test_every_option_compiles_and_runs(compiled, name, request):
     if name == "gpufft_spectrum_display":
         application()
     flowgraph = canvases[name].build(folder)
+    for block in canvases[name].graph.blocks:
+        if block.key == "gpufft_packet_source":
+            feed_packets(getattr(flowgraph, block.name).port(), block.params["protocol"].value)
     run(flowgraph)
     assert {getattr(flowgraph, block).error() for block in canvases[name].tested} == {""}
     assert all(getattr(flowgraph, sink).data() for sink in canvases[name].sinks)

@@ -29,6 +29,15 @@ cadence source_base::current_cadence() const
     return stream;
 }
 
+bool source_base::readers_are_done() const
+{
+    for (int port = 0; port < detail()->noutputs(); port++)
+        for (const input_port &reader : readers_of(detail()->output(port)))
+            if (!reader.block->detail()->done())
+                return false;
+    return true;
+}
+
 bool source_base::stop()
 {
     rest();

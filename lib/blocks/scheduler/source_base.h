@@ -35,6 +35,9 @@ protected:
     /** After this, no room is written until the next deliver(). */
     virtual void rest() = 0;
 
+    /** GNU Radio finds this out only when a ring is full, which a silent source never makes it. */
+    bool readers_are_done() const;
+
     const size_t d_reading_threads;
 };
 

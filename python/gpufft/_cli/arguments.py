@@ -107,7 +107,9 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
 
 def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "input", metavar="FILE", help="a SigMF, WAV or raw recording, or - for standard input"
+        "input",
+        metavar="FILE",
+        help="a SigMF, WAV, raw or pcap recording, - for standard input, or udp://HOST:PORT",
     )
     add_input_arguments(parser)
 

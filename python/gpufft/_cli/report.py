@@ -20,7 +20,7 @@ _LISTED = 5
 _KEYS = (
     *("samples", "sample_start", "sample_rate", "center_freq", "time"),
     *("fft_size", "overlap", "window", "average", "rbw_hz", "unit"),
-    *("noise_floor", "spoiled_frames", "device", "elapsed_s"),
+    *("noise_floor", "spoiled_frames", "lost_samples", "device", "elapsed_s"),
 )
 
 

@@ -30,6 +30,8 @@ _SIGMF_VERSION = "1.2.0"
 
 def _obstacle(layout: Layout, path: Path, is_sigmf: bool) -> str | None:
     """Why metadata at `path` cannot name the file that holds the samples."""
+    if layout.is_copy:
+        return "the samples lie in packets"
     if layout.encoding.stored.bits == 24:
         return "SigMF has no 24-bit samples"
     if len(layout.extents.offsets) > 1 and not is_sigmf:

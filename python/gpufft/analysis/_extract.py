@@ -219,17 +219,22 @@ class _Live:
         self._detector.take_readings()
         for event, unfinished in self._detector.take_events():
             self._waiting.append((as_bursts([event], self._plan)[0].tolist(), unfinished))
-        center_hz = self._plan.captures[0].center_freq or 0.0
         self._waiting = [
             (event, unfinished)
             for event, unfinished in self._waiting
-            if not self._cutter.save(self._extractor, event, center_hz, unfinished)
+            if not self._cutter.save(self._extractor, event, self._center_hz(event), unfinished)
         ]
+
+    def _center_hz(self, event: Event) -> float:
+        captures = reversed(self._cutter.recording.captures)
+        return next(each for each in captures if each.sample_start <= event[0]).center_freq or 0.0
 
 
 def _from_pipe(cutter: _Cutter, progress: Progress) -> None:
     live, plan, source = _Live(cutter), cutter.plan, cutter.recording._contents.source
-    with closing(read_runs(source, plan.first_sample, plan.samples, live.monitor.device)) as runs:
+    monitor = live.monitor
+    runs = read_runs(source, plan.first_sample, plan.samples, monitor.device, monitor.add_stamps)
+    with closing(runs):
         for run in runs:
             live.feed(run)
             if not progress(live.samples, plan.samples):

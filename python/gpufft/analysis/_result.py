@@ -109,6 +109,8 @@ class Analysis:
     """A reading of each channel that the input holds, or one for each ``report_interval``, with
     the fields ``sample_start``, ``sample_count``, ``center_hz``, ``width_hz``, ``power`` and
     ``occupancy``. The power is as a burst's, and the occupancy is a share of the time."""
+    lost_samples: int = 0
+    """How many samples are known to be missing between those that were analysed."""
 
     @property
     def duration_s(self) -> float:

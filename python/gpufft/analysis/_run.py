@@ -18,6 +18,7 @@ from ..io._errors import InputError, OptionError, option
 from ..io._reading import delivered, read_runs
 from ..io._recording import Recording
 from ..io._sample_types import Bytes
+from ..io._udp import PacketPipe
 from ._findings import Collector
 from ._plan import Plan, too_short
 from ._result import Analysis
@@ -136,8 +137,9 @@ def run(
 ) -> Analysis:
     """`go_on` is told the samples done so far, several times a second."""
     source = recording._contents.source
+    runs = read_runs(source, plan.first_sample, plan.samples, monitor.device, monitor.add_stamps)
     with (
-        closing(read_runs(source, plan.first_sample, plan.samples, monitor.device)) as runs,
+        closing(runs),
         closing(_Feeder(monitor, plan, delivered(source).bytes, collector)) as feeder,
     ):
         started_s = time.perf_counter()
@@ -164,7 +166,7 @@ def run(
         center_freq=float(first.center_freq or 0),
         center_known=first.center_freq is not None,
         one_sided=not source.encoding.stored.is_complex,
-        time=first.time,
+        time=source.time if isinstance(source, PacketPipe) else first.time,
         fft_size=plan.fft_size,
         overlap=plan.options.overlap,
         window=plan.options.window,
@@ -177,5 +179,6 @@ def run(
         elapsed_s=time.perf_counter() - started_s,
         # Being stopped is how a live stream ends, but it leaves a file half read.
         interrupted=recording.samples is not None and feeder.samples != plan.samples,
+        lost_samples=recording._lost_samples(plan.first_sample, feeder.samples),
         **findings,
     )

@@ -17,7 +17,7 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _sigmf, _wav
+from . import _pcap, _sigmf, _udp, _wav
 from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts, read_name
 from ._layout import Extents, Layout
@@ -36,12 +36,14 @@ _F_SETPIPE_SZ = 1031  # The module fcntl names it only from Python 3.10 on.
 
 
 def _read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
-    """A WAV file, a raw file or a pipe."""
+    """A WAV file, a packet capture, a raw file or a pipe."""
     descriptor = file.fileno()
     status = os.fstat(descriptor)
     regular = stat.S_ISREG(status.st_mode)
     if regular and _wav.is_wav(descriptor):
         return _wav.read_wav(file, given, named)
+    if regular and _pcap.is_capture(descriptor):
+        return _pcap.read_capture(file, given)
     if file.isatty():
         raise OptionError("the input is a terminal: name a file, or pipe samples in")
     if regular and not status.st_size:
@@ -161,6 +163,7 @@ def _settle_times(
     shift_s = 0.0 if given.time is None or first.time is None else given.time - first.time
     for capture in captures:
         capture.time = None if capture.time is None else max(0.0, capture.time + shift_s)
+        capture._rounded_s *= given.time is None
 
 
 def _settle(
@@ -183,12 +186,13 @@ def open_recording(
     time: float | str | datetime | None = None,
     channel: int | None = None,
 ) -> Recording:
-    """Opens a SigMF, WAV or raw recording, or a pipe of raw samples.
+    """Opens a SigMF, WAV or raw recording, a packet capture, or a pipe of raw samples.
 
     A keyword wins over the recording's metadata, and that wins over the file's name. A number may
     also be given as text, such as ``"2.4M"``.
 
-    :param path: A file, the stem of a SigMF pair, or ``"-"`` for standard input.
+    :param path: A file, the stem of a SigMF pair, or ``"-"`` for standard input. An address such
+        as ``"udp://0.0.0.0:4991"`` opens as a pipe, once its first packets have come.
     :param format: How raw samples are stored: ``"cu8"``, ``"cs8"``, ``"cs16"`` or ``"cf32"`` for
         IQ, ``"s16"`` or ``"f32"`` for real samples, or a SigMF datatype.
     :param sample_rate: In samples a second.
@@ -196,7 +200,7 @@ def open_recording(
     :param time: Of the first sample: seconds since 1970, ISO 8601 text or a ``datetime``. One
         without a time zone is in UTC.
     :param channel: Which of several channels to read, from 0. A WAV file's channel is read as real
-        samples.
+        samples. A packet capture's channels are its streams.
     :raises ValueError: If the contents cannot be read, or a keyword is wrong or is needed.
     :raises OSError: If a file cannot be opened.
     :raises ImportError: If a WAV file needs the package ``soundfile``.
@@ -211,6 +215,8 @@ def open_recording(
             channel=channel,
         )
     )
+    if isinstance(path, str) and path.startswith(_udp.SCHEME):
+        return _settle(None, _udp.listen(path, given), given, NameFacts(), [])
     with ExitStack() as on_failure:
         files: list[BinaryIO] = []
 

@@ -37,3 +37,5 @@ class Layout:
     file: BinaryIO
     extents: Extents
     encoding: Encoding
+    is_copy: bool = False
+    """The file is a temporary one, which its source closes."""

@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from .. import _core
 from .._arrays import pinned_empty
 from ._sample_types import Bytes, Encoding
 from ._sources import ArraySource, FileSource, Pipe, Source, warn_of_cut_sample
+from ._stamps import Stamp
+from ._udp import PacketPipe
 
 _RING_BYTES = 96 << 20
 _PIPE_RING_BYTES = 4 << 20
@@ -19,6 +21,7 @@ _PIPE_RING_BYTES = 4 << 20
 _RUNS_IN_RING = 4
 
 Runs = Generator[Bytes, None, None]
+OnStamps = Callable[[list[Stamp]], None]
 
 
 def delivered(source: Source) -> Encoding:
@@ -27,10 +30,13 @@ def delivered(source: Source) -> Encoding:
     return encoding if encoding.bytes <= _core.MAX_MONITOR_SAMPLE_BYTES else encoding.unpacked
 
 
-def read_runs(source: Source, first: int, samples: int | None, device: str) -> Runs:
+def read_runs(
+    source: Source, first: int, samples: int | None, device: str, on_stamps: OnStamps
+) -> Runs:
     """Runs of whole samples. Each stays valid while the next is in use.
 
-    A slow or silent input gives empty runs, so that the caller can stop.
+    A slow or silent input gives empty runs, so that the caller can stop. Stamps that come with
+    the samples go to `on_stamps` ahead of their run, counted from `first`.
     """
     end = sys.maxsize if samples is None else first + samples
     size_bytes = _RING_BYTES // 2 if device == "cpu" else _RING_BYTES
@@ -41,13 +47,19 @@ def read_runs(source: Source, first: int, samples: int | None, device: str) -> R
         step = ring_samples // _RUNS_IN_RING
         return (source.stored(at, min(at + step, end)) for at in range(first, end, step))
     ring = pinned_empty(ring_samples * source.encoding.bytes, np.uint8, device=device)
-    runs = _through_ring(source, first, end, ring)
+    runs = _through_ring(source, first, end, ring, on_stamps)
     return runs if delivered(source) == source.encoding else _unpacked(runs, source.encoding)
 
 
-def _through_ring(source: FileSource | Pipe, first: int, end: int, ring: Bytes) -> Runs:
+def _through_ring(
+    source: FileSource | Pipe, first: int, end: int, ring: Bytes, on_stamps: OnStamps
+) -> Runs:
     # A pipe's own reader may hold part of a sample, and what comes before `first` must be read.
-    reader, at = (source.reader, 0) if isinstance(source, Pipe) else (source.new_reader(), first)
+    reader: _core.Reader | PacketPipe
+    if isinstance(source, Pipe):
+        reader, at = source if isinstance(source, PacketPipe) else source.reader, 0
+    else:
+        reader, at = source.new_reader(), first
     sample_bytes = source.encoding.bytes
     ring_samples, place, in_use, ended = len(ring) // sample_bytes, 0, 0, False
     try:
@@ -55,6 +67,8 @@ def _through_ring(source: FileSource | Pipe, first: int, end: int, ring: Bytes) 
             room = min(ring_samples - in_use, end - at)
             count, ended, spare = reader.read(at, ring_samples // _RUNS_IN_RING, ring, place, room)
             warn_of_cut_sample(spare)
+            if isinstance(source, PacketPipe):
+                on_stamps(source.take_stamps(first))
             skipped = min(count, max(0, first - at))
             yield ring[(place + skipped) * sample_bytes : (place + count) * sample_bytes]
             at, place, in_use = at + count, (place + count) % ring_samples, count or in_use

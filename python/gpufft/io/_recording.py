@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from ._errors import InputError, printable
 from ._options import Overrides
-from ._sources import ArraySource, FileSource, Source
+from ._sources import FileSource, Source
 
 
 @dataclass
@@ -29,6 +29,8 @@ class Capture:
     """Of its first sample, in seconds since 1970 in UTC, or None if it is not known."""
     lost_samples: int = 0
     """How many samples are known to be missing just before it."""
+    # What `time` lacks of a stamp that is finer than a float.
+    _rounded_s: float = field(default=0.0, init=False, repr=False, compare=False)
 
 
 @dataclass
@@ -52,7 +54,7 @@ class Recording:
     """
 
     path: Path | None
-    """The file that was named, or None for standard input."""
+    """The file that was named, or None for standard input or the network."""
     encoding: str
     """How the samples are stored, for people to read, such as ``"SigMF ci16_le"``."""
     samples: int | None
@@ -88,7 +90,7 @@ class Recording:
         """What to call it in a title or a message."""
         if self.path:
             return printable(self.path.name)
-        return "array" if isinstance(self._contents.source, ArraySource) else "standard input"
+        return self._contents.source.name
 
     @property
     def center_freq(self) -> float | None:
@@ -117,6 +119,11 @@ class Recording:
         samples = np.empty(min(count, source.samples - start), self.dtype)
         source.read(start, samples.view(np.float32))
         return samples
+
+    def _lost_samples(self, first: int, count: int) -> int:
+        """Known to be missing between these samples, which have been read."""
+        within = (each for each in self.captures if first < each.sample_start < first + count)
+        return self._contents.source.lost_samples + sum(each.lost_samples for each in within)
 
     def close(self) -> None:
         """Closes its files. Its attributes stay as they are."""

@@ -29,6 +29,11 @@ def warn_of_cut_sample(spare_bytes: int) -> None:
 class _Opened:
     """Samples behind a descriptor."""
 
+    name = "standard input"
+    """Unless it has a path."""
+    lost_samples = 0
+    """While it was read, apart from those of its captures."""
+
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.encoding = layout.encoding
@@ -43,6 +48,8 @@ class _Opened:
 
     def close(self) -> None:
         vars(self).pop("reader", None)
+        if self.layout.is_copy:
+            self.layout.file.close()
 
 
 class FileSource(_Opened):
@@ -80,6 +87,8 @@ class ArraySource:
 
     rows: NDArray[Any]
     encoding: Encoding
+    name = "array"
+    lost_samples = 0
 
     @property
     def samples(self) -> int:

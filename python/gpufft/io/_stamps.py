@@ -23,7 +23,7 @@ def make_stamps(captures: Sequence[Capture], rate_hz: float, timeless: bool) -> 
     """Without a date the clock starts at 0. A pipe is best `timeless`, so that its stalls show."""
     first = captures[0]
     whole_s = math.floor(first.time or 0)
-    since_s = (first.time or 0) - whole_s
+    since_s = (first.time or 0) - whole_s + first._rounded_s
     stamps = [Stamp(0, first.center_freq, None if timeless else (whole_s, since_s))]
     for before, each in zip(captures, captures[1:]):
         gap_s = (each.sample_start - before.sample_start + each.lost_samples) / rate_hz
@@ -33,7 +33,7 @@ def make_stamps(captures: Sequence[Capture], rate_hz: float, timeless: bool) -> 
             and before.time is not None
             and abs(each.time - before.time - gap_s) > 2 * math.ulp(each.time)
         ):
-            since_s = each.time - whole_s
+            since_s = each.time - whole_s + each._rounded_s
         stamps.append(Stamp(each.sample_start, each.center_freq, (whole_s, since_s)))
     return stamps
 

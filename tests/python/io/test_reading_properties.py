@@ -89,7 +89,7 @@ def test_a_pipe_gives_its_samples_however_they_arrive(datatype, cuts):
     stored, _ = random_samples(datatype, 60)
     reading, writing = os.pipe()
     with gpufft.open_recording(f"/dev/fd/{reading}", format=datatype, sample_rate=1) as pipe:
-        runs, got = read_runs(pipe._contents.source, 3, None, "cpu"), []
+        runs, got = read_runs(pipe._contents.source, 3, None, "cpu", pytest.fail), []
         for piece in np.split(np.frombuffer(stored, np.uint8), np.cumsum(cuts)):
             if os.write(writing, piece):
                 got.append(next(runs).tobytes())

@@ -3,6 +3,7 @@
 #include "blocks.h"
 
 #include <gnuradio/gpufft/file_source.h>
+#include <gnuradio/gpufft/packet_source.h>
 #include <gnuradio/gpufft/recording_source.h>
 
 #include <pybind11/stl/filesystem.h>
@@ -11,6 +12,7 @@ namespace
 {
 
 using gr::gpufft::file_source;
+using gr::gpufft::packet_source;
 using gr::gpufft::recording_source;
 using path = std::filesystem::path;
 
@@ -63,6 +65,27 @@ recording_source::sptr make_recording_source(int descriptor, const std::string &
     return released(recording_source::make, input, options);
 }
 
+packet_source::sptr make_packet_source(const std::string &host, const py::object &port,
+                                       const std::string &protocol, const std::string &format,
+                                       const py::object &stream_ids, const py::object &bits,
+                                       double sample_rate, double center_freq,
+                                       const std::string &interface, const py::object &buffer_bytes,
+                                       DEVICE_PARAMETERS)
+{
+    auto options =
+        device_options<gr::gpufft::packet_source_options>(device, ring_bytes, max_wait_s);
+    options.protocol = protocol;
+    options.format = format;
+    for (const double id : numbers<double>(stream_ids, "stream_ids"))
+        options.stream_ids.push_back(whole<uint32_t>(py::float_(id), "each of stream_ids"));
+    options.bits = whole(bits, "bits");
+    options.sample_rate = sample_rate;
+    options.center_freq = center_freq;
+    options.interface = interface;
+    options.buffer_bytes = whole<size_t>(buffer_bytes, "buffer_bytes");
+    return released(packet_source::make, host, whole(port, "port"), options);
+}
+
 } // namespace
 
 void bind_sources(py::module_ &module)
@@ -86,4 +109,31 @@ void bind_sources(py::module_ &module)
              py::arg("nthreads") = 0, DEVICE_KEYWORDS)
         .def("format", &recording_source::format, "The output's format, as a monitor takes it.")
         .def("sample_rate", &recording_source::sample_rate);
+
+    block_class<packet_source>(
+        module, "packet_source",
+        "Receives VITA 49 or DIFI packets, or those of UDP Sink, on an address of this machine or "
+        "a multicast group. Its samples have the tags rx_rate, rx_freq and rx_time.")
+        .def(py::init(&make_packet_source), py::arg("host"), py::arg("port"), py::kw_only(),
+             py::arg("protocol") = "vita49", py::arg("format") = "cf32",
+             py::arg("stream_ids") = py::none(), py::arg("bits") = 0, py::arg("sample_rate") = 0.0,
+             py::arg("center_freq") = 0.0, py::arg("interface") = "", py::arg("buffer_bytes") = 0,
+             DEVICE_KEYWORDS)
+        .def("format", &packet_source::format, "The output's format, as a monitor takes it.")
+        .def("port", &packet_source::port, "The port on which it listens.")
+        .def("buffer_bytes", &packet_source::buffer_bytes,
+             "The receive buffer that the system granted.")
+        .def("packets", &packet_source::packets, "Packets whose samples were taken.")
+        .def("lost_packets", &packet_source::lost_packets,
+             "Packets that had not come when the next one did.")
+        .def("lost_samples", &packet_source::lost_samples,
+             "Samples that are missing between those that were taken.")
+        .def("late_packets", &packet_source::late_packets,
+             "Packets that came after they were counted as lost.")
+        .def("repeated_packets", &packet_source::repeated_packets,
+             "Packets that had been taken before.")
+        .def("malformed_packets", &packet_source::malformed_packets,
+             "Packets that break the protocol, or whose samples cannot be read.")
+        .def("other_packets", &packet_source::other_packets,
+             "Packets with the samples of streams that have no output.");
 }

@@ -103,6 +103,7 @@ void bind_annotations(py::module_ &module);
 void bind_devices(py::module_ &module);
 void bind_extraction(py::module_ &module);
 void bind_monitor(py::module_ &module);
+void bind_packets(py::module_ &module);
 void bind_reading(py::module_ &module);
 void bind_transform(py::module_ &module);
 

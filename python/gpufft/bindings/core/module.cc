@@ -9,6 +9,7 @@ PYBIND11_MODULE(_core, module)
     bind_annotations(module);
     bind_devices(module);
     bind_extraction(module);
+    bind_packets(module);
     bind_reading(module);
     bind_transform(module);
     refuse_pickling(module);

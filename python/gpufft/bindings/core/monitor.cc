@@ -8,6 +8,7 @@
 #include <gpufft/flight.h>
 
 #include <algorithm>
+#include <utility>
 
 using namespace py::literals;
 
@@ -45,6 +46,15 @@ public:
         const gpufft_time time = gpufft_time_add({}, time_s.value_or(0));
         const gpufft_retune change{nullptr, nullptr, time_s ? &time : nullptr};
         check(gpufft_monitor_retune(d_monitor.get(), &change));
+        const std::vector<gpufft_tag> later = std::exchange(d_tags, {});
+        add_stamps(stamps);
+        d_tags.insert(d_tags.end(), later.begin(), later.end());
+    }
+
+    void add_stamps(const std::vector<stamp_fields> &stamps)
+    {
+        d_tags.erase(d_tags.begin(),
+                     d_tags.begin() + static_cast<ptrdiff_t>(tags_before(info().samples)));
         for (const auto &[sample, center_hz, stamp] : stamps) {
             if (center_hz)
                 d_tags.push_back({sample, GPUFFT_TAG_CENTER_FREQ, *center_hz, {}});
@@ -132,6 +142,7 @@ void bind_monitor(py::module_ &module)
              "fft_size"_a, "sample_rate"_a, py::kw_only(), "encoding"_a, "window"_a, "overlap"_a,
              "average"_a, "unit"_a, "nthreads"_a, "device"_a, "detect_stalls"_a)
         .def("begin", &monitor::begin, "time_s"_a, "stamps"_a, without_gil())
+        .def("add_stamps", &monitor::add_stamps, "stamps"_a, without_gil())
         .def("process", &monitor::process, "samples"_a.noconvert(), "rows"_a)
         .def("wait", &monitor::wait, without_gil())
         .def("flush", &monitor::flush, "rows"_a, without_gil())
