@@ -19,6 +19,7 @@ from .bursts import AVERAGE, BURSTS_PER_S, CENTERS, ROWS_APART, WIDTH_BINS, scen
 
 CARRIERS = 20
 CARRIER_SNR_DB = 25
+GPU_RING_BYTES = 256 << 20
 LEAST_BURSTS = 64
 CHECKED_EVENTS = 256
 
@@ -37,15 +38,18 @@ def _scene(size: int, apart: int) -> jobs.Array:
     return np.asarray(np.rint(pairs).clip(-128, 127), np.int8)
 
 
-def _check(store: blocks.message_debug, bursts: float, size: int, rate: float) -> None:
+def _error(store: blocks.message_debug, bursts: float, size: int, rate: float) -> float:
+    """Of the bursts' frequencies, in shares of the rate. Each burst must have given one event."""
     count = store.num_messages()
-    events = [
-        pmt.to_python(store.get_message(n)) for n in range(count)[:: count // CHECKED_EVENTS + 1]
-    ]
+    if abs(count - CARRIERS - bursts) > 0.02 * bursts + CARRIERS:
+        raise RuntimeError(f"{bursts:.0f} bursts and {CARRIERS} carriers gave {count} events")
+    checked = range(0, count, count // CHECKED_EVENTS + 1)
+    events = [pmt.to_python(store.get_message(index)) for index in checked]
     shares = np.array([each["peak_freq_hz"] / rate for each in events if each["duration_s"] < 1e-3])
-    placed = np.abs(shares[:, None] - CENTERS).min(axis=1) < WIDTH_BINS / size
-    if abs(count - CARRIERS - bursts) > 0.05 * bursts + CARRIERS or placed.mean() < 0.95:
-        raise RuntimeError(f"{bursts:.0f} bursts gave {count} events, {placed.mean():.0%} in place")
+    error = float(abs(shares[:, None] - CENTERS).min(axis=1).max())
+    if error > WIDTH_BINS / size:
+        raise RuntimeError(f"an event lies {error * size:.0f} bins from every burst")
+    return error
 
 
 def behind_monitor(average: int, target: float, setting: Setting) -> Row:
@@ -55,8 +59,10 @@ def behind_monitor(average: int, target: float, setting: Setting) -> Row:
     job = replace(jobs.welch(size, "cs8", 0.5, average), period=len(pattern))
 
     def monitored() -> tuple[Graph, gpufft.spectrum_monitor]:
-        # The source repeats its ring, and the CPU's would not hold the scene.
-        graph = Graph(job, pattern=pattern, ring_bytes=0 if setting.on_gpu else pattern.nbytes)
+        # The source repeats its ring, which must hold whole scenes or the carriers would click.
+        graph = Graph(job, pattern=pattern)
+        scenes = GPU_RING_BYTES // pattern.nbytes + 1 if setting.on_gpu else 1
+        graph.source.set_min_output_buffer(scenes * len(pattern))
         options = setting.options(format="cs8", average=average)
         return graph, gpufft.spectrum_monitor(size, rate, **options)
 
@@ -79,8 +85,8 @@ def behind_monitor(average: int, target: float, setting: Setting) -> Row:
         judged = detector.nitems_read(0) * job.step
         graph.wait_until(lambda: store.num_messages() >= 0.9 * judged / apart)
     samples_per_s = (last[0] - first[0]) / (last[1] - first[1])
-    row = Row(samples_per_s / 1e9, "GS/s", device=setting.device)
-    _check(store, detector.nitems_read(0) * job.step / apart, size, rate)
+    error = _error(store, detector.nitems_read(0) * job.step / apart, size, rate)
+    row = Row(samples_per_s / 1e9, "GS/s", error, device=setting.device)
     row.note = f"{samples_per_s / apart:.0f} bursts a second"
     graph, monitor = monitored()
     alone = graph.through(monitor).measure(setting.seconds).samples_per_s / 1e9

@@ -14,17 +14,19 @@
 
 /**
  * Flags each tile in which a cell's power is over `upper` or under `lower`, and writes the power of
- * that tile's cells. Other tiles are not written.
+ * that tile's cells. Other tiles are not written. One more word of flags follows those of a row's
+ * tiles. It is not 0 if a cell is over `alarm` or under `lower`.
  */
 typedef struct {
     const float *levels;
     size_t rows, bins;
     bool db;
-    const float *upper, *lower; /* One for each bin. If `upper` is NULL, every tile is flagged. */
-    uint32_t *flags;            /* Zeroed, with gpufft_flag_words() for each row. */
-    float *power;               /* Shaped as `levels`, in the back end's host memory. */
-    double *sum;                /* Gains each bin's power, times `weight`, in the rows... */
-    size_t first_summed;        /* ...from this one on. */
+    const float *upper, *lower,
+        *alarm;          /* One for each bin. If `upper` is NULL, every tile is flagged. */
+    uint32_t *flags;     /* Zeroed, with gpufft_flag_words() + 1 for each row. */
+    float *power;        /* Shaped as `levels`, in the back end's host memory. */
+    double *sum;         /* Gains each bin's power, times `weight`, in the rows... */
+    size_t first_summed; /* ...from this one on. */
     double weight;
 } gpufft_screen;
 

@@ -111,7 +111,7 @@ static gpufft_status init(gpufft_detector *self, gpufft_device *device,
                           const gpufft_detector_config *config)
 {
     TRY(gpufft_settings_copy(&self->config, config));
-    CALLOC(self->flags, gpufft_flag_words(config->bins));
+    CALLOC(self->flags, gpufft_flag_words(config->bins) + 1);
     TRY(gpufft_thresholds_init(&self->limits, config->bins));
     self->tracker = (tracker){.config = &self->config, .tell = emit_event, .context = self};
     TRY(gpufft_tracker_init(&self->tracker));
@@ -195,7 +195,9 @@ static void judge(gpufft_detector *self, const float *tiles, const uint32_t *fla
                   const gpufft_row *row)
 {
     const cells *levels = &self->limits.bursts;
-    const bool any_tiles = gpufft_thresholds_load(&self->limits, tiles, flags);
+    /* Noise often passes the lower threshold, which matters only to what is going on. */
+    const bool matters = flags[self->screen.words - 1] || self->tracker.count > 0;
+    const bool any_tiles = gpufft_thresholds_load(&self->limits, tiles, matters ? flags : NULL);
     if (gpufft_steadies_watch(&self->steadies, &self->limits, any_tiles, self->floor))
         self->limits_frames = 0;
     if (any_tiles)
@@ -218,6 +220,7 @@ static void judge_held(void *context, const float *power, const gpufft_row *row)
                                 .bins = self->config.bins,
                                 .upper = self->limits.upper,
                                 .lower = self->limits.lower,
+                                .alarm = self->limits.bursts.start,
                                 .flags = self->flags,
                                 .power = self->floor->scratch,
                                 .sum = self->survey.sum,

@@ -16,14 +16,14 @@ gpufft_status gpufft_screen_open(screen *self, gpufft_device *device, size_t bin
     const size_t row_bytes = bins * sizeof(float);
     const size_t cells = device->backend->host_memory ? CPU_PASS_CELLS : GPU_PASS_CELLS;
     self->bins = bins;
-    self->words = gpufft_flag_words(bins);
+    self->words = gpufft_flag_words(bins) + 1;
     self->capacity = min_size(divide_up(cells, bins), MOST_ROWS);
     TRY(gpufft_step_open(
         &self->base, device,
         (gpufft_pipeline_config){.hop_bytes = {row_bytes},
                                  .chunk_frames = gpufft_step_chunk_frames(device, row_bytes),
                                  .input_alignment = sizeof(float)}));
-    TRY(gpufft_device_alloc(device, &self->bounds, 2 * row_bytes));
+    TRY(gpufft_device_alloc(device, &self->bounds, 3 * row_bytes));
     TRY(gpufft_device_alloc(device, &self->results, result_bytes(self, self->capacity)));
     TRY(gpufft_pinned_alloc((void **)&self->fetched, device, result_bytes(self, self->capacity)));
     return gpufft_pinned_alloc((void **)&self->power, device, (self->capacity + 1) * row_bytes);
@@ -39,7 +39,7 @@ void gpufft_screen_close(screen *self)
 gpufft_status gpufft_screen_set_bounds(screen *self, const float *bounds)
 {
     return gpufft_pipeline_copy(self->base.pipeline, self->bounds, bounds,
-                                2 * self->bins * sizeof *bounds);
+                                3 * self->bins * sizeof *bounds);
 }
 
 static gpufft_status screen_chunk(void *context, const gpufft_chunk *chunk)
@@ -77,6 +77,7 @@ gpufft_status gpufft_screen_run(screen *self, const float *levels, size_t count,
         .db = gpufft_unit_is_db(row->unit),
         .upper = self->bounds,
         .lower = self->bounds + self->bins,
+        .alarm = self->bounds + 2 * self->bins,
         .flags = (uint32_t *)((direct ? self->fetched : self->results) + self->bins),
         .power = self->power,
         .sum = direct ? sum : self->results,

@@ -3,7 +3,7 @@
 #define GPUFFT_DETECTOR_SCREEN_H
 
 /*
- * The detector's work on the device: it compares rows with two bounds where they lie, and gives the
+ * The detector's work on the device: it compares rows with bounds where they lie, and gives the
  * host only the tiles in which a cell is out of bounds, and the rows' sum.
  */
 
@@ -16,7 +16,7 @@ typedef struct {
     size_t bins;
     size_t words;    /**< Of flags, for each row. */
     size_t capacity; /**< The most rows of one pass. */
-    float *bounds;   /**< On the device: the upper ones, then the lower. */
+    float *bounds;   /**< On the device: the upper ones, the lower, and the alarms. */
     double *results; /**< On the device: a sum for each bin, then the flags. */
     double *fetched; /**< The same on the host. */
     float *power;    /**< `capacity` rows and a spare one. */
@@ -27,7 +27,7 @@ typedef struct {
 gpufft_status gpufft_screen_open(screen *self, gpufft_device *device, size_t bins);
 void gpufft_screen_close(screen *self);
 
-/** `bounds` holds the upper ones, then the lower. */
+/** `bounds` holds the upper ones, the lower, and the alarms. */
 gpufft_status gpufft_screen_set_bounds(screen *self, const float *bounds);
 
 /** Screens rows that are all like `row`. Those from `first_summed` on are added to `sum`. */

@@ -18,14 +18,14 @@
 gpufft_status gpufft_thresholds_init(thresholds *self, size_t bins)
 {
     CALLOC(self->bursts.power, bins);
-    CALLOC(self->bursts.start, bins);
     CALLOC(self->bursts.hold, bins);
     CALLOC(self->background.start, bins);
     CALLOC(self->background.hold, bins);
-    CALLOC(self->upper, 2 * bins);
+    CALLOC(self->upper, 3 * bins);
     CALLOC(self->known, gpufft_flag_words(bins));
     CALLOC(self->covers, bins / 2 + 1);
     self->lower = self->upper + bins;
+    self->bursts.start = self->lower + bins;
     self->bursts.known = self->known;
     self->bursts.bins = self->background.bins = (int32_t)bins;
     return GPUFFT_OK;
@@ -33,9 +33,9 @@ gpufft_status gpufft_thresholds_init(thresholds *self, size_t bins)
 
 void gpufft_thresholds_free(thresholds *self)
 {
-    void *const arrays[] = {
-        self->bursts.power,    self->bursts.start, self->bursts.hold, self->background.start,
-        self->background.hold, self->upper,        self->known,       self->covers};
+    void *const arrays[] = {self->bursts.power,    self->bursts.hold, self->background.start,
+                            self->background.hold, self->upper,       self->known,
+                            self->covers};
     for (size_t i = 0; i < COUNT_OF(arrays); i++)
         free(arrays[i]);
 }
@@ -205,15 +205,16 @@ bool gpufft_thresholds_load(thresholds *self, const float *power, const uint32_t
     const cells *row = &self->bursts;
     uint32_t any = 0;
     for (size_t word = 0; word < gpufft_flag_words((size_t)row->bins); word++) {
-        for (uint32_t left = self->known[word] | flags[word]; left; left &= left - 1) {
+        const uint32_t wanted = flags ? flags[word] : 0;
+        for (uint32_t left = self->known[word] | wanted; left; left &= left - 1) {
             const unsigned bit = (unsigned)__builtin_ctz(left);
             const size_t first = (32 * word + bit) * GPUFFT_TILE;
-            if (flags[word] >> bit & 1U)
+            if (wanted >> bit & 1U)
                 memcpy(row->power + first, power + first, tile_bytes(row, first));
             else
                 memset(row->power + first, 0, tile_bytes(row, first));
         }
-        any |= self->known[word] = flags[word];
+        any |= self->known[word] = wanted;
     }
     return any;
 }

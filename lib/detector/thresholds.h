@@ -16,7 +16,8 @@ typedef struct {
     cells bursts;     /**< Of the row being judged. Its power is 0 outside its known tiles. */
     cells background; /**< In which steady signals are found. */
     noise_model model;
-    float *upper; /**< A tile with no cell over this holds no burst. `lower` follows in memory. */
+    /* These two and `bursts.start` follow each other in memory, as the screen takes them. */
+    float *upper; /**< A tile with no cell over this holds no burst. */
     float *lower; /**< A steady signal may have gone if its cell is under this. */
     uint32_t *known;
     band *covers;
@@ -34,7 +35,8 @@ double gpufft_threshold(const gpufft_detector_config *config, const noise_model 
 void gpufft_thresholds_set(thresholds *self, const gpufft_detector_config *config,
                            const noise_floor *floor, const gpufft_row *row);
 
-/** Makes the flagged tiles of `power` the row being judged. False if there are none. */
+/** Makes the flagged tiles of `power` the row being judged. False if there are none, or no `flags`.
+ */
 bool gpufft_thresholds_load(thresholds *self, const float *power, const uint32_t *flags);
 
 /** Takes what the covers explain out of that row, and bridges a burst that lies across one. */

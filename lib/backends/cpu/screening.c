@@ -15,7 +15,8 @@ GPUFFT_SHARED bool crosses(const float *power, const float *upper, const float *
 }
 
 /** Screens the cells of one word of flags, from bin `first` on, and returns that word. */
-VECTORIZED static uint32_t screen_word(const gpufft_screen *a, size_t row, size_t first)
+VECTORIZED static uint32_t screen_word(const gpufft_screen *a, size_t row, size_t first,
+                                       uint32_t *alarmed)
 {
     const size_t count = min_size(WORD_CELLS, a->bins - first), offset = row * a->bins + first;
     float power[WORD_CELLS];
@@ -34,6 +35,8 @@ VECTORIZED static uint32_t screen_word(const gpufft_screen *a, size_t row, size_
         if (a->upper && !crosses(power + k, a->upper + first + k, a->lower + first + k, cells))
             continue;
         flags |= 1U << k / GPUFFT_TILE;
+        *alarmed |=
+            a->upper && crosses(power + k, a->alarm + first + k, a->lower + first + k, cells);
         memcpy(a->power + offset + k, power + k, cells * sizeof *power);
     }
     return flags;
@@ -42,8 +45,11 @@ VECTORIZED static uint32_t screen_word(const gpufft_screen *a, size_t row, size_
 gpufft_status gpufft_cpu_screen(gpufft_queue queue, const gpufft_screen *a)
 {
     const size_t words = gpufft_flag_words(a->bins);
-    for (size_t row = 0; row < a->rows; row++)
+    for (size_t row = 0; row < a->rows; row++) {
+        uint32_t *flags = a->flags + row * (words + 1);
+        flags[words] = 0;
         for (size_t word = 0; word < words; word++)
-            a->flags[row * words + word] = screen_word(a, row, word * WORD_CELLS);
+            flags[word] = screen_word(a, row, word * WORD_CELLS, &flags[words]);
+    }
     return GPUFFT_OK;
 }

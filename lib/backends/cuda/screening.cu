@@ -45,8 +45,11 @@ __global__ void __launch_bounds__(block_threads) screen(const gpufft_screen a, c
         if (!__any_sync(~0U, wanted && (power > upper || power < lower)) || !wanted)
             continue;
         a.power[row * bins + bin] = power;
+        uint32_t *flags = a.flags + row * (words + 1);
         if (bin % GPUFFT_TILE == 0)
-            atomicOr(a.flags + row * words + tile / 32, 1U << tile % 32);
+            atomicOr(flags + tile / 32, 1U << tile % 32);
+        if (a.upper && (power > a.alarm[bin] || power < lower))
+            flags[words] = 1;
     }
     if (sum > 0.0F)
         add_atomically(a.sum + bin, a.weight * sum);

@@ -30,8 +30,8 @@ _MOST_BURSTS = 4096
 _LEAST_SNR_DB = 18
 # Bursts this far under the strongest may be its by-products.
 _DEPTH_DB = 25
-# A burst or a pause should hold this many rows, and a look resolves those that do.
-_ROWS_EACH = 3
+# The rows that a burst should hold, and a pause, and one that the detector must not take for keying.
+_BURST_ROWS, _PAUSE_ROWS, _PACKET_PAUSE_ROWS = 3, 5, 18
 # Fewer rows than this, of 4096 bins, cost the host little.
 _MOST_CELLS = 1 << 29
 _LEAST_PULSES = 8
@@ -125,12 +125,16 @@ def _packet_pause(recording: Recording, found: _Bursts) -> float:
     return float(2.5 * most) if 3 * plain >= 2 * len(tried) else 0
 
 
-def _shortest(found: _Bursts, joined: float, size: int) -> float:
-    """Of the bursts and pauses that this look resolves, once pulses are joined."""
-    resolved = (found.pauses > joined) & (found.lengths >= _ROWS_EACH * size)
-    scales = np.minimum(found.lengths if not joined else np.inf, found.pauses)[resolved]
-    scales = scales[np.isfinite(scales)]
-    return float(np.median(scales)) if len(scales) else math.inf
+def _longest_row(found: _Bursts, joined: float, size: int) -> float:
+    """For the bursts and pauses that this look resolves, once pulses are joined."""
+    resolved = (found.pauses > joined) & (found.lengths >= _BURST_ROWS * size)
+    pauses = found.pauses[resolved & np.isfinite(found.pauses)]
+    longest = math.inf
+    if len(pauses):
+        longest = np.quantile(pauses, 0.25) / (_PACKET_PAUSE_ROWS if joined else _PAUSE_ROWS)
+    if resolved.any() and not joined:
+        longest = min(longest, np.median(found.lengths[resolved]) / _BURST_ROWS)
+    return float(longest)
 
 
 def suit_signals(recording: Recording, options: Options) -> Options:
@@ -145,11 +149,11 @@ def suit_signals(recording: Recording, options: Options) -> Options:
     if options.max_gap is None:
         joined = max((_packet_pause(recording, each) for each in looks), default=0)
     gap = joined or (options.max_gap or 0) * recording.sample_rate
-    shortest = min((_shortest(*each) for each in zip(looks, [gap] * 2, sizes)), default=math.inf)
+    longest = min((_longest_row(a, gap, b) for a, b in zip(looks, sizes)), default=math.inf)
 
     step = 1 - options.overlap
     least_average = min(average, max(_AVERAGE, math.ceil(plan.samples / step / _MOST_CELLS)))
-    while size * (1 + (average - 1) * step) * _ROWS_EACH > shortest:
+    while size * (1 + (average - 1) * step) > longest:
         if average > max(least_average, 4):
             average = max(average // 2, least_average, 4)
         elif size > _SIZES[0] and not options.fft_size:

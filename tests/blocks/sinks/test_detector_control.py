@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The detector's onsets, setters, masks and measurements, and its work on each device."""
 
+import functools
+
 import numpy as np
 import pmt
 import pytest
@@ -139,6 +141,7 @@ def test_a_bad_mask_or_range_is_named(options):
         gpufft.burst_detector(SIZE, **options)
 
 
+@functools.cache
 def busy_scene():
     random = np.random.default_rng(4)
     scene = NOISE + tone(0, 40) + tone(-300e3, 25, 0, 350_000) + band(300e3, 340e3, 20)

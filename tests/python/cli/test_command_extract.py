@@ -84,9 +84,11 @@ def read(path, center_hz=433.92e6):
 @pytest.mark.skipif(not shutil.which("rtl_433"), reason="rtl_433 is not installed")
 @pytest.mark.parametrize("piped", [False, True])
 def test_rtl_433_decodes_each_sensor_from_its_own_recording(sensors, tmp_path, piped):
-    flags = [*RAW, "--out", tmp_path, "--max-gap", "10ms"]
+    flags = [*RAW, "--out", tmp_path]
     if piped:
-        paths = extracted("--format", "cu8", *flags, piped=sensors.read_bytes())
+        paths = extracted(
+            "--format", "cu8", "--max-gap", "10ms", *flags, piped=sensors.read_bytes()
+        )
     else:
         paths = extracted(sensors, *flags)
     assert len(paths) == len(SENSORS)
