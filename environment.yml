@@ -23,6 +23,7 @@ dependencies:
   - libcufft-dev
   - fftw
   - volk
+  - soapysdr
   - gmp
   - libboost-devel
   - pybind11

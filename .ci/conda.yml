@@ -11,6 +11,7 @@ dependencies:
   - pkg-config
   - fftw
   - volk
+  - soapysdr
   - gmp
   - libboost-devel
   - pybind11

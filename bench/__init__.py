@@ -13,6 +13,7 @@ SPEED_SUITES = (
     "channels",
     "detector",
     "bursts",
+    "sweep",
     "chain",
     "flowgraph",
     "packets",

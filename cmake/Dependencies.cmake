@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Finds what the build needs, and sets GPUFFT_HAS_CUDA, GPUFFT_HAS_GNURADIO and GPUFFT_HAS_PYTHON.
+# Finds what the build needs, and sets GPUFFT_HAS_CUDA, _SOAPYSDR, _GNURADIO and _PYTHON.
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
@@ -51,6 +51,15 @@ if(ENABLE_CUDA)
     endif()
 endif()
 gpufft_report(ENABLE_CUDA ${GPUFFT_HAS_CUDA} "the CUDA toolkit (12 or later, with cuFFT)")
+
+set(GPUFFT_HAS_SOAPYSDR FALSE)
+if(ENABLE_SOAPYSDR)
+    pkg_check_modules(SOAPYSDR QUIET IMPORTED_TARGET SoapySDR>=0.8)
+    if(SOAPYSDR_FOUND)
+        set(GPUFFT_HAS_SOAPYSDR TRUE)
+    endif()
+endif()
+gpufft_report(ENABLE_SOAPYSDR ${GPUFFT_HAS_SOAPYSDR} "SoapySDR (0.8)")
 
 set(GPUFFT_HAS_GNURADIO FALSE)
 if(ENABLE_GNURADIO)

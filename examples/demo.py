@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Runs a signal through gpufft.fft_vcc, draws it as demo.png, and converts a stock flowgraph.
+"""Runs a signal through gpufft.fft_vcc, draws demo.png, sweeps a radio and converts a flowgraph.
 
 Usage: demo.py [RECORDING] [any flags of `gpufft spectrum`, such as --rate 2.4M]
-Without a recording, it makes a scene.
+Without a recording, it makes a scene. The radio is a simulated one.
 """
 
 import argparse
@@ -95,6 +95,13 @@ def run_flowgraph(samples: Samples, rate_hz: float, device: str) -> None:
     print(f"Strongest    {offset_hz / 1e3:+.1f} kHz from the centre\n", flush=True)
 
 
+def sweep(device: str) -> None:
+    """Without SoapySDR, the command says what to install, and the demo goes on."""
+    words = ["scan", "soapy:driver=gpufft_sim", "--range", "88M:108M", "--sweeps", "2"]
+    print("\n$ gpufft", *words, flush=True)
+    gpufft_command([*words, "--device", device])
+
+
 def demo(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="demo")
     arguments.add_spectrum_arguments(parser)
@@ -112,6 +119,7 @@ def demo(argv: list[str]) -> int:
     picture = args.png or Path("demo.png")
     status: int = gpufft_command(["spectrum", "--png", str(picture), *argv])
     if status == 0:
+        sweep(args.device)
         print(flush=True)
         if args.device != "auto":
             os.environ["GPUFFT_DEVICE"] = args.device

@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 # Where Companion lists the blocks of this folder. Those of generate.py name their own category.
 '[GPU FFT]':
-- Sources: [gpufft_blocks_file_source, gpufft_recording_source, gpufft_packet_source]
+- Sources: [gpufft_blocks_file_source, gpufft_recording_source, gpufft_packet_source, gpufft_radio_source]
 - Transforms: [gpufft_fft_vxx, gpufft_stream_fft, gpufft_fft_nd]
 - Filters: [gpufft_fft_filter_xxx, gpufft_channelizer, gpufft_downconverter]
 - Monitoring:
   - gpufft_spectrum_monitor
+  - gpufft_spectrum_stitcher
   - gpufft_burst_detector
   - gpufft_burst_extractor
   - gpufft_spectrum_display

@@ -34,3 +34,16 @@ if(GPUFFT_HAS_CUDA)
     add_dependencies(gpufft gpufft-cuda)
     install(TARGETS gpufft-cuda LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endif()
+
+if(GPUFFT_HAS_SOAPYSDR)
+    file(GLOB sources CONFIGURE_DEPENDS io/soapy/*.c)
+    add_library(gpufft-soapy MODULE ${sources})
+    target_include_directories(gpufft-soapy PRIVATE ${PROJECT_SOURCE_DIR}/include .)
+    target_link_libraries(gpufft-soapy PRIVATE PkgConfig::SOAPYSDR ${CMAKE_DL_LIBS} m)
+    # As for CUDA, the plug-in fits only this version of the library.
+    set_target_properties(gpufft-soapy PROPERTIES OUTPUT_NAME gpufft-soapy-${PROJECT_VERSION})
+    target_compile_definitions(gpufft-objects
+        PRIVATE GPUFFT_SOAPY_PLUGIN="libgpufft-soapy-${PROJECT_VERSION}.so")
+    add_dependencies(gpufft gpufft-soapy)
+    install(TARGETS gpufft-soapy LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()

@@ -13,6 +13,10 @@ import pytest
 LAZY_LIBRARY = os.environ.get("GPUFFT_LAZY_LIBRARY")
 LAZY = ctypes.CDLL(LAZY_LIBRARY) if LAZY_LIBRARY else None
 
+# SoapySDR then finds none of the machine's drivers, which would search its buses and its network.
+os.environ["SOAPY_SDR_ROOT"] = os.devnull
+os.environ.pop("SOAPY_SDR_PLUGIN_PATH", None)
+
 from gnuradio import gpufft  # noqa: E402
 
 

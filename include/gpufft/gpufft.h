@@ -17,10 +17,12 @@
 #include <gpufft/monitor.h>
 #include <gpufft/overview.h>
 #include <gpufft/packets.h>
+#include <gpufft/radio.h>
 #include <gpufft/reader.h>
 #include <gpufft/ring.h>
 #include <gpufft/selector.h>
 #include <gpufft/sizes.h>
+#include <gpufft/stitcher.h>
 #include <gpufft/stream_fft.h>
 #include <gpufft/transform.h>
 #include <gpufft/unpacker.h>

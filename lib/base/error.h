@@ -37,6 +37,21 @@ void gpufft_set_error(const char *format, ...) __attribute__((format(printf, 1, 
             return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");                                \
     } while (0)
 
+/** The body of a create function, for an object that needs no device. */
+#define CREATE_ON_HOST(result, init, destroy, config)                                              \
+    do {                                                                                           \
+        REQUIRE(result, #result " must not be NULL");                                              \
+        *(result) = NULL;                                                                          \
+        REQUIRE(config, "config must not be NULL");                                                \
+        CALLOC(*(result), 1);                                                                      \
+        const gpufft_status create_status = init(*(result), config);                               \
+        if (create_status != GPUFFT_OK) {                                                          \
+            destroy(*(result));                                                                    \
+            *(result) = NULL;                                                                      \
+        }                                                                                          \
+        return create_status;                                                                      \
+    } while (0)
+
 /** Finds `name` among `names`, or refuses `argument` and lists them. */
 gpufft_status gpufft_choose(const char *argument, const char *name, const char *const *names,
                             size_t count, size_t *index);

@@ -16,6 +16,14 @@ gpufft_status gpufft_require_bins(size_t bins)
     return GPUFFT_OK;
 }
 
+gpufft_status gpufft_require_range(double low_hz, double high_hz)
+{
+    REQUIRE(-1e15 <= low_hz && low_hz < high_hz && high_hz <= 1e15,
+            "low_hz must be below high_hz, and both within 1e15 of 0, not %.12g and %.12g", low_hz,
+            high_hz);
+    return GPUFFT_OK;
+}
+
 static bool is_positive(double value)
 {
     return isfinite(value) && value > 0;

@@ -22,6 +22,9 @@ static inline float lower(float a, float b)
 /** Refuses a row length that no monitor gives. */
 gpufft_status gpufft_require_bins(size_t bins);
 
+/** Refuses a range of frequencies that is empty, or that no monitor reaches. */
+gpufft_status gpufft_require_range(double low_hz, double high_hz);
+
 /** Refuses a row that no monitor gives. */
 gpufft_status gpufft_require_row(const float *levels, const gpufft_row *row);
 

@@ -17,6 +17,7 @@ _Stamp = tuple[int, float | None, tuple[int, float] | None]
 _Mark = tuple[int, bool, int, tuple[int, float], float, float]
 
 MAX_MONITOR_SAMPLE_BYTES: int
+MAX_SWEEP_BINS: int
 
 class DeviceInfo:
     @property
@@ -172,6 +173,46 @@ class Monitor:
     def row_open(self) -> bool: ...
     @property
     def spoiled_frames(self) -> int: ...
+
+class RadioInfo:
+    name: bytes
+    format: str
+    sample_rate_hz: float
+    center_freq_hz: float
+    gain_db: float
+    tunings: int
+    overflows: int
+    lost_samples: int
+
+class Radio:
+    def __init__(
+        self, args: str, sample_rate: float, format: str, channel: int, settle_s: float
+    ) -> None: ...
+    def info(self) -> RadioInfo: ...
+    def tune(self, hz: float) -> None: ...
+    def set_gain(self, db: float) -> None: ...
+    def sweep(
+        self, low_hz: float, high_hz: float, dwell_s: float, usable: float, sweeps: int
+    ) -> None: ...
+    def read(self, out: NDArray[np.uint8]) -> tuple[int, bool, float, tuple[int, float] | None]:
+        """The samples, whether they are the last, their centre, and their time after a break."""
+    def stop(self) -> None: ...
+
+class StitcherInfo:
+    bins: int
+    bin_hz: float
+    sweeps: int
+    unseen_bins: int
+
+class Stitcher:
+    samples: int
+    sample_end: int
+    def __init__(
+        self, bins: int, low_hz: float, high_hz: float, usable: float, output_bins: int
+    ) -> None: ...
+    def info(self) -> StitcherInfo: ...
+    def process(self, rows: Rows, out: Rows) -> None: ...
+    def flush(self, out: Rows) -> None: ...
 
 class Detector:
     def __init__(self, bins: int, **config: object) -> None: ...

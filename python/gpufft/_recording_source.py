@@ -8,10 +8,9 @@ from datetime import datetime
 from typing import Any
 
 from . import _blocks
-from .io import open_recording
+from .io import _radio, _udp, open_recording
 from .io._sources import ArraySource
 from .io._stamps import make_stamps
-from .io._udp import SCHEME
 
 
 class recording_source(_blocks._recording_source):
@@ -41,8 +40,9 @@ class recording_source(_blocks._recording_source):
         device: str = "auto",
         **options: Any,
     ) -> None:
-        if str(path).startswith(SCHEME):
-            raise ValueError(f"{path} is no recording: receive it with packet_source")
+        for scheme, block in ((_udp.SCHEME, "packet_source"), (_radio.SCHEME, "radio_source")):
+            if str(path).startswith(scheme):
+                raise ValueError(f"{path} is no recording: receive it with {block}")
         with open_recording(
             path,
             format=format,
@@ -52,7 +52,7 @@ class recording_source(_blocks._recording_source):
             channel=channel,
         ) as recording:
             source, rate_hz = recording._contents.source, recording.sample_rate
-            assert not isinstance(source, ArraySource)
+            assert not isinstance(source, (ArraySource, _radio.Radio))
             timeless = recording.samples is None and recording.captures[0].time is None
             super().__init__(
                 source.layout.file.fileno(),

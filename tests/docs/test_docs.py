@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from radios import simulated
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*/*.md"))]
@@ -44,6 +45,8 @@ def capture(tmp_path_factory):
 
 @pytest.mark.parametrize("page", filter(samples, PAGES), ids=lambda page: page.stem)
 def test_a_page_prints_what_it_shows(page, capture, tmp_path, monkeypatch, capsys):
+    if "gpufft_sim" in page.read_text():
+        simulated()
     for path in (*capture, ROOT / "examples"):
         (tmp_path / path.name).symlink_to(path)
     monkeypatch.chdir(tmp_path)

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from radios import why_there_is_none
 from recording_files import tone
 
 
@@ -25,6 +26,7 @@ def test_the_demo_names_its_device_and_replaces_its_picture(tmp_path, own_record
     assert "Ran on       c" in out
     assert strongest in out
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+    assert why_there_is_none() or re.search(r"2 sweeps of.*Peaks +100.\d+ MHz +-8.0", out, re.S)
     if shutil.which("grcc"):
         assert out.count(" is now gpufft_") == 5
         rates = re.findall(r"^(?:Stock|Converted) +(\d+) MS/s", out, re.M)

@@ -10,6 +10,7 @@ from companion import SAMPLES, Canvas, load_platform
 from graphs import run
 from gui_support import BLOCKS_PATH, application, grcc
 from packets import context, send, stream_of
+from radios import simulated
 
 BLOCKS = sorted(
     {
@@ -21,6 +22,7 @@ BLOCKS = sorted(
 
 # What a user must type before a block is valid.
 REQUIRED = {
+    "gpufft_spectrum_stitcher": {"low_hz": "-1e5", "high_hz": "1e5"},
     "gpufft_recording_source": {"file": __file__, "sample_rate": "samp_rate"},
     "gpufft_packet_source": {"port": "0"},
     "gpufft_blocks_file_source": {"file": __file__},
@@ -34,6 +36,7 @@ REQUIRED = {
 }
 # What users type, beyond the options that a block lists.
 TYPED = {
+    "gpufft_radio_source": [{"mode": "sweep", "high_hz": "90e6", "sweeps": "1", "gain": "2.5"}],
     "gpufft_recording_source": [
         {"format": "ci16_be", "center_freq": '"1.2G"', "channel": "0"},
         {"time": "2025-11-15T17:34:32Z", "center_freq": "", "channel": ""},
@@ -95,6 +98,8 @@ def variants(platform, key, folder):
             values.setdefault("format", values.get("output_format", "cs8"))
         if key == "gpufft_packet_source" and values.get("format") in ("cu8", "f32", "s16"):
             values["protocol"] = "raw"
+        if key == "gpufft_radio_source":
+            values["args"] = f"driver=gpufft_sim,block=4096,one_of_many={index}"
         yield {**REQUIRED.get(key, {}), **path, **values}
 
 
@@ -130,6 +135,8 @@ def test_every_option_compiles_and_runs(compiled, name, request):
     canvases, folder = compiled
     if name == "on_gpu":
         request.getfixturevalue("cuda")
+    if name in ("gpufft_radio_source", "on_gpu"):
+        simulated()
     if name == "gpufft_spectrum_display":
         application()
     flowgraph = canvases[name].build(folder)
@@ -166,6 +173,20 @@ def test_variables_reach_running_blocks_and_a_blank_window_is_none(platform, tmp
     np.testing.assert_allclose(peaks, [8, 24, 24, 3, 1], rtol=1e-5)
     monitor = flowgraph.monitor
     assert (monitor.center_freq(), monitor.sample_rate(), monitor.average()) == (3e6, 2e6, 3)
+
+
+def test_variables_retune_a_fixed_radio_and_leave_a_sweep_alone(platform, tmp_path):
+    canvas = Canvas(platform, "radios")
+    canvas.add("variable", id="k", value=1)
+    for mode in ("fixed", "sweep"):
+        values = {"args": simulated(mode=mode), "center_freq": "k * 1e8", "gain": "k"}
+        canvas.add_wired("gpufft_radio_source", id=mode, mode=mode, **values)
+    canvas.generate(tmp_path)
+    flowgraph = canvas.build(tmp_path)
+    flowgraph.set_k(3)
+    assert flowgraph.fixed.center_freq() == pytest.approx(3e8, abs=2e3)
+    assert (flowgraph.fixed.gain(), flowgraph.sweep.gain()) == (3, 3)
+    assert flowgraph.sweep.tunings() > 0
 
 
 @pytest.mark.parametrize("key", BLOCKS)

@@ -103,13 +103,16 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="which of several channels, from 0; in a WAV file, read as real samples",
     )
+    add("gain", metavar="DB", help="of a radio (default: the middle of its range)")
+    add("settle", metavar="SECONDS", help="left out after a radio is tuned (default: 10ms)")
 
 
 def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input",
         metavar="FILE",
-        help="a SigMF, WAV, raw or pcap recording, - for standard input, or udp://HOST:PORT",
+        help="a SigMF, WAV, raw or pcap recording, - for standard input, udp://HOST:PORT, "
+        "or soapy:ARGS for a radio",
     )
     add_input_arguments(parser)
 

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from .._core import version
 from ..io._errors import OptionError, options_spelled, printable
-from . import arguments, convert, extract, info, spectrum
+from . import arguments, convert, extract, info, scan, spectrum
 
 log = logging.getLogger("gnuradio.gpufft")
 
@@ -20,6 +20,7 @@ _EXAMPLES = """examples:
   gpufft info
   gpufft spectrum capture.sigmf-meta --png capture.png
   gpufft extract capture.sigmf-meta --out bursts
+  gpufft scan soapy:driver=rtlsdr --range 88M:108M --sweeps 10 --png fm.png
   gpufft convert spectrometer.grc -o spectrometer_gpu.grc
   gpufft bench
 
@@ -40,7 +41,7 @@ class _OneLine(logging.Formatter):
 def _parse(argv: Sequence[str]) -> argparse.Namespace:
     parser = _Parser(
         prog="gpufft",
-        description="Spectra of radio recordings, on the GPU if there is one.",
+        description="Spectra of radios and their recordings, on the GPU if there is one.",
         epilog=_EXAMPLES,
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
@@ -64,6 +65,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command = add("extract", "write each burst of a recording as a SigMF recording of its own")
     arguments.add_extract_arguments(command)
     command.set_defaults(run=extract.run)
+    command = add("scan", "sweep a radio over a range, and find its spectrum, peaks and bursts")
+    scan.add_arguments(command)
+    command.set_defaults(run=scan.run)
     command = add("convert", "rewrite a saved flowgraph with the GPU's blocks, wherever they pay")
     convert.add_arguments(command)
     command.set_defaults(run=convert.run)

@@ -12,6 +12,7 @@ from typing import Any
 from .._core import no_gpu_reason
 from ..analysis import Analysis
 from ..analysis._result import BURST, each_burst, is_db, strongest_bursts
+from ..analysis._sweep import sweep_facts
 from ..analysis._wording import describe_frames, describe_start, describe_tuning
 from ..io import Recording
 from ..io._quantities import format_hz, format_seconds, format_si, format_time
@@ -36,7 +37,7 @@ def _burst(values: Sequence[Any]) -> dict[str, Any]:
 
 def as_json(result: Analysis) -> Iterator[str]:
     """The list of bursts is never in memory."""
-    fields = {key: getattr(result, key) for key in _KEYS}
+    fields = {key: getattr(result, key) for key in _KEYS} | sweep_facts(result)
     fields["time"] = None if result.time is None else format_time(result.time)
     fields["peaks"] = _records(result.peaks)
     fields["channels"] = _records(result.channels)

@@ -6,10 +6,11 @@ import logging
 import sys
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from ..analysis import OutputError, analyze
 from ..analysis._options import OUTPUTS
-from ..io import open_recording
+from ..io import Recording, open_recording
 from ..io._outputs import inherited_descriptor
 from . import report
 from .arguments import analysis_keywords, input_keywords
@@ -19,13 +20,16 @@ log = logging.getLogger(__name__)
 
 
 def run(args: argparse.Namespace) -> int:
+    with open_recording(args.input, **input_keywords(args)) as recording:
+        return analyze_and_print(args, recording, analysis_keywords(args))
+
+
+def analyze_and_print(
+    args: argparse.Namespace, recording: Recording, keywords: dict[str, Any]
+) -> int:
     failed = False
-    with (
-        open_recording(args.input, **input_keywords(args)) as recording,
-        closing(Progress()) as progress,
-    ):
+    with closing(Progress()) as progress:
         try:
-            keywords = analysis_keywords(args)
             result = analyze(recording, **keywords, waterfall=False, progress=progress)
         except OutputError as error:
             log.error("%s", error)

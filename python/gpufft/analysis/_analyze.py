@@ -41,6 +41,8 @@ def analyze(
     center: float | str | None = None,
     time: float | str | datetime | None = None,
     channel: int | None = None,
+    gain: float | str | None = None,
+    settle: float | str | None = None,
     start: float | str = Options.start,
     duration: float | str | None = None,
     fft_size: int | None = None,
@@ -83,14 +85,16 @@ def analyze(
     :param source: An open recording, a path as :func:`open_recording` takes it, or an array. An
         array needs ``sample_rate``, and also ``format`` unless it is one row of floats or complex
         numbers.
-    :param format: As for :func:`open_recording`. This and the next six keywords describe a path or
-        an array, not an open recording.
+    :param format: As for :func:`open_recording`. This and the next eight keywords describe a path
+        or an array, not an open recording.
     :param sample_rate: As for :func:`open_recording`.
     :param center_freq: As for :func:`open_recording`.
     :param rate: The flag's name for ``sample_rate``.
     :param center: The flag's name for ``center_freq``.
     :param time: As for :func:`open_recording`.
     :param channel: As for :func:`open_recording`.
+    :param gain: As for :func:`open_recording`.
+    :param settle: As for :func:`open_recording`.
     :param start: How many seconds to skip.
     :param duration: How many seconds to read at most.
     :param fft_size: The samples in a frame. None chooses from 64 to 4096, to suit the input.
@@ -140,6 +144,8 @@ def analyze(
         "center_freq": _either("center_freq", center_freq, "center", center),
         "time": time,
         "channel": channel,
+        "gain": gain,
+        "settle": settle,
     }
     options = Options(
         **checked(

@@ -33,7 +33,7 @@ from ._options import Extraction, Options
 from ._plan import Plan, make_plan
 from ._resolution import suit_signals
 from ._result import each_burst
-from ._run import make_monitor, no_rows, thread_count
+from ._run import has_failed, make_monitor, no_rows, thread_count
 
 log = logging.getLogger(__name__)
 
@@ -240,6 +240,7 @@ def _from_pipe(cutter: _Cutter, progress: Progress) -> None:
             if not progress(live.samples, plan.samples):
                 break
     live.finish()
+    cutter.outcome.interrupted = has_failed(source)
     progress(live.samples, live.samples)
     if not live.rows:
         raise no_rows(live.monitor, live.samples, plan)

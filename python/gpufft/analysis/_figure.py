@@ -30,6 +30,7 @@ _LAYOUT = {
 _TRACE_POINTS = 4096
 _MARKED_BURSTS = 200
 _LABELLED_PEAKS = 5
+_LINE_LETTERS = 140
 _BOX_MARGIN_PIXELS = 3
 _RANGE_DB = (20, 100)
 _MEAN_COLOUR, _MAX_COLOUR, _BURST_COLOUR = "#1f4e9c", "#e8923a", "#ff4040"
@@ -161,7 +162,8 @@ def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
         describe_tuning(result),
         f"RBW {format_si(result.rbw_hz, 'Hz')} ({describe_frames(result)})",
     )
-    figure.text(0.08, 0.94, "  ·  ".join(facts), fontsize=9, color="0.25")
+    line = "  ·  ".join(facts)
+    figure.text(0.08, 0.94, line, fontsize=9 * min(1, _LINE_LETTERS / len(line)), color="0.25")
 
     count = len(result.bursts)
     label = f"{count} burst{'s' * (count != 1)}"

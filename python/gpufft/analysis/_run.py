@@ -12,16 +12,20 @@ from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 from .. import _core
 from ..io._errors import InputError, OptionError, option
+from ..io._radio import Radio
 from ..io._reading import delivered, read_runs
 from ..io._recording import Recording
 from ..io._sample_types import Bytes
+from ..io._sources import Source
 from ..io._udp import PacketPipe
 from ._findings import Collector
 from ._plan import Plan, too_short
 from ._result import Analysis
+from ._sweep import SweepMonitor
 
 _MAX_THREADS = 32
 _BATCHES = 4
@@ -37,12 +41,15 @@ def thread_count() -> int:
 
 
 def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
-    options = plan.options
+    options, source = plan.options, recording._contents.source
+    make: Callable[..., _core.Monitor] = _core.Monitor
+    if isinstance(source, Radio) and source.sweep:
+        make = partial(SweepMonitor, source)
     try:
-        return _core.Monitor(
+        return make(
             plan.fft_size,
             recording.sample_rate,
-            encoding=delivered(recording._contents.source).fields,
+            encoding=delivered(source).fields,
             window=options.window,
             overlap=options.overlap,
             average=plan.average,
@@ -53,6 +60,10 @@ def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
         )
     except ValueError as error:
         raise OptionError(str(error)) from error
+
+
+def has_failed(source: Source) -> bool:
+    return isinstance(source, Radio) and source.failed
 
 
 def no_rows(monitor: _core.Monitor, samples: int, plan: Plan) -> InputError:
@@ -158,7 +169,7 @@ def run(
     if findings is None:
         raise no_rows(monitor, feeder.samples, plan)
     first = plan.captures[0]
-    return Analysis(
+    result = Analysis(
         name=recording.name,
         samples=feeder.samples,
         sample_start=plan.first_sample,
@@ -166,7 +177,7 @@ def run(
         center_freq=float(first.center_freq or 0),
         center_known=first.center_freq is not None,
         one_sided=not source.encoding.stored.is_complex,
-        time=source.time if isinstance(source, PacketPipe) else first.time,
+        time=source.time if isinstance(source, (PacketPipe, Radio)) else first.time,
         fft_size=plan.fft_size,
         overlap=plan.options.overlap,
         window=plan.options.window,
@@ -178,7 +189,9 @@ def run(
         device=monitor.device,
         elapsed_s=time.perf_counter() - started_s,
         # Being stopped is how a live stream ends, but it leaves a file half read.
-        interrupted=recording.samples is not None and feeder.samples != plan.samples,
+        interrupted=has_failed(source)
+        or (recording.samples is not None and feeder.samples != plan.samples),
         lost_samples=recording._lost_samples(plan.first_sample, feeder.samples),
         **findings,
     )
+    return monitor.as_scan(result) if isinstance(monitor, SweepMonitor) else result

@@ -3,8 +3,9 @@
 
 from __future__ import annotations
 
-from ..io._quantities import format_si, format_time
+from ..io._quantities import format_seconds, format_si, format_time
 from ._result import Analysis
+from ._sweep import Scan
 
 
 def in_offsets(result: Analysis) -> bool:
@@ -13,6 +14,10 @@ def in_offsets(result: Analysis) -> bool:
 
 
 def describe_tuning(result: Analysis) -> str:
+    if isinstance(result, Scan):
+        low, high = (format_si(each, "Hz", 12) for each in (result.low_hz, result.high_hz))
+        sweeps = f"{result.sweeps} sweep{'s' * (result.sweeps != 1)}"
+        return f"{low} to {high}, {sweeps} of {format_seconds(result.sweep_s)}"
     lowest, highest = (format_si(each, "Hz", 12) for each in result.center_freqs[[0, -1]])
     if len(result.center_freqs) > 1:
         return f"{len(result.center_freqs)} centres from {lowest} to {highest}"

@@ -23,6 +23,7 @@ from ._file_names import NameFacts, read_name
 from ._layout import Extents, Layout
 from ._options import INPUT_CHECKS, Overrides, checked
 from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
+from ._radio import SCHEME, Radio
 from ._recording import Capture, Contents, Recording
 from ._sample_types import Encoding, SampleType
 from ._sigmf import ARCHIVE, DATA, META, beside
@@ -177,6 +178,13 @@ def _settle(
     return Recording(path, contents, rate_hz, given, files)
 
 
+def _open_radio(name: str, given: Overrides) -> Recording:
+    radio = Radio(name, given)
+    info = radio.info()
+    contents = Contents(radio, radio.description, captures=[Capture(0, info.center_freq_hz)])
+    return Recording(None, contents, info.sample_rate_hz, given, [])
+
+
 def open_recording(
     path: str | os.PathLike[str],
     *,
@@ -185,6 +193,8 @@ def open_recording(
     center_freq: float | str | None = None,
     time: float | str | datetime | None = None,
     channel: int | None = None,
+    gain: float | str | None = None,
+    settle: float | str | None = None,
 ) -> Recording:
     """Opens a SigMF, WAV or raw recording, a packet capture, or a pipe of raw samples.
 
@@ -201,6 +211,9 @@ def open_recording(
         without a time zone is in UTC.
     :param channel: Which of several channels to read, from 0. A WAV file's channel is read as real
         samples. A packet capture's channels are its streams.
+    :param gain: In dB, for a radio, which is named ``"soapy:ARGS"`` and is read as a pipe is.
+    :param settle: The seconds that a radio needs after a retune.
+    :raises RuntimeError: If a radio or SoapySDR is missing.
     :raises ValueError: If the contents cannot be read, or a keyword is wrong or is needed.
     :raises OSError: If a file cannot be opened.
     :raises ImportError: If a WAV file needs the package ``soundfile``.
@@ -213,8 +226,14 @@ def open_recording(
             center_freq=center_freq,
             time=time,
             channel=channel,
+            gain=gain,
+            settle=settle,
         )
     )
+    if isinstance(path, str) and path.startswith(SCHEME):
+        return _open_radio(path, given)
+    if (given.gain, given.settle) != (None, None):
+        raise OptionError(f"{option('gain')} and {option('settle')} are for a radio, {SCHEME}ARGS")
     if isinstance(path, str) and path.startswith(_udp.SCHEME):
         return _settle(None, _udp.listen(path, given), given, NameFacts(), [])
     with ExitStack() as on_failure:

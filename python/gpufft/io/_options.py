@@ -10,7 +10,7 @@ from datetime import datetime
 from typing import Any
 
 from ._errors import OptionError, option
-from ._quantities import MAX_HZ, MAX_TIME_S, MIN_RATE_HZ, parse_hz, parse_time
+from ._quantities import MAX_HZ, MAX_TIME_S, MIN_RATE_HZ, parse_hz, parse_seconds, parse_time
 from ._sample_types import SampleType
 
 MAX_CHANNELS = 65536
@@ -53,6 +53,8 @@ INPUT_CHECKS: dict[str, Check] = {
     "center_freq": number(parse_hz, -MAX_HZ, MAX_HZ),
     "time": _time,
     "channel": whole(0, MAX_CHANNELS - 1),
+    "gain": number(float, -1000, 1000),
+    "settle": number(parse_seconds, 0, 5),
 }
 
 
@@ -77,6 +79,8 @@ class Overrides:
     center_freq: float | None = None
     time: float | None = None
     channel: int | None = None
+    gain: float | None = None
+    settle: float | None = None
 
     def choose_channel(self, channels: int) -> int:
         if self.channel is None and channels > 1:

@@ -10,6 +10,7 @@ import numpy as np
 
 from .. import _core
 from .._arrays import pinned_empty
+from ._radio import Radio
 from ._sample_types import Bytes, Encoding
 from ._sources import ArraySource, FileSource, Pipe, Source, warn_of_cut_sample
 from ._stamps import Stamp
@@ -39,6 +40,8 @@ def read_runs(
     the samples go to `on_stamps` ahead of their run, counted from `first`.
     """
     end = sys.maxsize if samples is None else first + samples
+    if isinstance(source, Radio):
+        return source.runs(first, end, device, lambda *stamp: on_stamps([Stamp(*stamp)]))
     size_bytes = _RING_BYTES // 2 if device == "cpu" else _RING_BYTES
     if isinstance(source, Pipe):
         size_bytes = _PIPE_RING_BYTES

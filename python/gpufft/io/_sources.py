@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from .. import _core
 from ._layout import Layout
+from ._radio import Radio
 from ._sample_types import Bytes, Encoding
 
 log = logging.getLogger(__name__)
@@ -102,4 +103,4 @@ class ArraySource:
         pass
 
 
-Source = Union[FileSource, Pipe, ArraySource]
+Source = Union[FileSource, Pipe, ArraySource, Radio]

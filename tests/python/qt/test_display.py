@@ -11,6 +11,7 @@ from gnuradio import blocks, gpufft, gr
 from gnuradio.gpufft._qt.block import MAX_EVENTS
 from graphs import run, stop, tag, until
 from gui_support import application, draw_until
+from radios import simulated
 
 RATE = 1.024e6
 CENTER = 433e6
@@ -269,3 +270,21 @@ display.widget()
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (result.returncode, result.stdout) == (1, "made\n")
     assert message in result.stderr
+
+
+def test_a_stitched_sweep_is_drawn_over_its_whole_range_and_time():
+    application()
+    args = simulated({101.7e6: -20}, block=4096)
+    source = gpufft.radio_source(args, 2e6, sweep=(100e6, 104e6), sweeps=3, dwell_s=0.002)
+    monitor = gpufft.spectrum_monitor(256, 2e6, format=source.format(), window="flattop")
+    stitcher, display = gpufft.spectrum_stitcher(256, 100e6, 104e6), gpufft.spectrum_display(256)
+    graph = gr.top_block()
+    graph.connect(source, monitor, stitcher, display)
+    run(graph)
+    display.widget()._refresh()
+    display.widget().grab()
+    picture = display._history.take()
+    band, levels = picture.next_row.band, picture.live["mean"]
+    assert (band.low_hz, band.high_hz, display.error()) == (100e6, 104e6, "")
+    assert band.centers_hz(256)[levels.argmax()] == pytest.approx(101.7e6, abs=20e3)
+    assert picture.elapsed_s > 3 * source.tunings() * 0.011

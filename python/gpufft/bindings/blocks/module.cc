@@ -23,5 +23,6 @@ PYBIND11_MODULE(_blocks, module)
     bind_detector(module);
     bind_consumers(module);
     bind_bursts(module);
+    bind_sweeps(module);
     refuse_pickling(module);
 }

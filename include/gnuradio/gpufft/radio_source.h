@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GNURADIO_GPUFFT_RADIO_SOURCE_H
+#define GNURADIO_GPUFFT_RADIO_SOURCE_H
+
+#include <gnuradio/gpufft/block.h>
+
+#include <optional>
+#include <utility>
+
+namespace gr::gpufft
+{
+
+/** Give center_freq or sweep. Fields mean what they do in gpufft_radio_config and gpufft_sweep. */
+struct radio_source_options : device_options {
+    std::optional<double> center_freq;
+    std::optional<std::pair<double, double>> sweep; /**< Its lowest and highest frequency, in Hz. */
+    std::optional<double> gain;                     /**< In dB. None is the middle of its range. */
+    double dwell_s = 0.02;
+    double settle_s = 0.01;
+    double usable = 0.75;
+    uint64_t sweeps = 0;
+    std::string format; /**< "" for the radio's own. */
+    size_t channel = 0;
+};
+
+/**
+ * A SoapySDR radio, on one tuning or sweeping. The first sample, and each one after a retune or an
+ * overflow, has the tags rx_freq, rx_rate and rx_time. No stale sample comes out.
+ */
+class GR_GPUFFT_API radio_source : virtual public device_block
+{
+public:
+    using sptr = std::shared_ptr<radio_source>;
+
+    /** `args` are as in gpufft_radio_config. A `sample_rate` of 0 lets the radio choose. */
+    static sptr make(const std::string &args, double sample_rate,
+                     const radio_source_options &options);
+
+    /** Of the output, as a monitor takes it. */
+    virtual std::string format() const = 0;
+    /** This and the next two are what the radio took. */
+    virtual double sample_rate() const = 0;
+    /** During a sweep, that of the present tuning. */
+    virtual double center_freq() const = 0;
+    /** In dB. */
+    virtual double gain() const = 0;
+    /** In a sweep, or 0 on one tuning. */
+    virtual size_t tunings() const = 0;
+    /** How often the radio has lost samples. */
+    virtual uint64_t overflows() const = 0;
+    /** To overflows. It is an estimate if the radio has no time stamps. */
+    virtual uint64_t lost_samples() const = 0;
+
+    /** Stays on this centre from here on, which ends a sweep. */
+    virtual void set_center_freq(double hz) = 0;
+    /** This is a break too. */
+    virtual void set_gain(double db) = 0;
+};
+
+} // namespace gr::gpufft
+
+#endif

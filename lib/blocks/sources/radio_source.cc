@@ -1,0 +1,113 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include <gnuradio/gpufft/radio_source.h>
+
+#include "blocks/scheduler/row_sink.h"
+#include "blocks/scheduler/source_base.h"
+
+#include <gpufft/radio.h>
+
+#include <algorithm>
+
+namespace gr::gpufft
+{
+namespace
+{
+
+class radio_source_impl final : public radio_source, public source_base
+{
+public:
+    radio_source_impl(const std::string &args, double sample_rate,
+                      const radio_source_options &options)
+        : gr::block("gpufft_radio_source", io_signature::make(0, 0, 0), any_item()),
+          source_base(options, 0)
+    {
+        if (options.center_freq.has_value() == options.sweep.has_value())
+            throw std::invalid_argument("give either center_freq or sweep");
+        const gpufft_radio_config config{args.c_str(), sample_rate, options.format.c_str(),
+                                         options.channel, keep_zero(options.settle_s)};
+        d_radio = create<decltype(d_radio)>(gpufft_radio_create, &config);
+        if (options.gain)
+            set_gain(*options.gain);
+        if (const auto &range = options.sweep) {
+            if (options.dwell_s == 0)
+                throw std::invalid_argument("dwell_s must be above 0");
+            d_sweep = {range->first, range->second, options.dwell_s, keep_zero(options.usable),
+                       options.sweeps};
+            check(gpufft_radio_sweep(d_radio.get(), &d_sweep));
+        } else {
+            set_center_freq(options.center_freq.value_or(0));
+        }
+        d_rate_hz = info().sample_rate_hz;
+        d_sample_bytes = gpufft_format_bytes(info().format);
+        set_ports({}, {1, 1, {d_sample_bytes}});
+    }
+
+    std::string format() const override { return gpufft_format_name(info().format); }
+    double sample_rate() const override { return d_rate_hz; }
+    double center_freq() const override { return info().center_freq_hz; }
+    double gain() const override { return info().gain_db; }
+    size_t tunings() const override { return info().tunings; }
+    uint64_t overflows() const override { return info().overflows; }
+    uint64_t lost_samples() const override { return info().lost_samples; }
+
+    void set_center_freq(double hz) override { check(gpufft_radio_tune(d_radio.get(), hz)); }
+    void set_gain(double db) override { check(gpufft_radio_set_gain(d_radio.get(), db)); }
+
+    bool stop() override
+    {
+        gpufft_radio_stop(d_radio.get());
+        return source_base::stop();
+    }
+
+private:
+    gpufft_radio_info info() const { return gpufft_radio_read_info(d_radio.get()); }
+
+    void begin_stream(bool fresh) override
+    {
+        if (fresh && tunings() > 0)
+            check(gpufft_radio_sweep(d_radio.get(), &d_sweep));
+    }
+
+    std::optional<size_t> deliver(const gpufft_room &room) override
+    {
+        gpufft_radio_delivery got{};
+        check(gpufft_radio_read(d_radio.get(),
+                                static_cast<char *>(room.ring) + room.first * d_sample_bytes,
+                                std::min(room.count, room.ring_items - room.first), &got));
+        if (got.ended && got.samples == 0)
+            return std::nullopt;
+        if (got.after_break) {
+            tag("rx_rate", pmt::from_double(d_rate_hz));
+            tag("rx_freq", pmt::from_double(got.center_freq_hz));
+            tag("rx_time", pmt::make_tuple(pmt::from_uint64(got.time.seconds),
+                                           pmt::from_double(got.time.fraction)));
+            if (overflows() > 0 && !std::exchange(d_told_of_overflow, true))
+                d_logger->warn("the radio overflowed, so samples are lost: overflows() counts this "
+                               "and later ones. Lower the sample rate if it goes on");
+        }
+        return got.samples;
+    }
+
+    void tag(const char *key, const pmt::pmt_t &value)
+    {
+        add_item_tag(0, nitems_written(0), pmt::intern(key), value, alias_pmt());
+    }
+
+    void rest() override {}
+
+    handle<gpufft_radio, gpufft_radio_destroy> d_radio;
+    gpufft_sweep d_sweep{};
+    double d_rate_hz = 0;
+    size_t d_sample_bytes = 0;
+    bool d_told_of_overflow = false;
+};
+
+} // namespace
+
+radio_source::sptr radio_source::make(const std::string &args, double sample_rate,
+                                      const radio_source_options &options)
+{
+    return gnuradio::make_block_sptr<radio_source_impl>(args, sample_rate, options);
+}
+
+} // namespace gr::gpufft

@@ -1,0 +1,262 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""radio_source on the simulated radio, judged by fitting the carriers that its tags imply."""
+
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gnuradio import blocks, gpufft, gr
+from graphs import Capture, run, stop, until
+from logs import log_of
+from radios import NOISE_RMS, STEP_HZ, simulated
+
+RATE = 1e6
+# Each tuning of a sweep sees other ones, and so shows any sample of the tuning before.
+CARRIERS = {99.53e6 + 0.41e6 * k: -14 for k in range(9)}
+SWEEP = (100e6, 102e6)
+FORMATS = {"cs8": (np.int8, 128), "cs16": (np.int16, 32768), "cf32": (np.float32, 1)}
+
+
+class Received:
+    def __init__(self, habits=None, head=None, **options):
+        args = simulated(CARRIERS, **habits or {})
+        self.source = last = gpufft.radio_source(args, RATE, **{"device": "cpu", **options})
+        self.graph = gr.top_block()
+        if head:
+            last = blocks.head(self.source.output_signature().sizeof_stream_item(0), head)
+            self.graph.connect(self.source, last)
+        kind, self.full_scale = FORMATS[self.source.format()]
+        self.capture = Capture(self.graph, last, kind, tags=True)
+
+    def run(self):
+        run(self.graph)
+        return self
+
+    def count(self):
+        """The samples that have reached both sinks."""
+        return min(self.capture.count(), self.capture.tag_sink.nitems_read(0))
+
+    def stretches(self):
+        """The first sample, the centre, the time and the samples of each."""
+        samples = self.capture.items()[: self.count()] @ [1, 1j] / self.full_scale
+        centers, times = self.capture.tags("rx_freq"), self.capture.tags("rx_time")
+        assert self.capture.tags("rx_rate") == dict.fromkeys(centers, self.source.sample_rate())
+        starts = sorted(times)
+        assert starts == sorted(centers) and starts[0] == 0
+        parts = np.split(samples, starts[1:])
+        return [(at, centers[at], times[at], part) for at, part in zip(starts, parts)]
+
+    def fit(self, center_hz, samples):
+        """Each carrier's amplitude, and the most that they leave unexplained, over the noise."""
+        turns = {hz: (hz - center_hz) / self.source.sample_rate() for hz in CARRIERS}
+        turns = {hz: each for hz, each in turns.items() if abs(each) < 0.63}
+        tones = np.exp(2j * np.pi * np.outer(np.arange(len(samples)), [0, *turns.values()]))
+        amplitudes = np.linalg.solve(tones.conj().T @ tones, tones.conj().T @ samples)
+        left = np.convolve(abs(samples - tones @ amplitudes) ** 2, np.ones(16) / 16, "valid")
+        return dict(zip(turns, amplitudes[1:])), left.max() ** 0.5 / NOISE_RMS
+
+    def assert_clean(self):
+        for _, center_hz, _, samples in self.stretches():
+            assert len(samples) < 64 or self.fit(center_hz, samples)[1] < 2.2
+
+
+def seconds_between(first, second):
+    return (second[0] - first[0]) + (second[1] - first[1])
+
+
+@pytest.mark.parametrize(
+    "habits",
+    [
+        {},
+        {"block": 65536, "stamps": "counted"},  # RTL-SDR
+        {"block": 1024, "tune_s": 0.01},
+        {"flushes": 1, "tune_s": 0.02},  # Airspy
+        {"block": 2000, "stamps": "true", "latency_s": 0.04},  # UHD, far away
+        {"block": 65536, "mtu": 1024},
+        {"block": 65536, "waits": 1},
+    ],
+    ids=str,
+)
+def test_a_sweep_gives_whole_dwells_with_no_stale_sample(habits):
+    got = Received(habits, sweep=SWEEP, sweeps=2, dwell_s=0.004).run()
+    stretches, tunings = got.stretches(), got.source.tunings()
+    centers = [center_hz for _, center_hz, _, _ in stretches]
+    assert centers == 2 * sorted(centers[:tunings]) and tunings == 4
+    assert all(center_hz % STEP_HZ == 0 for center_hz in centers)
+    assert [len(samples) for *_, samples in stretches] == [4000] * 8
+    got.assert_clean()
+    for before, after in zip(stretches, stretches[1:]):
+        assert seconds_between(before[2], after[2]) > 0
+    assert (got.source.error(), got.source.overflows()) == ("", 0)
+
+
+def test_the_simulated_radio_shows_a_settling_time_that_is_too_short():
+    got = Received({"lock_s": 0.2}, sweep=SWEEP, sweeps=1, dwell_s=0.004).run()
+    assert max(got.fit(hz, samples)[1] for _, hz, _, samples in got.stretches()) > 5
+
+
+@pytest.mark.parametrize(
+    ("habits", "options", "expected"),
+    [
+        ({}, {}, "cs8"),
+        ({"full_scale": 32767}, {}, "cs16"),
+        ({"full_scale": 2048}, {}, "cf32"),
+        ({}, {"format": "cs16"}, "cs16"),
+    ],
+)
+def test_levels_are_right_in_the_radios_own_format_and_tags_state_what_it_took(
+    habits, options, expected
+):
+    began_s = time.time()
+    got = Received(habits, 20000, center_freq=100.1e6, gain=13.8, **options).run()
+    ((_, center_hz, date, samples),) = got.stretches()
+    assert got.source.format() == expected
+    assert center_hz == got.source.center_freq() == round(100.1e6 / STEP_HZ) * STEP_HZ
+    assert 0 < got.source.sample_rate() - RATE < 1 and got.source.gain() == 14
+    assert began_s < sum(date) < time.time()
+    amplitudes, left = got.fit(center_hz, samples)
+    assert 20 * np.log10(abs(amplitudes[99.94e6])) == pytest.approx(-20, abs=0.1) and left < 2.2
+
+
+@pytest.mark.parametrize(
+    ("habits", "amplitude"), [({"antenna": "LOAD"}, 0), ({"preamp": "true"}, 0.1)]
+)
+def test_the_arguments_choose_an_antenna_and_write_settings(habits, amplitude):
+    got = Received(habits, 20000, center_freq=100.1e6, gain=4).run()
+    ((_, center_hz, _, samples),) = got.stretches()
+    assert abs(got.fit(center_hz, samples)[0][99.94e6]) == pytest.approx(amplitude, abs=0.002)
+
+
+@pytest.mark.parametrize(("own", "chosen"), [(2.4e6, 2.4e6), (0, 10e6), (30e6, 10e6)])
+def test_with_no_rate_the_driver_has_its_own_if_the_radio_takes_that(own, chosen):
+    source = gpufft.radio_source(simulated(own_rate=own), 0, center_freq=1e8)
+    assert source.sample_rate() == pytest.approx(chosen)
+
+
+def test_ppm_corrects_the_crystal():
+    got = Received({"crystal_ppm": 60, "ppm": 60}, 20000, center_freq=100.1e6).run()
+    got.assert_clean()
+    assert got.source.center_freq() == pytest.approx(100.1e6, abs=STEP_HZ / 2)
+
+
+@pytest.mark.parametrize("stamps", ["none", "counted", "true"])
+def test_an_overflow_is_a_counted_break_with_the_time_after_it(stamps):
+    got = Received({"overflow_s": 0.3, "stamps": stamps}, 450000, center_freq=100.1e6).run()
+    (_, _, first, before), (_, _, second, _) = got.stretches()
+    got.assert_clean()
+    lost = seconds_between(first, second) * got.source.sample_rate() - len(before)
+    assert got.source.overflows() == 1
+    if stamps == "none":
+        assert got.source.lost_samples() >= 2 * 16384
+    else:
+        assert got.source.lost_samples() == round(lost) == 3 * 16384
+
+
+def test_a_flowgraph_that_falls_behind_the_radio_loses_samples_at_tagged_breaks():
+    got = Received({"queue": 2, "block": 4096}, center_freq=100.1e6, ring_bytes=65536)
+    got.graph.connect(got.source, blocks.throttle(2, RATE / 20), blocks.null_sink(2))
+    got.graph.start()
+    until(lambda: len(got.capture.tags("rx_time")) >= 3)
+    stop(got.graph)
+    assert got.source.overflows() >= 2 and got.source.lost_samples() > 0
+    got.assert_clean()
+
+
+def test_setters_and_unlock_are_breaks_with_no_stale_sample():
+    got = Received(center_freq=100.1e6)
+    got.graph.start()
+    for change in (
+        lambda: got.source.set_center_freq(101e6),
+        lambda: got.source.set_gain(8),
+        lambda: stop(got.graph),
+    ):
+        known = got.source.nitems_written(0)
+        until(lambda known=known: got.count() > known + 40000)
+        change()
+    got.assert_clean()
+    assert [round(center_hz / 1e5) for _, center_hz, _, _ in got.stretches()] == [1001, 1010, 1010]
+
+    got.graph.start()
+    until(lambda: len(got.capture.tag_sink.tags()) == 12)
+    got.graph.lock()
+    got.graph.unlock()
+    until(lambda: len(got.capture.tag_sink.tags()) == 15)
+    stop(got.graph)
+
+
+def test_a_radio_serves_the_latest_source_unless_another_is_streaming():
+    first, second = Received(center_freq=100.1e6), Received(center_freq=101e6)
+    assert "opened again" in first.run().source.error()
+    second.graph.start()
+    until(second.count)
+    del first
+    with pytest.raises(RuntimeError, match="streaming to another source"):
+        Received(center_freq=102e6)
+    stop(second.graph)
+    assert second.source.error() == ""
+    second.assert_clean()
+
+
+def test_a_second_run_sweeps_again(device):
+    got = Received(sweep=SWEEP, sweeps=1, dwell_s=0.001, device=device).run().run()
+    assert got.capture.count() == 2 * 4 * 1000
+
+
+@pytest.mark.parametrize(("code", "cause"), [(0, "no samples for 2 s"), (-2, "STREAM_ERROR")])
+def test_an_unplugged_radio_is_a_fault_that_ends_the_stream(code, cause):
+    got = Received({"unplug_s": 0.3, "unplug_code": code}, center_freq=1e8).run()
+    assert cause in got.source.error() and "Simulated radio" in got.source.error()
+    assert "unplugged" in got.source.error()
+
+
+@pytest.mark.parametrize("asked", ["driver=rtlsdr", "serial=2", "driver=gpufft_sim,serial=2"])
+def test_a_missing_radio_lists_those_that_are_there(asked):
+    simulated()
+    listed = r"cannot be opened .*finds driver=gpufft_sim,serial=1 \(Simulated radio\)$"
+    with pytest.raises(RuntimeError, match=f'"{asked}" {listed}'):
+        gpufft.radio_source(asked, RATE, center_freq=1e8)
+
+
+def test_the_simulated_radio_never_stands_in_for_a_missing_one():
+    simulated()
+    assert "finds none" in log_of("gpufft.radio_source('', 0, center_freq=1e8)")
+
+
+@pytest.mark.skipif(Path(sys.prefix, "conda-meta").exists(), reason="conda's RPATH hides nothing")
+def test_without_soapysdr_the_module_imports_and_the_source_says_what_to_install(tmp_path):
+    (tmp_path / f"libgpufft-soapy-{gpufft.__version__}.so").write_text("It does not load.")
+    code = "gpufft.spectrum_stitcher(8, 1, 2); gpufft.radio_source('', 0, center_freq=1e8)"
+    assert "install libsoapysdr" in log_of(code, LD_LIBRARY_PATH=str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("habits", "options", "named"),
+    [
+        ({}, {"center_freq": None}, "either center_freq or sweep"),
+        ({}, {"sweep": SWEEP}, "either center_freq or sweep"),
+        ({}, {"center_freq": 1e6}, "no centre frequency of 1000000: it takes 24000000 to"),
+        ({}, {"center_freq": np.nan}, "centre frequency must be finite"),
+        ({}, {"sample_rate": 40e6}, "no sample rate of 40000000.*100000 to 20000000"),
+        ({}, {"sample_rate": -1}, "sample_rate"),
+        ({}, {"gain": 41}, "no gain of 41: it takes 0 to 40"),
+        ({}, {"channel": 1}, "channel must be below 1"),
+        ({}, {"format": "f32"}, "format must be"),
+        ({}, {"settle_s": -1}, "settle_s"),
+        ({"antenna": "TX"}, {}, "that antenna: its antennas are RX and LOAD"),
+        ({"bandwidth": "5e3"}, {}, "that bandwidth"),
+        ({"ppm": "1O"}, {}, "ppm must be a plain number"),
+        ({"full_scale": 2048}, {"format": "cs16"}, "full scale of 2048"),
+        ({}, {"center_freq": None, "sweep": (2e8, 1e8)}, "low_hz must be below"),
+        ({}, {"center_freq": None, "sweep": (1e8,)}, "pair"),
+        ({}, {"center_freq": None, "sweep": (5.9e9, 6.1e9)}, "no centre frequency of 600"),
+        ({}, {"center_freq": None, "sweep": (1e8, 1e12)}, "may have 65536"),
+        ({}, {"center_freq": None, "sweep": SWEEP, "dwell_s": 0}, "dwell_s"),
+        ({}, {"center_freq": None, "sweep": SWEEP, "usable": 0.3}, "usable"),
+    ],
+)
+def test_a_bad_argument_is_refused_by_name(habits, options, named):
+    options = {"sample_rate": RATE, "center_freq": 1e8, "device": "cpu", **options}
+    with pytest.raises(ValueError, match=named):
+        gpufft.radio_source(simulated(**habits), **options)

@@ -1,0 +1,156 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""`gpufft scan`, and a radio as the input of the other commands."""
+
+import json
+import signal
+import subprocess
+import time
+
+import numpy as np
+import pytest
+from command_runner import COMMAND, gpufft, refusal, spectrum, strict_json
+from gnuradio.gpufft import analyze
+from graphs import until
+from radios import simulated
+
+
+def radio(carriers=None, **habits):
+    return f"soapy:{simulated(carriers, **habits)}"
+
+
+def scan(*arguments):
+    outcome = gpufft("scan", *arguments, "--json")
+    assert outcome.status == 0, outcome.err
+    return strict_json(outcome.out)
+
+
+@pytest.mark.parametrize("flags", [[], ["--bin-width", "25k"], ["--usable", "0.5"]], ids=str)
+def test_carriers_read_within_half_a_db_wherever_they_fall_with_no_ghost(flags, tmp_path, device):
+    rng = np.random.default_rng(len(flags) + len(device))
+    carriers = {88.1e6 + 0.25e6 * k + rng.uniform(0, 0.1e6): -26 - k % 7 for k in range(32)}
+    files = [f"--{kind}={tmp_path / kind}" for kind in ("npz", "csv", "annotations")]
+    found = scan(
+        radio(carriers), "--range=88M:96.1M", "--sweeps=1", f"--device={device}", *flags, *files
+    )
+    saved = np.load(tmp_path / "npz")
+    freq_hz, mean = saved["freq_hz"], saved["mean"]
+    np.testing.assert_allclose(np.diff(freq_hz), found["bin_hz"])
+    assert (freq_hz[0] + freq_hz[-1]) / 2 == pytest.approx(92.05e6) == found["center_freq"]
+    near = abs(np.subtract.outer(list(carriers), freq_hz)) < 2 * found["rbw_hz"] + found["bin_hz"]
+    assert [mean[each].max() for each in near] == pytest.approx(list(carriers.values()), abs=0.5)
+    assert abs(mean[~near.any(axis=0)] - found["noise_floor"]).max() < 3
+    assert len(found["bursts"]) == 32
+    assert len(json.loads((tmp_path / "annotations").read_text())["annotations"]) == 32
+
+    # As rtl_power's readers take a line.
+    ((_, _, low, high, step, _, *levels),) = (
+        line.split(", ") for line in (tmp_path / "csv").read_text().splitlines()
+    )
+    np.testing.assert_allclose(np.arange(len(levels)) * float(step) + int(low), freq_hz, atol=1)
+    assert round((int(high) - int(low)) / float(step)) == len(levels)
+    np.testing.assert_allclose(np.array(levels, float), mean, atol=0.006)
+
+
+def test_a_scan_states_its_times_and_draws_them(tmp_path):
+    pytest.importorskip("matplotlib")
+    began_s = time.time()
+    flags = ["--range", "99M:101M", "--sweeps", 3, "--average", 9, "--png", tmp_path / "scan.png"]
+    found = scan(radio(), *flags)
+    assert (found["sweeps"], found["tunings"], found["average"]) == (3, 2, 9)
+    assert found["dwell_s"] == pytest.approx(5120 / 2.4e6)
+    assert 2 * 0.012 < found["sweep_s"] < (time.time() - began_s) / 3
+    assert found["samples"] / found["sample_rate"] == pytest.approx(3 * found["sweep_s"])
+    assert np.datetime64(found["time"][:-1]).astype("int64") / 1e6 > began_s
+    assert (tmp_path / "scan.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_duration_ends_a_scan_by_the_clock_and_a_first_sweep_is_kept_in_part():
+    outcome = gpufft("scan", radio(), "--range", "88M:1G", "--duration", 0.2, "--bin-width", "100k")
+    assert outcome.status == 0
+    assert "88 MHz to 1 GHz, 1 sweep of" in outcome.out and "did not reach" in outcome.err
+
+
+def test_ctrl_c_ends_a_scan_with_its_outputs(tmp_path):
+    log = tmp_path / "log.csv"
+    command = [*COMMAND, "scan", radio(), "--range", "99M:101M", "--csv", log, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            until(lambda: log.exists() or process.poll() is not None)
+        finally:
+            process.send_signal(signal.SIGINT)
+        found = strict_json(process.stdout.read())
+    assert process.returncode == 0 and found["sweeps"] >= 1
+    frames = sum(int(line.split(", ")[5]) for line in log.read_text().splitlines())
+    assert (found["sweeps"] - 1) * found["average"] < frames <= found["sweeps"] * found["average"]
+
+
+def test_an_unplugged_radio_fails_a_scan_but_costs_no_output(tmp_path):
+    unplugged = radio(unplug_s=0.7, unplug_code=-2)
+    outcome = gpufft("scan", unplugged, "--range", "99M:101M", "--npz", tmp_path / "kept.npz")
+    assert outcome.status == 1 and "may be unplugged" in outcome.err
+    assert np.load(tmp_path / "kept.npz")["mean"].max() == pytest.approx(-8, abs=0.5)
+    assert "unplugged" in refusal(1, "spectrum", radio(unplug_s=0, unplug_code=-2), "--center=1G")
+
+
+def test_spectrum_watches_one_tuning_and_an_overflow_is_a_break():
+    tuned = ["--center", "100M", "--rate", "1M", "--gain", 26, "--window", "flattop"]
+    outcome = gpufft(
+        *("spectrum", radio({100.2e6: -20}, overflow_s=0.4), *tuned),
+        *("--start", 0.05, "--duration", 0.5, "--json"),
+    )
+    found = strict_json(outcome.out)
+    assert f"overflowed 1 time(s), which lost about {found['lost_samples']} " in outcome.err
+    assert found["lost_samples"] >= 2 * 16384
+    assert (found["samples"], found["sample_start"]) == (500000, 50000)
+    assert found["center_freq"] == 99999999
+    assert found["peaks"][0]["freq_hz"] == pytest.approx(100.2e6, abs=found["rbw_hz"] / 2)
+    assert found["peaks"][0]["level"] == pytest.approx(-14, abs=0.1)
+    assert sum(burst["peak_freq_hz"] > 100.1e6 for burst in found["bursts"]) == 2
+
+
+def test_analyze_takes_a_radio_as_the_command_does():
+    found = analyze(
+        radio({433.5e6: -20}), center=433.92e6, gain=10, duration=0.05, window="flattop"
+    )
+    assert found.peaks.level[found.peaks.freq_hz < 433.6e6] == pytest.approx([-30], abs=0.1)
+    assert found.name.startswith("soapy:") and abs(found.time - time.time()) < 600
+    assert spectrum(radio(), "--center=1G", "--duration=10ms", "--format=cf32")["samples"] == 24000
+
+
+def test_extract_records_a_radios_bursts(tmp_path):
+    keyed = radio({100.2e6: "-20:0.25:0.02"})
+    outcome = gpufft(
+        "extract", keyed, "--center=100M", "--rate=1M", "--duration=0.6", "--out", tmp_path
+    )
+    assert outcome.status == 0, outcome.err
+    captures = [json.loads(path.read_text())["captures"][0] for path in tmp_path.glob("*-meta")]
+    assert sum(abs(each["core:frequency"] - 100.2e6) < 20e3 for each in captures) >= 2
+
+
+@pytest.mark.parametrize(
+    ("flags", "named"),
+    [
+        (["--range", "108M:88M"], "--range: must have its lower frequency first"),
+        (["--range", "88M:108M:125k"], "--bin-width"),
+        (["--range", "1M:108M"], "it takes 24000000 to"),
+        (["--range", "30M:6G", "--bin-width", "100"], "larger --bin-width"),
+        (["--range", "30M:6G", "--bin-width", "1M", "--fft-size", "65536"], "smaller --fft-size"),
+        (["--sweeps", "0"], "--sweeps"),
+        (["--fft-size", "64"], "--fft-size 256 or more"),
+        (["--dwell", "1", "--average", "4"], "give only one"),
+        (["--center", "100M"], "omit --center"),
+        (["--start", "1"], "omit --start"),
+        (["--time", "2025-11-15T17:34:32Z"], "omit --time"),
+        (["--gain", "99"], "it takes 0 to 40"),
+    ],
+)
+def test_a_wrong_scan_is_refused_by_name(flags, named):
+    assert named in refusal(2, "scan", radio(), "--range", "88M:108M", *flags)
+
+
+def test_an_input_of_the_wrong_kind_is_refused(tmp_path):
+    (tmp_path / "take.cu8").write_bytes(bytes(4096))
+    assert "needs a radio" in refusal(2, "scan", tmp_path / "take.cu8", "--range", "1M:2M")
+    assert "for a radio" in refusal(2, "spectrum", tmp_path / "take.cu8", "--rate=1M", "--gain=3")
+    assert "give --center" in refusal(2, "spectrum", radio())
+    assert "driver=gpufft_sim" in refusal(1, "scan", "soapy:driver=hackrf", "--range", "1G:2G")
