@@ -64,6 +64,14 @@ def test_a_scan_states_its_times_and_draws_them(tmp_path):
     assert (tmp_path / "scan.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_the_detectors_flags_reach_a_scan():
+    flags = ["--sweeps=2", "--exclude=99.3M:99.5M", "--channels=100.6M:50k,100.8M:50k"]
+    found = scan(radio({99.4e6: -10, 100.6e6: -20}), "--range=99M:101M", *flags)
+    assert [round(burst["peak_freq_hz"], -5) for burst in found["bursts"]] == [100.6e6]
+    assert [channel["occupancy"] for channel in found["channels"]] == [1, 0]
+    assert found["channels"][0]["power"] == pytest.approx(-20, abs=0.5)
+
+
 def test_duration_ends_a_scan_by_the_clock_and_a_first_sweep_is_kept_in_part():
     outcome = gpufft("scan", radio(), "--range", "88M:1G", "--duration", 0.2, "--bin-width", "100k")
     assert outcome.status == 0
