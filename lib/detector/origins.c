@@ -7,6 +7,7 @@
 /* Beside a signal of its own there is plain noise. A strong signal's noise raises that. */
 #define RAISED 1.5F
 #define LAST_ORDER 15
+#define SCRAP_ROWS 8
 
 bool gpufft_lies_under(const track *narrow, const track *wide)
 {
@@ -34,14 +35,19 @@ bool gpufft_is_preamble_of(const track *signal, const track *cover)
            band_distance(signal->core, outline_edges(&cover->outline)) == 0;
 }
 
-bool gpufft_is_scrap_of(const track *brief, const track *whole)
+bool gpufft_is_scrap_of(const track *part, const track *whole)
 {
-    const band peak = {brief->outline.peak_bin, brief->outline.peak_bin};
-    const uint64_t rows = brief->seen_row - brief->first_row + 1;
-    return brief != whole && rows <= SCRAP_ROWS && whole->first_row <= brief->first_row &&
-           brief->seen_row <= whole->live_row && brief->outline.peak < 2 * whole->outline.peak &&
-           band_holds(outline_edges(&whole->outline), peak) &&
-           (whole->outline.peak > brief->outline.peak || whole->live_row - whole->first_row > rows);
+    const float peak = part->outline.peak;
+    const int32_t bin = part->outline.peak_bin;
+    if (part == whole || !band_holds(outline_edges(&whole->outline), (band){bin, bin}))
+        return false;
+    if (peak * DISTINCT < whole->outline.peak)
+        return whole->first_row < part->first_row + STEADY_ROWS &&
+               part->seen_row <= whole->live_row;
+    const uint64_t rows = part->seen_row - part->first_row + 1;
+    return rows <= SCRAP_ROWS && whole->first_row <= part->first_row &&
+           part->seen_row <= whole->live_row && peak < 2 * whole->outline.peak &&
+           (whole->outline.peak > peak || whole->live_row - whole->first_row > rows);
 }
 
 static bool stands_on_raised_noise(const track *signal)

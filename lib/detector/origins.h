@@ -8,9 +8,6 @@
 
 #include <gpufft/row.h>
 
-/** The most rows of a scrap. */
-#define SCRAP_ROWS 8
-
 static inline bool near_rows(uint64_t a, uint64_t b)
 {
     return a <= b + STEADY_ROWS - 1 && b <= a + STEADY_ROWS - 1;
@@ -25,8 +22,8 @@ bool gpufft_is_click_of(const track *brief, const track *strong);
 /** Whether `signal` never came out from under `cover`, and so was only the way that it began. */
 bool gpufft_is_preamble_of(const track *signal, const track *cover);
 
-/** Whether `brief` is a moment of `whole`, within its time and band, that came apart from it. */
-bool gpufft_is_scrap_of(const track *brief, const track *whole);
+/** Whether `part` lies within the time and the band of `whole`, and is brief or far weaker. */
+bool gpufft_is_scrap_of(const track *part, const track *whole);
 
 /** A short, wide pulse near the threshold crosses it only here and there. */
 bool gpufft_are_one_pulse(const track *a, const track *b, int32_t bins);

@@ -335,13 +335,12 @@ static void announce(tracker *self, track *signal)
 /* Gives a track that has ended to the one that it is a part of, if there is one. */
 static void settle(tracker *self, track *signal, bool cut_off)
 {
-    const bool covered = signal->covered_row && near_rows(signal->covered_row, signal->live_row);
     if (signal->settled || signal->dropped)
         return;
     signal->settled = true;
     signal->dropped =
         signal->outline.peak == 0 || is_caused(self, signal, cut_off ? signal->rise : signal->fall);
-    if ((signal->seen_row - signal->first_row >= SCRAP_ROWS && !covered) || self->count > CROWD)
+    if (self->count > CROWD)
         return;
     for (track *other = self->tracks; other < self->tracks + self->count && !signal->dropped;
          other++) {

@@ -30,7 +30,7 @@ _MOST_BURSTS = 4096
 _LEAST_SNR_DB = 18
 # Bursts this far under the strongest may be its by-products.
 _DEPTH_DB = 25
-# The rows that a burst should hold, and a pause, and one that the detector must not take for keying.
+# The rows that a burst should hold, a pause, and a pause that must not pass for keying.
 _BURST_ROWS, _PAUSE_ROWS, _PACKET_PAUSE_ROWS = 3, 5, 18
 # Fewer rows than this, of 4096 bins, cost the host little.
 _MOST_CELLS = 1 << 29

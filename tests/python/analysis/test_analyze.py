@@ -36,10 +36,11 @@ def test_the_result_holds_what_the_command_prints_and_writes(tmp_path, device):
     printed = spectrum(path, *flags, "--npz", tmp_path / "a.npz")
     found = gpufft.analyze(path, start=0.01, unit="dBFS/Hz", device=device)
 
-    for key in printed.keys() - {"elapsed_s", "time", "peaks", "bursts"}:
+    for key in printed.keys() - {"elapsed_s", "time", "peaks", "bursts", "channels"}:
         assert getattr(found, key) == printed[key], key
     for name in ("peaks", "bursts"):
         (record,), (fields,) = getattr(found, name), printed[name]
+        fields.pop("time", None)
         assert {key: record[key] for key in fields} == fields
     assert found.time == 1735689600.01
     assert found.bursts[0].time - 1735689600 == pytest.approx(

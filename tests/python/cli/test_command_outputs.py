@@ -155,7 +155,7 @@ def picture(path, *flags):
 def test_the_waterfall_keeps_and_marks_a_burst_of_one_frame(tmp_path, start):
     samples = noise(4000000)
     samples[start : start + 256] += tone(256, 1 / 4, 0.05)
-    pixels = picture(write_sigmf(tmp_path, samples), "--fft-size", 256)
+    pixels = picture(write_sigmf(tmp_path, samples), "--fft-size", 256, "--average", 15)
     height, width, _ = pixels.shape
     red, green, blue = np.moveaxis(pixels[int(0.38 * height) :, : int(0.89 * width)], 2, 0)
     brightest = np.argwhere((red > 0.9) & (green > 0.85) & (blue < 0.2)).mean(axis=0)
