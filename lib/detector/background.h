@@ -1,8 +1,4 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#ifndef GPUFFT_BACKGROUND_H
-#define GPUFFT_BACKGROUND_H
-
-/* SPDX-License-Identifier: GPL-3.0-or-later */
 #ifndef GPUFFT_DETECTOR_BACKGROUND_H
 #define GPUFFT_DETECTOR_BACKGROUND_H
 
@@ -28,7 +24,5 @@ size_t gpufft_find_background(float *background, const past_rows *past, const no
 
 /** The value that `rank` others lie under. None may be negative. */
 float gpufft_ranked(const float *values, size_t count, size_t rank);
-
-#endif
 
 #endif

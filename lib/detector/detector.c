@@ -31,8 +31,8 @@ struct gpufft_detector {
     uint64_t limits_frames; /* Of the rows that the thresholds suit. 0 if they are stale. */
     gpufft_row origin;      /* The first row since a break. */
     gpufft_row last;
-    bool open;      /* Whether rows have come since the last flush. */
-    bool has_spike; /* Whether something at the centre has stayed there through a retune. */
+    bool open;         /* Whether rows have come since the last flush. */
+    float spike_level; /* Of the strongest signal that has stayed at the centre through a retune. */
 };
 
 static gpufft_span span_of(const gpufft_detector *self, uint64_t sample_start, uint64_t sample_end)
@@ -60,10 +60,10 @@ static band center_bins(const gpufft_detector *self, const gpufft_row *row)
     return band_meet(band_widen((band){bin, bin}, SPIKE_REACH), (band){0, (int32_t)bins - 1});
 }
 
-static bool is_spike(const gpufft_detector *self, const track *signal)
+static bool is_at_center(const gpufft_detector *self, const track *signal)
 {
     const int32_t peak_bin = signal->outline.peak_bin;
-    return self->has_spike && signal->in_background && band_width(signal->core) <= SPIKE_BINS &&
+    return signal->in_background && band_width(signal->core) <= SPIKE_BINS &&
            band_holds(center_bins(self, &self->origin), (band){peak_bin, peak_bin});
 }
 
@@ -99,7 +99,7 @@ static void emit_event(void *context, const track *signal, news kind)
     const gpufft_detector *self = context;
     delivery to = {self, kind == NEWS_ONSET ? self->config.on_onset : self->config.on_event,
                    kind != NEWS_END};
-    if (!to.listener || is_spike(self, signal))
+    if (!to.listener || (signal->level < 10 * self->spike_level && is_at_center(self, signal)))
         return;
     if (kind == NEWS_ONSET || self->config.max_gap_hz > 0)
         deliver(&to, signal);
@@ -231,6 +231,8 @@ static void judge_held(void *context, const float *power, const gpufft_row *row)
 
 static void settle_floor(gpufft_detector *self)
 {
+    if (self->floor->known || self->floor->count == 0)
+        return;
     self->limits_frames = 0;
     gpufft_floor_settle(self->floor, judge_held, self);
     self->limits_frames = 0;
@@ -240,27 +242,28 @@ void gpufft_detector_flush(gpufft_detector *detector)
 {
     if (!detector || !detector->open)
         return;
-    if (!detector->floor->known && detector->floor->count)
-        settle_floor(detector);
+    settle_floor(detector);
     gpufft_tracker_flush(&detector->tracker);
     gpufft_steadies_flush(&detector->steadies);
     emit_report(detector);
     detector->open = false;
 }
 
-/** A spike that is the radio's own stays at the centre when the centre moves. */
+/** A spike that is the radio's own stays at the centre when that moves, as it does with `row`. */
 static gpufft_status look_for_spike(gpufft_detector *self, const float *levels,
                                     const gpufft_row *row)
 {
+    float level = 0;
+    for (size_t i = 0; i < self->steadies.count; i++)
+        if (is_at_center(self, &self->steadies.signals[i].signal))
+            level = higher(level, self->steadies.signals[i].signal.level);
+    const band center = center_bins(self, row);
+    if (level <= self->spike_level || center.lo > center.hi)
+        return GPUFFT_OK;
     const float *power = NULL;
     TRY(gpufft_screen_fetch(&self->screen, levels, row->unit, &power));
-    const band before = center_bins(self, &self->last), after = center_bins(self, row);
-    if (before.lo <= before.hi && after.lo <= after.hi) {
-        const float was = gpufft_floor_peak(self->floor, before, 0.5F);
-        const float is = power[gpufft_peak_bin(power, after)];
-        const size_t bins = self->config.bins;
-        self->has_spike = is * 10 > was && is > 2 * gpufft_ranked(power, bins, bins / 2);
-    }
+    if (power[gpufft_peak_bin(power, center)] * 10 > level)
+        self->spike_level = level;
     return GPUFFT_OK;
 }
 
@@ -279,8 +282,10 @@ static void note_row(gpufft_detector *self, const gpufft_row *row)
 static gpufft_status begin_stretch(gpufft_detector *self, const float *levels,
                                    const gpufft_row *row)
 {
-    if (self->open && !self->has_spike && row->center_freq_hz != self->last.center_freq_hz)
+    if (self->open && row->center_freq_hz != self->last.center_freq_hz) {
+        settle_floor(self);
         TRY(look_for_spike(self, levels, row));
+    }
     gpufft_detector_flush(self);
     TRY(gpufft_tunings_find(&self->tunings, &self->config, row, &self->floor));
     self->origin = *row;

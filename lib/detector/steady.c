@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
+#include "detector/news.h"
 #include "monitor/row_input.h"
 
 #include <stdlib.h>
@@ -57,7 +58,7 @@ static void tell(const steadies *self, steady_signal *steady, news kind)
     const bool alone = 8 * steady->covered_rows < (is_faint(steady) ? 4 : 7) * rows;
     steady->signal.alone_rows += alone && !is_faint(steady);
     if (steady->seen && (alone || steady->signal.alone_rows > 0))
-        gpufft_tracker_tell(self->bursts, &steady->signal, kind);
+        gpufft_tell(self->bursts, &steady->signal, kind);
 }
 
 static void remove_signal(steadies *self, steady_signal *steady)

@@ -3,19 +3,13 @@
 
 #include "base/error.h"
 #include "detector/keying.h"
+#include "detector/news.h"
 #include "detector/origins.h"
 #include "monitor/row_input.h"
 
 #include <stdlib.h>
 
 #define MAX_TRACKS ((size_t)1 << 16)
-/* Among more tracks than this, comparing each with every other would stall the stream. */
-#define CROWD 4096
-/* The rows that a track may fade for, is kept for after those, and waits for its train's verdict.
- */
-#define FADE_ROWS 3
-#define LINGER_ROWS 2
-#define TRAIN_ROWS 192
 /* The cells of energy that the tracks share: so many for each bin, and some to spare. */
 #define ENERGY_ROWS 16
 #define ENERGY_CELLS ((size_t)1 << 21)
@@ -75,7 +69,7 @@ bool gpufft_tracker_is_due(const tracker *self, uint64_t sample_start)
     return seconds_since(self, sample_start) >= self->config->max_duration_s;
 }
 
-static bool within_gap(const tracker *self, const track *signal)
+bool gpufft_tracker_within_gap(const tracker *self, const track *signal)
 {
     return self->config->max_gap_s > 0 &&
            seconds_since(self, signal->live_until) <= self->config->max_gap_s;
@@ -87,50 +81,13 @@ static bool may_go_on(const tracker *self, const track *signal)
     const uint64_t rows =
         1 + (signal->keying.keyed ? gpufft_keying_reach(&signal->keying) : fading_rows);
     return !signal->dropped &&
-           (self->row_number - signal->live_row <= rows || within_gap(self, signal));
+           (self->row_number - signal->live_row <= rows || gpufft_tracker_within_gap(self, signal));
 }
 
 static void keep_alive(const tracker *self, track *signal)
 {
     signal->live_row = self->row_number;
     signal->live_until = self->row.sample_start + self->row.sample_step;
-}
-
-void gpufft_tracker_tell(const tracker *self, track *signal, news kind)
-{
-    const outline *shape = &signal->outline;
-    const double samples = (double)(shape->sample_end - shape->sample_start);
-    if (samples <= 0 || shape->peak == 0)
-        return;
-    if (!signal->in_background) /* On average, its first and last rows hold half of a row each. */
-        signal->energy.rows =
-            (samples - (double)self->row.sample_count) / (double)self->row.sample_step +
-            (kind == NEWS_END ? 0 : 0.5);
-    if (samples / self->row.sample_rate_hz < self->config->min_duration_s && kind != NEWS_PIECE &&
-        !signal->continued)
-        return;
-    if (!signal->announced)
-        self->tell(self->context, signal, NEWS_ONSET);
-    signal->announced = true;
-    if (kind != NEWS_ONSET)
-        self->tell(self->context, signal, kind);
-}
-
-/** The strongest in the rows on both sides of `row`. */
-static switching around(const tracker *self, const switching *list, uint64_t row)
-{
-    switching strongest = {0};
-    for (uint64_t at = row - 1; at <= row + 2 && at <= self->row_number; at++)
-        if (self->row_number - at < SWITCH_ROWS && list[at % SWITCH_ROWS].level > strongest.level)
-            strongest = list[at % SWITCH_ROWS];
-    return strongest;
-}
-
-/** Whatever passes the user's own mask counts. */
-static bool is_caused(const tracker *self, const track *signal, switching fall)
-{
-    return !self->config->mask.count && !self->config->mask_point_count &&
-           gpufft_is_by_product(signal, signal->rise, fall, self->bins, &self->row);
 }
 
 /* Adds to a track's event, after cutting off a piece if that has grown too long. */
@@ -140,8 +97,7 @@ static void gather(tracker *self, track *signal, const outline *more)
     if (shape->peak > 0 && gpufft_tracker_is_due(self, shape->sample_start)) {
         if (shape->sample_end > more->sample_start)
             shape->sample_end = more->sample_start;
-        if (!is_caused(self, signal, signal->rise))
-            gpufft_tracker_tell(self, signal, NEWS_PIECE);
+        gpufft_tell_piece(self, signal);
         gpufft_track_restart(signal, &self->spare_cells);
     }
     gpufft_outline_add(shape, more);
@@ -242,15 +198,17 @@ static void absorb_dip(tracker *self, int32_t index, run *next)
 static track *open_track(tracker *self, const cells *levels, const run *first)
 {
     track *signal = &self->tracks[self->count];
-    *signal = (track){.first_row = self->row_number,
-                      .core = first->core,
-                      .extent = first->extent,
-                      .level = first->peak,
-                      .stretch_width = (float)band_width(first->stretch),
-                      .group = levels->group,
-                      .left_level = around(self, self->falls, self->row_number - FADE_ROWS).level,
-                      .keying = {.train = ++self->trains, .risen_row = self->row_number},
-                      .merged_into = (int32_t)self->count++};
+    *signal =
+        (track){.first_row = self->row_number,
+                .core = first->core,
+                .extent = first->extent,
+                .level = first->peak,
+                .stretch_width = (float)band_width(first->stretch),
+                .group = levels->group,
+                .left_level =
+                    gpufft_switching_around(self, self->falls, self->row_number - FADE_ROWS).level,
+                .keying = {.train = ++self->trains, .risen_row = self->row_number},
+                .merged_into = (int32_t)self->count++};
     for (size_t i = self->count - 1; i > 0 && self->count <= CROWD; i--)
         if (gpufft_keying_follow(signal, &self->tracks[i - 1], levels))
             break;
@@ -291,7 +249,7 @@ static void place_run(tracker *self, const cells *levels, const run *next)
     } else {
         track alone = {0};
         take_run(self, levels, next, &alone);
-        gpufft_tracker_tell(self, &alone, NEWS_END);
+        gpufft_tell(self, &alone, NEWS_END);
         gpufft_energy_clear(&alone.energy, &self->spare_cells);
     }
 }
@@ -320,79 +278,6 @@ static void end_row(tracker *self, track *signal, const cells *levels)
     signal->last_peak = peak;
     signal->next_level = signal->next_total = 0;
     signal->next_held = 0;
-}
-
-/* Its first rows tell a signal from a click, and show what it came with. */
-static void announce(tracker *self, track *signal)
-{
-    if (self->row_number - signal->first_row <= 2)
-        signal->rise = around(self, self->rises, signal->first_row);
-    if (!signal->announced && signal->steady && signal->seen_row == self->row_number &&
-        !is_caused(self, signal, signal->rise))
-        gpufft_tracker_tell(self, signal, NEWS_ONSET);
-}
-
-/* Gives a track that has ended to the one that it is a part of, if there is one. */
-static void settle(tracker *self, track *signal, bool cut_off)
-{
-    if (signal->settled || signal->dropped)
-        return;
-    signal->settled = true;
-    signal->dropped =
-        signal->outline.peak == 0 || is_caused(self, signal, cut_off ? signal->rise : signal->fall);
-    if (self->count > CROWD)
-        return;
-    for (track *other = self->tracks; other < self->tracks + self->count && !signal->dropped;
-         other++) {
-        if (other->dropped || other->outline.peak == 0)
-            continue;
-        if (gpufft_is_click_of(signal, other))
-            signal->dropped = true;
-        else if ((!cut_off && gpufft_is_preamble_of(signal, other)) ||
-                 gpufft_is_scrap_of(signal, other) ||
-                 gpufft_are_one_pulse(signal, other, self->bins))
-            gpufft_tracker_merge(self, other, signal);
-    }
-}
-
-static bool is_gone(const tracker *self, const track *signal, uint64_t more_rows)
-{
-    const uint64_t rows = signal->keying.keyed ? gpufft_keying_reach(&signal->keying) : FADE_ROWS;
-    return self->row_number - signal->live_row > rows + more_rows && !within_gap(self, signal);
-}
-
-static uint64_t lingers_for(const tracker *self, const track *signal)
-{
-    if (signal->keying.keyed || !gpufft_is_pulse(signal, self->bins))
-        return LINGER_ROWS;
-    const bool waits = signal->keying.followed && gpufft_keying_is_open(&signal->keying);
-    return waits ? TRAIN_ROWS : KEYING_ROWS - FADE_ROWS;
-}
-
-static void retire(tracker *self, bool all)
-{
-    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
-        if (self->row_number - signal->seen_row <= 2)
-            signal->fall = around(self, self->falls, signal->seen_row);
-        if (all || is_gone(self, signal, 0))
-            settle(self, signal, signal->live_row == self->row_number);
-    }
-    size_t kept = 0;
-    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
-        const bool over =
-            all || (signal->settled && is_gone(self, signal, lingers_for(self, signal)));
-        if (over && !signal->dropped)
-            gpufft_tracker_tell(self, signal, NEWS_END);
-        if (over || signal->dropped) {
-            gpufft_energy_clear(&signal->energy, &self->spare_cells);
-            continue;
-        }
-        signal->merged_into = (int32_t)kept;
-        if (signal != &self->tracks[kept])
-            self->tracks[kept] = *signal;
-        kept++;
-    }
-    self->count = kept;
 }
 
 track *gpufft_tracker_find(const tracker *self, band core, int32_t gap, float level)
@@ -477,13 +362,11 @@ void gpufft_tracker_step(tracker *self, const cells *levels)
     for (track *signal = self->tracks; signal < self->tracks + self->count; signal++)
         if (!signal->dropped)
             end_row(self, signal, levels);
-    for (track *signal = self->tracks; signal < self->tracks + self->count; signal++)
-        if (!signal->dropped)
-            announce(self, signal);
-    retire(self, false);
+    gpufft_tell_onsets(self);
+    gpufft_retire_tracks(self, false);
 }
 
 void gpufft_tracker_flush(tracker *self)
 {
-    retire(self, true);
+    gpufft_retire_tracks(self, true);
 }

@@ -17,6 +17,10 @@
 
 /** The rows for which the strongest switching is remembered. */
 #define SWITCH_ROWS 16
+/** The rows that a track may fade for. */
+#define FADE_ROWS 3
+/** Among more tracks than this, comparing each with every other would stall the stream. */
+#define CROWD 4096
 
 typedef enum { NEWS_ONSET, NEWS_PIECE, NEWS_END } news;
 
@@ -63,8 +67,8 @@ run *gpufft_tracker_run_from(const tracker *self, int32_t bin);
 /** Whether a piece that began at this sample has lasted for max_duration_s. */
 bool gpufft_tracker_is_due(const tracker *self, uint64_t sample_start);
 
-/** Passes news on, unless the signal is too short. Its onset always comes first, and once. */
-void gpufft_tracker_tell(const tracker *self, track *signal, news kind);
+/** Whether a track has been gone for no longer than max_gap_s. */
+bool gpufft_tracker_within_gap(const tracker *self, const track *signal);
 
 /**
  * A track that goes on within `gap` of `core`, or NULL. Unless `level` is 0, it must be within 10

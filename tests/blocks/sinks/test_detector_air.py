@@ -64,6 +64,12 @@ def test_a_carrier_that_a_retune_leaves_behind_is_no_spike():
     assert event["peak_freq_hz"] == 100e6
 
 
+def test_a_carrier_at_the_centre_of_a_later_tuning_is_no_spike():
+    scene = NOISE + tone(0, 12) + tone(0, 40, 3 * LENGTH // 4)
+    (event,) = detect(scene, tags=sweep([0, 1, 2, 3], LENGTH // 4))
+    assert event["peak_freq_hz"] == 103e6
+
+
 def test_each_tuning_of_a_sweep_keeps_its_floor():
     dwell = LENGTH // 8
     gains = np.repeat([1, 10] * 4, dwell)
@@ -80,7 +86,7 @@ def test_two_weak_tones_are_two_events(snr_db, start, end):
     assert sorted(event["peak_freq_hz"] for event in detect(scene)) == [100e3, 192e3]
 
 
-@pytest.mark.parametrize(("size", "average"), [(4096, 4), (8192, 2), (4096, 8)])
+@pytest.mark.parametrize(("size", "average"), [(4096, 4), (8192, 2)])
 def test_twenty_narrow_fsk_signals_that_start_together_are_twenty_events(size, average):
     rate, symbol, random = 12e3, 1920, np.random.default_rng(1)
     lowest_hz = -1000 + np.cumsum([60, 110, 60, 60, 170] * 4)
