@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/vectorized.h"
 
+#include <arpa/inet.h>
 #include <math.h>
 #include <string.h>
 
@@ -165,6 +166,14 @@ static int16_t value_at(const uint8_t *payload, size_t bits, size_t index)
     return (int16_t)(window >> (24 - end_bit) << (16 - bits));
 }
 
+/* A loop of these takes one shuffle for each vector, where a loop of big16() takes several. */
+static int16_t whole_value(const uint8_t *bytes)
+{
+    uint16_t value;
+    memcpy(&value, bytes, sizeof value);
+    return (int16_t)ntohs(value);
+}
+
 /** Puts each part of each sample at the top of 16 bits. */
 VECTORIZED static void widen(const uint8_t *restrict payload, size_t bits, size_t first,
                              size_t count, int16_t *restrict values)
@@ -172,7 +181,7 @@ VECTORIZED static void widen(const uint8_t *restrict payload, size_t bits, size_
     const uint8_t *from = payload + first * bits / 4;
     if (bits == 16) {
         for (size_t i = 0; i < 2 * count; i++)
-            values[i] = (int16_t)big16(from + 2 * i);
+            values[i] = whole_value(from + 2 * i);
     } else if (bits == 12) {
         for (size_t i = 0; i < count; i++) {
             values[2 * i] = (int16_t)(from[3 * i] << 8 | (from[3 * i + 1] & 0xF0));
