@@ -101,10 +101,11 @@ static bool must_wait(gpufft_packet_receiver *receiver, const gpufft_datagram *d
     return false;
 }
 
+/* In this order, the receiving thread of a fast stream never has to wake the reader. */
 static void gather(gpufft_packet_receiver *receiver)
 {
-    gpufft_datagram_queue_wait(receiver->queue);
     (void)nanosleep(&(struct timespec){.tv_nsec = GATHER_NS}, NULL);
+    gpufft_datagram_queue_wait(receiver->queue);
 }
 
 /** True if it has taken all that can be taken yet. */
