@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for MADV_HUGEPAGE. */
 #include "io/datagram_queue.h"
 
 #include "base/arithmetic.h"
@@ -12,12 +13,14 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <time.h>
 
-#define PAGE_BYTES ((size_t)1 << 20)
-#define MOST_PAGES 256
 #define CACHE_LINE_BYTES ((size_t)64)
+#define HUGE_PAGE_BYTES ((size_t)2 << 20)
+#define PAGE_BYTES (HUGE_PAGE_BYTES - CACHE_LINE_BYTES)
+#define MOST_PAGES 128
 #define WAIT_MS 50
 
 /** What stands before the bytes of one receive call. */
@@ -64,6 +67,16 @@ static size_t record_bytes(size_t datagram_bytes)
     return CACHE_LINE_BYTES * (1 + divide_up(datagram_bytes, CACHE_LINE_BYTES));
 }
 
+/* In the system's small pages, the thread would pay for a fault or a lookup every 4 KiB. */
+static page *make_page(void)
+{
+    _Static_assert(sizeof(page) == HUGE_PAGE_BYTES, "a page fills a huge page");
+    page *made = aligned_alloc(sizeof(page), sizeof(page));
+    if (made)
+        (void)madvise(made, sizeof *made, MADV_HUGEPAGE);
+    return made;
+}
+
 /** Waits while all are in use. NULL if memory has run out. */
 static page *take_page(gpufft_datagram_queue *queue)
 {
@@ -76,7 +89,7 @@ static page *take_page(gpufft_datagram_queue *queue)
     queue->spare = taken ? taken->next : NULL;
     queue->pages_in_use++;
     pthread_mutex_unlock(&queue->mutex);
-    taken = taken ? taken : aligned_alloc(_Alignof(page), sizeof(page));
+    taken = taken ? taken : make_page();
     if (taken) {
         atomic_init(&taken->filled, 0);
         atomic_init(&taken->next, NULL);
