@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/packet_source.h>
 
+#include "blocks/scheduler/ring_size.h"
 #include "blocks/scheduler/source_base.h"
 
 #include <gpufft/packets.h>
@@ -11,6 +12,12 @@ namespace gr::gpufft
 {
 namespace
 {
+
+/*
+ * Readers see a call's samples only when it ends. If a backlog filled all the room in one call,
+ * they and this block would work in turns, and the backlog would stay.
+ */
+constexpr size_t largest_call_bytes = 2 * mebibyte;
 
 class packet_source_impl final : public packet_source, public source_base
 {
@@ -98,8 +105,9 @@ private:
             return std::nullopt;
         if (std::exchange(d_is_fresh, false))
             gpufft_packet_receiver_skip_backlog(d_receiver.get());
-        check(
-            gpufft_packet_receiver_read(d_receiver.get(), d_outputs, room.count, d_written.data()));
+        const size_t count =
+            std::min(room.count, largest_call_bytes / gpufft_format_bytes(d_format));
+        check(gpufft_packet_receiver_read(d_receiver.get(), d_outputs, count, d_written.data()));
         {
             const std::lock_guard<std::mutex> guard(d_info_mutex);
             d_info = gpufft_packet_receiver_read_info(d_receiver.get());
