@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Measures burst_detector at its defaults: detection against SNR, and rows a second."""
+"""Measures burst_detector at its defaults: detection against SNR."""
 
 import argparse
-import time
 from pathlib import Path
 from typing import Any
 
@@ -80,33 +79,6 @@ def curve(average: int, width: int) -> list[float]:
     return shares
 
 
-def rows_per_second(carriers: int, bins: int = 4096, rows: int = 200_000) -> float:
-    """For each second of the detector's own processor time, behind a monitor at 3.2 GS/s."""
-    samples = noise(1 << 22)
-    for k in range(carriers):
-        samples += np.exp(2j * np.pi * (k + 0.5) / carriers * np.arange(len(samples))) / 5
-    monitor = gpufft.spectrum_monitor(bins, 3.2e9, average=16, device="cpu")
-    store = blocks.vector_sink_f(bins)
-    graph = gr.top_block()
-    graph.connect(blocks.vector_source_c(samples), monitor, store)
-    graph.run()
-
-    def replay(sink: Any) -> float:
-        # The first row carries the tags, and the others follow it in a loop.
-        first = blocks.vector_source_f(store.data()[:bins], False, bins, store.tags()[:5])
-        rest = blocks.vector_source_f(store.data()[bins:-bins], True, bins)
-        both = blocks.stream_mux(4 * bins, [1, rows])
-        both.set_min_output_buffer(64)
-        graph = gr.top_block()
-        graph.connect(first, both, sink)
-        graph.connect(rest, (both, 1))
-        start = time.process_time()
-        graph.run()
-        return time.process_time() - start
-
-    return rows / (replay(gpufft.burst_detector(bins)) - replay(blocks.null_sink(4 * bins)))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--png", type=Path, help="draw the curves to this file")
@@ -126,8 +98,6 @@ def main() -> None:
     axes.legend(title="average", loc="lower right")
     if arguments.png:
         figure.savefig(arguments.png, dpi=90)
-    for carriers in (0, 20):
-        print(f"4096 bins, {carriers} carriers: {rows_per_second(carriers):,.0f} rows a second")
 
 
 if __name__ == "__main__":

@@ -41,7 +41,8 @@ def _scene(size: int, apart: int) -> jobs.Array:
 def _error(store: blocks.message_debug, bursts: float, size: int, rate: float) -> float:
     """Of the bursts' frequencies, in shares of the rate. Each burst must have given one event."""
     count = store.num_messages()
-    if abs(count - CARRIERS - bursts) > 0.02 * bursts + CARRIERS:
+    # The carriers end with the flowgraph, and the store may have stopped by then.
+    if not 0.98 * bursts - 2 <= count <= 1.02 * bursts + CARRIERS + 2:
         raise RuntimeError(f"{bursts:.0f} bursts and {CARRIERS} carriers gave {count} events")
     checked = range(0, count, count // CHECKED_EVENTS + 1)
     events = [pmt.to_python(store.get_message(index)) for index in checked]

@@ -255,7 +255,7 @@ static bool has_ended(const steadies *self, steady_signal *steady, const cells *
            absent_s > self->bursts->config->max_gap_s;
 }
 
-/** One that has drifted or changed its shape goes on as a burst. */
+/** One that has faded, drifted or changed its shape goes on as a burst. */
 static void end_signal(steadies *self, steady_signal *steady, const cells *levels,
                        noise_floor *floor)
 {
@@ -263,10 +263,12 @@ static void end_signal(steadies *self, steady_signal *steady, const cells *level
     track *heir = steady->seen ? gpufft_tracker_find(self->bursts, signal->core, levels->gap + 1,
                                                      steady->ceiling)
                                : NULL;
+    signal->level = levels->power[steady->watched_bin];
+    const bool faded = steady->seen && signal->level > CLEARLY * levels->hold[steady->watched_bin];
     if (heir) {
         gpufft_track_leave_background(signal, self->bursts->row.sample_step);
         gpufft_tracker_merge(self->bursts, heir, signal);
-    } else {
+    } else if (!faded || !gpufft_tracker_adopt(self->bursts, signal)) {
         tell(self, steady, NEWS_END);
     }
     gpufft_floor_erase(floor, signal->extent, levels->hold);

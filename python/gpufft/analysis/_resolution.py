@@ -34,6 +34,7 @@ _DEPTH_DB = 25
 _BURST_ROWS, _PAUSE_ROWS, _PACKET_PAUSE_ROWS = 3, 5, 18
 # Fewer rows than this, of 4096 bins, cost the host little.
 _MOST_CELLS = 1 << 29
+_LEAST_PAUSES = 2
 _LEAST_PULSES = 8
 # A pulse has most of its power within a few reciprocal lengths of its carrier. Data spread it.
 _PULSE_LOBES = 8
@@ -130,7 +131,7 @@ def _longest_row(found: _Bursts, joined: float, size: int) -> float:
     resolved = (found.pauses > joined) & (found.lengths >= _BURST_ROWS * size)
     pauses = found.pauses[resolved & np.isfinite(found.pauses)]
     longest = math.inf
-    if len(pauses):
+    if len(pauses) >= _LEAST_PAUSES:
         longest = np.quantile(pauses, 0.25) / (_PACKET_PAUSE_ROWS if joined else _PAUSE_ROWS)
     if resolved.any() and not joined:
         longest = min(longest, np.median(found.lengths[resolved]) / _BURST_ROWS)

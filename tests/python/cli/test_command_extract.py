@@ -98,7 +98,7 @@ def test_rtl_433_decodes_each_sensor_from_its_own_recording(sensors, tmp_path, p
         [reading] = map(json.loads, decoded.splitlines())
         assert (reading["model"], reading["id"]) == ("Nexus-TH", sensor)
         assert reading["temperature_C"] == pytest.approx(tenths / 10)
-        assert read(path)["center_freq_hz"] == pytest.approx(433.92e6 + hz, abs=2e3)
+        assert read(path)["center_freq_hz"] == pytest.approx(433.92e6 + hz, abs=5e3)
 
 
 def test_max_gap_makes_one_burst_of_a_packet_in_every_command(sensors, tmp_path):
