@@ -224,7 +224,8 @@ static bool wholly_in_place(const gpufft_run *run)
     const gpufft_pipeline_config *config = &run->pipeline->config;
     bool whole = run->job->frames > 0;
     for (size_t port = 0; port < run->inputs; port++)
-        whole &= in_place(&run->input[port], 0, input_bytes(run, port), config->input_alignment) != NULL;
+        whole &=
+            in_place(&run->input[port], 0, input_bytes(run, port), config->input_alignment) != NULL;
     for (size_t port = 0; port < run->outputs; port++)
         whole &= in_place(&run->output[port], 0, items * run->job->item_bytes[port],
                           config->output_alignment) &&
