@@ -180,7 +180,16 @@ VECTORIZED static void widen(const uint8_t *restrict payload, size_t bits, size_
 {
     const uint8_t *from = payload + first * bits / 4;
     if (bits == 16) {
-        for (size_t i = 0; i < 2 * count; i++)
+        /* Both sides miss the cache, and the processor's own prefetching stops at each 4 KiB. */
+        enum { LINE = 32, AHEAD = 1024 };
+        size_t i = 0;
+        for (; i + LINE <= 2 * count; i += LINE) {
+            __builtin_prefetch(from + 2 * (i + AHEAD), 0, 2);
+            __builtin_prefetch(values + i + AHEAD, 1, 2);
+            for (size_t j = 0; j < LINE; j++)
+                values[i + j] = whole_value(from + 2 * (i + j));
+        }
+        for (; i < 2 * count; i++)
             values[i] = whole_value(from + 2 * i);
     } else if (bits == 12) {
         for (size_t i = 0; i < count; i++) {
