@@ -87,8 +87,11 @@ void gpufft_each_neighbour(const track *signal, void (*visit)(void *context, con
                            void *context)
 {
     const energy *whole = &signal->energy;
-    const bool smooth = whole->cells && (signal->in_background || whole->rows >= LEAST_ROWS);
-    const double highest = smooth ? cell(whole, top_of(whole)) : 0;
+    if (!whole->cells || (!signal->in_background && whole->rows < LEAST_ROWS)) {
+        visit(context, signal);
+        return;
+    }
+    const double highest = cell(whole, top_of(whole));
     band parts[MOST_PARTS];
     const size_t count = highest > 0 ? cut_at_gaps(whole, highest / DISTINCT, parts) : 0;
     if (!are_channels(whole, parts, count)) {

@@ -80,7 +80,7 @@ static noise_law law_of(const thresholds *limits, const noise_floor *floor, int3
 {
     const band cell = {bin, bin};
     const float ratio = gpufft_floor_peak(floor, cell, 0.5F) / gpufft_floor_peak(floor, cell, 0.2F);
-    const double spread = fmax(log(ratio) / 0.84, 0.05);
+    const double spread = fmax(logf(ratio) / 0.84, 0.05);
     const double frames =
         floor->count >= CALM_ROWS && isfinite(ratio) ? 0.25 / (spread * spread) : 0;
     return frames > limits->model.body.frames ? (noise_law){frames, 1} : limits->model.body;

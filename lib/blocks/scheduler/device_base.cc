@@ -15,6 +15,9 @@ namespace
 /* The second keeps the bus busy while the thread wakes from the first. A third only slows it. */
 constexpr size_t calls_in_flight = 2;
 
+/** The one block of the process that may wait for its large calls awake. */
+std::atomic<const device_base *> awake_block = nullptr;
+
 void leave_flight(gpufft_flight *flight)
 {
     gpufft_flight_board(nullptr);
@@ -25,8 +28,9 @@ void leave_flight(gpufft_flight *flight)
 device_base::device_base(const device_options &options, int nthreads)
     : ring_block(options, nthreads), d_intake(options.max_wait_s)
 {
-    for (size_t i = 0; i < calls_in_flight; i++)
-        d_flights.push_back(create<flight_handle>(gpufft_flight_create, c_device(), true));
+    for (const bool sleeps : {true, false})
+        for (size_t i = 0; i < calls_in_flight; i++)
+            d_flights.push_back(create<flight_handle>(gpufft_flight_create, c_device(), sleeps));
 }
 
 bool device_base::stop()
@@ -35,6 +39,7 @@ bool device_base::stop()
     for (const flight_handle &flight : d_flights)
         gpufft_flight_wait(flight.get());
     d_calls.clear();
+    stay_awake(false);
     d_in_flight = {};
     return ring_block::stop();
 }
@@ -115,6 +120,25 @@ size_t device_base::call_items(const cadence &stream, size_t available, size_t r
                                                               : count - count % stream.multiple;
 }
 
+/** False if it does not want to, or another block does already. */
+bool device_base::stay_awake(bool wanted) const
+{
+    const device_base *holder = wanted ? nullptr : this;
+    awake_block.compare_exchange_strong(holder, wanted ? this : nullptr);
+    return awake_block == this;
+}
+
+/*
+ * Waking late leaves the bus idle, which costs a tenth of the rate where both directions are full.
+ * That shows as a backlog, and several readers of one upload fill each other's gaps.
+ */
+gpufft_flight *device_base::next_flight(const cadence &stream, bool has_backlog)
+{
+    const bool awake = stay_awake(has_backlog && stream.items_per_output == 1 && !d_in_chain &&
+                                  !d_inlets[0].shared);
+    return d_flights[(awake ? calls_in_flight : 0) + d_next_flight++ % calls_in_flight].get();
+}
+
 /** Calls process() on what follows the calls in flight. With no flight, it waits by spinning. */
 gpufft_progress device_base::start_call(gpufft_flight *flight,
                                         const gr_vector_const_void_star &inputs, size_t count,
@@ -148,8 +172,8 @@ gpufft_progress device_base::start_call(gpufft_flight *flight,
 
 /*
  * Starts a call on the input that is not in flight, and returns what has become ready. A large call
- * is left in flight while there is more to do, and is then waited for asleep. A small one is waited
- * for at once, which is quickest, and one within a chain leaves nothing to wait for.
+ * is left in flight while there is more to do, and is then waited for, usually asleep. A small one
+ * is waited for at once, which is quickest, and one within a chain leaves nothing to wait for.
  */
 gpufft_progress device_base::advance(const cadence &stream, const gr_vector_const_void_star &inputs,
                                      size_t available, const gr_vector_void_star &outputs,
@@ -168,7 +192,8 @@ gpufft_progress device_base::advance(const cadence &stream, const gr_vector_cons
 
     if (d_calls.empty() ||
         (flies && room >= d_calls.back().done.produced / 2 + stream.outputs_per_item)) {
-        gpufft_flight *flight = d_flights[d_next_flight++ % calls_in_flight].get();
+        gpufft_flight *flight =
+            next_flight(stream, !d_calls.empty() || available - count >= large_items);
         const gpufft_progress done = start_call(flight, inputs, count, outputs, room);
         d_calls.push_back({flight, done});
         d_in_flight.consumed += done.consumed;

@@ -57,6 +57,8 @@ private:
 
     bool all_ended() const;
     size_t capacity(const cadence &stream) const;
+    bool stay_awake(bool wanted) const;
+    gpufft_flight *next_flight(const cadence &stream, bool has_backlog);
     size_t room_past_flights(size_t offered) const;
     size_t call_items(const cadence &stream, size_t available, size_t room) const;
     gpufft_progress start_call(gpufft_flight *flight, const gr_vector_const_void_star &inputs,

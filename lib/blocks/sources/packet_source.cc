@@ -17,7 +17,7 @@ namespace
  * Readers see a call's samples only when it ends. If a backlog filled all the room in one call,
  * they and this block would work in turns, and the backlog would stay.
  */
-constexpr size_t largest_call_bytes = 2 * mebibyte;
+constexpr size_t largest_delivery_bytes = 2 * mebibyte;
 
 class packet_source_impl final : public packet_source, public source_base
 {
@@ -106,7 +106,7 @@ private:
         if (std::exchange(d_is_fresh, false))
             gpufft_packet_receiver_skip_backlog(d_receiver.get());
         const size_t count =
-            std::min(room.count, largest_call_bytes / gpufft_format_bytes(d_format));
+            std::min(room.count, largest_delivery_bytes / gpufft_format_bytes(d_format));
         check(gpufft_packet_receiver_read(d_receiver.get(), d_outputs, count, d_written.data()));
         {
             const std::lock_guard<std::mutex> guard(d_info_mutex);
