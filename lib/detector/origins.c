@@ -6,6 +6,8 @@
 
 /* Beside a signal of its own there is plain noise. A strong signal's noise raises that. */
 #define RAISED 1.5F
+/* Clipping makes a harmonic as little as 10 dB weaker than its signal. */
+#define CLIPPED 10.0F
 #define LAST_ORDER 15
 #define SCRAP_ROWS 8
 
@@ -69,12 +71,14 @@ bool gpufft_are_one_pulse(const track *a, const track *b, int32_t bins)
 }
 
 /* Unequal I and Q give an image at -1 times the offset, and clipping at -3, 5, -7 and so on. */
-static bool is_harmonic(const track *signal, switching cause, int32_t bins, const gpufft_row *row)
+static bool is_harmonic(const track *signal, switching cause, int32_t first_order, int32_t bins,
+                        const gpufft_row *row)
 {
     const double center = (row->center_freq_hz - row->first_bin_hz) / row->bin_hz;
     const band edges = outline_edges(&signal->outline);
     /* The higher the order, the less exactly its place is known, so few bins allow few orders. */
-    for (int32_t order = 1; order <= LAST_ORDER && (order <= 7 || 64 * order <= bins); order += 2) {
+    for (int32_t order = first_order; order <= LAST_ORDER && (order <= 7 || 64 * order <= bins);
+         order += 2) {
         const int32_t times = order == 1 || order % 4 == 3 ? -order : order;
         const double place = center + times * (cause.bin - center);
         const double away = remainder(place - (edges.lo + edges.hi) / 2.0, bins);
@@ -96,8 +100,9 @@ bool gpufft_is_by_product(const track *signal, switching rise, switching fall, i
     if (signal->clean_rows <= signal->shadowed_rows)
         return true;
     const bool brief = signal->seen_row - signal->first_row < STEADY_ROWS - 1;
-    const bool in_step =
-        brief ? rise.level > least || fall.level > least : rise.level > least && fall.level > least;
-    return in_step && (stands_on_raised_noise(signal) ||
-                       is_harmonic(signal, rise.level > least ? rise : fall, bins, row));
+    const float level = brief ? fmaxf(rise.level, fall.level) : fminf(rise.level, fall.level);
+    const switching cause = rise.level >= level ? rise : fall;
+    if (level > least)
+        return stands_on_raised_noise(signal) || is_harmonic(signal, cause, 1, bins, row);
+    return level > signal->outline.peak * CLIPPED && is_harmonic(signal, cause, 3, bins, row);
 }

@@ -129,10 +129,10 @@ def _packet_pause(recording: Recording, found: _Bursts) -> float:
 def _longest_row(found: _Bursts, joined: float, size: int) -> float:
     """For the bursts and pauses that this look resolves, once pulses are joined."""
     resolved = (found.pauses > joined) & (found.lengths >= _BURST_ROWS * size)
-    pauses = found.pauses[resolved & np.isfinite(found.pauses)]
+    pauses = np.sort(found.pauses[resolved])
     longest = math.inf
-    if len(pauses) >= _LEAST_PAUSES:
-        longest = np.quantile(pauses, 0.25) / (_PACKET_PAUSE_ROWS if joined else _PAUSE_ROWS)
+    if np.isfinite(pauses).sum() >= _LEAST_PAUSES:
+        longest = pauses[len(pauses) // 4] / (_PACKET_PAUSE_ROWS if joined else _PAUSE_ROWS)
     if resolved.any() and not joined:
         longest = min(longest, np.median(found.lengths[resolved]) / _BURST_ROWS)
     return float(longest)

@@ -156,8 +156,9 @@ def test_a_carrier_that_drifts_is_one_event():
     )
 
 
-def test_the_harmonics_and_noise_of_a_clipped_burst_are_no_events():
-    loud = 0.05 * NOISE + tone(110e3, 34, 200_000, 300_000)
+@pytest.mark.parametrize("snr_db", [34, 40])
+def test_the_harmonics_and_noise_of_a_clipped_burst_are_no_events(snr_db):
+    loud = 0.05 * NOISE + tone(110e3, snr_db, 200_000, 300_000)
     (event,) = detect(np.clip(loud.real, -1.7, 1.7) + 1j * np.clip(loud.imag, -1.7, 1.7))
     assert event["peak_freq_hz"] == 110e3
 
