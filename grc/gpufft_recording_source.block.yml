@@ -34,7 +34,7 @@ templates:
             time=${time} or None, channel=${channel or None}, device=${device})
 
 documentation: |-
-    Plays a SigMF, WAV or raw recording or a packet capture, with the tags rx_rate, rx_freq and rx_time, from which a GPU Spectrum Monitor takes its axis and its dates.
+    Plays a SigMF, WAV, SDRangel, PortaPack, File Meta Sink, MIDAS Blue or raw recording, or a packet capture, with the tags rx_rate, rx_freq and rx_time, from which a GPU Spectrum Monitor takes its axis and its dates.
 
     Output Format: Complex float fits any IQ recording, and Real float any real one. The others pass on a recording of just that format, which is faster.
 

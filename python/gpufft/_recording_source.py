@@ -3,18 +3,47 @@
 
 from __future__ import annotations
 
+import logging
 import os
+import socket
+import threading
+from contextlib import ExitStack, suppress
 from datetime import datetime
 from typing import Any
 
 from . import _blocks
 from .io import _radio, _udp, open_recording
+from .io._compressed import CompressedSource
 from .io._sources import ArraySource
 from .io._stamps import make_stamps
 
+log = logging.getLogger(__name__)
+
+
+def _pour(
+    source: CompressedSource, into: socket.socket, repeat: bool, faults: list[str], held: ExitStack
+) -> None:
+    """Decompresses for a block, until the end or until the block is gone. Then closes `held`."""
+    with held, suppress(ConnectionError):
+        try:
+            while True:
+                for run in source.stored_runs():
+                    into.sendall(run.data, socket.MSG_NOSIGNAL)
+                if not repeat:
+                    break
+        except ConnectionError:
+            raise
+        except (OSError, ValueError) as error:
+            faults.append(str(error))
+            log.error("%s: %s", source.layout.file.name, error)
+        # Closing would not end the stream while a forked process still holds the socket.
+        into.shutdown(socket.SHUT_WR)
+
 
 class recording_source(_blocks._recording_source):
-    """Plays a SigMF, WAV, raw or pcap recording, with the tags `rx_rate`, `rx_freq` and `rx_time`.
+    """Plays any file that `open_recording` opens, with tags.
+
+    The tags are `rx_rate`, `rx_freq` and `rx_time`.
 
     `path`, `format`, `sample_rate`, `center_freq`, `time` and `channel` are as for
     `open_recording`. `repeat` starts again at the end, and `pace` gives the samples at their own
@@ -43,19 +72,28 @@ class recording_source(_blocks._recording_source):
         for scheme, block in ((_udp.SCHEME, "packet_source"), (_radio.SCHEME, "radio_source")):
             if str(path).startswith(scheme):
                 raise ValueError(f"{path} is no recording: receive it with {block}")
-        with open_recording(
-            path,
-            format=format,
-            sample_rate=sample_rate,
-            center_freq=center_freq,
-            time=time,
-            channel=channel,
-        ) as recording:
+        with ExitStack() as held:
+            recording = held.enter_context(
+                open_recording(
+                    path,
+                    format=format,
+                    sample_rate=sample_rate,
+                    center_freq=center_freq,
+                    time=time,
+                    channel=channel,
+                )
+            )
             source, rate_hz = recording._contents.source, recording.sample_rate
             assert not isinstance(source, (ArraySource, _radio.Radio))
             timeless = recording.samples is None and recording.captures[0].time is None
+            descriptor = source.layout.file.fileno()
+            if isinstance(source, CompressedSource):
+                # The block reads this as a pipe, and takes the extents for the length of a pass.
+                reading, writing = map(held.enter_context, socket.socketpair())
+                writing.setblocking(True)
+                descriptor = reading.fileno()
             super().__init__(
-                source.layout.file.fileno(),
+                descriptor,
                 recording.name,
                 list(source.layout.extents),
                 source.encoding.fields,
@@ -67,3 +105,12 @@ class recording_source(_blocks._recording_source):
                 device=device,
                 **options,
             )
+            self._faults: list[str] = []
+            if isinstance(source, CompressedSource):
+                reading.close()
+                pouring = (source, writing, repeat, self._faults, held.pop_all())
+                threading.Thread(target=_pour, args=pouring, daemon=True).start()
+
+    def error(self) -> str:
+        """Why the stream ended early, or "" if it has not."""
+        return super().error() or "".join(self._faults)

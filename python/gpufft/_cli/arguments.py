@@ -111,7 +111,8 @@ def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input",
         metavar="FILE",
-        help="a SigMF, WAV, raw or pcap recording, - for standard input, udp://HOST:PORT, "
+        help="a recording (SigMF, WAV, raw, pcap, SDRangel, PortaPack, File Meta Sink or MIDAS "
+        "Blue), - for standard input, udp://HOST:PORT, "
         "or soapy:ARGS for a radio",
     )
     add_input_arguments(parser)

@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .. import _core
+from ..io._compressed import CompressedSource
 from ..io._layout import Layout
 from ..io._quantities import format_time
 from ..io._recording import Recording
+from ..io._sdriq import TYPES as SDRANGEL_TYPES
 from ..io._sigmf import ARCHIVE, DATA, Fields, objects, sample_start
 from ..io._sources import FileSource
 from ._notes import guard_notes, seal
@@ -28,8 +30,11 @@ log = logging.getLogger(__name__)
 _SIGMF_VERSION = "1.2.0"
 
 
-def _obstacle(layout: Layout, path: Path, is_sigmf: bool) -> str | None:
+def _obstacle(source: FileSource, path: Path, is_sigmf: bool) -> str | None:
     """Why metadata at `path` cannot name the file that holds the samples."""
+    layout = source.layout
+    if isinstance(source, CompressedSource):
+        return "they are compressed"
     if layout.is_copy:
         return "the samples lie in packets"
     if layout.encoding.stored.bits == 24:
@@ -66,6 +71,10 @@ def _global(recording: Recording) -> Fields:
     top: Fields = {"core:datatype": stored.sigmf_name, "core:version": _SIGMF_VERSION}
     if encoding.channels > 1:
         top["core:num_channels"] = encoding.channels
+    if stored == SDRANGEL_TYPES[24] and not contents.sigmf:
+        # Its full scale is not that of its datatype.
+        top["sdrangel:rx_bits"] = 24
+        top["core:extensions"] = [{"name": "sdrangel", "version": "1.0.0", "optional": True}]
     top |= contents.sigmf.get("global", {})
     top["core:sample_rate"] = recording.sample_rate
     if given := recording._overrides.format:
@@ -76,11 +85,24 @@ def _global(recording: Recording) -> Fields:
     return top
 
 
+def _bare_captures(recording: Recording) -> Iterator[Fields]:
+    """For a recording with no SigMF captures of its own."""
+    lost_samples = 0
+    for capture in recording.captures:
+        start = recording._contents.sigmf_offset + capture.sample_start
+        segment: Fields = {"core:sample_start": start}
+        if lost_samples := lost_samples + capture.lost_samples:
+            segment["core:global_index"] = start + lost_samples
+        if capture.sample_start and capture.time is not None:
+            segment["core:datetime"] = format_time(capture.time)
+        yield segment
+
+
 def _captures(recording: Recording) -> Iterator[Fields]:
     """Each keeps its own fields, but for those that options or the file's name supplied."""
     contents, given = recording._contents, recording._overrides
     starts = [each.sample_start for each in recording.captures]
-    for segment in contents.sigmf.get("captures") or [{"core:sample_start": contents.sigmf_offset}]:
+    for segment in contents.sigmf.get("captures") or _bare_captures(recording):
         start = sample_start(segment) - contents.sigmf_offset
         capture = recording.captures[bisect_right(starts, start) - 1]
         settled: Fields = {}
@@ -97,13 +119,12 @@ def _captures(recording: Recording) -> Iterator[Fields]:
 def _metadata(recording: Recording, path: Path) -> Fields:
     """All that the file at `path` will hold, but for the bursts."""
     contents = recording._contents
-    layout = contents.source.layout if isinstance(contents.source, FileSource) else None
     metadata = {"annotations": []} | contents.sigmf
     metadata |= {"global": _global(recording), "captures": list(_captures(recording))}
-    if layout and recording.path:
-        obstacle = _obstacle(layout, path, bool(contents.sigmf))
+    if isinstance(contents.source, FileSource) and recording.path:
+        obstacle = _obstacle(contents.source, path, bool(contents.sigmf))
         if not obstacle:
-            _point_at(layout, metadata, contents.sigmf_offset, path)
+            _point_at(contents.source.layout, metadata, contents.sigmf_offset, path)
             return metadata
         log.info("the annotations cannot point at the samples, because %s", obstacle)
     # A SigMF recording's metadata stays fit to be copied over the original.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Reads SigMF, WAV and raw recordings, and pipes, without a flowgraph."""
+"""Reads recordings, such as SigMF, WAV and raw files, and pipes, without a flowgraph."""
 
 from ._inputs import open_recording
 from ._recording import Capture, Recording

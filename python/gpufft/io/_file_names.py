@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePath
 
 from ._quantities import parse_hz, parse_time
@@ -13,6 +13,8 @@ from ._sample_types import SampleType
 
 # URH counts the bits of both components: its complex16s is cs8.
 _EXTENSIONS = {
+    "c8": "cs8",
+    "c16": "cs16",
     "cfile": "cf32",
     "complex": "cf32",
     "complex64": "cf32",
@@ -24,6 +26,7 @@ _EXTENSIONS = {
 }
 
 _NUMBER = r"\d+(?:\.\d+)?"
+_URH_NUMBER = r"\d+(?:[_.]\d{1,3})?[kMG]?"
 _STAMP = r"(?P<date>\d{8})[_T](?P<clock>\d{6})"
 
 # Only whole conventions match. A lone "2.4M" or "1kHz" could be a rate, a centre or neither.
@@ -41,6 +44,11 @@ _CONVENTIONS = [
         # rtl_433: g001_433.92M_250k.cu8. In "_433_92M", the underscore may be a decimal point.
         rf"(?:^|[_ -])(?!(?<=[_ -]\d{{3}}_)\d{{1,3}}M)(?P<center>{_NUMBER}(?:M|[kMG]?Hz))"
         rf"_(?P<rate>{_NUMBER}(?:k|[kM]?sps))(?![a-z0-9])",
+        # SatDump: 2024-01-02_12-30-00_6000000SPS_1701300000Hz.cs16, perhaps with milliseconds.
+        r"(?:(?P<date>\d{4}-\d\d-\d\d)_)?(?P<clock>\d\d-\d\d-\d\d)(?:-(?P<ms>\d{3,4}))?"
+        r"_(?P<rate>\d+)(?P<iq>SPS)_(?P<center>\d+)Hz",
+        # URH: HackRF-20240102_123000-433_92MHz-2MSps-2MHz.complex16s. Its time is local.
+        rf"-(?P<center>{_URH_NUMBER}Hz)-(?P<rate>{_URH_NUMBER}Sps)(?![a-z0-9])",
     )
 ]
 
@@ -57,16 +65,20 @@ def read_name(name: str) -> NameFacts:
     found = next((m.groupdict() for c in _CONVENTIONS if (m := c.search(name))), {})
     facts = NameFacts(
         format=SampleType.parse("cf32") if "cf32" in found else None,
-        rate_hz=parse_hz(found["rate"]) if "rate" in found else None,
-        center_hz=parse_hz(found["center"]) if "center" in found else None,
+        rate_hz=parse_hz(found["rate"].replace("_", ".")) if "rate" in found else None,
+        center_hz=parse_hz(found["center"].replace("_", ".")) if "center" in found else None,
     )
     extension = PurePath(name).suffix[1:].lower()
     with suppress(ValueError):
         facts.format = SampleType.parse(_EXTENSIONS.get(extension, extension))
-    if "date" in found:
-        day, clock = found["date"], found["clock"]
+    # SatDump records only IQ, and its older versions call that f32, s16 and s8.
+    if "iq" in found and facts.format:
+        facts.format = replace(facts.format, is_complex=True)
+    if found.get("date"):
+        day, clock = found["date"].replace("-", ""), found["clock"].replace("-", "")
         with suppress(ValueError):
             facts.time_s = parse_time(
                 f"{day[:4]}-{day[4:6]}-{day[6:]}T{clock[:2]}:{clock[2:4]}:{clock[4:]}"
             )
+            facts.time_s += int(found.get("ms") or 0) / 1000
     return facts

@@ -3,13 +3,9 @@
 
 from __future__ import annotations
 
-import errno
-import fcntl
 import logging
 import os
-import stat
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO
@@ -17,95 +13,20 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _pcap, _sigmf, _udp, _wav
+from . import _udp
 from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts, read_name
-from ._layout import Extents, Layout
+from ._files import find, read_file, read_stored
 from ._options import INPUT_CHECKS, Overrides, checked
 from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
 from ._radio import SCHEME, Radio
 from ._recording import Capture, Contents, Recording
 from ._sample_types import Encoding, SampleType
-from ._sigmf import ARCHIVE, DATA, META, beside
-from ._sources import ArraySource, FileSource, Pipe
+from ._sources import ArraySource
 
 log = logging.getLogger(__name__)
 
 STANDARD_INPUT = "-"
-_COMPRESSED = {".gz", ".xz", ".bz2", ".zst", ".zip", ".7z", ".tgz"}
-_F_SETPIPE_SZ = 1031  # The module fcntl names it only from Python 3.10 on.
-
-
-def _read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
-    """A WAV file, a packet capture, a raw file or a pipe."""
-    descriptor = file.fileno()
-    status = os.fstat(descriptor)
-    regular = stat.S_ISREG(status.st_mode)
-    if regular and _wav.is_wav(descriptor):
-        return _wav.read_wav(file, given, named)
-    if regular and _pcap.is_capture(descriptor):
-        return _pcap.read_capture(file, given)
-    if file.isatty():
-        raise OptionError("the input is a terminal: name a file, or pipe samples in")
-    if regular and not status.st_size:
-        raise InputError("the input is empty")
-    if not given.format and str(file.name).lower().endswith(".wav"):
-        raise InputError(
-            f"the file has no WAV header; if it holds raw samples, give {option('format')}"
-        )
-    stored = given.format or named.format
-    if stored is None:
-        raise OptionError(
-            f"the sample format is not known: give {option('format')}, such as cu8 (rtl_sdr), "
-            "cs8 (hackrf_transfer), cs16 or cf32 (GNU Radio)"
-            + ("" if given.sample_rate or named.rate_hz else f", and {option('sample_rate')}")
-        )
-    if not given.format and not stored.is_complex:
-        mend = option("format", f"c{stored.name}")
-        log.info("reading real samples, by the extension; for IQ give %s", mend)
-    given.choose_channel(1)
-    layout = Layout(file, Extents(), Encoding(stored))
-    if not regular:
-        # A larger pipe rides out our start-up and our pauses, where a radio would drop samples.
-        with suppress(OSError):
-            fcntl.fcntl(descriptor, _F_SETPIPE_SZ, 1 << 20)
-        return Contents(Pipe(layout), f"raw {stored.name}")
-    layout.extents.append(file.tell(), status.st_size - file.tell())
-    return Contents(FileSource(layout), f"raw {stored.name}")
-
-
-def _find(path: Path) -> Path:
-    """The file itself, or the SigMF recording whose stem this is."""
-    if path.exists() and not path.is_dir():
-        return path
-    # Completion in a shell stops at the part that the two names of a pair share.
-    stem = Path(str(path).removesuffix(".sigmf-").removesuffix("."))
-    found = beside(stem, META) or beside(stem, ARCHIVE) or beside(path / path.name, META)
-    if found is None:
-        code = errno.EISDIR if path.is_dir() else errno.ENOENT
-        raise OSError(code, os.strerror(code), str(path))
-    return found
-
-
-def _read_file(
-    path: Path, given: Overrides, named: NameFacts, open_input: Callable[[Path], BinaryIO]
-) -> Contents:
-    extension = path.suffix.lower()
-    if extension in _COMPRESSED:
-        raise InputError("the input is compressed: unpack it, or pipe its raw samples in")
-    if extension == ".sigmf-collection":
-        raise InputError(f"this is a collection: name the {META} file of one of its recordings")
-    if extension == ARCHIVE:
-        return _sigmf.read_archive(open_input(path), given)
-    if extension == META:
-        return _sigmf.read_pair(path, given, open_input)
-    meta = beside(path.with_suffix(""), META)
-    if meta and (extension == DATA or _sigmf.describes(meta, path)):
-        return _sigmf.read_pair(meta, given, open_input)
-    if extension == DATA and not given.format:
-        mend = f"{option('format')} and {option('sample_rate')}"
-        raise FileNotFoundError(f"{path.with_suffix(META)} is missing: or give {mend}")
-    return _read_stored(open_input(path), given, named)
 
 
 def _settle_rate(contents: Contents, given: Overrides, named: NameFacts) -> float:
@@ -196,7 +117,10 @@ def open_recording(
     gain: float | str | None = None,
     settle: float | str | None = None,
 ) -> Recording:
-    """Opens a SigMF, WAV or raw recording, a packet capture, or a pipe of raw samples.
+    """Opens a recording, a packet capture, or a pipe of raw samples.
+
+    It reads SigMF and its archives, WAV, raw samples, and the files of SDRangel, PortaPack, File
+    Meta Sink and MIDAS Blue.
 
     A keyword wins over the recording's metadata, and that wins over the file's name. A number may
     also be given as text, such as ``"2.4M"``.
@@ -210,7 +134,8 @@ def open_recording(
     :param time: Of the first sample: seconds since 1970, ISO 8601 text or a ``datetime``. One
         without a time zone is in UTC.
     :param channel: Which of several channels to read, from 0. A WAV file's channel is read as real
-        samples. A packet capture's channels are its streams.
+        samples. A packet capture's channels are its streams, and File Meta Sink's are the
+        elements of its vectors.
     :param gain: In dB, for a radio, which is named ``"soapy:ARGS"`` and is read as a pipe is.
     :param settle: The seconds that a radio needs after a retune.
     :raises RuntimeError: If a radio or SoapySDR is missing.
@@ -243,12 +168,12 @@ def open_recording(
             files.append(on_failure.enter_context(open(name, "rb", 0, closefd=name != 0)))
             return files[-1]
 
-        found = None if path == STANDARD_INPUT else _find(Path(path))
+        found = None if path == STANDARD_INPUT else find(Path(path))
         named = read_name(found.name) if found else NameFacts()
         if found:
-            contents = _read_file(found, given, named, open_input)
+            contents = read_file(found, given, named, open_input)
         else:
-            contents = _read_stored(open_input(0), given, named)
+            contents = read_stored(open_input(0), given, named)
         recording = _settle(found, contents, given, named, files)
         on_failure.pop_all()
     return recording

@@ -26,10 +26,8 @@ class Mark(NamedTuple):
     center_hz: float
 
     def capture(self, sample_start: int) -> Capture:
-        whole_s, fraction_s = self.time
-        time_s = whole_s + fraction_s
-        capture = Capture(sample_start, self.center_hz or None, time_s, self.lost_samples)
-        capture._rounded_s = whole_s - time_s + fraction_s
+        capture = Capture(sample_start, self.center_hz or None, lost_samples=self.lost_samples)
+        capture._set_time(*self.time)
         return capture
 
 

@@ -12,7 +12,7 @@ from .. import _core
 from .._arrays import pinned_empty
 from ._radio import Radio
 from ._sample_types import Bytes, Encoding
-from ._sources import ArraySource, FileSource, Pipe, Source, warn_of_cut_sample
+from ._sources import ArraySource, FileSource, Pipe, Reader, Source, warn_of_cut_sample
 from ._stamps import Stamp
 from ._udp import PacketPipe
 
@@ -58,7 +58,7 @@ def _through_ring(
     source: FileSource | Pipe, first: int, end: int, ring: Bytes, on_stamps: OnStamps
 ) -> Runs:
     # A pipe's own reader may hold part of a sample, and what comes before `first` must be read.
-    reader: _core.Reader | PacketPipe
+    reader: Reader | PacketPipe
     if isinstance(source, Pipe):
         reader, at = source if isinstance(source, PacketPipe) else source.reader, 0
     else:

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import logging
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,9 +13,12 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InputError, printable
+from ._errors import InputError, option, printable
 from ._options import Overrides
+from ._quantities import format_si
 from ._sources import FileSource, Source
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -31,6 +35,22 @@ class Capture:
     """How many samples are known to be missing just before it."""
     # What `time` lacks of a stamp that is finer than a float.
     _rounded_s: float = field(default=0.0, init=False, repr=False, compare=False)
+
+    def _set_time(self, whole_s: float, fraction_s: float) -> None:
+        self.time = whole_s + fraction_s
+        self._rounded_s = whole_s - self.time + fraction_s
+
+
+def note_rate_change(from_hz: float, to_hz: float, sample: int, given: Overrides) -> None:
+    """Refuses it, unless a rate was given."""
+    change = (
+        f"the rate changes from {format_si(from_hz, 'S/s', 10)} to "
+        f"{format_si(to_hz, 'S/s', 10)} at sample {sample}"
+    )
+    if not given.sample_rate:
+        mend = f"give {option('sample_rate')}, and use only the part that has that rate"
+        raise InputError(f"{change}, but a recording is read at one rate: {mend}")
+    log.warning("%s, but all of it is read at the rate that was given", change)
 
 
 @dataclass
@@ -100,7 +120,7 @@ class Recording:
     def read(self, start: int = 0, count: int | None = None) -> NDArray[Any]:
         """Reads samples as floats, with an integer's full scale as 1.
 
-        Several threads may read at once.
+        Several threads may read at once. A compressed archive is quickest to read in order.
 
         :param start: The number of the first sample.
         :param count: How many to read at most. None reads to the end.

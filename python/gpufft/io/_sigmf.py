@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""SigMF recordings: pairs of files, and archives."""
+"""SigMF recordings: their metadata, and pairs of files."""
 
 from __future__ import annotations
 
@@ -9,14 +9,15 @@ import math
 import os
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, BinaryIO
 
+from . import _sdriq
 from ._errors import InputError, OptionError, option
 from ._layout import Extents, Layout
 from ._options import MAX_CHANNELS, Overrides
-from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si, parse_time
-from ._recording import Capture, Contents
+from ._quantities import MAX_HZ, MIN_RATE_HZ, parse_time
+from ._recording import Capture, Contents, note_rate_change
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource
 
@@ -65,10 +66,17 @@ def objects(metadata: Fields, key: str) -> list[Fields]:
 
 
 def load_metadata(descriptor: int, offset: int, size_bytes: int) -> Fields:
-    if size_bytes > MAX_METADATA_BYTES:
-        raise InputError(f"SigMF metadata: larger than {MAX_METADATA_BYTES >> 20} MiB")
+    return parse_metadata(lambda: os.pread(descriptor, size_bytes, offset), size_bytes)
+
+
+def parse_metadata(
+    read: Callable[[], bytes], size_bytes: int, most_bytes: int = MAX_METADATA_BYTES
+) -> Fields:
+    if not 0 <= size_bytes <= most_bytes:
+        raise InputError(f"SigMF metadata: larger than {most_bytes >> 20} MiB")
+    text = read()
     try:
-        metadata = json.loads(os.pread(descriptor, size_bytes, offset))
+        metadata = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"SigMF metadata: not JSON in UTF-8: {error}") from error
     if not isinstance(metadata, dict) or not isinstance(metadata.get("global"), dict):
@@ -96,7 +104,7 @@ def _sample_type(top: Fields) -> SampleType:
     if stored.bits > 8 and "_" not in datatype:
         log.warning("core:datatype has no byte order; reading it as %s", stored.sigmf_name)
     if (stored.kind, stored.bits, top.get("sdrangel:rx_bits")) == ("i", 32, 24):
-        return replace(stored, full_scale=2.0**23)
+        return replace(stored, full_scale=_sdriq.TYPES[24].full_scale)
     return stored
 
 
@@ -109,14 +117,7 @@ def _rate(top: Fields, segments: list[Fields], given: Overrides) -> float | None
     known = [(rate, segment) for rate, segment in zip(rates, segments or [{}]) if rate]
     for rate, segment in known:
         if rate != known[0][0]:
-            change = (
-                f"the rate changes from {format_si(known[0][0], 'S/s', 10)} to "
-                f"{format_si(rate, 'S/s', 10)} at sample {sample_start(segment)}"
-            )
-            if not given.sample_rate:
-                mend = f"give {option('sample_rate')}, and use only the part that has that rate"
-                raise InputError(f"{change}, but a recording is read at one rate: {mend}")
-            log.warning("%s, but all of it is read at the rate that was given", change)
+            note_rate_change(known[0][0], rate, sample_start(segment), given)
             break
     return given.sample_rate or (max(float(known[0][0]), MIN_RATE_HZ) if known else None)
 
@@ -163,7 +164,14 @@ def _captures(segments: list[Fields], offset: int, samples: int) -> list[Capture
     return captures
 
 
-def _read(metadata: Fields, file: BinaryIO, begin: int, size: int, given: Overrides) -> Contents:
+def read_dataset(
+    make_source: Callable[[Layout], FileSource],
+    file: BinaryIO,
+    metadata: Fields,
+    begin: int,
+    size: int,
+    given: Overrides,
+) -> Contents:
     """The data is `size` bytes at `begin`."""
     top, segments = metadata["global"], metadata["captures"]
     stored = given.format or _sample_type(top)
@@ -188,7 +196,7 @@ def _read(metadata: Fields, file: BinaryIO, begin: int, size: int, given: Overri
     extents.append(position, end - position)
 
     encoding = Encoding(stored, channels, given.choose_channel(channels))
-    source = FileSource(Layout(file, extents, encoding))
+    source = make_source(Layout(file, extents, encoding))
     return Contents(
         source,
         f"SigMF {stored.sigmf_name}",
@@ -199,7 +207,7 @@ def _read(metadata: Fields, file: BinaryIO, begin: int, size: int, given: Overri
     )
 
 
-def _dataset_name(metadata: Fields) -> str | None:
+def dataset_name(metadata: Fields) -> str | None:
     name = metadata["global"].get("core:dataset")
     if name is None:
         if metadata["global"].get("core:metadata_only") is True:
@@ -220,7 +228,7 @@ def describes(meta: Path, data: Path) -> bool:
     """Whether `data`, which is no .sigmf-data file, is the dataset of `meta`."""
     with meta.open("rb") as file:
         try:
-            return _dataset_name(load_metadata(file.fileno(), 0, meta.stat().st_size)) == data.name
+            return dataset_name(load_metadata(file.fileno(), 0, meta.stat().st_size)) == data.name
         except InputError as error:
             log.warning("not using %s: %s", meta.name, error)
             return False
@@ -228,39 +236,8 @@ def describes(meta: Path, data: Path) -> bool:
 
 def read_pair(meta: Path, given: Overrides, open_input: Callable[[Path], BinaryIO]) -> Contents:
     metadata = load_metadata(open_input(meta).fileno(), 0, meta.stat().st_size)
-    name = _dataset_name(metadata)
+    name = dataset_name(metadata)
     data = meta.parent / name if name else beside(meta.with_suffix(""), DATA)
     if data is None or not data.is_file():
         raise FileNotFoundError(f"the samples are missing: no {data or meta.with_suffix(DATA)}")
-    return _read(metadata, open_input(data), 0, data.stat().st_size, given)
-
-
-def read_archive(file: BinaryIO, given: Overrides) -> Contents:
-    """Reads in place: nothing is unpacked."""
-    import tarfile  # Slow to import, and rarely needed.
-
-    try:
-        with tarfile.open(fileobj=file, mode="r:") as archive:
-            members = {PurePosixPath(each.name): each for each in archive if each.isfile()}
-    except tarfile.TarError as error:
-        raise InputError(
-            f"not a whole, uncompressed tar archive ({error}): unpack it, and name its {META} file"
-        ) from error
-
-    # macOS adds a "._" twin of each file.
-    metas = [p for p in members if p.suffix.lower() == META and not p.name.startswith("._")]
-    if not metas:
-        raise InputError(f"the archive holds no {META} file")
-    if len(metas) > 1:
-        raise InputError(
-            f"the archive holds {len(metas)} recordings: unpack it and name one, such as {metas[0]}"
-        )
-    meta = metas[0]
-    metadata = load_metadata(file.fileno(), members[meta].offset_data, members[meta].size)
-    name = meta.parent / (_dataset_name(metadata) or meta.stem + DATA)
-    data = next((m for p, m in members.items() if str(p).lower() == str(name).lower()), None)
-    if data is None:
-        raise InputError(f"the samples are missing: the archive holds no {name}")
-    if data.issparse():
-        raise InputError(f"the archive stores {name} as a sparse file: unpack it first")
-    return _read(metadata, file, data.offset_data, data.size, given)
+    return read_dataset(FileSource, open_input(data), metadata, 0, data.stat().st_size, given)

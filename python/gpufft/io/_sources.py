@@ -6,7 +6,7 @@ from __future__ import annotations
 import logging
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Union
+from typing import Any, Protocol, Union
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,18 @@ def warn_of_cut_sample(spare_bytes: int) -> None:
         log.warning("the last sample is cut short; leaving out its %d byte(s)", spare_bytes)
 
 
+class Reader(Protocol):
+    """As _core.Reader."""
+
+    def read(
+        self, first: int, most: int, ring: Bytes, place: int, count: int
+    ) -> tuple[int, bool, int]: ...
+
+    def rest(self) -> None: ...
+
+    def read_at(self, first: int, out: Bytes) -> None: ...
+
+
 class _Opened:
     """Samples behind a descriptor."""
 
@@ -39,12 +51,12 @@ class _Opened:
         self.layout = layout
         self.encoding = layout.encoding
 
-    def new_reader(self) -> _core.Reader:
+    def new_reader(self) -> Reader:
         layout = self.layout
         return _core.Reader(layout.file.fileno(), self.encoding.bytes, list(layout.extents))
 
     @cached_property
-    def reader(self) -> _core.Reader:
+    def reader(self) -> Reader:
         return self.new_reader()
 
     def close(self) -> None:

@@ -1,15 +1,19 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """recording_source, judged by the values and the metadata that its files were made from."""
 
+import gc
 import os
+import threading
 import time
 
 import numpy as np
 import pmt
 import pytest
 from gnuradio import blocks, gpufft, gr
-from graphs import Capture, finish, run
+from gnuradio.gpufft.io import _inflated
+from graphs import Capture, finish, run, until
 from pytest import approx
+from recorder_files import record_meta, sigmf_archive, stamp
 from recording_files import (
     SIGMF_TYPES,
     chunk,
@@ -153,6 +157,53 @@ def test_a_pipe_is_unpacked_and_has_no_clock(device):
     os.close(reading)
     np.testing.assert_allclose(capture.items().ravel(), values, rtol=2e-7)
     assert (capture.tags("rx_rate"), capture.tags("rx_time")) == ({0: 1e6}, {})
+
+
+@pytest.mark.parametrize(("kind", "datatype"), [("gz", "cf32_le"), ("zip", "ci32_be")])
+def test_a_compressed_archive_plays_and_repeats_as_its_pair_does(tmp_path, device, kind, datatype):
+    pair = write_captures(tmp_path, datatype)
+    members = pair.with_suffix(".sigmf-data").read_bytes() + b"cut", pair.read_bytes()
+    packed = sigmf_archive(tmp_path / f"a.sigmf.{kind}", *members)
+    threads = set(threading.enumerate())
+    for repeat in (False, True):
+        found, expected = (
+            played(
+                gpufft.recording_source(path, repeat=repeat, device=device),
+                blocks.head(8, 100000),
+                tags=True,
+            )
+            for path in (packed, pair)
+        )
+        assert np.array_equal(found.items(), expected.items())
+        assert len(found.items()) == (100000 if repeat else 9000)
+        for key in ("rx_rate", "rx_freq", "rx_time"):
+            assert found.tags(key) == expected.tags(key)
+    del found
+    gpufft.recording_source(packed, repeat=True)
+    until(lambda: gc.collect() >= 0 and threads >= set(threading.enumerate()))
+
+
+def test_a_compressed_archive_that_shrinks_ends_the_stream_with_its_cause(tmp_path, monkeypatch):
+    monkeypatch.setattr(_inflated, "_KEPT_BLOCKS", 1)
+    samples = noise(1 << 19)
+    path = sigmf_archive(tmp_path / "a.sigmf.gz", samples, metadata())
+    source, graph = gpufft.recording_source(path), gr.top_block()
+    os.truncate(path, 3 << 20)
+    capture = Capture(graph, source)
+    run(graph)
+    found = capture.items().ravel()
+    assert 0 < len(found) < len(samples) and np.array_equal(found, samples[: len(found)])
+    assert "cut short" in source.error()
+
+
+def test_what_file_meta_sink_recorded_plays_with_true_times(tmp_path):
+    tags = [(0, "rx_time", stamp(NOON, 0.123456789)), (0, "rx_freq", 1e8), (1500, "rx_freq", 2e8)]
+    path = record_meta(tmp_path / "take", noise(4000), tags)
+    capture = played(gpufft.recording_source(path), dtype=np.complex64, tags=True)
+    assert np.array_equal(capture.items().ravel(), noise(4000))
+    assert capture.tags("rx_freq") == {0: 1e8, 1500: 2e8}
+    found = {at: whole - NOON + part for at, (whole, part) in capture.tags("rx_time").items()}
+    assert found == approx({0: 0.123456789, 1500: 0.124956789}, abs=1e-12)
 
 
 def test_a_format_that_the_recording_cannot_give_is_refused(tmp_path):
