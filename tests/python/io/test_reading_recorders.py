@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The files of SDRangel, PortaPack and SatDump."""
 
+import struct
+
 import numpy as np
 import pytest
 from gnuradio import gpufft
@@ -46,6 +48,12 @@ def test_an_older_sdriq_counts_seconds(tmp_path, stamp, time):
 def test_a_bad_sdriq_is_refused_by_cause(tmp_path, content, cause):
     with pytest.raises(ValueError, match=cause):
         read(written(tmp_path / "a.sdriq", content))
+
+
+def test_the_checksum_is_the_one_that_sdrangel_computes(tmp_path):
+    header = struct.pack("<IQQIII", 75000, 435000000, 1539083921, 16, 0, 2294957931)
+    recording, got = read(written(tmp_path / "a.sdriq", header + DATA))
+    assert np.array_equal(got, VALUES) and recording.captures == [Capture(0, 435e6, 1539083921)]
 
 
 def test_a_format_reads_a_file_whose_header_cannot_be_read(tmp_path, caplog):
