@@ -4,7 +4,7 @@
 
 /* When a track is told of, and whether: its onset, its pieces and its end. */
 
-#include "detector/tracker.h"
+#include "detector/tracking.h"
 
 /** Passes news on, unless the signal is too short. Its onset always comes first, and once. */
 void gpufft_tell(const tracker *self, track *signal, news kind);

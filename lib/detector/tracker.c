@@ -54,27 +54,6 @@ run *gpufft_tracker_run_from(const tracker *self, int32_t bin)
     return &self->runs[first_reaching(&self->runs->core, sizeof(run), self->run_count, bin)];
 }
 
-static uint64_t row_end(const tracker *self)
-{
-    return self->row.sample_start + self->row.sample_count;
-}
-
-static double seconds_since(const tracker *self, uint64_t sample)
-{
-    return (double)(int64_t)(self->row.sample_start - sample) / self->row.sample_rate_hz;
-}
-
-bool gpufft_tracker_is_due(const tracker *self, uint64_t sample_start)
-{
-    return seconds_since(self, sample_start) >= self->config->max_duration_s;
-}
-
-bool gpufft_tracker_within_gap(const tracker *self, const track *signal)
-{
-    return self->config->max_gap_s > 0 &&
-           seconds_since(self, signal->live_until) <= self->config->max_gap_s;
-}
-
 static bool may_go_on(const tracker *self, const track *signal)
 {
     const uint64_t fading_rows = signal->fading ? FADE_ROWS : 0;
@@ -130,12 +109,6 @@ static int32_t root_of(const tracker *self, int32_t index)
     while (self->tracks[index].merged_into != index)
         index = self->tracks[index].merged_into;
     return index;
-}
-
-void gpufft_tracker_merge(tracker *self, track *into, track *from)
-{
-    gpufft_track_merge(into, from, &self->spare_cells);
-    from->merged_into = (int32_t)(into - self->tracks);
 }
 
 static void claim(tracker *self, int32_t index, run *next)

@@ -11,40 +11,7 @@
  * For each row: turn_to, look if it has any known tile, and step.
  */
 
-#include "detector/track.h"
-
-#include <gpufft/detector.h>
-
-/** The rows for which the strongest switching is remembered. */
-#define SWITCH_ROWS 16
-/** The rows that a track may fade for. */
-#define FADE_ROWS 3
-/** Among more tracks than this, comparing each with every other would stall the stream. */
-#define CROWD 4096
-
-typedef enum { NEWS_ONSET, NEWS_PIECE, NEWS_END } news;
-
-typedef struct {
-    const gpufft_detector_config *config;
-    void (*tell)(void *context, const track *signal, news kind);
-    void *context;
-
-    int32_t bins;
-    band *stretches;
-    run *runs;
-    size_t run_count;
-    track *tracks;
-    size_t count;
-    size_t capacity;
-    size_t spare_cells;  /**< For the tracks' energies. */
-    uint64_t row_number; /**< From 1. */
-    uint64_t trains;
-    float fade; /**< As in cells. */
-    gpufft_row row;
-    uint64_t last_end;            /**< Of the row before. */
-    switching rises[SWITCH_ROWS]; /**< By row number, as the next. */
-    switching falls[SWITCH_ROWS];
-} tracker;
+#include "detector/tracking.h"
 
 /** Takes the first three fields as given. */
 gpufft_status gpufft_tracker_init(tracker *self);
@@ -64,12 +31,6 @@ void gpufft_tracker_flush(tracker *self);
 /** The first run whose core reaches `bin`, or the end of the runs. */
 run *gpufft_tracker_run_from(const tracker *self, int32_t bin);
 
-/** Whether a piece that began at this sample has lasted for max_duration_s. */
-bool gpufft_tracker_is_due(const tracker *self, uint64_t sample_start);
-
-/** Whether a track has been gone for no longer than max_gap_s. */
-bool gpufft_tracker_within_gap(const tracker *self, const track *signal);
-
 /**
  * A track that goes on within `gap` of `core`, or NULL. Unless `level` is 0, it must be within 10
  * dB of that, and have its peak there or not be far wider.
@@ -84,8 +45,5 @@ track gpufft_tracker_release(tracker *self, track *signal);
 
 /** Takes a track over, as one of the last row. False if there is no room. */
 bool gpufft_tracker_adopt(tracker *self, track *signal);
-
-/** Makes `from` a part of `into`. */
-void gpufft_tracker_merge(tracker *self, track *into, track *from);
 
 #endif
