@@ -24,6 +24,7 @@
 #include <gpufft/sizes.h>
 #include <gpufft/stitcher.h>
 #include <gpufft/stream_fft.h>
+#include <gpufft/summary.h>
 #include <gpufft/transform.h>
 #include <gpufft/unpacker.h>
 

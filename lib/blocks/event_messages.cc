@@ -34,18 +34,25 @@ uint64_t count_of(const pmt::pmt_t &message, const char *key)
 
 } // namespace
 
+gpufft_span to_span(const pmt::pmt_t &message)
+{
+    gpufft_span span{};
+    span.sample_start = count_of(message, "sample_start");
+    span.sample_count = count_of(message, "sample_count");
+    span.center_freq_hz = number_of(message, "center_freq_hz");
+    span.sample_rate_hz = number_of(message, "sample_rate_hz");
+    /* A time from the host's clock is written too. */
+    if (const pmt::pmt_t time = value_of(message, "time"); !pmt::is_null(time)) {
+        span.time = to_time(time);
+        span.time_known = true;
+    }
+    return span;
+}
+
 gpufft_event to_event(const pmt::pmt_t &message)
 {
     gpufft_event event{};
-    event.span.sample_start = count_of(message, "sample_start");
-    event.span.sample_count = count_of(message, "sample_count");
-    event.span.center_freq_hz = number_of(message, "center_freq_hz");
-    event.span.sample_rate_hz = number_of(message, "sample_rate_hz");
-    /* A time from the host's clock is written too. */
-    if (const pmt::pmt_t time = value_of(message, "time"); !pmt::is_null(time)) {
-        event.span.time = to_time(time);
-        event.span.time_known = true;
-    }
+    event.span = to_span(message);
     event.freq_lower_hz = number_of(message, "freq_lower_hz");
     event.freq_upper_hz = number_of(message, "freq_upper_hz");
     event.peak_freq_hz = number_of(message, "peak_freq_hz");

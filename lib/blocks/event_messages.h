@@ -13,6 +13,7 @@ namespace gr::gpufft
 {
 
 /** Only sample_start and sample_count are needed. Other numbers that are missing are NaN. */
+gpufft_span to_span(const pmt::pmt_t &message);
 gpufft_event to_event(const pmt::pmt_t &message);
 
 /** The unit of an event's level, or "". */

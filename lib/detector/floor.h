@@ -15,6 +15,9 @@
 /** More rows than a break or a spoiled frame cuts short: the monitor's average has changed. */
 #define FLOOR_MAX_MISFITS 4
 
+#define USUAL_FLOOR_TIME_S 10
+#define USUAL_FLOOR_WIDTH 0.75
+
 typedef struct {
     const gpufft_detector_config *config;
     size_t bins;

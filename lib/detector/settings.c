@@ -2,6 +2,7 @@
 #include "detector/settings.h"
 
 #include "base/error.h"
+#include "detector/floor.h"
 #include "monitor/row_input.h"
 
 #include <math.h>
@@ -73,8 +74,8 @@ static gpufft_status complete(gpufft_detector_config *config)
         {"max_gap_hz", &config->max_gap_hz, 0, 0, 1e15},
         {"min_duration_s", &config->min_duration_s, 0, 0, 1e9},
         {"max_duration_s", &config->max_duration_s, 5, 0, INFINITY},
-        {"floor_time_s", &config->floor_time_s, 10, 0, INFINITY},
-        {"floor_width", &config->floor_width, 0.75, 0, 1},
+        {"floor_time_s", &config->floor_time_s, USUAL_FLOOR_TIME_S, 0, INFINITY},
+        {"floor_width", &config->floor_width, USUAL_FLOOR_WIDTH, 0, 1},
         {"report_interval_s", &config->report_interval_s, 1, 0, INFINITY},
         {"exclude_dc_hz", &config->exclude_dc_hz, 0, 0, 1e15},
         {"exclude_edge_hz", &config->exclude_edge_hz, 0, 0, 1e15},

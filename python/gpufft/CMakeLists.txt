@@ -7,6 +7,7 @@ target_link_libraries(_core PRIVATE gpufft)
 file(GLOB sources CONFIGURE_DEPENDS bindings/blocks/*.cc)
 gpufft_python_module(_blocks . ${sources})
 target_link_libraries(_blocks PRIVATE gnuradio-gpufft gpufft)
+target_include_directories(_blocks PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
 gpufft_python_files(. ${CMAKE_CURRENT_SOURCE_DIR} ${files})

@@ -20,8 +20,11 @@ __version__ = _core.version()
 if TYPE_CHECKING:
     from . import analysis as analysis
     from . import io as io
+    from . import store as store
     from ._qt import spectrum_display as spectrum_display
     from ._recording_source import recording_source as recording_source
+    from ._store import open_store as open_store
+    from ._store import store_sink as store_sink
     from .analysis import analyze as analyze
     from .io import open_recording as open_recording
 else:
@@ -31,8 +34,10 @@ else:
         "analyze": ".analysis",
         "open_recording": ".io",
         "recording_source": "._recording_source",
+        "open_store": "._store",
+        "store_sink": "._store",
     }
-    _PACKAGES = ("analysis", "io")
+    _PACKAGES = ("analysis", "io", "store")
 
     def __getattr__(name: str) -> Any:
         if name in _PACKAGES:

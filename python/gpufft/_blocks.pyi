@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 from collections.abc import Callable, Sequence
 from os import PathLike
+from typing import Any
 
 import numpy as np
 from gnuradio import gr
@@ -581,6 +582,13 @@ class annotation_sink(_block):
         overwrite: bool = False,
         format: str = "cf32",
         description: str = "",
+    ) -> None: ...
+
+_GAP_S: float
+
+class _store_feed(_block):
+    def __init__(
+        self, bins: int, step_s: float, write: Callable[[Callable[[], tuple[Any, ...]]], None]
     ) -> None: ...
 
 class burst_extractor(_device_block):

@@ -16,6 +16,7 @@ struct burst_sigmf_sink_options {
 /**
  * Writes each of a burst_extractor's PDUs on the port "bursts" as a SigMF recording in a folder,
  * which make() makes. It never replaces or deletes a file: at the cap it skips bursts.
+ * For each recording, the port "recordings" gives the PDU's keys and the bytes of its path.
  */
 class GR_GPUFFT_API burst_sigmf_sink : virtual public block
 {

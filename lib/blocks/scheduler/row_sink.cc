@@ -16,47 +16,73 @@ constexpr size_t most_batch_rows = 4096;
 
 } // namespace
 
-io_signature::sptr row_sink::input_signature(int bins)
+io_signature::sptr row_sink::input_signature(int bins, int most_inputs)
 {
     if (at_least(1, bins, "bins") > GPUFFT_MAX_FFT_SIZE)
         throw std::invalid_argument("bins must be at most " + std::to_string(GPUFFT_MAX_FFT_SIZE) +
                                     ", not " + std::to_string(bins));
-    return io_signature::make(1, 1, bins * static_cast<int>(sizeof(float)));
+    return io_signature::make(1, most_inputs, bins * static_cast<int>(sizeof(float)));
 }
 
 void row_sink::forecast(int /*noutput_items*/, gr_vector_int &required)
 {
-    const buffer_reader_sptr ring = detail()->input(0);
-    const gr::thread::scoped_lock guard(*ring->mutex());
-    required[0] = ring->done() ? 1 : d_taken + 1;
+    for (size_t port = 0; port < required.size(); port++) {
+        const buffer_reader_sptr ring = detail()->input(static_cast<unsigned>(port));
+        const gr::thread::scoped_lock guard(*ring->mutex());
+        required[port] = ring->done() ? 1 : d_taken + 1;
+    }
+}
+
+void row_sink::read_further_inputs(size_t skipped_rows)
+{
+    d_further.clear();
+    for (unsigned port = 1; port < d_rows.size(); port++) {
+        const buffer_reader_sptr ring = detail()->input(port);
+        const std::optional<gpufft_row> row = d_rows[port].at(nitems_read(port) + skipped_rows);
+        if (!row || row->sample_start != d_batch[0].sample_start ||
+            row->first_bin_hz != d_batch[0].first_bin_hz)
+            throw std::invalid_argument("its inputs must all come from one monitor");
+        const auto *levels = static_cast<const float *>(ring->read_pointer());
+        d_further.push_back({levels + skipped_rows * (ring->get_sizeof_item() / sizeof(float)),
+                             d_rows[port].trace()});
+    }
 }
 
 bool row_sink::drain()
 {
-    const buffer_reader_sptr ring = detail()->input(0);
-    gr::thread::scoped_lock guard(*ring->mutex());
-    const bool ended = ring->done();
-    const int count = ring->items_available();
-    guard.unlock();
+    int count = std::numeric_limits<int>::max(), last = count;
+    for (unsigned port = 0; port < d_rows.size(); port++) {
+        const buffer_reader_sptr input = detail()->input(port);
+        const gr::thread::scoped_lock guard(*input->mutex());
+        count = std::min(count, input->items_available());
+        if (input->done())
+            last = std::min(last, input->items_available());
+    }
+    const bool ended = count == last;
     if (count <= d_taken)
         return ended;
 
+    for (unsigned port = 0; port < d_rows.size(); port++) {
+        std::vector<tag_t> tags;
+        get_tags_in_range(tags, port, nitems_read(port) + d_taken, nitems_read(port) + count);
+        d_rows[port].take(tags);
+    }
+    const buffer_reader_sptr ring = detail()->input(0);
     const uint64_t first = nitems_read(0);
-    std::vector<tag_t> tags;
-    get_tags_in_range(tags, 0, first + d_taken, first + count);
-    d_rows.take(tags);
     const size_t bins = ring->get_sizeof_item() / sizeof(float);
     const auto *levels = static_cast<const float *>(ring->read_pointer());
-    gpufft_trace trace = d_rows.trace();
+    gpufft_trace trace = d_rows[0].trace();
     const auto take_batch_before = [&](size_t end) {
-        if (!d_batch.empty())
+        if (!d_batch.empty()) {
+            read_further_inputs(end - d_batch.size());
             take(levels + (end - d_batch.size()) * bins, d_batch, trace);
+        }
         d_batch.clear();
-        trace = d_rows.trace();
+        trace = d_rows[0].trace();
     };
     for (int i = d_taken; i < count; i++) {
-        const std::optional<gpufft_row> row = d_rows.at(first + i);
-        if (!row || row->after_break || d_rows.trace() != trace ||
+        const std::optional<gpufft_row> row = d_rows[0].at(first + i);
+        if (!row || row->after_break || d_rows[0].trace() != trace ||
             d_batch.size() == most_batch_rows)
             take_batch_before(i);
         if (!row)
@@ -66,7 +92,9 @@ bool row_sink::drain()
         d_batch.push_back(*row);
     }
     take_batch_before(count);
-    consume(0, count - 1);
+    for (unsigned port = 1; port < d_rows.size(); port++)
+        d_rows[port].at(nitems_read(port) + count - 1);
+    consume_each(count - 1);
     d_taken = 1;
     return ended;
 }
@@ -80,7 +108,7 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
         ended = drain();
         if (ended) {
             flush();
-            d_rows.finish();
+            d_rows[0].finish();
         }
     });
     if (!sound || !ended)
@@ -96,6 +124,7 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
 
 bool row_sink::start()
 {
+    d_rows.resize(static_cast<size_t>(detail()->ninputs()));
     guarded([&] {
         const buffer_sptr ring = detail()->input(0)->buffer();
         const std::string name = followed_device(shared_from_base<gr::block>(), ring);
@@ -117,7 +146,7 @@ bool row_sink::stop()
         drain();
         flush();
     });
-    consume(0, d_taken);
+    consume_each(d_taken);
     d_taken = 0;
     d_ring.reset();
     d_followers.clear();

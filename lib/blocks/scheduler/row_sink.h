@@ -54,7 +54,16 @@ public:
     bool has_flushed() const { return d_flushed; }
 
 protected:
-    static io_signature::sptr input_signature(int bins);
+    struct further_input {
+        const float *levels;
+        gpufft_trace trace;
+    };
+
+    /** Inputs after the first are other traces of the same rows. */
+    static io_signature::sptr input_signature(int bins, int most_inputs = 1);
+
+    /** For take(): its rows on the inputs after the first. */
+    const std::vector<further_input> &further_inputs() const { return d_further; }
 
     /** At each start, if reads_on_device(): its C object must work there, as the rows may be
      * nowhere else. */
@@ -71,7 +80,10 @@ private:
     /** Takes what is in the ring. True if that is the end of the stream. */
     bool drain();
 
-    row_reader d_rows;
+    void read_further_inputs(size_t skipped_rows);
+
+    std::vector<row_reader> d_rows; /**< For each input. */
+    std::vector<further_input> d_further;
     std::vector<gpufft_row> d_batch;
     handle<gpufft_ring, gpufft_ring_close> d_ring; /**< Keeps the mirror after its writer ends. */
     int d_taken = 0; /**< Rows still in the ring that have been taken: 0 or 1. */

@@ -8,6 +8,8 @@
 #include <gnuradio/io_signature.h>
 #include <gpufft/burst_writer.h>
 
+#include <filesystem>
+
 namespace gr::gpufft
 {
 namespace
@@ -28,6 +30,8 @@ public:
         const gpufft_burst_writer_config config{folder.c_str(), options.max_bytes,
                                                 options.description.c_str()};
         d_writer = create<decltype(d_writer)>(gpufft_burst_writer_create, &config);
+        d_folder = std::filesystem::absolute(folder);
+        message_port_register_out(d_recordings_port);
         message_port_register_in(d_port);
         set_msg_handler(d_port, [this](const pmt::pmt_t &pdu) { take(pdu); });
     }
@@ -77,11 +81,18 @@ private:
         size_t count = 0;
         const gr_complex *samples = pmt::c32vector_elements(pmt::cdr(pdu), count);
         const char *name = nullptr;
-        const std::lock_guard<std::mutex> guard(d_writer_mutex);
+        std::unique_lock<std::mutex> guard(d_writer_mutex);
         check(gpufft_burst_writer_write(d_writer.get(), &event,
                                         unit.empty() ? nullptr : unit.c_str(), &burst,
                                         reinterpret_cast<const float *>(samples), &name));
-        return name != nullptr;
+        if (!name)
+            return false;
+        const std::string path = (d_folder / name).string() + ".sigmf-meta";
+        guard.unlock();
+        /* As bytes, since GNU Radio never frees a symbol. */
+        message_port_pub(d_recordings_port,
+                         pmt::cons(pmt::car(pdu), pmt::make_blob(path.data(), path.size())));
+        return true;
     }
 
     void take(const pmt::pmt_t &pdu)
@@ -101,7 +112,9 @@ private:
     }
 
     const pmt::pmt_t d_port = pmt::intern("bursts");
+    const pmt::pmt_t d_recordings_port = pmt::intern("recordings");
     const std::string d_at_the_cap;
+    std::filesystem::path d_folder;
 
     std::mutex d_queue_mutex;
     bool d_running = false;

@@ -4,25 +4,21 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..io._options import Check, number, whole
+from ..io._options import Check, Pairs, channel_list, frequency, number, pairs, whole
 from ..io._quantities import MAX_HZ, parse_bytes, parse_hz, parse_seconds
 
 MAX_FFT_SIZE = 1 << 26
 MAX_AVERAGE = 1 << 36
 MAX_SECONDS = 1e10
 MAX_GAP_S = 1e9
-MAX_PAIRS = 1 << 20
 UNITS = ("dBFS", "dBFS/Hz", "power", "power/Hz")
 OUTPUTS = ("png", "csv", "annotations", "npz")
-
-Pairs = tuple[tuple[float, float], ...]
 
 
 def _overlap(given: Any) -> float:
@@ -41,31 +37,12 @@ def _unit(given: Any) -> str:
 
 
 _level = number(float, -1e30, 1e30)
-_frequency = number(parse_hz, -MAX_HZ, MAX_HZ)
 _width = number(parse_hz, 0, MAX_HZ)
 
 
 def _levels(given: Any) -> tuple[float, ...]:
     parts = given.split(",") if isinstance(given, str) else np.ravel(given).tolist()
     return tuple(map(_level, parts))
-
-
-def _pairs(form: str, second: Check, is_sound: Callable[[Any, Any], bool], rule: str) -> Check:
-    """A list of a frequency and a number, or its text, with commas between the pairs."""
-
-    def check(given: Any) -> Pairs:
-        parts = [each.split(":") for each in given.split(",")] if isinstance(given, str) else given
-        if any(np.ndim(each) != 1 or len(each) != 2 for each in parts):
-            raise ValueError(f"must be a list of {form}")
-        pairs = tuple((_frequency(a), second(b)) for a, b in parts)
-        if len(pairs) > MAX_PAIRS:
-            raise ValueError(f"must have at most {MAX_PAIRS} of {form}")
-        for before, pair in zip((*pairs[:1], *pairs), pairs):
-            if not is_sound(before, pair):
-                raise ValueError(f"{rule}, unlike {pair[0]:.12g}:{pair[1]:.12g}")
-        return pairs
-
-    return check
 
 
 def _path_of(kind: str) -> Check:
@@ -88,20 +65,18 @@ ANALYSIS_CHECKS: dict[str, Check] = {
     "false_alarm_rate": number(float, 1e-100, 0.1),
     "min_snr": number(float, 0, 200),
     "mask": _levels,
-    "mask_points": _pairs(
-        "HZ:LEVEL", _level, lambda a, b: a[0] <= b[0], "must ascend in frequency"
-    ),
+    "mask_points": pairs("HZ:LEVEL", _level, lambda a, b: a[0] <= b[0], "must ascend in frequency"),
     "hysteresis": number(float, 0, 200),
     "max_gap_hz": _width,
     "min_duration": number(parse_seconds, 0, MAX_GAP_S),
     "max_duration": number(parse_seconds, 1e-12, MAX_SECONDS),
     "floor_time": number(parse_seconds, 1e-12, MAX_SECONDS),
     "floor_width": number(float, 1e-9, 1),
-    "exclude": _pairs("LOW:HIGH", _frequency, lambda _, b: b[0] <= b[1], "LOW must not pass HIGH"),
+    "exclude": pairs("LOW:HIGH", frequency, lambda _, b: b[0] <= b[1], "LOW must not pass HIGH"),
     "exclude_dc": _width,
     "exclude_edge": _width,
     "max_peaks": whole(1, 1 << 16),
-    "channels": _pairs("CENTER:WIDTH", _width, lambda _, b: b[1] > 0, "a width must be over 0"),
+    "channels": channel_list,
     "report_interval": number(parse_seconds, 1e-12, MAX_SECONDS),
     "unit": _unit,
     "device": str,

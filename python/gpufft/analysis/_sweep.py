@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import _core
 from ..io._errors import OptionError, option
-from ..io._options import Check, checked, number, whole
+from ..io._options import Check, checked, frequency_range, number, whole
 from ..io._quantities import MAX_HZ, format_si, parse_hz, parse_seconds
 from ..io._radio import Radio, Sweep
 from ..io._recording import Recording
@@ -30,16 +30,7 @@ _LEAST_FFT_SIZE = 256
 
 
 def parse_range(given: Any) -> tuple[float, float]:
-    ends = given.split(":") if isinstance(given, str) else list(given)
-    if len(ends) != 2:
-        raise ValueError(
-            f"must be LOW:HIGH, such as 88M:108M, not {given}"
-            + f"; a bin's size goes in {option('bin_width')}" * (len(ends) == 3)
-        )
-    low_hz, high_hz = map(number(parse_hz, 0, MAX_HZ), ends)
-    if low_hz >= high_hz:
-        raise ValueError(f"must have its lower frequency first, not {given}")
-    return low_hz, high_hz
+    return frequency_range(given, 0, f"; a bin's size goes in {option('bin_width')}")
 
 
 SWEEP_CHECKS: dict[str, Check] = {

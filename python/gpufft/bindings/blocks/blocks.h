@@ -122,5 +122,6 @@ void bind_detector(py::module_ &module);
 void bind_consumers(py::module_ &module);
 void bind_bursts(py::module_ &module);
 void bind_sweeps(py::module_ &module);
+void bind_store(py::module_ &module);
 
 #endif

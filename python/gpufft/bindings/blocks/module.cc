@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks.h"
+#include "callback.h"
 
 PYBIND11_MODULE(_blocks, module)
 {
@@ -24,5 +25,8 @@ PYBIND11_MODULE(_blocks, module)
     bind_consumers(module);
     bind_bursts(module);
     bind_sweeps(module);
+    bind_store(module);
     refuse_pickling(module);
+    py::module_::import("atexit").attr("register")(
+        py::cpp_function(callback::end_calls, without_gil()));
 }

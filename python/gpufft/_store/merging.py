@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Merges spectra and channels into coarser steps, and lets the finer ones go when they are old."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from sqlite3 import Connection
+from typing import Any
+
+from .adding import add_readings, add_spectrum
+from .schema import READING_STEPS_S, STEPS_S, TRACES, merge, pack, step_of, to_db
+
+# What is kept of the spectra that merge into each step. By bytes, a wrong clock can do no harm.
+_KEPT_BYTES = dict(zip(STEPS_S, (35e6, 105e6, 65e6, 125e6, 130e6)))
+_KEPT_READINGS = 500_000
+# Under a smaller cap than this, all of those shrink in proportion.
+_ROOMY_BYTES = 1e9
+# Counted for each spectrum beside its levels, which also bounds the number of narrow ones.
+_OVERHEAD_BYTES = 4096
+
+
+def _share(db: Connection) -> float:
+    (max_bytes,) = db.execute("SELECT max_bytes FROM store").fetchone()
+    return min(1.0, float(max_bytes or _ROOMY_BYTES) / _ROOMY_BYTES)
+
+
+def _make_parent(db: Connection, step_s: float, children: list[Any]) -> None:
+    ids, runs, axes, times_s, ends_s, observed_s = zip(*children)
+    packed = []
+    for trace in TRACES:
+        query = f"SELECT {trace} FROM levels WHERE spectrum = ?"
+        parts = (db.execute(query, (each,)).fetchone()[0] for each in ids)
+        merged = merge(trace, zip(parts, observed_s))
+        packed.append(pack(trace, to_db(merged) if trace == "mean" else merged))
+    facts = (runs[0], axes[0], step_s, min(times_s), max(ends_s), sum(observed_s))
+    parent = add_spectrum(db, facts, packed)
+    db.executemany("UPDATE spectra SET parent = ? WHERE id = ?", [(parent, each) for each in ids])
+
+
+def _let_go(db: Connection, finer_s: float, step_s: float) -> None:
+    """A spectrum keeps all of its children or none, so that no time is counted twice or never."""
+    found = db.execute(
+        f"""SELECT parent FROM (
+            SELECT parent,
+                sum(sum(6 * bins + {_OVERHEAD_BYTES})) OVER (ORDER BY parent DESC) AS bytes
+            FROM spectra JOIN axes ON axes.id = axis
+            WHERE parent > 0 AND step_s >= ? AND step_s < ? GROUP BY parent
+        ) WHERE bytes > ? ORDER BY parent DESC LIMIT 1""",
+        (finer_s, step_s, _KEPT_BYTES[step_s] * _share(db)),
+    ).fetchone()
+    if found:
+        db.execute(
+            "DELETE FROM spectra WHERE parent <= ? AND step_s >= ? AND step_s < ?",
+            (found[0], finer_s, step_s),
+        )
+
+
+def merge_spectra(db: Connection, open_step: tuple[int, float] | None) -> None:
+    """`open_step` is a run and the time of its latest spectrum. None merges everything."""
+    run, latest_s = open_step or (None, None)
+    for finer_s, step_s in zip((0.0, *STEPS_S), STEPS_S):
+        waiting = db.execute(
+            """SELECT id, run, axis, time, end_time, observed_s FROM spectra
+            WHERE parent IS NULL AND step_s >= ?1 AND step_s < ?2 AND coalesce(run = ?3, 1)""",
+            (finer_s, step_s, run),
+        ).fetchall()
+        keyed = sorted(((step_of(each[3], step_s), *each[1:3]), each) for each in waiting)
+        due = [each for each in keyed if not latest_s or each[0][0] != step_of(latest_s, step_s)]
+        for _, children in groupby(due, lambda each: each[0]):
+            _make_parent(db, step_s, [child for _, child in children])
+        if due:
+            _let_go(db, finer_s, step_s)
+
+
+def merge_readings(db: Connection) -> None:
+    """The oldest minutes become hours."""
+    minute_s, hour_s = READING_STEPS_S
+    found = db.execute(
+        "SELECT time FROM channels WHERE step_s = ? ORDER BY time DESC LIMIT 1 OFFSET ?",
+        (minute_s, int(_KEPT_READINGS * _share(db))),
+    ).fetchone()
+    if found:
+        old = ("FROM channels WHERE step_s = ? AND time <= ?", (minute_s, found[0]))
+        columns = "time, observed_s, center_hz, width_hz, power, occupancy"
+        add_readings(db, hour_s, db.execute(f"SELECT {columns} {old[0]}", old[1]).fetchall())
+        db.execute(f"DELETE {old[0]}", old[1])

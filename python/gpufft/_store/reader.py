@@ -1,0 +1,303 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Reads a store, also while it is being written."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..io._errors import OptionError, option
+from ..io._options import Check, channel_list, checked, number, whole
+from ..io._quantities import parse_seconds
+from .batch import EVENT
+from .cap import file_bytes
+from .files import faults_named, open_to_read, transaction
+from .grid import MAX_CELLS, Spectra, no_spectra, read_grid
+from .occupancy import read_occupancy
+from .schema import MAX_BINS, READING_STEPS_S, TRACES
+from .window import AXIS_HIGH, AXIS_LOW, Range, Time, Window, read_coverage
+
+_STORED = [(name, EVENT[name]) for name in EVENT.names or () if name != "unfinished"]
+_EVENT = np.dtype(
+    [("id", np.int64), ("run", np.int64), *_STORED, ("unfinished", bool), ("recorded", bool)]
+)
+_RECORDING = (
+    "FROM recordings r WHERE (r.time, r.freq_lower_hz, r.run) = (e.time, e.freq_lower_hz, e.run)"
+)
+_ORDERS = {"time": "time, freq_lower_hz", "newest": "time DESC", "level": "level DESC"}
+_FETCHED = 1 << 14
+
+
+def _interval(given: Any) -> Any:
+    interval_s = number(parse_seconds, READING_STEPS_S[0], 1e10)(given)
+    if interval_s % READING_STEPS_S[0]:
+        raise ValueError(f"must be whole minutes, not {given}")
+    return interval_s
+
+
+_CHECKS: dict[str, Check] = {
+    "limit": whole(0, 2**62),
+    "offset": whole(0, 2**62),
+    "event_id": whole(0, 2**62),
+    "lines": whole(1, MAX_CELLS),
+    "bins": whole(1, MAX_BINS),
+    "channels": channel_list,
+    "interval": _interval,
+}
+
+
+def _limit(limit: int | None) -> Any:
+    return checked(_CHECKS, limit=limit).get("limit", -1)
+
+
+class Extent(NamedTuple):
+    """The times and the frequencies within which a store holds something."""
+
+    since: float
+    until: float
+    low_hz: float
+    high_hz: float
+
+
+class Run(NamedTuple):
+    """One sink's time of writing, by its host's clock, with what the sink was given.
+
+    ``alive`` is renewed every second. ``ended`` is None while it writes, and if it was killed.
+    """
+
+    id: int
+    name: str
+    settings: dict[str, Any]
+    started: float
+    alive: float
+    ended: float | None
+    step_s: float
+
+
+class Note(NamedTuple):
+    """Something that befell the sensor, dated by its host's clock."""
+
+    time: float
+    text: str
+
+
+class Usage(NamedTuple):
+    """The file's size, its latest run's cap or None, and the time up to which a cap has dropped."""
+
+    size_bytes: int
+    max_bytes: int | None
+    dropped_before: float | None
+
+
+class Store:
+    """An open store, as :func:`open_store` gives it. Each call sees all that is written by then.
+
+    Times are seconds since 1970, and levels are in dBFS. ``since`` and ``until`` may also be a
+    ``datetime`` or ISO 8601 text, and ``range`` is a lower and an upper frequency. None is no
+    bound.
+    """
+
+    path: Path
+    """The file."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = Path(path)
+        self._real_path = self.path.resolve()
+        self._db: sqlite3.Connection | None = open_to_read(self._real_path)
+
+    def __enter__(self) -> Store:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Lets go of the file. The end of a ``with`` does the same."""
+        if self._db:
+            self._db.close()
+        self._db = None
+
+    @contextmanager
+    def _reading(self) -> Iterator[sqlite3.Connection]:
+        if not self._db:
+            raise ValueError(f"the store {self.path} is closed")
+        with faults_named(self.path), transaction(self._db, "DEFERRED"):
+            yield self._db
+
+    def extent(self) -> Extent | None:
+        """Of all its spectra, or None if it has none."""
+        with self._reading() as db:
+            ends = db.execute(
+                f"""SELECT (SELECT min(time) FROM coverage), (SELECT max(end_time) FROM coverage),
+                min({AXIS_LOW}), max({AXIS_HIGH}) FROM axes"""
+            ).fetchone()
+        return None if None in ends else Extent(*ends)
+
+    def runs(self, limit: int | None = None) -> list[Run]:
+        """The newest first."""
+        with self._reading() as db:
+            query = f"SELECT {', '.join(Run._fields)} FROM runs ORDER BY id DESC LIMIT ?"
+            rows = db.execute(query, (_limit(limit),)).fetchall()
+        return [Run(key, name, json.loads(text), *rest) for key, name, text, *rest in rows]
+
+    def notes(
+        self, since: Time = None, until: Time = None, *, limit: int | None = None
+    ) -> list[Note]:
+        """The newest first."""
+        with self._reading() as db:
+            rows = db.execute(
+                """SELECT time, text FROM notes WHERE time >= :since AND time < :until
+                ORDER BY rowid DESC LIMIT :limit""",
+                Window.of(since, until)._asdict() | {"limit": _limit(limit)},
+            )
+            return list(map(Note._make, rows))
+
+    def usage(self) -> Usage:
+        """How large it is, and what its cap has done."""
+        with self._reading() as db:
+            cap = db.execute("SELECT max_bytes, dropped_before FROM store").fetchone()
+            return Usage(file_bytes(db), *cap)
+
+    def coverage(self, since: Time = None, until: Time = None) -> NDArray[np.float64]:
+        """The start and the end of each stretch that was observed, in order. The rest are gaps."""
+        with self._reading() as db:
+            return read_coverage(db, Window.of(since, until))
+
+    def spectra(
+        self,
+        since: Time = None,
+        until: Time = None,
+        range: Range = None,
+        *,
+        lines: int = 1000,
+        bins: int | None = None,
+        traces: Sequence[str] = TRACES,
+    ) -> Spectra:
+        """The spectra of a span, on an even grid of at most ``lines`` by ``bins``.
+
+        A line has a round length and starts on a multiple of it, so the grid may reach beyond the
+        span. A single line is the span itself. An old spectrum fills every line that it covers.
+        """
+        window, given = Window.of(since, until, range), checked(_CHECKS, lines=lines, bins=bins)
+        if isinstance(traces, str) or not set(traces) <= set(TRACES):
+            raise OptionError(f"{option('traces')} must be a list of any of {', '.join(TRACES)}")
+        extent = self.extent()
+        if extent:
+            window = window._replace(
+                since=extent.since if since is None else window.since,
+                until=extent.until if until is None else window.until,
+            )
+        if not extent or window.since >= window.until:
+            return no_spectra(traces)
+        with self._reading() as db:
+            return read_grid(db, window, given["lines"], given.get("bins"), list(set(traces)))
+
+    def events(
+        self,
+        since: Time = None,
+        until: Time = None,
+        range: Range = None,
+        *,
+        order: str = "time",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> np.recarray[Any, Any]:
+        """Those that touch the span and the range, in the order "time", "newest" or "level".
+
+        The fields are the columns of the table ``events``, and ``recorded``, which is true where
+        :meth:`recording` has a path.
+        """
+        parts = [
+            np.empty(0, _EVENT),
+            *self._events(Window.of(since, until, range), order, limit, offset),
+        ]
+        return np.concatenate(parts).view(np.recarray)
+
+    def _events(
+        self, window: Window, order: str = "time", limit: int | None = None, offset: int = 0
+    ) -> Iterator[NDArray[Any]]:
+        if order not in _ORDERS:
+            raise OptionError(f"{option('order')} must be one of {', '.join(_ORDERS)}")
+        columns = ", ".join((_EVENT.names or ())[:-1])
+        bounds = {"limit": _limit(limit), **checked(_CHECKS, offset=offset)}
+        chosen = f"{_touching(window)} ORDER BY {_ORDERS[order]} LIMIT :limit OFFSET :offset"
+        if order == "level":
+            # Whole rows would slow the sorting.
+            chosen = f"id IN (SELECT id FROM events WHERE {chosen}) ORDER BY {_ORDERS[order]}"
+        with self._reading() as db:
+            rows = db.execute(
+                f"SELECT {columns}, EXISTS (SELECT 1 {_RECORDING}) FROM events e WHERE {chosen}",
+                window._asdict() | bounds,
+            )
+            while part := rows.fetchmany(_FETCHED):
+                yield np.array(part, _EVENT)
+
+    def count_events(self, since: Time = None, until: Time = None, range: Range = None) -> int:
+        """How many :meth:`events` would give."""
+        window = Window.of(since, until, range)
+        with self._reading() as db:
+            query = f"SELECT count(*) FROM events WHERE {_touching(window)}"
+            return int(db.execute(query, window._asdict()).fetchone()[0])
+
+    def recording(self, event_id: int) -> Path | None:
+        """The SigMF metadata of an event's samples, if they were written. It may be gone by now."""
+        with self._reading() as db:
+            found = db.execute(
+                f"SELECT (SELECT CAST(path AS BLOB) {_RECORDING}) FROM events e WHERE id = :id",
+                {"id": checked(_CHECKS, event_id=event_id).get("event_id")},
+            ).fetchone()
+        return self._real_path.parent / os.fsdecode(found[0]) if found and found[0] else None
+
+    def occupancy(
+        self,
+        since: Time = None,
+        until: Time = None,
+        range: Range = None,
+        *,
+        channels: ArrayLike | str | None = None,
+        interval: float | str = 3600,
+    ) -> np.recarray[Any, Any]:
+        """A record for each channel and ``interval`` of whole minutes in which it was observed.
+
+        The fields are ``time``, ``center_hz``, ``width_hz``, ``observed_s``, ``power`` and
+        ``occupancy``. ``channels`` are pairs of a centre and a width; None takes those that the
+        detector measured. Intervals that touch the span are counted whole.
+        """
+        given = checked(_CHECKS, channels=channels, interval=interval)
+        with self._reading() as db:
+            table: np.recarray[Any, Any] = read_occupancy(
+                db, Window.of(since, until, range), given.get("channels"), given["interval"]
+            )
+        return table
+
+
+def _touching(window: Window) -> str:
+    """The condition on events. What is not bounded is left out, which lets SQLite read in order."""
+    conditions = (
+        (
+            window.since,
+            "time >= :since - (SELECT longest_event_s FROM store) "
+            "AND (time >= :since OR time + duration_s > :since)",
+        ),
+        (window.until, "time < :until"),
+        (window.low_hz, "freq_upper_hz >= :low_hz AND freq_lower_hz <= :high_hz"),
+    )
+    return " AND ".join(text for bound, text in conditions if math.isfinite(bound)) or "1"
+
+
+def open_store(path: str | os.PathLike[str]) -> Store:
+    """Opens a store to read its spectra, events and occupancy. A sensor may still be writing it.
+
+    :raises ValueError: If the file is no store, is damaged, or is of a newer version.
+    :raises OSError: If it cannot be opened.
+    """
+    return Store(path)

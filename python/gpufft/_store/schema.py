@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The store's tables, and how its levels are packed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+APPLICATION_ID = int.from_bytes(b"GFFT", "big")
+VERSION = 1
+
+TRACES = ("mean", "max", "occupancy")
+STEPS_S = (1.0, 10.0, 60.0, 600.0, 3600.0)
+"""Each merges into the next. A run may also have a shorter step, before these."""
+READING_STEPS_S = (60.0, 3600.0)
+MAX_BINS = 1 << 22
+EVERY_BIN = slice(None)
+ROUNDING_S = 1e-6
+"""A time that is meant to start a step may be rounded to just before it."""
+
+TABLES = """
+CREATE TABLE store (
+    max_bytes INTEGER,
+    dropped_before REAL,
+    longest_event_s REAL NOT NULL
+);
+INSERT INTO store VALUES (NULL, NULL, 0);
+
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    name TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    started REAL NOT NULL,
+    alive REAL NOT NULL,
+    ended REAL,
+    step_s REAL NOT NULL
+);
+
+CREATE TABLE notes (
+    time REAL NOT NULL,
+    text TEXT NOT NULL
+);
+
+CREATE TABLE coverage (
+    run INTEGER NOT NULL REFERENCES runs,
+    time REAL NOT NULL,
+    end_time REAL NOT NULL
+);
+CREATE INDEX coverage_by_end ON coverage (end_time);
+
+CREATE TABLE axes (
+    id INTEGER PRIMARY KEY,
+    first_bin_hz REAL NOT NULL,
+    bin_hz REAL NOT NULL,
+    rbw_hz REAL NOT NULL,
+    bins INTEGER NOT NULL,
+    UNIQUE (first_bin_hz, bin_hz, rbw_hz, bins)
+);
+
+CREATE TABLE spectra (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs,
+    axis INTEGER NOT NULL REFERENCES axes,
+    step_s REAL NOT NULL,
+    time REAL NOT NULL,
+    end_time REAL NOT NULL,
+    observed_s REAL NOT NULL,
+    parent INTEGER REFERENCES spectra ON DELETE CASCADE
+);
+CREATE INDEX spectra_by_end ON spectra (end_time);
+CREATE INDEX spectra_by_parent ON spectra (parent, step_s);
+
+CREATE TABLE levels (
+    spectrum INTEGER PRIMARY KEY REFERENCES spectra ON DELETE CASCADE,
+    max BLOB NOT NULL,
+    mean BLOB NOT NULL,
+    occupancy BLOB NOT NULL
+);
+
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs,
+    time REAL NOT NULL,
+    duration_s REAL NOT NULL,
+    sample_start INTEGER NOT NULL,
+    sample_count INTEGER NOT NULL,
+    freq_lower_hz REAL,
+    freq_upper_hz REAL,
+    peak_freq_hz REAL,
+    level REAL,
+    snr_db REAL,
+    occupied_bandwidth_hz REAL,
+    power REAL,
+    unfinished INTEGER NOT NULL
+);
+CREATE INDEX events_by_time ON events (time);
+
+CREATE TABLE recordings (
+    time REAL NOT NULL,
+    freq_lower_hz REAL NOT NULL,
+    run INTEGER NOT NULL REFERENCES runs,
+    path TEXT NOT NULL,
+    PRIMARY KEY (time, freq_lower_hz, run)
+) WITHOUT ROWID;
+
+CREATE TABLE channels (
+    step_s REAL NOT NULL,
+    time REAL NOT NULL,
+    center_hz REAL NOT NULL,
+    width_hz REAL NOT NULL,
+    observed_s REAL NOT NULL,
+    power REAL NOT NULL,
+    occupancy REAL NOT NULL,
+    PRIMARY KEY (step_s, time, center_hz, width_hz)
+) WITHOUT ROWID;
+"""
+
+_LEVEL, _SHARE = np.dtype("<i2"), np.dtype("<u2")
+_POWERS = 10 ** (np.arange(1 << 16, dtype=np.uint16).view(np.int16) / np.float32(1000))
+
+
+def step_of(time_s: Any, step_s: float) -> Any:
+    """The number of the step in which a time falls, counted from 1970."""
+    return (time_s + ROUNDING_S) // step_s
+
+
+def to_db(power: Any) -> Any:
+    return 10 * np.log10(np.maximum(power, 1e-30))
+
+
+def pack(trace: str, values: NDArray[Any]) -> bytes:
+    """From dBFS, or from a share."""
+    scale, kind = (65535, _SHARE) if trace == "occupancy" else (100, _LEVEL)
+    return np.rint(values * scale).astype(kind).tobytes()
+
+
+def merge(
+    trace: str, parts: Iterable[tuple[bytes, float]], bins: slice = EVERY_BIN
+) -> NDArray[np.float32]:
+    """Of packed traces, each with its seconds. The mean is linear power, and the max is in dBFS."""
+    merged: Any = None
+    total_s = 0.0
+    for packed, seconds in parts:
+        total_s += seconds
+        if trace == "max":
+            levels = np.frombuffer(packed, _LEVEL)[bins]
+            merged = levels if merged is None else np.maximum(merged, levels)
+            continue
+        codes = np.frombuffer(packed, _SHARE)[bins]
+        values = (_POWERS.take(codes) if trace == "mean" else codes) * np.float32(seconds)
+        merged = values if merged is None else np.add(merged, values, out=merged)
+    scale = {"max": 100, "mean": total_s, "occupancy": 65535 * total_s}[trace]
+    result: NDArray[np.float32] = merged / np.float32(scale)
+    return result

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The block that writes a store."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from .. import _blocks
+from ..io._errors import OptionError, option
+from ..io._options import Check, checked, number, whole
+from ..io._quantities import format_si, parse_bytes, parse_seconds
+from .cap import least_cap_bytes
+from .schema import MAX_BINS
+from .writer import Writer
+
+
+def _step(given: Any) -> float:
+    step_s: float = number(parse_seconds, 0.001, 1)(given)
+    if abs(1 / step_s - round(1 / step_s)) > 1e-6:
+        raise ValueError(f"must divide a second, as 0.1 and 0.25 do, unlike {given}")
+    return 1 / round(1 / step_s)
+
+
+def _bins(given: Any) -> Any:
+    """Takes 1e3, as the other blocks do."""
+    return whole(1, MAX_BINS)(int(given) if isinstance(given, float) and given % 1 == 0 else given)
+
+
+STORE_CHECKS: dict[str, Check] = {
+    "bins": _bins,
+    "step_s": _step,
+    "max_bytes": lambda given: int(number(parse_bytes, 0, 2**53)(given)),
+}
+
+
+class store_sink(_blocks._store_feed):
+    """Keeps a spectrum_monitor's rows, and a burst_detector's messages, in a store.
+
+    Its inputs are the monitor's mean trace and, if you like, its max and its occupancy. The message
+    inputs "events" and "channels" take a detector's ports of those names, and "recordings" takes a
+    burst_sigmf_sink's. A store that is already at `path` is continued.
+
+    `step_s` is the finest step of the spectra, and divides a second. Past `max_bytes` the oldest
+    data are dropped; 0 is no cap. `name` and `settings` are kept with the run, the second as JSON.
+    """
+
+    def __init__(
+        self,
+        bins: int,
+        path: str | os.PathLike[str],
+        *,
+        step_s: float = 1.0,
+        max_bytes: float = 0,
+        name: str = "",
+        settings: Mapping[str, Any] | None = None,
+    ) -> None:
+        given = checked(STORE_CHECKS, bins=bins, step_s=step_s, max_bytes=max_bytes)
+        bins, step_s, cap_bytes = given["bins"], given["step_s"], given["max_bytes"]
+        if 0 < cap_bytes < least_cap_bytes(bins):
+            least = format_si(least_cap_bytes(bins), "B", 10)
+            raise OptionError(f"{option('max_bytes')} must be at least {least} for {bins} bins")
+        writer = Writer(Path(path), step_s, cap_bytes, str(name), dict(settings or {}))
+        super().__init__(bins, step_s, writer.write_taken)
+        self._writer = writer
+
+    def note(self, text: str) -> None:
+        """Adds a dated line to the store's notes, which reports and the browser view show."""
+        self._writer.note(str(text))
+
+    def error(self) -> str:
+        """The fault that ended the block, or else why it cannot write just now, or ""."""
+        return super().error() or self._writer.failure

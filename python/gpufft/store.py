@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What :func:`open_store` gives."""
+
+from ._store.grid import Spectra
+from ._store.reader import Extent, Note, Run, Store, Usage
+
+__all__ = ["Extent", "Note", "Run", "Spectra", "Store", "Usage"]

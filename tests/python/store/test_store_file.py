@@ -1,0 +1,185 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What befalls a store's file: a cap, a full disk, a kill, and being mistaken for another."""
+
+import os
+import resource
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gnuradio import gpufft
+from gnuradio.gpufft._store import writer as writing
+from gnuradio.gpufft._store.batch import Batch
+from gnuradio.gpufft._store.writer import Writer
+from stores import START, made_events, make_store, spectra_batch
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def assert_whole(path):
+    with closing(sqlite3.connect(path)) as sql:
+        assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert sql.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def second(index):
+    batch = spectra_batch([START + index], 1.0, np.zeros((1, 3, 4096)))
+    batch.events = made_events([START + index], 1e8)
+    return batch
+
+
+def test_a_cap_drops_the_oldest_first_and_says_so(tmp_path, caplog):
+    path = tmp_path / "s.db"
+    events = make_store(path, 4000, events=40_000, max_bytes=2_000_000, channels=[(1e8, 1e3)])
+    assert 1_700_000 < path.stat().st_size <= 2_000_000
+    with gpufft.open_store(path) as store:
+        usage, (note,) = store.usage(), store.notes()
+        kept = np.sort(events["time"][events["time"] > usage.dropped_before])
+        assert store.events().time.tolist() == kept.tolist() and len(kept) > 5000
+        assert store.coverage().tolist() == [[usage.dropped_before, START + 4000]]
+        assert np.isfinite(store.spectra(usage.dropped_before).max).all()
+    assert usage[:2] == (path.stat().st_size, 2_000_000)
+    assert "cap of 2 MB" in note.text and caplog.messages == [note.text]
+    assert_whole(path)
+
+
+def test_a_cap_that_is_lowered_shrinks_the_file(tmp_path):
+    path = tmp_path / "s.db"
+    make_store(path, 2000, events=20_000)
+    assert path.stat().st_size > 5_000_000
+    make_store(path, 10, start=START + 2000, max_bytes=1_000_000)
+    assert path.stat().st_size <= 1_000_000
+    with gpufft.open_store(path) as store:
+        assert store.count_events(START + 2000) == 50
+
+
+@contextmanager
+def disk_with_room_for(size_bytes):
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, limits[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+
+
+@pytest.mark.parametrize("backlog_bytes", [1 << 26, 1 << 18])
+def test_a_full_disk_loses_nothing_stored_and_writing_resumes(
+    tmp_path, monkeypatch, caplog, backlog_bytes
+):
+    monkeypatch.setattr(writing, "_MOST_BACKLOG_BYTES", backlog_bytes)
+    path = tmp_path / "s.db"
+    writer = Writer(path, 1.0, 0, "", {})
+    with disk_with_room_for(1 << 20):
+        for index in range(40):
+            writer.write(second(index))
+        assert "cannot write the store" in writer.failure and len(caplog.messages) == 1
+        with gpufft.open_store(path) as store:
+            before = store.count_events()
+            assert 5 < before < 30 and store.coverage().tolist() == [[START, START + before]]
+    writer.write(Batch())
+    writer.write(second(40))
+    with gpufft.open_store(path) as store:
+        lost, (note,) = 41 - store.count_events(), store.notes()
+        assert np.isnan(store.spectra().max[:, 0]).sum() == lost
+    assert writer.failure == "" and (lost > 0) == (backlog_bytes < 1 << 20)
+    assert f"{lost} spectra and {lost} events were lost" in note.text
+    assert_whole(path)
+
+
+WRITING = """
+import sys, numpy as np
+from pathlib import Path
+from gnuradio.gpufft._store.writer import Writer
+from test_store_file import second
+writer = Writer(Path(sys.argv[1]), 1.0, 5_000_000, "", {})
+for index in range(int(sys.argv[2]), 10**9):
+    writer.write(second(index))
+    print(index, flush=True)
+"""
+
+
+def test_a_kill_at_any_moment_leaves_all_that_was_written(tmp_path):
+    path, written = tmp_path / "s.db", -1
+    paths = [Path(__file__).parent, Path(__file__).parents[2] / "support", *sys.path]
+    for delay_s in np.random.default_rng(5).uniform(0, 0.2, 5):
+        with subprocess.Popen(
+            [sys.executable, "-c", WRITING, path, str(written + 1)],
+            stdout=subprocess.PIPE,
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths))},
+        ) as process:
+            lines = [process.stdout.readline()]
+            time.sleep(delay_s)
+            process.send_signal(signal.SIGKILL)
+            told = int([*lines, *process.stdout][-1])
+        with gpufft.open_store(path) as store:
+            written = int(store.extent().until - START) - 1
+            assert written in (told, told + 1) and len(store.coverage()) == 1
+            assert store.events(order="newest", limit=1).time.tolist() == [START + written]
+            assert store.runs()[0].ended is None
+        assert_whole(path)
+
+
+def foreign(path):
+    with closing(sqlite3.connect(path)) as sql:
+        sql.executescript("PRAGMA journal_mode = WAL; CREATE TABLE events (name)")
+
+
+def newer(path):
+    make_store(path, 2)
+    with closing(sqlite3.connect(path)) as sql:
+        sql.execute("PRAGMA user_version = 2")
+
+
+def cut(path):
+    make_store(path)
+    os.truncate(path, path.stat().st_size // 2)
+
+
+@pytest.mark.parametrize(
+    "make, words",
+    [
+        (foreign, "another program's database"),
+        (newer, "version 2.*install a newer"),
+        (cut, "damaged"),
+        (lambda path: path.write_text("2026-01-01, 12:00:00, 1, 2\n" * 50), "no gpufft store"),
+        (lambda path: path.write_text("x"), "no gpufft store"),
+    ],
+)
+def test_another_file_is_refused_untouched(tmp_path, make, words):
+    make(tmp_path / "s.db")
+    before = contents(tmp_path)
+    for use in (gpufft.open_store, lambda path: gpufft.store_sink(8, path)):
+        with pytest.raises(ValueError, match=words):
+            use(tmp_path / "s.db")
+    assert contents(tmp_path) == before
+
+
+def test_what_is_no_file_is_named(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    for path in (tmp_path, tmp_path / "pipe"):
+        with pytest.raises(ValueError, match="not a file"):
+            gpufft.store_sink(8, path)
+    with pytest.raises(FileNotFoundError, match="there is no folder"):
+        gpufft.store_sink(8, tmp_path / "missing/s.db")
+    with pytest.raises(FileNotFoundError):
+        gpufft.open_store(tmp_path / "s.db")
+    assert os.listdir(tmp_path) == ["pipe"]
+
+
+@pytest.mark.parametrize("name", ["a?mode=memory#b %20.db", "größe.db", os.fsdecode(b"\xff.db")])
+def test_any_name_will_do_and_reading_changes_nothing(tmp_path, name):
+    (tmp_path / name).touch()
+    make_store(tmp_path / name, name=name)
+    before = contents(tmp_path)
+    with gpufft.open_store(tmp_path / name) as store:
+        assert store.count_events() == 50
+    assert contents(tmp_path) == before and list(before) == [name]
