@@ -5,7 +5,8 @@ category: '[GPU FFT]'
 flags: [python]
 
 parameters:
-- {id: bins, label: Bins, dtype: int, default: '1024'}
+- {id: bins, label: Bins, dtype: int, default: '0', options: ['0'], option_labels: [Automatic],
+   hide: '${ "none" if bins else "part" }'}
 - {id: false_alarm_rate, label: False Alarm Rate, dtype: real, default: '1e-12'}
 - {id: min_snr_db, label: Min SNR (dB), dtype: real, default: '1.0', hide: part}
 - {id: mask, label: Mask, dtype: real_vector, default: '[]', hide: part}
@@ -40,7 +41,9 @@ parameters:
 - {id: channels, label: Channels, dtype: raw, default: '[]', hide: part, category: Reports}
 
 inputs:
-- {domain: stream, dtype: float, vlen: '${bins}'}
+- domain: stream
+  dtype: float
+  vlen: ${ bins or next((each.source_port.vlen for each in inputs[0].connections(True)), 1) }
 
 outputs:
 - {domain: message, id: events, optional: true}
@@ -49,14 +52,18 @@ outputs:
 - {domain: message, id: onsets, optional: true}
 
 asserts:
-- ${ bins > 0 }
+- ${ bins >= 0 }
 - ${ 0 < false_alarm_rate <= 0.1 }
 
 templates:
-  imports: from gnuradio import gpufft
+  # The Mako lets the inputs' vlen see the connections: see python/gpufft/_companion.py.
+  imports: |-
+    <% block = bins._param.parent_block; block.block_namespace["inputs"] = block.sinks %>\
+    from gnuradio import gpufft
   make: |-
+    <% from gnuradio.gpufft._companion import input_bins %>\
     gpufft.burst_detector(
-        ${bins},
+        ${bins if bins() else input_bins(bins)},
         false_alarm_rate=${false_alarm_rate},
         min_snr_db=${min_snr_db},
         mask=${mask},
@@ -88,7 +95,7 @@ templates:
 documentation: |-
   Finds what transmitted, when and where. Connect it to a Spectrum Monitor's mean or max output. It learns the noise floor for itself.
 
-  Bins: the monitor's vector length.
+  Bins: Automatic takes the vector length of what is connected.
   False Alarm Rate: the chance that one bin of noise in one row starts an event. It sets the threshold.
   Min SNR: the least threshold over the floor.
   Mask: your own threshold in the monitor's unit, as one level or one for each bin.

@@ -72,7 +72,10 @@ TYPED = {
         {"frequencies": "[k * 1e5 for k in range(3)]", "split": "True"},
     ],
     "gpufft_array_block": [{"num_outputs": "0"}, {"num_inputs": "2", "out_vlen": "2 + 1"}],
-    "gpufft_burst_detector": [{"mask": "-40"}, {"channels": "[(0, 25e3), (100e3, 50e3)]"}],
+    "gpufft_burst_detector": [
+        {"mask": "-40", "bins": "1024"},
+        {"channels": "[(0, 25e3), (100e3, 50e3)]"},
+    ],
     "gpufft_annotation_sink": [{"description": 'The "north" mast'}],
     "gpufft_burst_extractor": [{"history_s": "1/4", "pad_s": "0", "min_width_hz": "50e3"}],
     "gpufft_burst_sigmf_sink": [{"max_bytes": "2**40", "description": 'The "north" mast'}],

@@ -55,12 +55,12 @@ class Canvas:
         """Adds one of our blocks, with something that fits on every stream port."""
         block = self.add(key, **values)
         self.tested.append(block.name)
-        inputs = [port for port in block.sinks if port.domain == "stream"]
+        inputs = [port for port in block.active_sinks if port.domain == "stream"]
         if "bins" in block.params:
-            traces = values.get("traces", '["mean"]')
+            traces = values.get("traces", "[]") + ' or ["mean"]'
             monitor = self.add("gpufft_spectrum_monitor", traces=traces, threshold=-50, average=8)
             self.feed(monitor.sinks[0])
-            for source, sink in zip(monitor.sources, inputs):
+            for source, sink in zip(monitor.sources[:-1], inputs):
                 self.graph.connect(source, sink)
         elif inputs:
             for port in inputs:
