@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Measures how many rows a second the display takes while it draws."""
+"""Measures how many rows a second the display takes while it draws; --band adds band power."""
 
+import sys
 import time
 
 import pmt
@@ -20,6 +21,8 @@ ROW = {
     "first_bin_hz": -10e9,
     "bin_hz": 20e9 / BINS,
     "rbw_hz": 1.5 * 20e9 / BINS,
+    "fft_size": BINS,
+    "frames": 64,
     "sample_start": 0,
     "sample_step": 64 * BINS // 2,
 }
@@ -37,6 +40,9 @@ def main() -> None:
     flowgraph.connect(noise, (rows, 1))
     display.widget().resize(1280, 800)
     display.widget().show()
+
+    if "--band" in sys.argv:
+        display._total_every_row(True)
 
     flowgraph.start()
     start_s = time.perf_counter()

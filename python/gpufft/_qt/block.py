@@ -43,7 +43,7 @@ def _check_number(name: str, value: object, low: float, high: float) -> None:
 
 
 class spectrum_display(gr.sync_block):
-    """Shows a spectrum_monitor's rows: traces, holds, a waterfall, persistence and events.
+    """Shows a spectrum_monitor's rows: traces, a waterfall, events, markers and band power.
 
     There is one input of `bins` floats for each of `traces`, and the message inputs "persistence"
     and "events". Axes and unit come from the rows' tags. The waterfall spans `waterfall_s` seconds
@@ -202,6 +202,9 @@ class spectrum_display(gr.sync_block):
                 yield read(unread.popleft())
             except messages.MALFORMED as error:
                 self._report(f'a message on "{port}" was ignored: {error}')
+
+    def _total_every_row(self, wanted: bool) -> None:
+        self._history.totals_every_row = wanted
 
     def _take(self) -> tuple[Picture | None, Persistence | None, list[Event]]:
         """For the widget: the latest picture, and the messages since the last call."""

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -17,6 +18,7 @@ Merge = Any
 
 WATERFALL_LINES = 512
 WATERFALL_COLUMNS = 8192
+TOTAL_PIECE_BINS = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,19 @@ class Band:
 
     def centers_hz(self, bins: int) -> NDArray[np.float64]:
         return self.low_hz + (np.arange(bins, dtype=np.float64) + 0.5) * (self.width_hz / bins)
+
+    def bin_at(self, freq_hz: float, bins: int) -> int | None:
+        index = math.floor((freq_hz - self.low_hz) / self.width_hz * bins)
+        return index if 0 <= index < bins else None
+
+    def center_hz(self, index: int, bins: int) -> float:
+        return self.low_hz + (index + 0.5) * (self.width_hz / bins)
+
+    def bins_in(self, part: Band, bins: int) -> slice:
+        """Those whose centres lie in `part`, or else the nearest."""
+        bin_hz = self.width_hz / bins
+        first = min(max(round((part.low_hz - self.low_hz) / bin_hz), 0), bins - 1)
+        return slice(first, max(round((part.high_hz - self.low_hz) / bin_hz), first + 1))
 
     def resample(self, levels: Levels, onto: Band, columns: int, merge: Merge = np.fmax) -> Levels:
         """Lays the last axis on other bins so that none is skipped. NaN stands outside the band."""
@@ -66,6 +81,9 @@ class Row:
     """By the rx_time tag."""
     host_time_s: float | None = None
     """On a stream that nobody has dated."""
+    frames: int = 1
+    regrouped: bool = False
+    """Each bin is the highest of the transform's bins within it, so their sum is no power."""
 
     @property
     def step_s(self) -> float:
@@ -100,6 +118,26 @@ class Line:
 
 
 @dataclass(frozen=True, eq=False)
+class Total:
+    """The mean trace as linear power, summed over frames."""
+
+    power: NDArray[np.float64]
+    frames: int
+
+    @classmethod
+    def of_rows(cls, first: Row, rows: Levels) -> Total:
+        power = np.zeros(rows.shape[1])
+        # In pieces that stay in the cache.
+        step = max(TOTAL_PIECE_BINS // rows.shape[1], 1)
+        for start in range(0, len(rows), step):
+            piece = rows[start : start + step]
+            if first.unit.startswith("dB"):
+                piece = np.exp(piece * np.float32(math.log(10) / 10))
+            power += piece.sum(axis=0)
+        return cls(power * first.frames, len(rows) * first.frames)
+
+
+@dataclass(frozen=True, eq=False)
 class Picture:
     """All that there is to draw. Nothing in it changes once it is made."""
 
@@ -108,6 +146,7 @@ class Picture:
     live: Mapping[str, Levels]
     holds: Mapping[str, Levels]
     lines: tuple[Line, ...]
+    total: Total | None
 
 
 def merger(trace: str) -> Merge:
@@ -128,6 +167,8 @@ class History:
 
     def __init__(self, waterfall_s: float) -> None:
         self.waterfall_s = waterfall_s
+        # A total of every row costs an exponential for each level, so it is made on demand.
+        self.totals_every_row = False
         self._line_s = waterfall_s / WATERFALL_LINES
         # A retune starts a line early, so there is room for more than the span needs.
         self._lines: deque[Line] = deque(maxlen=4 * WATERFALL_LINES)
@@ -157,6 +198,10 @@ class History:
             dips = live[bottom] if bottom == "min" else np.fmin.reduce(traces[bottom])
             holds = {"max hold": peaks, "min hold": dips}
 
+        total = None
+        if "mean" in traces:
+            total = Total.of_rows(first, traces["mean"][0 if self.totals_every_row else -1 :])
+
         start_s = 0.0
         last, clears = self._latest, self._clears_asked
         if last is None or first.sample_start < last.next_row.sample_start:
@@ -166,6 +211,10 @@ class History:
             if first.band == last.next_row.band:
                 if last is not self._taken:
                     live = _merged(live, last.live)
+                    if self.totals_every_row and total and last.total:
+                        total = Total(
+                            total.power + last.total.power, total.frames + last.total.frames
+                        )
                 if clears == self._clears_done:
                     holds = _merged(holds, last.holds)
         self._clears_done = clears
@@ -175,7 +224,7 @@ class History:
             self._add_lines(first, start_s, traces[top], peaks)
         while self._lines and self._lines[0].end_s < end_s - self.waterfall_s:
             self._lines.popleft()
-        self._latest = Picture(first.after(count), end_s, live, holds, tuple(self._lines))
+        self._latest = Picture(first.after(count), end_s, live, holds, tuple(self._lines), total)
 
     def _add_lines(self, first: Row, start_s: float, rows: Levels, peaks: Levels) -> None:
         times_s = start_s + np.arange(len(rows) + 1) * first.step_s

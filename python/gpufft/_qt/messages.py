@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -63,16 +64,20 @@ def read_trace(description: Pmt) -> str:
 
 
 def read_row(description: Pmt, rx_time: Pmt | None, bins: int) -> Row:
+    rate_hz = _number(description, "sample_rate_hz")
+    transform_bin_hz = rate_hz / _integer(description, "fft_size")
     return Row(
         band=_band(description, bins),
         unit=pmt.symbol_to_string(_field(description, "unit")),
         center_freq_hz=_number(description, "center_freq_hz"),
         rbw_hz=_number(description, "rbw_hz"),
-        sample_rate_hz=_number(description, "sample_rate_hz"),
+        sample_rate_hz=rate_hz,
         sample_start=_integer(description, "sample_start"),
         sample_step=_integer(description, "sample_step"),
         time_s=_seconds(rx_time),
         host_time_s=_seconds(pmt.dict_ref(description, pmt.intern("host_time"), pmt.PMT_NIL)),
+        frames=_integer(description, "frames"),
+        regrouped=not math.isclose(_number(description, "bin_hz"), transform_bin_hz),
     )
 
 

@@ -12,6 +12,7 @@ import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore
 
 from .history import Band, Levels, Line, Merge, Picture, merger
+from .measures import highest
 from .messages import Event, Persistence
 
 T = TypeVar("T")
@@ -30,6 +31,9 @@ COLORS = {
     "occupancy": "#7fdcff",
     "events": "#e4e8ee",
     "peak": "#ffffff",
+    "marker": "#9aa6b6",
+    "chosen marker": "#ffffff",
+    "band": "#5ce1e6",
 }
 LEVEL_CURVES = ("min hold", "max hold", "min", "max", "mean")
 
@@ -53,8 +57,9 @@ class Scale:
     def place(self, levels: Levels) -> Levels:
         return np.log10(np.maximum(levels, np.float32(1e-30))) if self.linear else levels
 
-    def format(self, position: float) -> str:
-        return f"{10**position:.3g} {self.unit}" if self.linear else f"{position:.1f} {self.unit}"
+    def format(self, position: float, decimals: int = 1) -> str:
+        number = f"{10**position:.{decimals + 2}g}" if self.linear else f"{position:.{decimals}f}"
+        return f"{number} {self.unit}"
 
     def label(self, axis: Any) -> None:
         axis.setLogMode(self.linear)
@@ -126,7 +131,7 @@ class Plot:
     def format(self, height: float, scale: Scale) -> str:
         return scale.format(height)
 
-    def _add(self, item: Any) -> Any:
+    def add(self, item: Any) -> Any:
         self.view.addItem(item, ignoreBounds=True)
         return item
 
@@ -161,13 +166,13 @@ class Spectrum(Plot):
         super().__init__("Level")
         self.item.showGrid(x=True, y=True, alpha=0.3)
         glow = [(30, 70, 150, 150), (25, 80, 175, 200), (70, 150, 235, 230)]
-        self.persistence = self._add(_image(pg.ColorMap([0.0, 0.6, 1.0], glow)))
+        self.persistence = self.add(_image(pg.ColorMap([0.0, 0.6, 1.0], glow)))
         self.curves = {
-            name: self._add(pg.PlotCurveItem(pen=COLORS[name], connect="finite"))
+            name: self.add(pg.PlotCurveItem(pen=COLORS[name], connect="finite"))
             for name in LEVEL_CURVES
         }
-        self.marker = self._add(pg.ScatterPlotItem(symbol="d", size=10, brush=COLORS["peak"]))
-        self.marker_text = self._add(pg.TextItem(color=COLORS["peak"], fill=(16, 19, 24, 200)))
+        self.marker = self.add(pg.ScatterPlotItem(symbol="d", size=10, brush=COLORS["peak"]))
+        self.marker_text = self.add(pg.TextItem(color=COLORS["peak"], fill=(16, 19, 24, 200)))
 
     def draw(self, picture: Picture, scale: Scale, shown: Collection[str]) -> None:
         traces = {**picture.live, **picture.holds}
@@ -184,10 +189,8 @@ class Spectrum(Plot):
 
     def _mark(self, band: Band, levels: Levels, scale: Scale) -> None:
         seen, bin_hz = self.band(), band.width_hz / len(levels)
-        first = min(max(round((seen.low_hz - band.low_hz) / bin_hz), 0), len(levels) - 1)
-        stop = max(round((seen.high_hz - band.low_hz) / bin_hz), first + 1)
-        peak = first + int(np.argmax(levels[first:stop]))
-        freq_hz = band.low_hz + (peak + 0.5) * bin_hz
+        peak = highest(levels, band.bins_in(seen, len(levels)))
+        freq_hz = band.center_hz(peak, len(levels))
         position = float(scale.place(levels[peak : peak + 1])[0])
         self.marker.setData([freq_hz], [position])
         self.marker_text.setText(f"{format_hz(freq_hz, bin_hz)}, {scale.format(position)}")
@@ -210,7 +213,7 @@ class Occupancy(Plot):
         self.view.setYRange(0, 100, padding=0.12)
         self.view.setMouseEnabled(y=False)
         self.item.setFixedHeight(130)
-        self.curve = self._add(pg.PlotCurveItem(pen=COLORS["occupancy"], connect="finite"))
+        self.curve = self.add(pg.PlotCurveItem(pen=COLORS["occupancy"], connect="finite"))
 
     def format(self, height: float, scale: Scale) -> str:
         return f"{height:.0f}%"
@@ -227,8 +230,8 @@ class Waterfall(Plot):
         self.view.setLimits(yMin=-waterfall_s, yMax=0, minYRange=waterfall_s / 100)
         self.view.setYRange(-waterfall_s, 0, padding=0)
         colors = pg.colormap.get("viridis")
-        self.image = self._add(_image(colors))
-        self.boxes = self._add(pg.PlotCurveItem(pen=COLORS["events"], connect="finite"))
+        self.image = self.add(_image(colors))
+        self.boxes = self.add(pg.PlotCurveItem(pen=COLORS["events"], connect="finite"))
 
         self.legend = _plot_item(pg.ViewBox(enableMouse=False, enableMenu=False), "right")
         self.legend.hideAxis("left")

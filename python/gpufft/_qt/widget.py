@@ -13,7 +13,9 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
+from .band_meter import BandMeter
 from .history import Band, Picture
+from .markers import Markers
 from .messages import MAX_EVENTS, Event, Persistence
 from .plots import (
     BACKGROUND_COLOR,
@@ -43,7 +45,7 @@ SWITCH_STYLE = """
     QCheckBox::indicator { width: 10px; height: 10px; border: 1px solid COLOR }
     QCheckBox::indicator:checked { background: COLOR }
 """
-MOUSE_HINT = "Wheel to zoom, drag to pan"
+MOUSE_HINT = "Wheel to zoom, drag to pan, double-click to mark"
 
 
 def _label(text: str = "") -> Any:
@@ -71,6 +73,7 @@ class Display(Protocol):
 
     def clear_holds(self) -> None: ...
     def error(self) -> str: ...
+    def _total_every_row(self, wanted: bool) -> None: ...
     def _take(self) -> tuple[Picture | None, Persistence | None, list[Event]]: ...
 
 
@@ -107,6 +110,13 @@ class DisplayWidget(QtWidgets.QWidget):
         layout = QtWidgets.QVBoxLayout(self)
         layout.addLayout(self._make_controls(title))
         layout.addWidget(self._make_plots(), stretch=1)
+        self._markers = Markers(self._spectrum, self._plots)
+        self._band_meter = BandMeter(self._spectrum, block._total_every_row)
+        self._markers.controls.addWidget(self._band_meter.switch)
+        layout.addLayout(self._markers.readouts)
+        layout.addWidget(self._band_meter.readout)
+        # Under the readouts, so that no button moves as those come and go.
+        layout.addLayout(self._markers.controls)
         layout.addLayout(self._make_status_line())
 
         self._timer = QtCore.QTimer(self)
@@ -161,6 +171,8 @@ class DisplayWidget(QtWidgets.QWidget):
         self._waterfall = Waterfall(self._waterfall_s)
         self._plots: list[Plot] = []
         self._canvas = pg.GraphicsLayoutWidget()
+        # Else Python may collect a window that the program has dropped in the midst of painting it.
+        self._canvas.owner = self
         self._canvas.setMinimumSize(720, 340)
         self._canvas.setBackground(BACKGROUND_COLOR)
         self._canvas.ci.setContentsMargins(0, 6, 0, 0)
@@ -322,6 +334,8 @@ class DisplayWidget(QtWidgets.QWidget):
             self._waterfall.draw(picture, self._scale, low, high)
         self._waterfall.draw_events(picture, self._events if "events" in shown else ())
         self._spectrum.draw(picture, self._scale, shown)
+        self._markers.draw(picture, self._scale, shown)
+        self._band_meter.draw(picture)
         self._spectrum.persistence.setVisible("persistence" in shown)
         if self._persistence and "persistence" in shown:
             self._spectrum.draw_persistence(self._persistence, self._scale)

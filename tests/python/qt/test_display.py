@@ -1,59 +1,20 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The display behind a real monitor, judged by what it draws."""
 
+import gc
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pmt
 import pytest
+from display_bench import CENTER, Bench, scene
 from gnuradio import blocks, gpufft, gr
 from gnuradio.gpufft._qt.block import MAX_EVENTS
 from graphs import run, stop, tag, until
-from gui_support import application, draw_until
+from gui_support import application
 from radios import simulated
-
-RATE = 1.024e6
-CENTER = 433e6
-
-
-def scene(count=1 << 17, tone_hz=100e3):
-    """Noise at -60 dBFS, and a tone at -20."""
-    noise = np.random.default_rng(0).normal(0, 1e-3 / 2**0.5, (count, 2)) @ [1, 1j]
-    return noise + 0.1 * np.exp(2j * np.pi * tone_hz / RATE * np.arange(count))
-
-
-class Bench:
-    def __init__(self, samples, tags=(), size=1024, traces=("mean",), display=None, **options):
-        self.source = blocks.vector_source_c(samples, tags=list(tags))
-        self.monitor = gpufft.spectrum_monitor(
-            size, RATE, **{"center_freq": CENTER, "average": 4, "traces": traces, **options}
-        )
-        self.display = gpufft.spectrum_display(
-            self.monitor.bins(), **{"traces": traces, "waterfall_s": 0.2, **(display or {})}
-        )
-        self.flowgraph = gr.top_block()
-        self.flowgraph.connect(self.source, self.monitor)
-        for port in range(len(traces)):
-            self.flowgraph.connect((self.monitor, port), (self.display, port))
-        self.flowgraph.msg_connect(self.monitor, "persistence", self.display, "persistence")
-
-    def post(self, port, message):
-        self.display._post(pmt.intern(port), message)
-
-    def draw(self):
-        self.widget._refresh()
-        self.widget.grab()
-        return self.widget
-
-    def show(self):
-        application()
-        run(self.flowgraph)
-        self.widget = self.display.widget()
-        self.widget.resize(900, 700)
-        self.widget.show()
-        draw_until(lambda: self.widget._drawn)
-        return self.draw()
 
 
 def marker(widget):
@@ -288,3 +249,25 @@ def test_a_stitched_sweep_is_drawn_over_its_whole_range_and_time():
     assert (band.low_hz, band.high_hz, display.error()) == (100e6, 104e6, "")
     assert band.centers_hz(256)[levels.argmax()] == pytest.approx(101.7e6, abs=20e3)
     assert picture.elapsed_s > 3 * source.tunings() * 0.011
+
+
+def test_a_window_that_the_program_dropped_is_not_collected_while_it_paints(monkeypatch):
+    # Importing pyqtgraph keeps its caller's variables alive.
+    application()
+    gc.collect()
+    widget = Bench(scene(1 << 13)).show()
+    alive, seen = weakref.ref(widget), []
+
+    def collect(*_):
+        gc.collect()
+        seen.append(alive() is not None)
+
+    monkeypatch.setattr("pyqtgraph.PlotCurveItem.paint", collect)
+    widget._canvas.viewport().update()
+    gc.disable()
+    try:
+        del widget
+        application().processEvents()
+    finally:
+        gc.enable()
+    assert set(seen) == {True}
