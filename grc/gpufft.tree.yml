@@ -10,6 +10,7 @@
   - gpufft_burst_detector
   - gpufft_burst_extractor
   - gpufft_spectrum_display
+  - gpufft_store_sink
   - gpufft_spectrum_csv_sink
   - gpufft_annotation_sink
   - gpufft_burst_sigmf_sink

@@ -12,6 +12,9 @@ parameters:
 inputs:
 - {domain: message, id: bursts}
 
+outputs:
+- {domain: message, id: recordings, optional: true}
+
 asserts:
 - ${ max_bytes >= 0 }
 
@@ -25,5 +28,7 @@ documentation: |-
   Folder: it is made if it is missing.
   Max Bytes: the most that the folder's recordings may take, earlier ones too. At the cap, bursts are skipped and the log says so. 0 means no cap.
   Description: free text, kept in each recording.
+
+  recordings: tells a Store Sink of each file, so that it links the event to its samples.
 
 file_format: 1

@@ -116,7 +116,7 @@ templates:
     - set_threshold((${threshold or None}))
 
 documentation: |-
-    A calibrated power spectrum that misses no sample. Each Average frames make one row on every output, lowest frequency first. Connect the outputs to Spectrum Display, Burst Detector or Spectrum CSV Sink, which take the row's length from the connection. It is FFT Size (FFT Size / 2 + 1 for a real format, or Display Bins if that is set).
+    A calibrated power spectrum that misses no sample. Each Average frames make one row on every output, lowest frequency first. Connect the outputs to Spectrum Display, Burst Detector, Store Sink or Spectrum CSV Sink, which take the row's length from the connection. It is FFT Size (FFT Size / 2 + 1 for a real format, or Display Bins if that is set).
 
     Input Format: integer samples go to the GPU as they are. Connect a radio's sc16 or sc8 output, or a File Source of short or byte with Vector Length 2. RTL-SDR recordings are Complex uint8.
 

@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import scipy.signal
-from gnuradio import blocks
+from gnuradio import blocks, gpufft
 from graphs import stop, until
 from gui_support import ROOT, application, draw_until, environment, grcc, load
 
@@ -259,6 +259,8 @@ def test_headless_logger_leaves_a_log_and_annotations(compiled, tmp_path):
     for index, annotation in enumerate(annotations[:2]):
         assert annotation["core:sample_start"] / 2.048e6 == pytest.approx(index / 2, abs=0.02)
         assert annotation["core:freq_lower_edge"] < 434.17e6 < annotation["core:freq_upper_edge"]
+    with gpufft.open_store(tmp_path / "roof.db") as store:
+        assert store.count_events() >= 2
 
 
 def test_burst_recorder_leaves_a_recording_of_each_burst(compiled, tmp_path):

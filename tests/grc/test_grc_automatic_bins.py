@@ -14,6 +14,7 @@ READERS = {
     "spectrum_csv_sink": ("log.csv",),
     "spectrum_stitcher": (-1e5, 1e5),
     "spectrum_display": (),
+    "store_sink": ("sensor.db",),
 }
 TYPED = {"spectrum_stitcher": {"low_hz": "-1e5", "high_hz": "1e5"}}
 
@@ -108,6 +109,19 @@ def test_the_display_takes_the_traces_that_are_connected(traces, tmp_path):
         scene.graph.connect(scene.monitor.sources[port], scene.readers[0].sinks[port])
     display = scene.run_saved(tmp_path).a_spectrum_display
     assert list(display._history.take().live) == traces
+
+
+def test_every_input_of_the_store_sink_connects(tmp_path):
+    scene = Scene(["store_sink"], traces=["mean", "max", "occupancy"], threshold=-50)
+    (store,) = scene.readers
+    for port in range(3):
+        scene.graph.connect(scene.monitor.sources[port], store.sinks[port])
+    detector = scene.add("gpufft_burst_detector")
+    scene.chain(scene.monitor, detector)
+    recorder = scene.add_wired("gpufft_burst_sigmf_sink")
+    for source, port in ((detector, "events"), (detector, "channels"), (recorder, "recordings")):
+        scene.graph.connect(source.get_source(port), store.get_sink(port))
+    assert scene.run_saved(tmp_path).a_store_sink.nitems_read(2) > 0
 
 
 @pytest.mark.parametrize("name", READERS)

@@ -79,6 +79,10 @@ TYPED = {
     "gpufft_annotation_sink": [{"description": 'The "north" mast'}],
     "gpufft_burst_extractor": [{"history_s": "1/4", "pad_s": "0", "min_width_hz": "50e3"}],
     "gpufft_burst_sigmf_sink": [{"max_bytes": "2**40", "description": 'The "north" mast'}],
+    "gpufft_store_sink": [
+        {"step_s": "1/4", "max_bytes": "2e9", "name": "Roof's", "settings": '{"gain": 3}'},
+        {"settings": "", "bins": "1024"},
+    ],
     "gpufft_spectrum_display": [
         {"title": "Roof's <b>antenna", "min_db": "-100", "max_db": "0", "gui_hint": "0,0,1,2"}
     ],
