@@ -28,6 +28,7 @@ dependencies:
   - libboost-devel
   - pybind11
   # To run
+  - aiohttp
   - libpcap
   - numpy
   - scipy

@@ -9,7 +9,8 @@ gpufft_python_module(_blocks . ${sources})
 target_link_libraries(_blocks PRIVATE gnuradio-gpufft gpufft)
 target_include_directories(_blocks PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
-file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi py.typed)
+file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+     *.py *.pyi py.typed _web/static/*)
 gpufft_python_files(. ${CMAKE_CURRENT_SOURCE_DIR} ${files})
 
 configure_file(gpufft.in ${PROJECT_BINARY_DIR}/bin/gpufft @ONLY

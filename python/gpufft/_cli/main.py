@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from .._core import version
 from ..io._errors import OptionError, options_spelled, printable
-from . import arguments, convert, extract, info, scan, spectrum
+from . import arguments, convert, extract, info, scan, serve, spectrum
 
 log = logging.getLogger("gnuradio.gpufft")
 
@@ -21,6 +21,7 @@ _EXAMPLES = """examples:
   gpufft spectrum capture.sigmf-meta --png capture.png
   gpufft extract capture.sigmf-meta --out bursts
   gpufft scan soapy:driver=rtlsdr --range 88M:108M --sweeps 10 --png fm.png
+  gpufft serve roof.db
   gpufft convert spectrometer.grc -o spectrometer_gpu.grc
   gpufft bench
 
@@ -68,6 +69,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command = add("scan", "sweep a radio over a range, and find its spectrum, peaks and bursts")
     scan.add_arguments(command)
     command.set_defaults(run=scan.run)
+    command = add("serve", "show stores in a browser: live, their history, events and health")
+    serve.add_arguments(command)
+    command.set_defaults(run=serve.run)
     command = add("convert", "rewrite a saved flowgraph with the GPU's blocks, wherever they pay")
     convert.add_arguments(command)
     command.set_defaults(run=convert.run)

@@ -1,0 +1,248 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What the page may ask of a store, and each answer as bytes. These block, so workers call them."""
+
+from __future__ import annotations
+
+import json
+import math
+import struct
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._store import Store, open_store
+from ..analysis._options import ANALYSIS_CHECKS
+from ..io._errors import InputError, OptionError
+from ..io._quantities import MAX_HZ, MAX_TIME_S
+
+MAX_LINES = 600
+MAX_BINS = 2048
+MAX_EVENTS = 500
+MAX_OFFSET = 100_000
+MAX_CHANNELS = 64
+MAX_INTERVALS = 800
+LIVE_LINES = 64
+LIVE_EVENTS = 100
+# An event is stored when it has ended, which may be after the spectra of that time.
+LATE_EVENT_S = 5.0
+STALLED_AFTER_S = 10.0
+COVERAGE_PARTS = 500
+NOT_OBSERVED = -32768
+
+UNREADABLE = (InputError, OSError)
+
+
+@dataclass(frozen=True)
+class Query:
+    """Equal queries share one answer."""
+
+    since: float | None
+    until: float | None
+    range: tuple[float, float] | None
+    lines: int
+    bins: int
+    order: str
+    limit: int
+    offset: int
+    interval: int
+    channels: tuple[tuple[float, float], ...] | None
+
+    @classmethod
+    def parse(cls, fields: Mapping[str, str]) -> Query:
+        def number(key: str, least: float, most: float, default: Any = None) -> Any:
+            if key not in fields:
+                return default
+            try:
+                value = float(fields[key])
+            except ValueError:
+                value = math.nan
+            if not least <= value <= most:
+                raise OptionError(f"{key} must be a number from {least:g} to {most:g}")
+            return value
+
+        since, until = (number(key, -MAX_TIME_S, MAX_TIME_S) for key in ("since", "until"))
+        # A long view of a recording with no date reaches back past 1970.
+        since = None if since is None else max(since, 0.0)
+        if None not in (since, until) and since >= until:
+            raise OptionError("since must be before until")
+        low, high = number("low", -MAX_HZ, MAX_HZ), number("high", -MAX_HZ, MAX_HZ)
+        if (low, high) != (None, None) and (None in (low, high) or low >= high):
+            raise OptionError("low and high go together, and low must be the lower")
+        order = fields.get("order", "newest")
+        if order not in ("time", "newest", "level"):
+            raise OptionError("order must be time, newest or level")
+        return cls(
+            since,
+            until,
+            None if low is None else (low, high),
+            int(number("lines", 1, MAX_LINES, MAX_LINES)),
+            int(number("bins", 1, MAX_BINS, 1024)),
+            order,
+            int(number("limit", 1, MAX_EVENTS, 50)),
+            int(number("offset", 0, MAX_OFFSET, 0)),
+            int(number("interval", 60, 366 * 86400, 3600)),
+            _channels(fields["channels"]) if fields.get("channels") else None,
+        )
+
+
+def _channels(text: str) -> tuple[tuple[float, float], ...]:
+    try:
+        pairs = tuple((center, width) for center, width in ANALYSIS_CHECKS["channels"](text))
+    except ValueError as error:
+        raise OptionError(f"channels: {error}") from error
+    if len(pairs) > MAX_CHANNELS:
+        raise OptionError(f"at most {MAX_CHANNELS} channels can be shown")
+    return pairs
+
+
+def _plain(value: Any) -> Any:
+    """JSON has no arrays, no NaN and no infinity."""
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, (np.ndarray, np.generic)):
+        return _plain(value.tolist())
+    if isinstance(value, dict):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_plain(each) for each in value]
+    return value
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(_plain(value), separators=(",", ":")).encode()
+
+
+def _fields(record: Any, names: str) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in names.split()}
+
+
+def _records(table: NDArray[Any]) -> list[dict[str, Any]]:
+    return [dict(zip(table.dtype.names or (), row)) for row in table.tolist()]
+
+
+def _axis(found: Any) -> dict[str, float]:
+    count = len(found.freq_hz)
+    low_hz = found.freq_hz[0] - found.bin_hz / 2 if count else 0.0
+    return {"bins": count, "low_hz": low_hz, "bin_hz": found.bin_hz}
+
+
+def _packed(found: Any, **more: Any) -> bytes:
+    """The length of a JSON header, the header, then mean and max as int16 in hundredths of a dB."""
+    if found is None:
+        header, traces = {"time": [], "bins": 0}, []
+    else:
+        header = _fields(found, "time line_s observed_s") | _axis(found)
+        traces = [found.mean, found.max]
+    text = _json(header | more)
+    text += b" " * (len(text) % 2)
+    levels = (
+        np.nan_to_num(np.rint(each.clip(-327, 327) * 100), nan=NOT_OBSERVED).astype("<i2").tobytes()
+        for each in traces
+    )
+    return b"".join([struct.pack("<I", len(text)), text, *levels])
+
+
+def spectra(store: Store, query: Query) -> bytes:
+    span = (query.since, query.until, query.range)
+    return _packed(store.spectra(*span, lines=query.lines, bins=query.bins, traces=("mean", "max")))
+
+
+def live(store: Store, query: Query) -> bytes:
+    """What is newer than `since`. Its `until` is the next call's `since`."""
+    extent = store.extent()
+    if extent is None or (query.since is not None and extent.until <= query.since):
+        return _packed(None, until=query.since, events=[])
+    since = max(extent.until - 1, 0) if query.since is None else query.since
+    found = store.spectra(
+        since, extent.until, query.range, lines=LIVE_LINES, bins=query.bins, traces=("mean", "max")
+    )
+    since = max(since - LATE_EVENT_S, 0)
+    fresh = store.events(since, None, query.range, order="newest", limit=LIVE_EVENTS)
+    return _packed(found, until=extent.until, events=_records(fresh))
+
+
+def events(store: Store, query: Query) -> bytes:
+    span = (query.since, query.until, query.range)
+    found = store.events(*span, order=query.order, limit=query.limit, offset=query.offset)
+    return _json(_records(found))
+
+
+def count(store: Store, query: Query) -> bytes:
+    return _json(store.count_events(query.since, query.until, query.range))
+
+
+def occupancy(store: Store, query: Query) -> bytes:
+    since, until = query.since, query.until
+    if since is None or until is None or until - since > MAX_INTERVALS * query.interval:
+        raise OptionError(f"since and until must be at most {MAX_INTERVALS} intervals apart")
+    band = store.spectra(since, until, query.range, lines=1, bins=query.bins, traces=("occupancy",))
+    table = store.occupancy(
+        since, until, query.range, channels=query.channels, interval=query.interval
+    )
+    pairs, channel_of = np.unique(table["center_hz"] + 1j * table["width_hz"], return_inverse=True)
+    channels = [
+        {"center_hz": pair.real, "width_hz": pair.imag}
+        | _fields(table[channel_of == index], "time observed_s power occupancy")
+        for index, pair in enumerate(pairs[:MAX_CHANNELS])
+    ]
+    shares = np.array(band.occupancy, float).ravel().round(5)
+    return _json(_axis(band) | {"shares": shares, "channels": channels, "of": len(pairs)})
+
+
+def coverage(store: Store, query: Query) -> bytes:
+    """The observed share of each of many equal parts, so that any number of gaps fits."""
+    extent, seen = store.extent(), store.coverage()
+    if extent is None or not len(seen):
+        return _json(None)
+    lengths = seen[:, 1] - seen[:, 0]
+    total = np.cumsum(lengths)
+    edges = np.linspace(extent.since, extent.until, COVERAGE_PARTS + 1)
+    before = np.interp(edges, seen.ravel(), np.column_stack([total - lengths, total]).ravel())
+    shares = (np.diff(before) / np.diff(edges)).round(3)
+    observed = {"observed_s": before[-1] - before[0], "gaps": len(seen) - 1, "shares": shares}
+    return _json(_fields(extent, "since until") | observed)
+
+
+def health(store: Store, query: Query) -> bytes:
+    runs = store.runs(limit=20)
+    return _json(
+        {
+            "runs": [_fields(run, "name started alive ended") for run in runs],
+            "settings": runs[0].settings if runs else {},
+            "notes": [_fields(note, "time text") for note in store.notes(limit=100)],
+        }
+        | _fields(store.usage(), "size_bytes max_bytes dropped_before")
+    )
+
+
+def _sensor(path: Path) -> dict[str, Any]:
+    sensor: dict[str, Any] = {"file": path.name, "name": path.stem, "state": "empty"}
+    try:
+        with open_store(path) as store:
+            extent, runs = store.extent(), store.runs(limit=1)
+    except UNREADABLE as error:
+        return sensor | {"state": "unreadable", "error": str(error)}
+    if extent:
+        sensor["extent"] = _fields(extent, "since until low_hz high_hz")
+    for run in runs:
+        silent = time.time() - run.alive > STALLED_AFTER_S
+        sensor["state"] = "stopped" if run.ended is not None else "stalled" if silent else "running"
+        sensor |= {"name": run.name or path.stem, "run": run.id} | _fields(run, "step_s alive")
+    return sensor
+
+
+def sensors(paths: Sequence[Path]) -> bytes:
+    return _json([_sensor(path) for path in paths])
+
+
+Answer = Callable[[Store, Query], bytes]
+
+
+def ask(path: Path, answer: Answer, query: Query) -> bytes:
+    with open_store(path) as store:
+        return answer(store, query)
