@@ -4,5 +4,5 @@ target_link_libraries(find_tone PRIVATE gpufft::gpufft m)
 add_test(NAME example_find_tone COMMAND find_tone)
 set_tests_properties(example_find_tone PROPERTIES PASS_REGULAR_EXPRESSION "bins 100 200 300 400\n")
 
-file(GLOB sources CONFIGURE_DEPENDS *.c *.grc *.py)
+file(GLOB sources CONFIGURE_DEPENDS *.c *.grc *.py *.toml)
 install(FILES ${sources} DESTINATION ${CMAKE_INSTALL_DATADIR}/gnuradio/examples/gpufft)

@@ -16,3 +16,6 @@ gpufft_python_files(. ${CMAKE_CURRENT_SOURCE_DIR} ${files})
 configure_file(gpufft.in ${PROJECT_BINARY_DIR}/bin/gpufft @ONLY
                FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
 install(PROGRAMS ${PROJECT_BINARY_DIR}/bin/gpufft TYPE BIN)
+
+configure_file(gpufft-watch@.service.in gpufft-watch@.service @ONLY)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/gpufft-watch@.service DESTINATION lib/systemd/system)

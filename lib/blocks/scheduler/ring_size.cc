@@ -75,8 +75,9 @@ struct bounded_ring_factory {
         const size_t most = largest_default_ring_bytes / item_bytes;
         if (rounded > (asked <= most ? most : asked + asked / 8))
             return std::make_shared<copied_ring>(items, item_bytes, lcm_items, multiple, writer);
-        return buffer_double_mapped::make_buffer(items, item_bytes, lcm_items, multiple, writer,
-                                                 owner);
+        /* It would warn of a size that it has to round itself. */
+        return buffer_double_mapped::make_buffer(static_cast<int>(rounded), item_bytes, lcm_items,
+                                                 multiple, writer, owner);
     }
 };
 

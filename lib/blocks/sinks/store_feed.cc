@@ -13,7 +13,7 @@
 #include <thread>
 #include <utility>
 
-namespace gr::gpufft
+namespace gr::gpufft::internal
 {
 namespace
 {
@@ -310,4 +310,4 @@ store_feed::sptr store_feed::make(int bins, double step_s, writer write)
     return gnuradio::make_block_sptr<store_feed_impl>(bins, step_s, std::move(write));
 }
 
-} // namespace gr::gpufft
+} // namespace gr::gpufft::internal

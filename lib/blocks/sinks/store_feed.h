@@ -11,7 +11,7 @@
 
 #include <functional>
 
-namespace gr::gpufft
+namespace gr::gpufft::internal
 {
 
 /** What has come since the last batch. Times count from 1970, and levels are in dBFS. */
@@ -56,6 +56,6 @@ public:
     static sptr make(int bins, double step_s, writer write);
 };
 
-} // namespace gr::gpufft
+} // namespace gr::gpufft::internal
 
 #endif

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The flags of `gpufft spectrum` and `gpufft extract`. Each is a keyword of the library."""
+"""The flags that the commands share. Each is a keyword of the library."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from ..analysis._options import ANALYSIS_CHECKS, EXTRACTION_CHECKS, UNITS, Extraction, Options
-from ..io._options import INPUT_CHECKS
+from ..io._options import INPUT_CHECKS, Check
 
 _CHECKS = INPUT_CHECKS | ANALYSIS_CHECKS | EXTRACTION_CHECKS
 _SHORTER = {"sample_rate": "rate", "center_freq": "center"}
@@ -59,20 +59,22 @@ def flag(keyword: str, value: str = "") -> str:
     return f"--{_SHORTER.get(keyword, keyword).replace('_', '-')} {value}".rstrip()
 
 
-def _adder(parser: argparse.ArgumentParser, title: str) -> Callable[..., None]:
+def adder(
+    parser: argparse.ArgumentParser, title: str, checks: Mapping[str, Check] = _CHECKS
+) -> Callable[..., None]:
     """Adds flags by their keywords. Each is checked at once, and kept as text."""
     group = parser.add_argument_group(title)
 
     def add(keyword: str, **settings: Any) -> None:
         def check(text: str) -> str:
             try:
-                _CHECKS[keyword](text)
+                checks[keyword](text)
             except ValueError as error:
                 # argparse drops the text of a ValueError.
                 raise argparse.ArgumentTypeError(str(error)) from error
             return text
 
-        if keyword in _CHECKS:
+        if keyword in checks:
             settings["type"] = check
         group.add_argument(flag(keyword), dest=keyword, **settings)
 
@@ -90,7 +92,7 @@ def analysis_keywords(args: argparse.Namespace) -> dict[str, Any]:
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:
-    add = _adder(parser, "input (each overrides the metadata and the name)")
+    add = adder(parser, "input (each overrides the metadata and the name)")
     add(
         "format",
         help="cu8, cs8, cs16 or cf32 for IQ; s16 or f32 for real samples; or a SigMF datatype",
@@ -107,7 +109,7 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     add("settle", metavar="SECONDS", help="left out after a radio is tuned (default: 10ms)")
 
 
-def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
+def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input",
         metavar="FILE",
@@ -117,7 +119,7 @@ def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add_input_arguments(parser)
 
-    add = _adder(parser, "analysis")
+    add = adder(parser, "analysis")
     add("start", metavar="SECONDS", help="skip this much, such as 1.5, 30ms, 10min or 1:30:00")
     add("duration", metavar="SECONDS", help="read at most this much")
     add(
@@ -140,7 +142,7 @@ def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     add("unit", metavar=f"{{{','.join(UNITS)}}}", help=f"of levels (default: {Options.unit})")
     add("device", default=Options.device, help="auto, cpu, cuda or cuda:N (default: %(default)s)")
 
-    add = _adder(parser, "detector (a list has commas between its parts)")
+    add = adder(parser, "detector (a list has commas between its parts)")
     for keyword, metavar, meaning in _DETECTOR_FLAGS:
         default = getattr(Options, keyword)
         add(keyword, metavar=metavar, help=meaning + f" (default: {default})" * bool(default))
@@ -149,8 +151,8 @@ def _add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
 def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE [flags]"
     parser.epilog = _EXAMPLES
-    _add_analysis_arguments(parser)
-    add = _adder(parser, "outputs (a file that exists is replaced)")
+    add_analysis_arguments(parser)
+    add = adder(parser, "outputs (a file that exists is replaced)")
     for keyword, meaning in (
         ("png", "a figure: mean and max spectra, the waterfall and the bursts"),
         ("csv", "a log in rtl_power's format, one line a second, written as it goes"),
@@ -165,9 +167,13 @@ def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:
 def add_extract_arguments(parser: argparse.ArgumentParser) -> None:
     parser.usage = "%(prog)s FILE --out FOLDER [flags]"
     parser.epilog = _EXTRACT_EXAMPLES
-    _add_analysis_arguments(parser)
-    add = _adder(parser, "recordings (no file is replaced or deleted)")
-    add("out", metavar="FOLDER", required=True, help="where they go; it is made if it is missing")
+    add_analysis_arguments(parser)
+    add_recording_arguments(parser, required=True)
+
+
+def add_recording_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
+    add = adder(parser, "recordings (no file is replaced or deleted)")
+    add("out", metavar="FOLDER", required=required, help="where they go; it is made if it is missing")
     add("pad", metavar="SECONDS", help=f"before and after each burst (default: {Extraction.pad})")
     add(
         "min_width",

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
     from .._convert import known, plan, saved
 
     with args.input.open("rb") as file:
-        check_outputs({"output": args.output}, [file])
+        check_outputs({"output": args.output}, [os.fstat(file.fileno())])
         try:
             flowgraph = saved.read(file)
         except ValueError as error:

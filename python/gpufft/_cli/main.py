@@ -12,7 +12,7 @@ from typing import NoReturn
 
 from .._core import version
 from ..io._errors import OptionError, options_spelled, printable
-from . import arguments, convert, extract, info, scan, serve, spectrum
+from . import arguments, convert, extract, info, report, scan, serve, spectrum, watch
 
 log = logging.getLogger("gnuradio.gpufft")
 
@@ -21,6 +21,8 @@ _EXAMPLES = """examples:
   gpufft spectrum capture.sigmf-meta --png capture.png
   gpufft extract capture.sigmf-meta --out bursts
   gpufft scan soapy:driver=rtlsdr --range 88M:108M --sweeps 10 --png fm.png
+  gpufft watch soapy:driver=rtlsdr --center 433.92M --store roof.db --port 8073
+  gpufft report roof.db --since 7d --png week.png
   gpufft serve roof.db
   gpufft convert spectrometer.grc -o spectrometer_gpu.grc
   gpufft bench
@@ -69,6 +71,12 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command = add("scan", "sweep a radio over a range, and find its spectrum, peaks and bursts")
     scan.add_arguments(command)
     command.set_defaults(run=scan.run)
+    command = add("watch", "run an unattended sensor, which keeps what it hears in a store")
+    watch.add_arguments(command)
+    command.set_defaults(run=watch.run, argv=argv)
+    command = add("report", "say what a store has heard, when, and how busy each channel was")
+    report.add_arguments(command)
+    command.set_defaults(run=report.run)
     command = add("serve", "show stores in a browser: live, their history, events and health")
     serve.add_arguments(command)
     command.set_defaults(run=serve.run)
@@ -103,6 +111,9 @@ def _fill_closed_streams() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     _fill_closed_streams()
+    if argv is None:
+        # GNU Radio would log to standard output, which is for data.
+        os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
     log.addHandler(handler)

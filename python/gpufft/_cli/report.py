@@ -1,113 +1,107 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""An analysis as a summary for people, and as JSON."""
+"""`gpufft report`: its flags, and the files that it writes."""
 
 from __future__ import annotations
 
-import json
-import math
-from collections.abc import Iterator, Sequence
-from itertools import chain, repeat
-from typing import Any
+import argparse
+import logging
+import re
+import sys
+import time
+from pathlib import Path
 
-from .._core import no_gpu_reason
-from ..analysis import Analysis
-from ..analysis._result import BURST, each_burst, is_db, strongest_bursts
-from ..analysis._sweep import sweep_facts
-from ..analysis._wording import describe_frames, describe_start, describe_tuning
-from ..io import Recording
-from ..io._quantities import format_hz, format_seconds, format_si, format_time
+from .._store import open_store
+from .._store.reader import READER_CHECKS
+from .._store.window import Window
+from ..analysis._options import ANALYSIS_CHECKS
+from ..analysis._outputs import figure_module
+from ..analysis._report import Report
+from ..io._errors import OptionError, printable
+from ..io._options import Check, checked, frequency_range
+from ..io._outputs import check_outputs, inherited_descriptor, replacing
+from ..io._quantities import MAX_TIME_S, format_si, parse_seconds, parse_time
+from . import report_text
+from .arguments import adder
 
-_LISTED = 5
-_KEYS = (
-    *("samples", "sample_start", "sample_rate", "center_freq", "time"),
-    *("fft_size", "overlap", "window", "average", "rbw_hz", "unit"),
-    *("noise_floor", "spoiled_frames", "lost_samples", "device", "elapsed_s"),
-)
+log = logging.getLogger(__name__)
 
-
-def _records(table: Any) -> list[dict[str, Any]]:
-    return [dict(zip(table.dtype.names, each)) for each in table.tolist()]
-
-
-def _burst(values: Sequence[Any]) -> dict[str, Any]:
-    fields = dict(zip(BURST.names or (), values))
-    time_s = fields.pop("time")
-    return fields if math.isnan(time_s) else fields | {"time": format_time(time_s)}
+_EXAMPLES = """examples:
+  gpufft report roof.db
+  gpufft report roof.db --since 7d --png week.png
+  gpufft report roof.db --since 2026-03-01 --until 2026-03-02T06:00 --range 433M:435M --json
+  gpufft report roof.db --channels 433.92M:25k,434.5M:25k --csv occupancy.csv"""
 
 
-def as_json(result: Analysis) -> Iterator[str]:
-    """The list of bursts is never in memory."""
-    fields = {key: getattr(result, key) for key in _KEYS} | sweep_facts(result)
-    fields["time"] = None if result.time is None else format_time(result.time)
-    fields["peaks"] = _records(result.peaks)
-    fields["channels"] = _records(result.channels)
-    yield json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "bursts": ['
-    for index, burst in enumerate(each_burst(result)):
-        yield f"{',' if index else ''}\n    {json.dumps(_burst(burst))}"
-    yield "\n  ]\n}\n"
+def _moment(text: str) -> float:
+    text = text.strip()
+    if re.fullmatch(r"\d{9,11}(\.\d*)?", text):
+        return min(float(text), MAX_TIME_S)
+    if re.fullmatch(r"[\d.]+\s*(s|min|h|d)", text):
+        return max(time.time() - parse_seconds(text), 0)
+    if not re.match(r"\d{4}-", text):
+        raise ValueError(f"{text!r} is not a time such as 2026-03-01, 2026-03-01T06:00 or 7d")
+    return parse_time(text + "T00:00" * (len(text) == len("2026-03-01")))
 
 
-def _aligned(table: Sequence[tuple[str, ...]]) -> list[str]:
-    widths = [max(map(len, column)) for column in zip(*table)]
-    return [" ".join(map(str.rjust, cells, widths)) for cells in table]
+_CHECKS: dict[str, Check] = {
+    "since": _moment,
+    "until": _moment,
+    "range": frequency_range,
+    "report_interval": READER_CHECKS["interval"],
+    **{keyword: ANALYSIS_CHECKS[keyword] for keyword in ("channels", "png", "csv")},
+}
 
 
-def summary(recording: Recording, result: Analysis) -> Iterator[str]:
-    rate_hz = result.sample_rate
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s STORE [flags]"
+    parser.epilog = _EXAMPLES
+    parser.add_argument("store", metavar="STORE", help="a store, which may still be being written")
+    add = adder(parser, "what to report on (default: all of it)", _CHECKS)
+    add("since", metavar="TIME", help="in UTC, as 2026-03-01 or 2026-03-01T06:00; or ago, as 7d")
+    add("until", metavar="TIME", help="the same")
+    add("range", metavar="LOW:HIGH", help="frequencies, such as 433M:435M")
+    add("channels", metavar="CENTER:WIDTH", help="a list (default: those that the sensor measured)")
+    add = adder(parser, "outputs (a file that exists is replaced)", _CHECKS)
+    add("png", metavar="FILE", help="a figure: spectra, occupancy, the waterfall and the events")
+    add("csv", metavar="FILE", help="a table of occupancy and power, by channel and hour")
+    add("report_interval", metavar="SECONDS", help="whole minutes in place of that hour")
+    add("json", action="store_true", help="print JSON, with every event, not the summary")
 
-    def level(value: float, unit: str = result.unit) -> str:
-        return f"{value:{'.1f' if is_db(unit) else '.3e'}} {unit}"
 
-    def hz(freq_hz: float) -> str:
-        return format_hz(freq_hz, result.bin_hz)
+def _warn_of_unseen(report: Report) -> None:
+    seen = {(each["center_hz"], each["width_hz"]) for each in report.channel_totals}
+    if unseen := sorted(set(report.channels or ()) - seen):
+        first = format_si(unseen[0][0], "Hz", 10)
+        log.warning("%d channel(s) were not observed whole there, such as %s", len(unseen), first)
 
-    start = describe_start(result)
-    frames = f"{describe_frames(result)}, average {result.average}"
-    lines = [
-        ("Input", f"{recording.name} ({recording.encoding})"),
-        (
-            "Length",
-            f"{format_seconds(result.duration_s)}, {result.samples} samples"
-            + (f", from {start}" if start else ""),
-        ),
-        ("Tuning", f"{format_si(rate_hz, 'S/s', 10)}, {describe_tuning(result)}"),
-        ("Resolution", f"{format_si(result.rbw_hz, 'Hz')} ({frames})"),
-        ("Noise floor", level(result.noise_floor)),
-    ]
-    peaks = _aligned(
-        [(f"{hz(each.freq_hz)} ", level(each.level)) for each in result.peaks[:_LISTED]]
-    )
-    lines += zip(["Peaks", *[""] * _LISTED], peaks or ["none"])
-    count = len(result.bursts)
-    lines.append(
-        ("Bursts", f"{count or 'none'}" + f", the strongest {_LISTED}:" * (count > _LISTED))
-    )
-    decimals = max(0, math.ceil(math.log10(rate_hz / result.fft_size)))
-    listed = [
-        (
-            *("at", f"{first / rate_hz:.{decimals}f} s", "for", format_seconds(length / rate_hz)),
-            *(f" {hz(lower_hz)}", "to", f"{hz(upper_hz)} "),
-            level(value),
-        )
-        for first, length, lower_hz, upper_hz, _, value, *_ in strongest_bursts(result, _LISTED)
-    ]
-    lines += [("", each) for each in _aligned(listed)]
-    total = "dBFS" if is_db(result.unit) else "power"
-    readings = [
-        (
-            *("at", f"{each.sample_start / rate_hz:.{decimals}f} s", f" {hz(each.center_hz)},"),
-            *(format_si(each.width_hz, "Hz"), "wide ", level(each.power, total)),
-            f" {each.occupancy:.1%} busy",
-        )
-        for each in result.channels
-    ]
-    lines += zip(chain(["Channels"], repeat("")), _aligned(readings))
 
-    device = result.device
-    if device == "cpu" and no_gpu_reason():
-        device += " (no GPU: see gpufft info)"
-    if recording.samples is not None:
-        speed = format_si(float(f"{result.samples / result.elapsed_s:.3g}"), "S/s")
-        device += f", {speed}, in {format_seconds(result.elapsed_s)}"
-    lines.append(("Device", device))
-    return (f"{name:<13}{text}\n" for name, text in lines)
+def run(args: argparse.Namespace) -> int:
+    given = checked(_CHECKS, **{key: vars(args)[key] for key in _CHECKS})
+    paths: dict[str, Path] = {key: given[key] for key in ("png", "csv") if key in given}
+    window = Window.of(*map(given.get, ("since", "until", "range")))
+    with open_store(args.store) as store:
+        report = Report(store, window, given.get("channels"))
+        real = store.path.resolve()
+        own = [Path(f"{real}{suffix}") for suffix in ("", "-wal", "-shm")]
+        check_outputs(paths, [each.stat() for each in own if each.exists()])
+        title = printable("".join(each.name for each in store.runs(1)) or store.path.name)
+        if "csv" in paths and not (report.channels or report.channel_totals):
+            raise OptionError(
+                "the sensor measured no channel there: give --channels, such as 433.92M:25k"
+            )
+        _warn_of_unseen(report)
+        if "png" in paths:
+            figure = figure_module("--png", "._report_figure")
+            with replacing(paths["png"]) as file:
+                figure.write_png(report, title, file)
+        if "csv" in paths:
+            table = report.occupancy(given.get("report_interval", 3600))
+            with replacing(paths["csv"]) as file:
+                file.writelines(map(str.encode, report_text.as_csv(table)))
+        if args.json:
+            sys.stdout.writelines(report_text.as_json(report))
+        else:
+            # The summary would spoil a file that goes to standard output.
+            stream = sys.stderr if 1 in map(inherited_descriptor, paths.values()) else sys.stdout
+            stream.writelines(report_text.summary(report))
+    return 0

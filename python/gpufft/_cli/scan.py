@@ -32,7 +32,7 @@ _HELP = {
 }
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
+def add_sweep_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
     group = parser.add_argument_group("sweep")
     for keyword, metavar, meaning in (
         ("range", "LOW:HIGH", "the frequencies to cover, such as 88M:108M"),
@@ -42,8 +42,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         ("usable", "SHARE", f"of the sample rate, 0.4 to 1 (default: {SweepOptions.usable})"),
     ):
         group.add_argument(
-            flag(keyword), metavar=metavar, help=meaning, required=keyword == "range"
+            flag(keyword), metavar=metavar, help=meaning, required=required and keyword == "range"
         )
+
+
+def sweep_options(args: argparse.Namespace) -> SweepOptions:
+    wanted = SweepOptions(**checked(SWEEP_CHECKS, **{key: vars(args)[key] for key in SWEEP_CHECKS}))
+    if not args.input.startswith(SCHEME):
+        raise OptionError(
+            f"a sweep needs a radio, such as {SCHEME}driver=rtlsdr; "
+            "gpufft spectrum reads a recorded one"
+        )
+    if args.center_freq is not None:
+        raise OptionError("--range says where to tune: omit --center")
+    return wanted
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_sweep_arguments(parser, required=True)
     add_spectrum_arguments(parser)
     parser.usage = "%(prog)s soapy:ARGS --range LOW:HIGH [flags]"
     parser.epilog = _EXAMPLES
@@ -53,14 +69,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    wanted = SweepOptions(**checked(SWEEP_CHECKS, **{key: vars(args)[key] for key in SWEEP_CHECKS}))
-    if not args.input.startswith(SCHEME):
-        raise OptionError(
-            f"a sweep needs a radio, such as {SCHEME}driver=rtlsdr; "
-            "gpufft spectrum reads a recorded one"
-        )
-    if args.center_freq is not None:
-        raise OptionError("--range says where to tune: omit --center")
+    wanted = sweep_options(args)
     described = input_keywords(args) | {"center_freq": wanted.middle_hz}
     with open_recording(args.input, **described) as recording:
         keywords = start_sweep(recording, wanted, analysis_keywords(args))

@@ -12,7 +12,7 @@ from ..analysis import OutputError, analyze
 from ..analysis._options import OUTPUTS
 from ..io import Recording, open_recording
 from ..io._outputs import inherited_descriptor
-from . import report
+from . import findings
 from .arguments import analysis_keywords, input_keywords
 from .progress import Progress
 
@@ -37,9 +37,9 @@ def analyze_and_print(
 
     outputs = [Path(path) for keyword in OUTPUTS if (path := getattr(args, keyword))]
     if args.json:
-        sys.stdout.writelines(report.as_json(result))
+        sys.stdout.writelines(findings.as_json(result))
     else:
         # The summary would spoil a file that goes to standard output.
         stream = sys.stderr if 1 in map(inherited_descriptor, outputs) else sys.stdout
-        stream.writelines(report.summary(recording, result))
+        stream.writelines(findings.summary(recording, result))
     return 1 if failed or result.interrupted else 0

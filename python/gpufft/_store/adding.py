@@ -33,13 +33,13 @@ def add_spectrum(db: Connection, facts: tuple[Any, ...], packed: list[bytes]) ->
     return spectrum
 
 
-def _axis(db: Connection, *axis: float) -> int:
+def _axis(db: Connection, *axis: float) -> Any:
     found = db.execute(
         "SELECT id FROM axes WHERE (first_bin_hz, bin_hz, rbw_hz, bins) = (?,?,?,?)", axis
     ).fetchone()
-    return int(
-        found[0] if found else db.execute("INSERT INTO axes VALUES (NULL,?,?,?,?)", axis).lastrowid
-    )
+    if found:
+        return found[0]
+    return db.execute("INSERT INTO axes VALUES (NULL,?,?,?,?)", axis).lastrowid
 
 
 def _cover(db: Connection, run: int, time_s: float, end_s: float) -> None:

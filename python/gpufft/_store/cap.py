@@ -46,7 +46,8 @@ def _cutoff(db: Connection, slice_bytes: float) -> float | None:
         (f"SELECT time + step_s AS age FROM channels WHERE step_s = {each} ORDER BY time", 48)
         for each in READING_STEPS_S
     ]
-    full, partial = [], []
+    full: list[float] = []
+    partial: list[float] = []
     for query, row_bytes in lists:
         most = int(slice_bytes / row_bytes) + 1
         age, count = db.execute(f"SELECT max(age), count(*) FROM ({query} LIMIT {most})").fetchone()

@@ -99,7 +99,7 @@ def _groups(
     stored: Sequence[Stored], start_s: float, line_s: float, lines: int
 ) -> dict[tuple[int, int, int], list[Stored]]:
     """By axis, first line and end line. A spectrum ends before the line where the next starts."""
-    groups = defaultdict(list)
+    groups, tails = defaultdict(list), []
     for each in stored:
         first = int(step_of(each.time - start_s, line_s))
         end = max(int(step_of(each.end_time - start_s, line_s)), first + 1)
@@ -107,6 +107,13 @@ def _groups(
             first, end = 0, 1
         if end > 0 and first < lines:
             groups[each.axis, first, end].append(each)
+        if 0 <= end < lines and end == _last_step(each.end_time - start_s, line_s):
+            tails.append((end, each))
+    # Where no next one starts, as before a gap, its tail is all that the line has.
+    started = {(axis, first) for axis, first, _ in groups}
+    for line, each in tails:
+        if (each.axis, line) not in started:
+            groups[each.axis, line, line + 1].append(each)
     return groups
 
 

@@ -44,7 +44,7 @@ def _interval(given: Any) -> Any:
     return interval_s
 
 
-_CHECKS: dict[str, Check] = {
+READER_CHECKS: dict[str, Check] = {
     "limit": whole(0, 2**62),
     "offset": whole(0, 2**62),
     "event_id": whole(0, 2**62),
@@ -56,7 +56,7 @@ _CHECKS: dict[str, Check] = {
 
 
 def _limit(limit: int | None) -> Any:
-    return checked(_CHECKS, limit=limit).get("limit", -1)
+    return checked(READER_CHECKS, limit=limit).get("limit", -1)
 
 
 class Extent(NamedTuple):
@@ -187,7 +187,10 @@ class Store:
         A line has a round length and starts on a multiple of it, so the grid may reach beyond the
         span. A single line is the span itself. An old spectrum fills every line that it covers.
         """
-        window, given = Window.of(since, until, range), checked(_CHECKS, lines=lines, bins=bins)
+        window, given = (
+            Window.of(since, until, range),
+            checked(READER_CHECKS, lines=lines, bins=bins),
+        )
         if isinstance(traces, str) or not set(traces) <= set(TRACES):
             raise OptionError(f"{option('traces')} must be a list of any of {', '.join(TRACES)}")
         extent = self.extent()
@@ -220,7 +223,8 @@ class Store:
             np.empty(0, _EVENT),
             *self._events(Window.of(since, until, range), order, limit, offset),
         ]
-        return np.concatenate(parts).view(np.recarray)
+        table: np.recarray[Any, Any] = np.concatenate(parts).view(np.recarray)
+        return table
 
     def _events(
         self, window: Window, order: str = "time", limit: int | None = None, offset: int = 0
@@ -228,7 +232,7 @@ class Store:
         if order not in _ORDERS:
             raise OptionError(f"{option('order')} must be one of {', '.join(_ORDERS)}")
         columns = ", ".join((_EVENT.names or ())[:-1])
-        bounds = {"limit": _limit(limit), **checked(_CHECKS, offset=offset)}
+        bounds = {"limit": _limit(limit), **checked(READER_CHECKS, offset=offset)}
         chosen = f"{_touching(window)} ORDER BY {_ORDERS[order]} LIMIT :limit OFFSET :offset"
         if order == "level":
             # Whole rows would slow the sorting.
@@ -253,7 +257,7 @@ class Store:
         with self._reading() as db:
             found = db.execute(
                 f"SELECT (SELECT CAST(path AS BLOB) {_RECORDING}) FROM events e WHERE id = :id",
-                {"id": checked(_CHECKS, event_id=event_id).get("event_id")},
+                {"id": checked(READER_CHECKS, event_id=event_id).get("event_id")},
             ).fetchone()
         return self._real_path.parent / os.fsdecode(found[0]) if found and found[0] else None
 
@@ -272,7 +276,7 @@ class Store:
         ``occupancy``. ``channels`` are pairs of a centre and a width; None takes those that the
         detector measured. Intervals that touch the span are counted whole.
         """
-        given = checked(_CHECKS, channels=channels, interval=interval)
+        given = checked(READER_CHECKS, channels=channels, interval=interval)
         with self._reading() as db:
             table: np.recarray[Any, Any] = read_occupancy(
                 db, Window.of(since, until, range), given.get("channels"), given["interval"]

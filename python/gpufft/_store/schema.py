@@ -134,7 +134,8 @@ def to_db(power: Any) -> Any:
 def pack(trace: str, values: NDArray[Any]) -> bytes:
     """From dBFS, or from a share."""
     scale, kind = (65535, _SHARE) if trace == "occupancy" else (100, _LEVEL)
-    return np.rint(values * scale).astype(kind).tobytes()
+    packed: bytes = np.rint(values * scale).astype(kind).tobytes()
+    return packed
 
 
 def merge(

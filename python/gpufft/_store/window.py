@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from .._blocks import _GAP_S
 from ..io._errors import OptionError, option
-from ..io._options import INPUT_CHECKS, checked, frequency_range
+from ..io._options import INPUT_CHECKS, Check, checked, frequency_range
 from .schema import EVERY_BIN, merge
 
 Time = Union[float, str, datetime, None]
@@ -23,7 +23,11 @@ Range = Union[Sequence[float], str, None]
 AXIS_LOW, AXIS_HIGH = "first_bin_hz - bin_hz / 2", "first_bin_hz + bin_hz * (bins - 0.5)"
 
 
-_CHECKS = {"since": INPUT_CHECKS["time"], "until": INPUT_CHECKS["time"], "range": frequency_range}
+_CHECKS: dict[str, Check] = {
+    "since": INPUT_CHECKS["time"],
+    "until": INPUT_CHECKS["time"],
+    "range": frequency_range,
+}
 
 
 class Window(NamedTuple):

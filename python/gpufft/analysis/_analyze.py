@@ -209,7 +209,7 @@ def _analyze(
     waterfall: bool,
     progress: Callable[[int, int | None], bool | None] | None,
 ) -> Analysis:
-    check_outputs(paths, recording._files)
+    check_outputs(paths, [os.fstat(file.fileno()) for file in recording._files])
     plan = make_plan(recording, suit_signals(recording, options))
     writers = make_writers(paths, recording)
     monitor = make_monitor(recording, plan)

@@ -16,12 +16,8 @@ from ._plan import Plan
 from ._result import BURST, CHANNEL, in_unit, is_db
 
 
-def make_detector(bins: int, options: Options, longest_s: float = math.inf) -> _core.Detector:
-    """An event is cut into pieces after `longest_s`, if not sooner."""
-
-    def linear(level: float) -> float:
-        return float(10 ** (min(level, 300) / 10)) if is_db(options.unit) else level
-
+def detector_keywords(bins: int, options: Options, longest_s: float) -> dict[str, Any]:
+    """As the block takes them. An event is cut into pieces after `longest_s`, if not sooner."""
     if options.mask and options.mask_points:
         raise OptionError(f"{option('mask')} and {option('mask_points')} are one: give only one")
     if len(options.mask) not in (0, 1, bins):
@@ -29,28 +25,40 @@ def make_detector(bins: int, options: Options, longest_s: float = math.inf) -> _
             f"{option('mask')} must be one level, or one for each of the {bins} bins, "
             f"not {len(options.mask)}"
         )
+    return {
+        "false_alarm_rate": options.false_alarm_rate,
+        "min_snr_db": options.min_snr,
+        "hysteresis_db": options.hysteresis,
+        "max_gap_s": options.max_gap or 0,
+        "max_gap_hz": options.max_gap_hz,
+        "min_duration_s": options.min_duration,
+        "max_duration_s": min(options.max_duration or math.inf, longest_s),
+        "floor_time_s": options.floor_time,
+        "floor_width": options.floor_width,
+        "report_interval_s": options.report_interval or 1,
+        "max_peaks": options.max_peaks,
+        "exclude_dc_hz": options.exclude_dc,
+        "exclude_edge_hz": options.exclude_edge,
+        "mask": options.mask,
+        "mask_points": options.mask_points,
+        "exclude": options.exclude,
+        "channels": options.channels,
+    }
+
+
+def make_detector(bins: int, options: Options, longest_s: float = math.inf) -> _core.Detector:
+    def linear(level: float) -> float:
+        return float(10 ** (min(level, 300) / 10)) if is_db(options.unit) else level
+
     # To the library, 0 means its default.
     least = math.ulp(0)
-    return _core.Detector(
-        bins,
-        false_alarm_rate=options.false_alarm_rate,
-        min_snr_db=options.min_snr or least,
-        hysteresis_db=options.hysteresis or least,
-        max_gap_s=options.max_gap or 0,
-        max_gap_hz=options.max_gap_hz,
-        min_duration_s=options.min_duration,
-        max_duration_s=min(options.max_duration or math.inf, longest_s),
-        floor_time_s=options.floor_time,
-        floor_width=options.floor_width,
-        report_interval_s=options.report_interval or 1,
-        max_peaks=options.max_peaks,
-        exclude_dc_hz=options.exclude_dc,
-        exclude_edge_hz=options.exclude_edge,
-        mask=[linear(level) for level in options.mask],
-        mask_points=[(freq_hz, linear(level)) for freq_hz, level in options.mask_points],
-        exclude=options.exclude,
-        channels=options.channels,
-    )
+    own = {
+        "min_snr_db": options.min_snr or least,
+        "hysteresis_db": options.hysteresis or least,
+        "mask": [linear(level) for level in options.mask],
+        "mask_points": [(freq_hz, linear(level)) for freq_hz, level in options.mask_points],
+    }
+    return _core.Detector(bins, **detector_keywords(bins, options, longest_s) | own)
 
 
 def as_bursts(events: list[Any], plan: Plan) -> NDArray[Any]:

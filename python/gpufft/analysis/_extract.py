@@ -243,7 +243,7 @@ def _from_pipe(cutter: _Cutter, progress: Progress) -> None:
     cutter.outcome.interrupted = has_failed(source)
     progress(live.samples, live.samples)
     if not live.rows:
-        raise no_rows(live.monitor, live.samples, plan)
+        raise no_rows(live.monitor.spoiled_frames, live.samples, plan.fft_size)
 
 
 def extract(

@@ -3,6 +3,7 @@
 
 import math
 import warnings
+from collections.abc import Sequence
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ from ..io._quantities import format_hz, format_seconds, format_si, si_prefix, ti
 from ._result import Analysis, Waterfall, is_db, strongest_bursts, to_db
 from ._wording import describe_frames, describe_start, describe_tuning, in_offsets
 
-_INCHES = (11, 8.5)
-_DPI = 150
-_LAYOUT = {
+INCHES = (11, 8.5)
+DPI = 150
+LAYOUT = {
     "left": 0.08,
     "right": 0.89,
     "bottom": 0.065,
@@ -28,15 +29,15 @@ _LAYOUT = {
     "height_ratios": (1, 2),
 }
 _TRACE_POINTS = 4096
-_MARKED_BURSTS = 200
+MARKED_BURSTS = 200
 _LABELLED_PEAKS = 5
 _LINE_LETTERS = 140
 _BOX_MARGIN_PIXELS = 3
 _RANGE_DB = (20, 100)
-_MEAN_COLOUR, _MAX_COLOUR, _BURST_COLOUR = "#1f4e9c", "#e8923a", "#ff4040"
+MEAN_COLOUR, MAX_COLOUR, _BURST_COLOUR = "#1f4e9c", "#e8923a", "#ff4040"
 
 
-class _Axis(NamedTuple):
+class Axis(NamedTuple):
     origin_hz: float
     unit_hz: float
     label: str
@@ -45,16 +46,16 @@ class _Axis(NamedTuple):
         return (freq_hz - self.origin_hz) / self.unit_hz
 
 
-def _frequency_axis(band: Waterfall, are_offsets: bool) -> _Axis:
+def frequency_axis(lower_hz: float, upper_hz: float, are_offsets: bool) -> Axis:
     """A narrow band at a high frequency counts from its middle, or its labels would collide."""
-    half_hz = (band.freq_upper_hz - band.freq_lower_hz) / 2
-    middle_hz = band.freq_lower_hz + half_hz
+    half_hz = (upper_hz - lower_hz) / 2
+    middle_hz = lower_hz + half_hz
     if half_hz < 1e-5 * abs(middle_hz):
         origin_hz = round(middle_hz, -math.floor(math.log10(half_hz)) + 1)
         unit_hz, prefix = si_prefix(half_hz)
-        return _Axis(origin_hz, unit_hz, f"{prefix}Hz from {format_si(origin_hz, 'Hz', 15)}")
+        return Axis(origin_hz, unit_hz, f"{prefix}Hz from {format_si(origin_hz, 'Hz', 15)}")
     unit_hz, prefix = si_prefix(min(abs(middle_hz) + half_hz, 1e6))
-    return _Axis(0.0, unit_hz, f"Frequency{' offset' * are_offsets} ({prefix}Hz)")
+    return Axis(0.0, unit_hz, f"Frequency{' offset' * are_offsets} ({prefix}Hz)")
 
 
 def _db(result: Analysis, levels: Any) -> Any:
@@ -87,8 +88,8 @@ def _level_limits(result: Analysis) -> tuple[float, float]:
     return top - 1.08 * span, top + 0.15 * span
 
 
-def _draw_spectra(axes: Any, result: Analysis, band: Waterfall, axis: _Axis) -> None:
-    for name, colour in (("max", _MAX_COLOUR), ("mean", _MEAN_COLOUR)):
+def _draw_spectra(axes: Any, result: Analysis, band: Waterfall, axis: Axis) -> None:
+    for name, colour in (("max", MAX_COLOUR), ("mean", MEAN_COLOUR)):
         freq_hz, levels = _trace(result, band, getattr(result, name))
         axes.plot(axis.at(freq_hz), levels, color=colour, linewidth=0.8, label=name)
         # A tuning that is narrower than a column has no line to its neighbours.
@@ -123,9 +124,8 @@ def _draw_spectra(axes: Any, result: Analysis, band: Waterfall, axis: _Axis) -> 
     axes.tick_params(labelbottom=False)
 
 
-def _colour_scale(result: Analysis) -> Normalize:
+def colour_scale(cells: Any) -> Normalize:
     """Noise is dark, and the strongest cell is brightest. Silence and gaps do not count."""
-    cells = _db(result, np.concatenate([band.levels.ravel() for band in result.waterfalls]))
     cells = cells[cells > to_db(0)]
     if not len(cells):
         return Normalize(to_db(0), to_db(0) + _RANGE_DB[0])
@@ -134,16 +134,12 @@ def _colour_scale(result: Analysis) -> Normalize:
     return Normalize(bottom, max(top, bottom + _RANGE_DB[0]))
 
 
-def _mark_bursts(axes: Any, result: Analysis, axis: _Axis, unit_samples: float) -> None:
+def draw_boxes(axes: Any, left: Any, right: Any, top: Any, bottom: Any) -> None:
     """A box stands clear of its burst, which may be a single pixel."""
-    bursts = strongest_bursts(result, _MARKED_BURSTS)
     size = axes.get_window_extent()
     margin_x = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_xlim())[0]) / size.width
     margin_y = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_ylim())[0]) / size.height
-    left = axis.at(bursts["freq_lower_hz"]) - margin_x
-    right = axis.at(bursts["freq_upper_hz"]) + margin_x
-    top = bursts["sample_start"] / unit_samples - margin_y
-    bottom = (bursts["sample_start"] + bursts["sample_count"]) / unit_samples + margin_y
+    left, right, top, bottom = left - margin_x, right + margin_x, top - margin_y, bottom + margin_y
     corners = np.transpose([[left, top], [right, top], [right, bottom], [left, bottom]], (2, 0, 1))
     boxes = PolyCollection(
         list(corners), facecolors="none", edgecolors=_BURST_COLOUR, linewidths=0.7
@@ -151,10 +147,21 @@ def _mark_bursts(axes: Any, result: Analysis, axis: _Axis, unit_samples: float) 
     axes.add_collection(boxes, autolim=False)
 
 
-def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
-    name = result.name if len(result.name) <= 80 else f"{result.name[:77]}..."
+def draw_title(figure: Figure, name: str, facts: Sequence[str]) -> None:
+    name = name if len(name) <= 80 else f"{name[:77]}..."
     # Between dollar signs, matplotlib would read a formula.
     figure.text(0.08, 0.965, name.replace("$", r"\$"), fontsize=13, fontweight="bold")
+    line = "  ·  ".join(facts)
+    figure.text(0.08, 0.94, line, fontsize=9 * min(1, _LINE_LETTERS / len(line)), color="0.25")
+
+
+def draw_colour_bar(figure: Figure, beside: Any, image: Any, unit: str) -> None:
+    place = beside.get_position()
+    bar = figure.add_axes((place.x1 + 0.015, place.y0, 0.018, place.height))
+    figure.colorbar(image, cax=bar, label=f"Highest level ({unit})")
+
+
+def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
     start = describe_start(result)
     facts = (
         f"{format_seconds(result.duration_s)} at {format_si(result.sample_rate, 'S/s', 10)}"
@@ -162,19 +169,18 @@ def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
         describe_tuning(result),
         f"RBW {format_si(result.rbw_hz, 'Hz')} ({describe_frames(result)})",
     )
-    line = "  ·  ".join(facts)
-    figure.text(0.08, 0.94, line, fontsize=9 * min(1, _LINE_LETTERS / len(line)), color="0.25")
+    draw_title(figure, result.name, facts)
 
     count = len(result.bursts)
     label = f"{count} burst{'s' * (count != 1)}"
-    label += f" (strongest {_MARKED_BURSTS} marked)" if count > _MARKED_BURSTS else ""
+    label += f" (strongest {MARKED_BURSTS} marked)" if count > MARKED_BURSTS else ""
     handles = spectra.get_legend_handles_labels()[0]
     handles.append(Patch(facecolor="none", edgecolor=_BURST_COLOUR, label=label))
     figure.legend(handles=handles, loc=(0.075, 0.898), ncol=len(handles), frameon=False, fontsize=9)
 
 
 def _draw_waterfall(
-    axes: Any, result: Analysis, band: Waterfall, axis: _Axis, scale: Normalize
+    axes: Any, result: Analysis, band: Waterfall, axis: Axis, scale: Normalize
 ) -> Any:
     first = result.sample_start
     unit_s, time_name = time_unit((first + result.samples) / result.sample_rate)
@@ -200,33 +206,38 @@ def _draw_waterfall(
     # The frame stands outside the picture, where it hides no line.
     for spine in axes.spines.values():
         spine.set_position(("outward", 0.7))
-    _mark_bursts(axes, result, axis, unit_samples)
+    bursts = strongest_bursts(result, MARKED_BURSTS)
+    sides = axis.at(bursts["freq_lower_hz"]), axis.at(bursts["freq_upper_hz"])
+    ends = bursts["sample_start"] + bursts["sample_count"]
+    draw_boxes(axes, *sides, bursts["sample_start"] / unit_samples, ends / unit_samples)
     return image
 
 
 def draw(result: Analysis) -> Figure:
     bands = result.waterfalls
-    figure = Figure(figsize=_INCHES, dpi=_DPI)
+    figure = Figure(figsize=INCHES, dpi=DPI)
     grid = figure.subplots(
-        2, len(bands), sharex="col", sharey="row", squeeze=False, gridspec_kw=_LAYOUT
+        2, len(bands), sharex="col", sharey="row", squeeze=False, gridspec_kw=LAYOUT
     )
-    scale = _colour_scale(result)
+    scale = colour_scale(_db(result, np.concatenate([band.levels.ravel() for band in bands])))
     for band, (spectra, waterfall) in zip(bands, grid.T):
-        axis = _frequency_axis(band, in_offsets(result))
+        axis = frequency_axis(band.freq_lower_hz, band.freq_upper_hz, in_offsets(result))
         _draw_spectra(spectra, result, band, axis)
         image = _draw_waterfall(waterfall, result, band, axis, scale)
         waterfall.label_outer()
 
     level_unit = result.unit.replace("power", "dBFS")
     grid[0, 0].set(ylim=_level_limits(result), ylabel=f"Level ({level_unit})")
-    place = grid[1, -1].get_position()
-    bar = figure.add_axes((place.x1 + 0.015, place.y0, 0.018, place.height))
-    figure.colorbar(image, cax=bar, label=f"Highest level ({level_unit})")
+    draw_colour_bar(figure, grid[1, -1], image, level_unit)
     _draw_headings(figure, result, grid[0, 0])
     return figure
 
 
-def write_png(result: Analysis, file: BinaryIO) -> None:
+def save(figure: Figure, file: BinaryIO) -> None:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw(result).savefig(file, format="png", dpi=_DPI)
+        figure.savefig(file, format="png", dpi=DPI)
+
+
+def write_png(result: Analysis, file: BinaryIO) -> None:
+    save(draw(result), file)

@@ -45,7 +45,7 @@ def _levels(given: Any) -> tuple[float, ...]:
     return tuple(map(_level, parts))
 
 
-def _path_of(kind: str) -> Check:
+def path_of(kind: str) -> Check:
     def check(given: Any) -> Path:
         if os.fspath(given) in ("", "-"):
             raise ValueError(f"must name a {kind}")
@@ -80,7 +80,7 @@ ANALYSIS_CHECKS: dict[str, Check] = {
     "report_interval": number(parse_seconds, 1e-12, MAX_SECONDS),
     "unit": _unit,
     "device": str,
-    **dict.fromkeys(OUTPUTS, _path_of("file")),
+    **dict.fromkeys(OUTPUTS, path_of("file")),
 }
 
 
@@ -114,7 +114,7 @@ class Options:
 
 
 EXTRACTION_CHECKS: dict[str, Check] = {
-    "out": _path_of("folder"),
+    "out": path_of("folder"),
     "pad": number(parse_seconds, 0, MAX_SECONDS),
     "min_width": number(parse_hz, 0, MAX_HZ),
     "max_bytes": number(parse_bytes, 0, 2**53),

@@ -6,6 +6,7 @@ from __future__ import annotations
 import io
 import logging
 from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, BinaryIO
@@ -66,12 +67,11 @@ class CsvLog:
             self.failure = str(error)
 
 
-def _figure_module(wanted_for: str) -> ModuleType:
+def figure_module(wanted_for: str, name: str = "._figure") -> ModuleType:
     try:
-        from . import _figure
+        return import_module(name, __package__)
     except ImportError as error:
         raise ImportError(f"{wanted_for} needs python3-matplotlib ({error})") from error
-    return _figure
 
 
 def draw(analysis: Analysis) -> Figure:
@@ -82,7 +82,7 @@ def draw(analysis: Analysis) -> Figure:
     """
     if not analysis.waterfalls:
         raise OptionError("the analysis has no waterfall to draw: make it with `waterfall=True`")
-    figure: Figure = _figure_module("draw()").draw(analysis)
+    figure: Figure = figure_module("draw()").draw(analysis)
     return figure
 
 
@@ -102,7 +102,7 @@ def make_writers(paths: dict[str, Path], recording: Recording) -> list[tuple[Pat
     if path := paths.get("annotations"):
         writers.append((path, annotation_writer(recording, path)))
     if path := paths.get("png"):
-        writers.append((path, _figure_module(option("png")).write_png))
+        writers.append((path, figure_module(option("png")).write_png))
     return writers
 
 

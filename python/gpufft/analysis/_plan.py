@@ -72,6 +72,15 @@ def _default_average(samples: int, hop: int, rate_hz: float) -> int:
     return max(1, min(average, int(rate_hz / hop)))
 
 
+def suit_stream(options: Options, rate_hz: float) -> Options:
+    """With the frame and the row that a pipe gets."""
+    samples = math.ceil(_PIPE_SECONDS * rate_hz)
+    fft_size = options.fft_size or _default_fft_size(samples, samples)
+    hop = fft_size - math.floor(options.overlap * fft_size)
+    average = options.average or _default_average(samples, hop, rate_hz)
+    return replace(options, fft_size=fft_size, average=average)
+
+
 def too_short(samples: int, fft_size: int) -> InputError:
     if not samples:
         return InputError("the input is empty: no samples came")

@@ -66,10 +66,10 @@ def has_failed(source: Source) -> bool:
     return isinstance(source, Radio) and source.failed
 
 
-def no_rows(monitor: _core.Monitor, samples: int, plan: Plan) -> InputError:
-    if monitor.spoiled_frames:
+def no_rows(spoiled_frames: int, samples: int, fft_size: int) -> InputError:
+    if spoiled_frames:
         return InputError(f"every frame holds NaN or Inf: is {option('format')} right?")
-    return too_short(samples, plan.fft_size)
+    return too_short(samples, fft_size)
 
 
 class _Feeder:
@@ -167,7 +167,7 @@ def run(
     findings = collector.finish()
 
     if findings is None:
-        raise no_rows(monitor, feeder.samples, plan)
+        raise no_rows(monitor.spoiled_frames, feeder.samples, plan.fft_size)
     first = plan.captures[0]
     result = Analysis(
         name=recording.name,

@@ -80,14 +80,8 @@ def _fft_size(rate_hz: float, bin_width_hz: float | None) -> int:
     return max(_LEAST_FFT_SIZE, 1 << max(math.ceil(math.log2(rate_hz / bin_width_hz)), 0))
 
 
-def start_sweep(
-    recording: Recording, wanted: SweepOptions, keywords: dict[str, Any]
-) -> dict[str, Any]:
-    """Sets an open radio sweeping. Takes the keywords for analyze(), and gives those that suit."""
-    radio, rate_hz = recording._contents.source, recording.sample_rate
-    assert isinstance(radio, Radio)
-    names = ("start", "fft_size", "overlap", "average")
-    given = Options(**checked(ANALYSIS_CHECKS, **{name: keywords.get(name) for name in names}))
+def plan_sweep(rate_hz: float, wanted: SweepOptions, given: Options) -> tuple[Sweep, int, int]:
+    """The sweep, and the size and the average of its monitor."""
     if given.start:
         raise OptionError(f"a sweep starts at once: omit {option('start')}")
     if given.average and wanted.dwell:
@@ -111,7 +105,19 @@ def start_sweep(
         given.average or max(round(((wanted.dwell or DWELL_S) * rate_hz - fft_size) / hop), 0) + 1
     )
     dwell_s = ((average - 1) * hop + fft_size) / rate_hz
-    radio.start_sweep(Sweep(low_hz, high_hz, dwell_s, wanted.usable, wanted.sweeps, bins))
+    return Sweep(low_hz, high_hz, dwell_s, wanted.usable, wanted.sweeps, bins), fft_size, average
+
+
+def start_sweep(
+    recording: Recording, wanted: SweepOptions, keywords: dict[str, Any]
+) -> dict[str, Any]:
+    """Sets an open radio sweeping. Takes the keywords for analyze(), and gives those that suit."""
+    radio, rate_hz = recording._contents.source, recording.sample_rate
+    assert isinstance(radio, Radio)
+    names = ("start", "fft_size", "overlap", "average")
+    given = Options(**checked(ANALYSIS_CHECKS, **{name: keywords.get(name) for name in names}))
+    sweep, fft_size, average = plan_sweep(rate_hz, wanted, given)
+    radio.start_sweep(sweep)
     recording.captures[0].center_freq = wanted.middle_hz
     window = keywords.get("window") or WINDOW
     return keywords | {"fft_size": fft_size, "average": average, "window": window}

@@ -19,7 +19,7 @@ from ._file_names import NameFacts, read_name
 from ._files import find, read_file, read_stored
 from ._options import INPUT_CHECKS, Overrides, checked
 from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
-from ._radio import SCHEME, Radio
+from ._radio import SCHEME, Radio, refuse_its_options
 from ._recording import Capture, Contents, Recording
 from ._sample_types import Encoding, SampleType
 from ._sources import ArraySource
@@ -157,8 +157,7 @@ def open_recording(
     )
     if isinstance(path, str) and path.startswith(SCHEME):
         return _open_radio(path, given)
-    if (given.gain, given.settle) != (None, None):
-        raise OptionError(f"{option('gain')} and {option('settle')} are for a radio, {SCHEME}ARGS")
+    refuse_its_options(given)
     if isinstance(path, str) and path.startswith(_udp.SCHEME):
         return _settle(None, _udp.listen(path, given), given, NameFacts(), [])
     with ExitStack() as on_failure:

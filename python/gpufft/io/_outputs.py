@@ -6,18 +6,17 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import combinations
 from pathlib import Path
-from typing import IO, BinaryIO
+from typing import BinaryIO
 
 from ._errors import OptionError, option
 
 
-def check_outputs(paths: dict[str, Path], input_files: Iterable[IO[bytes]]) -> None:
+def check_outputs(paths: dict[str, Path], inputs: Sequence[os.stat_result]) -> None:
     """Refuses now what would otherwise fail after the long work. Keys are keywords."""
-    inputs = [os.fstat(file.fileno()) for file in input_files]
     for keyword, path in paths.items():
         output = option(keyword, path)
         if path.exists() and any(os.path.samestat(path.stat(), each) for each in inputs):

@@ -64,6 +64,11 @@ def format_time(time_s: float) -> str:
     return (EPOCH + timedelta(seconds=time_s)).strftime("%Y-%m-%dT%H:%M:%S.%fZ")
 
 
+def format_second(time_s: float) -> str:
+    """For people."""
+    return f"{format_time(time_s)[:19].replace('T', ' ')} UTC"
+
+
 def si_prefix(value: float) -> tuple[float, str]:
     """The factor and the prefix that leave `value` with one to three digits before the point."""
     for factor, prefix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):

@@ -38,11 +38,17 @@ class Sweep:
 
 
 @contextmanager
-def _refusals_as_options() -> Iterator[None]:
+def refusals_as_options() -> Iterator[None]:
     try:
         yield
     except ValueError as error:
         raise OptionError(str(error)) from error
+
+
+def refuse_its_options(given: Overrides) -> None:
+    """For any other input."""
+    if (given.gain, given.settle) != (None, None):
+        raise OptionError(f"{option('gain')} and {option('settle')} are for a radio, {SCHEME}ARGS")
 
 
 class Radio:
@@ -56,7 +62,7 @@ class Radio:
         if given.time is not None:
             raise OptionError(f"a radio's samples are dated as they come: omit {option('time')}")
         self.name = printable(name)
-        with _refusals_as_options():
+        with refusals_as_options():
             self._radio = _core.Radio(
                 name.removeprefix(SCHEME),
                 given.sample_rate or 0,
@@ -85,7 +91,7 @@ class Radio:
         return self._radio.info()
 
     def start_sweep(self, sweep: Sweep) -> None:
-        with _refusals_as_options():
+        with refusals_as_options():
             self._radio.sweep(
                 sweep.low_hz, sweep.high_hz, sweep.dwell_s, sweep.usable, sweep.sweeps
             )

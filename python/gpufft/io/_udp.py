@@ -36,7 +36,7 @@ _SETTINGS: dict[str, Check] = {
 }
 
 
-def _parse(address: str) -> tuple[str, int, dict[str, Any]]:
+def _split(address: str) -> tuple[str, int, dict[str, Any]]:
     try:
         parts = urlsplit(address)
         if not parts.hostname or parts.port is None or parts.path.strip("/") or parts.fragment:
@@ -138,9 +138,9 @@ class PacketPipe(Pipe):
         self._receiver.close()
 
 
-def listen(address: str, given: Overrides) -> Contents:
-    """Waits for the first samples."""
-    host, port, settings = _parse(address)
+def parse_address(address: str, given: Overrides) -> tuple[str, int, SampleType, dict[str, Any]]:
+    """The host, the port, the type that the samples are given in, and the address's settings."""
+    host, port, settings = _split(address)
     if given.channel:
         raise OptionError(f"leave out {option('channel')}, and add ?stream_id=N to the address")
     protocol = settings.get("protocol", "vita49")
@@ -150,6 +150,13 @@ def listen(address: str, given: Overrides) -> Contents:
         stored = given.format
     else:
         raise OptionError(f"{protocol} packets need {option('format')} and {option('sample_rate')}")
+    return host, port, stored, settings | {"protocol": protocol}
+
+
+def listen(address: str, given: Overrides) -> Contents:
+    """Waits for the first samples."""
+    host, port, stored, settings = parse_address(address, given)
+    protocol = settings["protocol"]
     try:
         receiver = _core.PacketReceiver(host, port, stored.name, given.sample_rate or 0, **settings)
     except ValueError as error:

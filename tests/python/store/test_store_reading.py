@@ -98,8 +98,8 @@ def test_runs_on_different_axes_share_a_grid(tmp_path):
     with gpufft.open_store(tmp_path / "s.db") as store:
         spectra = store.spectra()
     nan = np.nan
-    expected = [[-1, -2, -3, -4, nan, nan, nan], *[[nan, nan, nan, -5, -5, -6, -6]] * 2]
-    assert spectra.max[:3] == pytest.approx(np.array(expected), nan_ok=True)
+    expected = [[-1, -2, -3, -4, nan, nan, nan], *[[nan, nan, nan, -5, -5, -6, -6]] * 3]
+    assert spectra.max == pytest.approx(np.array(expected), nan_ok=True)
 
 
 @pytest.fixture(scope="module")

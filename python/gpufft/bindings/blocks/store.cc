@@ -8,8 +8,8 @@
 namespace
 {
 
-using gr::gpufft::store_batch;
-using gr::gpufft::store_feed;
+using gr::gpufft::internal::store_batch;
+using gr::gpufft::internal::store_feed;
 
 template <class Record>
 py::bytes packed(const std::vector<Record> &records)

@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A store's report as a summary for people, as JSON and as CSV."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from itertools import chain, repeat
+from typing import Any
+
+import numpy as np
+
+from ..analysis._report import Report
+from ..analysis._result import BURST
+from ..io._errors import printable
+from ..io._quantities import format_hz, format_second, format_seconds, format_si, format_time
+from .findings import aligned, records
+
+_LISTED = 5
+_SIGNALS = 20
+_BURST_KEYS = (*(BURST.names or ()), "duration_s", "unfinished", "run")
+_TIMES = ("time", "first_heard", "last_heard", "busiest_hour", "started", "alive", "ended")
+
+
+def _dated(fields: dict[str, Any]) -> dict[str, Any]:
+    return fields | {key: format_time(fields[key]) for key in _TIMES if fields.get(key)}
+
+
+def _bursts(events: Any) -> str:
+    """One on each line. A week may have a million, so none is formatted alone."""
+    fractions, wholes = np.modf(events["time"])
+    microseconds = wholes.astype(np.int64) * 10**6 + np.rint(fractions * 1e6).astype(np.int64)
+    times = np.datetime_as_string(microseconds.astype("datetime64[us]"), timezone="UTC")
+    columns = [(times if key == "time" else events[key]).tolist() for key in _BURST_KEYS]
+    text = json.dumps([dict(zip(_BURST_KEYS, each)) for each in zip(*columns)])
+    return text[1:-1].replace("}, {", "},\n    {").replace("NaN", "null")
+
+
+def as_json(report: Report) -> Iterator[str]:
+    """The list of bursts is never in memory."""
+    store, bounds = report.store, report.bounds
+    dropped_s = store.usage().dropped_before
+    fields = {
+        "since": format_time(bounds.since),
+        "until": format_time(bounds.until),
+        "low_hz": bounds.low_hz,
+        "high_hz": bounds.high_hz,
+        "unit": "dBFS",
+        "observed_s": report.observed_s,
+        "gaps": [list(map(format_time, each)) for each in report.gaps.tolist()],
+        "dropped_before": dropped_s and format_time(dropped_s),
+        "runs": [_dated(each._asdict()) for each in reversed(store.runs())],
+        "notes": [_dated(each._asdict()) for each in reversed(store.notes(*report.asked[:2]))],
+        "signals": list(map(_dated, records(report.signals()))),
+        "channels": list(map(_dated, report.channel_totals)),
+    }
+    yield json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "bursts": ['
+    for index, events in enumerate(store._events(report.window)):
+        yield f"{',' if index else ''}\n    {_bursts(events)}"
+    yield "\n  ]\n}\n"
+
+
+def as_csv(table: Any) -> Iterator[str]:
+    yield "time,center_hz,width_hz,observed_s,occupancy,power_dbfs\n"
+    for time_s, center_hz, width_hz, observed_s, power, occupancy in table.tolist():
+        yield (
+            f"{format_time(time_s)[:19]}Z,{center_hz:.15g},{width_hz:.15g},{observed_s:.3f},"
+            f"{occupancy:.6f},{power:.2f}\n"
+        )
+
+
+def _short(time_s: float) -> str:
+    return format_second(time_s).removesuffix(" UTC")
+
+
+def _observed(report: Report) -> str:
+    span_s, gaps = report.bounds.until - report.bounds.since, report.gaps
+    text = f"{format_seconds(report.observed_s)}, {report.observed_s / span_s:.1%} of the span"
+    if len(gaps):
+        start_s, end_s = gaps[np.argmax(np.diff(gaps))]
+        text += f"; {len(gaps)} gap(s), the longest {format_seconds(end_s - start_s)}"
+        text += f" from {_short(start_s)}"
+    return text
+
+
+def _signal_lines(report: Report, bin_hz: float) -> list[str]:
+    signals = report.signals()
+    listed = signals[np.sort(np.lexsort([-signals.level, -signals.occupancy.round(2)])[:_SIGNALS])]
+    rows = [
+        (
+            f"{format_hz(each.peak_freq_hz, bin_hz)},",
+            *(format_si(each.freq_upper_hz - each.freq_lower_hz, "Hz", 3), "wide "),
+            *(f"{each.level:.1f} dBFS ", f"{each.occupancy:.1%} busy "),
+            f"{_short(each.first_heard)} to {_short(each.last_heard)}",
+        )
+        for each in listed
+    ]
+    more = f", the busiest {_SIGNALS}:" * (len(signals) > _SIGNALS)
+    return [f"{len(signals) or 'none'}{more}", *aligned(rows)]
+
+
+def _event_lines(report: Report, bin_hz: float) -> list[str]:
+    count = report.store.count_events(*report.asked)
+    rows = [
+        (
+            *("at", format_time(each.time)[:23].replace("T", " ")),
+            *("for", format_seconds(each.duration_s)),
+            *(f" {format_hz(each.freq_lower_hz, bin_hz)}", "to"),
+            *(f"{format_hz(each.freq_upper_hz, bin_hz)} ", f"{each.level:.1f} dBFS"),
+        )
+        for each in report.store.events(*report.asked, order="level", limit=_LISTED)
+    ]
+    return [
+        f"{count or 'none'}" + f", the strongest {_LISTED}:" * (count > _LISTED),
+        *aligned(rows),
+    ]
+
+
+def _channel_lines(report: Report) -> list[str]:
+    rows = [
+        (
+            *(f"{format_si(each['center_hz'], 'Hz', 10)},", format_si(each["width_hz"], "Hz")),
+            *("wide ", f"{each['power']:.1f} dBFS ", f"{each['occupancy']:.1%} busy "),
+            *("at most", f"{each['busiest_occupancy']:.1%},"),
+            f"in the hour from {_short(each['busiest_hour'])[:-3]}",
+        )
+        for each in report.channel_totals
+    ]
+    return aligned(rows)
+
+
+def summary(report: Report) -> Iterator[str]:
+    store, bounds, usage = report.store, report.bounds, report.store.usage()
+    bin_hz = report.spectra.bin_hz or 1
+    size = format_si(usage.size_bytes, "B", 3)
+    if usage.max_bytes:
+        size += f" of at most {format_si(usage.max_bytes, 'B', 3)}"
+    runs = store.runs()
+    names = ", ".join(dict.fromkeys(each.name for each in runs[:_LISTED] if each.name))
+    notes = store.notes(*report.asked[:2], limit=_LISTED)
+    parts: Sequence[tuple[str, list[str]]] = (
+        ("Store", [f"{store.path} ({size})"]),
+        ("Sensor", [f"{names or 'unnamed'}, in {len(runs)} run(s)"]),
+        ("Span", [f"{_short(bounds.since)} to {format_second(bounds.until)}"]),
+        ("Range", [f"{format_hz(bounds.low_hz, bin_hz)} to {format_hz(bounds.high_hz, bin_hz)}"]),
+        ("Observed", [_observed(report)]),
+        ("Dropped", [f"all before {_short(each)}, at the cap" for each in usage[2:] if each]),
+        ("Signals", _signal_lines(report, bin_hz)),
+        ("Events", _event_lines(report, bin_hz)),
+        ("Channels", _channel_lines(report)),
+        ("Latest notes", [f"{_short(each.time)}  {each.text}" for each in reversed(notes)]),
+    )
+    for title, lines in parts:
+        for name, text in zip(chain([title], repeat("")), lines):
+            yield f"{name:<13}{printable(text)}\n"

@@ -1,0 +1,137 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The source block for each kind of input, and the frame and the row that suit it."""
+
+from __future__ import annotations
+
+import logging
+import os
+import stat
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from .. import _blocks
+from .._recording_source import recording_source
+from ..analysis._options import Options
+from ..analysis._plan import make_plan, suit_stream
+from ..analysis._resolution import suit_signals
+from ..analysis._sweep import plan_sweep
+from ..io import _radio, _udp, open_recording
+from ..io._errors import OptionError, option
+from ..io._inputs import STANDARD_INPUT
+from ..io._options import INPUT_CHECKS, Overrides, checked
+from .settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Source:
+    block: Any
+    rate_hz: float
+    options: Options
+    """With a size and an average."""
+    center_hz: float = 0.0
+    """For a block that may not tag it."""
+    sweep: _radio.Sweep | None = None
+    samples: int | None = None
+    """How many a file will give."""
+    counters: dict[str, Any] = field(default_factory=dict)
+    """Methods that count trouble, by what they count."""
+
+
+def _open_radio(settings: Settings, given: Overrides) -> Source:
+    wanted, options = settings.sweep, settings.options
+    if given.time is not None:
+        raise OptionError(f"a radio's samples are dated as they come: omit {option('time')}")
+    if given.center_freq is None and not wanted:
+        raise OptionError(
+            f"a radio needs {option('center_freq', '100M')}, or {option('range', '88M:108M')}"
+        )
+
+    def make(**tuning: Any) -> _blocks.radio_source:
+        return _blocks.radio_source(
+            settings.input.removeprefix(_radio.SCHEME),
+            given.sample_rate or 0,
+            gain=given.gain,
+            format=given.format.name if given.format else None,
+            channel=given.channel or 0,
+            device=options.device,
+            **tuning | ({} if given.settle is None else {"settle_s": given.settle}),
+        )
+
+    radio, sweep = make(center_freq=wanted.middle_hz if wanted else given.center_freq), None
+    if wanted:
+        # The dwell is whole frames, at the rate that the radio really takes.
+        sweep, fft_size, average = plan_sweep(radio.sample_rate(), wanted, options)
+        options = replace(options, fft_size=fft_size, average=average)
+        radio = make(
+            sweep=wanted.range, dwell_s=sweep.dwell_s, usable=sweep.usable, sweeps=sweep.sweeps
+        )
+    rate_hz = radio.sample_rate()
+    counters = {"overflow(s) of the radio": radio.overflows}
+    return Source(radio, rate_hz, suit_stream(options, rate_hz), sweep=sweep, counters=counters)
+
+
+def _open_packets(settings: Settings, given: Overrides) -> Source:
+    if given.time is not None:
+        raise OptionError(f"packets are dated as they come: omit {option('time')}")
+    host, port, stored, more = _udp.parse_address(settings.input, given)
+    if not port:
+        raise OptionError(f"{settings.input}: a sensor needs a port that its sender can know")
+    rate_hz, center_hz = given.sample_rate, given.center_freq
+    if not rate_hz:
+        # Only the sender knows it, and every block must.
+        with open_recording(settings.input, **settings.described) as first:
+            rate_hz, center_hz = first.sample_rate, first.captures[0].center_freq
+    source = _blocks.packet_source(
+        host,
+        port,
+        format=stored.name,
+        stream_ids=more.pop("stream_id", None),
+        sample_rate=rate_hz,
+        center_freq=center_hz or 0,
+        device=settings.options.device,
+        **more,
+    )
+    log.info("receiving on %s, port %d", host, port)
+    counters = {"lost packet(s)": source.lost_packets}
+    options = suit_stream(settings.options, rate_hz)
+    return Source(source, rate_hz, options, center_hz or 0, counters=counters)
+
+
+def _is_pipe(path: str) -> bool:
+    return path == STANDARD_INPUT or (
+        os.path.exists(path) and not stat.S_ISREG(os.stat(path).st_mode) and not os.path.isdir(path)
+    )
+
+
+def _open_recording(settings: Settings) -> Source:
+    options, samples = settings.options, None
+    if not _is_pipe(settings.input):
+        with open_recording(settings.input, **settings.described) as recording:
+            plan = make_plan(recording, suit_signals(recording, options))
+        options = replace(plan.options, fft_size=plan.fft_size, average=plan.average)
+        samples = plan.samples
+        if samples and plan.captures[0].time is None:
+            mend = option("time")
+            log.info("the recording's time is not known, so it is stored from now: give %s", mend)
+    given = {key: value for key, value in settings.described.items() if value is not None}
+    source = recording_source(settings.input, device=options.device, **given)
+    rate_hz = source.sample_rate()
+    return Source(source, rate_hz, suit_stream(options, rate_hz), samples=samples)
+
+
+def is_radio(settings: Settings) -> bool:
+    return settings.input.startswith(_radio.SCHEME)
+
+
+def open_source(settings: Settings) -> Source:
+    given = Overrides(**checked(INPUT_CHECKS, **settings.described))
+    if is_radio(settings):
+        with _radio.refusals_as_options():
+            return _open_radio(settings, given)
+    _radio.refuse_its_options(given)
+    if settings.input.startswith(_udp.SCHEME):
+        with _radio.refusals_as_options():
+            return _open_packets(settings, given)
+    return _open_recording(settings)

@@ -1,0 +1,149 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a store says of one span and range: its signals, its gaps and its channels."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._store.grid import Spectra
+from .._store.reader import Store
+from .._store.window import Window
+from ..io._errors import InputError
+from ..io._quantities import format_si, format_time
+
+SIGNAL = np.dtype(
+    [(name, np.float64) for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level")]
+    + [(name, np.float64) for name in ("occupancy", "first_heard", "last_heard")]
+)
+LINES = 720
+_MOST_BINS = 1 << 14
+# Noise is occupied once in a million rows, so what is busy for less than this is told by its events.
+_LEAST_OCCUPANCY = 1e-3
+# Up to this span, channels are summed by the minute, so that a short one is not taken for its hour.
+_MINUTES_S = 6 * 3600
+
+
+@dataclass
+class Report:
+    store: Store
+    window: Window
+    """As it was asked for."""
+    channels: Any
+    """As Store.occupancy() takes them."""
+
+    def __post_init__(self) -> None:
+        extent = self.store.extent()
+        if not extent:
+            raise InputError(f"{self.store.path} holds no spectra yet")
+        self.bounds = Window(
+            max(self.window.since, extent.since),
+            min(self.window.until, extent.until),
+            max(self.window.low_hz, extent.low_hz),
+            min(self.window.high_hz, extent.high_hz),
+        )
+        """The part of that in which the store holds something."""
+        if self.bounds.since >= self.bounds.until or self.bounds.low_hz >= self.bounds.high_hz:
+            raise InputError(
+                f"{self.store.path} has nothing there: it holds {format_time(extent.since)} to "
+                f"{format_time(extent.until)}, and {format_si(extent.low_hz, 'Hz', 7)} to "
+                f"{format_si(extent.high_hz, 'Hz', 7)}"
+            )
+
+    @property
+    def asked(self) -> tuple[Any, Any, Any]:
+        """The first arguments of the store's methods."""
+        since, until, *band = (each if np.isfinite(each) else None for each in self.window)
+        return since, until, None if None in band else band
+
+    @cached_property
+    def spectra(self) -> Spectra:
+        return self.store.spectra(*self.bounds[:2], self.asked[2], lines=LINES, bins=_MOST_BINS)
+
+    @cached_property
+    def coverage(self) -> NDArray[np.float64]:
+        return self.store.coverage(*self.bounds[:2])
+
+    @property
+    def observed_s(self) -> float:
+        return float(np.diff(self.coverage).sum())
+
+    @property
+    def gaps(self) -> NDArray[np.float64]:
+        """The start and the end of each."""
+        pairs = np.r_[self.bounds.since, self.coverage.ravel(), self.bounds.until].reshape(-1, 2)
+        gaps: NDArray[np.float64] = pairs[pairs[:, 1] > pairs[:, 0]]
+        return gaps
+
+    @cached_property
+    def overall(self) -> dict[str, Any]:
+        """Each trace over the whole span."""
+        spectra = self.spectra
+        assert not (spectra.mean is None or spectra.max is None or spectra.occupancy is None)
+        seconds = np.isfinite(spectra.mean) * spectra.observed_s[:, None].astype(np.float32)
+        total_s = seconds.sum(axis=0, dtype=np.float64)
+        total_s[total_s == 0] = np.nan
+
+        def averaged(values: Any) -> Any:
+            return np.nansum(values * seconds, axis=0, dtype=np.float64) / total_s
+
+        return {
+            "mean": 10 * np.log10(averaged(10 ** (spectra.mean / 10))),
+            "max": np.fmax.reduce(spectra.max, axis=0, initial=np.nan),
+            "occupancy": averaged(spectra.occupancy),
+        }
+
+    def signals(self) -> np.recarray[Any, Any]:
+        """The stretches of frequency that were occupied, from the lowest."""
+        spectra, overall = self.spectra, self.overall
+        assert spectra.occupancy is not None
+        busy = np.nan_to_num(overall["occupancy"]) >= _LEAST_OCCUPANCY
+        found = []
+        for first, end in np.flatnonzero(np.diff(busy, prepend=False, append=False)).reshape(-1, 2):
+            peak = first + np.argmax(overall["mean"][first:end])
+            busiest = first + np.argmax(overall["occupancy"][first:end])
+            heard = spectra.time[spectra.occupancy[:, busiest] >= _LEAST_OCCUPANCY / 2]
+            found.append(
+                (
+                    spectra.freq_hz[first] - spectra.bin_hz / 2,
+                    spectra.freq_hz[end - 1] + spectra.bin_hz / 2,
+                    spectra.freq_hz[peak],
+                    overall["max"][first:end].max(),
+                    overall["occupancy"][busiest],
+                    max(heard[0], self.bounds.since),
+                    min(heard[-1] + spectra.line_s, self.bounds.until),
+                )
+            )
+        return np.array(found, SIGNAL).view(np.recarray)
+
+    def occupancy(self, interval_s: float) -> np.recarray[Any, Any]:
+        return self.store.occupancy(*self.asked, channels=self.channels, interval=interval_s)
+
+    @cached_property
+    def channel_totals(self) -> list[dict[str, float]]:
+        """Each channel over the whole span, with its busiest hour."""
+        table = self.occupancy(60 if self.bounds.until - self.bounds.since <= _MINUTES_S else 3600)
+        table = table[np.lexsort([table.width_hz, table.center_hz])]
+        changes = np.flatnonzero((np.diff(table.center_hz) != 0) | (np.diff(table.width_hz) != 0))
+        totals = []
+        for rows in np.split(table, changes + 1) if len(table) else []:
+            seconds = rows["observed_s"]
+            hours, index = np.unique(rows["time"] // 3600 * 3600, return_inverse=True)
+            by_hour = np.bincount(index, seconds * rows["occupancy"]) / np.bincount(index, seconds)
+            power = np.average(10 ** (rows["power"] / 10), weights=seconds)
+            totals.append(
+                {
+                    "center_hz": rows["center_hz"][0],
+                    "width_hz": rows["width_hz"][0],
+                    "observed_s": seconds.sum(),
+                    "power": 10 * np.log10(power),
+                    "occupancy": np.average(rows["occupancy"], weights=seconds),
+                    "busiest_hour": hours[np.argmax(by_hour)],
+                    "busiest_occupancy": by_hour.max(),
+                }
+            )
+        return totals

@@ -1,0 +1,75 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""The picture of a store's span: spectra, occupancy, and the waterfall by the calendar."""
+
+from datetime import timezone
+from typing import Any, BinaryIO
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.figure import Figure
+
+from ..io._quantities import EPOCH, format_second, format_seconds
+from . import _figure
+from ._report import Report
+
+_COLUMNS = 1024
+_DAY_S = 86400
+
+
+def _day(time_s: Any) -> Any:
+    return dates.date2num(EPOCH) + time_s / _DAY_S
+
+
+def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
+    spectra, bounds = report.spectra, report.bounds
+    assert spectra.max is not None
+    # Each cell gets at least a pixel, so that no burst is lost in drawing.
+    group = -(-len(spectra.freq_hz) // _COLUMNS)
+    cells = np.fmax.reduceat(spectra.max, np.arange(0, len(spectra.freq_hz), group), axis=1)
+    lower_hz = spectra.freq_hz[0] - spectra.bin_hz / 2
+    edges = axis.at(lower_hz + np.array([0, cells.shape[1] * group * spectra.bin_hz]))
+    image = axes.imshow(
+        cells,
+        extent=(*edges, _day(spectra.time[-1] + spectra.line_s), _day(spectra.time[0])),
+        aspect="auto",
+        interpolation="nearest",
+        cmap="viridis",
+        norm=_figure.colour_scale(cells),
+    )
+    axes.set(xlim=axis.at(np.array(bounds[2:])), ylim=(_day(bounds.until), _day(bounds.since)))
+    axes.set(xlabel=axis.label, ylabel="Time (UTC)", facecolor="0.85")
+    axes.ticklabel_format(axis="x", useOffset=False, style="plain")
+    ticks = dates.AutoDateLocator(timezone.utc)
+    axes.yaxis.set_major_locator(ticks)
+    axes.yaxis.set_major_formatter(dates.ConciseDateFormatter(ticks, timezone.utc, show_offset=False))
+    events = report.store.events(*report.asked, order="level", limit=_figure.MARKED_BURSTS)
+    sides = axis.at(events.freq_lower_hz), axis.at(events.freq_upper_hz)
+    _figure.draw_boxes(axes, *sides, _day(events.time), _day(events.time + events.duration_s))
+    return image
+
+
+def write_png(report: Report, name: str, file: BinaryIO) -> None:
+    spectra, bounds, overall = report.spectra, report.bounds, report.overall
+    figure = Figure(figsize=(_figure.INCHES[0], 10), dpi=_figure.DPI)
+    layout = _figure.LAYOUT | {"height_ratios": (2, 1, 5.5), "top": 0.915, "bottom": 0.055}
+    levels, shares, waterfall = figure.subplots(3, sharex=True, gridspec_kw=layout)
+    axis = _figure.frequency_axis(bounds.low_hz, bounds.high_hz, False)
+    for trace, colour in (("max", _figure.MAX_COLOUR), ("mean", _figure.MEAN_COLOUR)):
+        levels.plot(axis.at(spectra.freq_hz), overall[trace], colour, linewidth=0.8, label=trace)
+    shares.plot(axis.at(spectra.freq_hz), 100 * overall["occupancy"], "#2a7f62", linewidth=0.8)
+    levels.set(ylabel="Level (dBFS)")
+    shares.set(ylabel="Busy (%)", ylim=(0, 105))
+    for axes in (levels, shares):
+        axes.grid(alpha=0.3)
+    figure.legend(loc=(0.75, 0.918), ncol=2, frameon=False, fontsize=9)
+    _figure.draw_colour_bar(figure, waterfall, _draw_waterfall(waterfall, report, axis), "dBFS")
+
+    count = report.store.count_events(*report.asked)
+    marked = f" (strongest {_figure.MARKED_BURSTS} marked)" * (count > _figure.MARKED_BURSTS)
+    facts = (
+        f"{format_second(bounds.since)} to {format_second(bounds.until)}",
+        f"{format_seconds(report.observed_s)} observed; gaps are grey",
+        f"{count} event{'s' * (count != 1)}{marked}",
+    )
+    _figure.draw_title(figure, name, facts)
+    _figure.save(figure, file)
