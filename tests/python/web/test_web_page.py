@@ -158,6 +158,7 @@ def test_it_follows_a_sensor_except_while_the_tab_is_hidden(page, url, folder):
 
     page.run("""const fetched = fetch;
         window.askedHidden = [];
+        document.onvisibilitychange = () => (window.wasHidden ||= document.hidden);
         window.fetch = (...a) => (document.hidden && askedHidden.push(a[0]), fetched(...a));""")
     own = page.driver.current_window_handle
     page.driver.switch_to.new_window("tab")
@@ -167,7 +168,7 @@ def test_it_follows_a_sensor_except_while_the_tab_is_hidden(page, url, folder):
     page.driver.close()
     page.driver.switch_to.window(own)
     page.wait_for("#markers", "-55.0 dBFS")
-    assert page.run("return askedHidden") == []
+    assert page.run("return [wasHidden, askedHidden]") == [True, []]
 
 
 def test_it_fits_a_phone_and_a_pinch_zooms(page, url):
@@ -180,3 +181,16 @@ def test_it_fits_a_phone_and_a_pinch_zooms(page, url):
     page.pinch(starts, [page.point("waterfall", at, at) for at in (0.1, 0.9)])
     assert settled(page, "high") - settled(page, "low") == pytest.approx(BAND_HZ / 2, rel=0.05)
     assert settled(page, "span") == pytest.approx(SPAN_S / 2, rel=0.05)
+
+
+def test_it_says_when_the_server_has_gone_and_goes_on_when_it_is_back(browser, folder, events):
+    with served(folder / "roof.db") as viewer:
+        open_roof(browser, viewer.url)
+    browser.click("#narrower")
+    browser.wait_for("#trouble", "does not answer")
+    with served(folder / "roof.db", "--port", viewer.port):
+        inside = np.abs(events["peak_freq_hz"] - LOW_HZ - BAND_HZ / 2) <= BAND_HZ / 4 + 2e3
+        browser.wait_for("#event-count", f"{inside.sum()} events")
+        until(lambda: browser.texts("#trouble") == [""])
+        browser.driver.get("about:blank")
+    assert all("Failed to load" in each for each in browser.complaints())
