@@ -27,6 +27,10 @@ FFT_SIZE = 1024
 MOST_SAMPLES = 1 << 21
 TIMED_SECONDS = 1.0
 SCENE_RATE_HZ = 2e6
+WATCH = (
+    "watch soapy:driver=gpufft_sim --center 101.7M --rate 4.8M --exclude-dc 20k --step 0.1 "
+    "--channels 100.1M:200k,103.3M:200k --store build/demo.db --out build/demo-iq --port 8073"
+)
 
 Samples = NDArray[np.complex64]
 
@@ -125,6 +129,8 @@ def demo(argv: list[str]) -> int:
             os.environ["GPUFFT_DEVICE"] = args.device
         convert_and_compare.main()
         print(f"\nThe picture is {picture.resolve()}")
+        print("\nTo see the simulated radio in a browser, run this and open the printed address:")
+        print(f"  ./dev run gpufft {WATCH}")
     return status
 
 

@@ -20,7 +20,7 @@ from ..analysis._options import ANALYSIS_CHECKS
 from ..io._errors import InputError, OptionError
 from ..io._quantities import MAX_HZ, MAX_TIME_S
 
-MAX_LINES = 600
+MAX_LINES = 610
 MAX_BINS = 2048
 MAX_EVENTS = 500
 MAX_OFFSET = 100_000

@@ -106,8 +106,10 @@ function addArrived(events) {
   if (view.panel !== "events" || view.order !== "newest" || offset || total === null || pointedAt) return;
   const oldest = rows.length < total ? rows.at(-1)?.time : -Infinity;
   const fresh = events.filter((event) => event.time > oldest && !rows.some((each) => each.id === event.id));
-  const all = [...fresh, ...rows].filter((event) => event.time + event.duration_s >= place().since);
-  if (!fresh.length && all.length === rows.length) return;
+  // An event's IQ may be written after the event.
+  const renewed = rows.map((old) => events.find((event) => event.id === old.id && event.recorded && !old.recorded) ?? old);
+  const all = [...fresh, ...renewed].filter((event) => event.time + event.duration_s >= place().since);
+  if (all.length === rows.length && all.every((event, index) => event === rows[index])) return;
   total += all.length - rows.length;
   rows = all.sort((a, b) => b.time - a.time).slice(0, PAGE);
   show();

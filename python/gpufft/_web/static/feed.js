@@ -7,7 +7,8 @@ import { bounds, emit, isLive, known, on, place, stepS, view } from "./state.js"
 
 // Few sizes, so that viewers with like screens ask the same and share the answer.
 const BIN_COUNTS = [2048, 1024, 512, 256];
-const MAX_LINES = 600;
+// A little over 600, since a view seldom starts where a line does.
+const MAX_LINES = 610;
 const MAX_BOXES = 300;
 const FRAME_MS = 100;
 

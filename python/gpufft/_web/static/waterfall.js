@@ -9,7 +9,6 @@ import { Plot, colour, heat, sideMargins, timeTicks } from "./plot.js";
 import { clamp, known, on, place, view } from "./state.js";
 
 const PALETTE = new Uint32Array(Uint8Array.from({ length: 1024 }, (_, at) => [...heat((at >> 2) / 255), 255][at & 3]).buffer);
-const LEAST_BOX = 5;
 const MAX_ROWS = 4096;
 
 const image = make("canvas");
@@ -48,12 +47,12 @@ function paint(picture, perColumn, perRow) {
 }
 
 function boxOf(event, x, y) {
-  const grown = (from, to) => {
-    const length = Math.max(to - from + 2, LEAST_BOX);
+  const grown = (from, to, room, least) => {
+    const length = Math.max(to - from + room, least);
     return [Math.round((from + to - length) / 2) + 0.5, Math.round(length)];
   };
-  const [left, width] = grown(x(event.freq_lower_hz), x(event.freq_upper_hz));
-  const [top, height] = grown(y(event.time + event.duration_s), y(event.time));
+  const [left, width] = grown(x(event.freq_lower_hz), x(event.freq_upper_hz), 6, 10);
+  const [top, height] = grown(y(event.time + event.duration_s), y(event.time), event.unfinished ? 0 : 2, 5);
   return [left, top, width, height];
 }
 
@@ -101,7 +100,7 @@ function draw(plot) {
       plot.fillArea(plot.hatching());
     }
     // A crowd of bright boxes would hide the signals.
-    const white = shown.boxes.size > 100 ? "#ffffff48" : "#ffffffa0";
+    const white = shown.boxes.size > 100 ? "#ffffff48" : "#ffffff80";
     for (const event of view.boxes === "on" ? shown.boxes.values() : []) {
       const chosen = event.id === view.event;
       Object.assign(pen, { strokeStyle: chosen ? colour("marker") : white, lineWidth: chosen ? 2 : 1 });
@@ -118,7 +117,7 @@ function drawKey(plot, picture) {
   const { noise, top } = scale();
   const cell = `${format.duration(picture.lineS)} × ${format.si(picture.binHz, "Hz")}`;
   const left = right - 142 - plot.pen.measureText(cell).width;
-  plot.fill("#070a10d8", left - 8, bottom - 20, right, 20);
+  plot.fill(colour("well"), left - 8, bottom - 20, right, 20);
   plot.text(cell, left, bottom - 9, "left");
   plot.text(Math.round(noise), right - 100, bottom - 9, "right");
   for (let at = 0; at < 60; at++) plot.fill(`rgb(${heat(at / 59)})`, right - 95 + at, bottom - 13, 1.5, 6);
