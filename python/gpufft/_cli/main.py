@@ -111,9 +111,6 @@ def _fill_closed_streams() -> None:
 
 def main(argv: Sequence[str] | None = None) -> int:
     _fill_closed_streams()
-    if argv is None:
-        # GNU Radio would log to standard output, which is for data.
-        os.environ.setdefault("GR_CONF_LOG_LOG_FILE", "stderr")
     handler = logging.StreamHandler()
     handler.setFormatter(_OneLine())
     log.addHandler(handler)

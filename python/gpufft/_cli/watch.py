@@ -5,9 +5,11 @@ from __future__ import annotations
 
 import argparse
 import logging
+import os
 import shlex
 import shutil
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, redirect_stdout
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -158,10 +160,21 @@ def _spelled(keyword: str, value: str) -> str:
     return flag("store_bytes" if keyword == "max_bytes" else keyword, value)
 
 
+@contextmanager
+def _log_kept_off_output() -> Iterator[None]:
+    """GNU Radio logs to standard output, which is for the address and for what alarms print."""
+    with open(os.dup(1), "w") as output, redirect_stdout(output):
+        os.dup2(2, 1)
+        try:
+            yield
+        finally:
+            os.dup2(output.fileno(), 1)
+
+
 def run(args: argparse.Namespace) -> int:
     args = _with_config(args) if args.config else args
     settings = _settings(args)
-    with closing(Progress()) as progress:
+    with closing(Progress()) as progress, _log_kept_off_output():
         with options_spelled(_spelled):
             sensor = Sensor(settings, progress)
         # From here on, a signal lets the flowgraph finish.

@@ -9,6 +9,7 @@ import math
 import os
 import signal
 import subprocess
+import sys
 import threading
 import time
 from contextlib import suppress
@@ -76,7 +77,7 @@ class Alarm:
                 return ""
             # In a session of its own, so that what it starts can be ended with it.
             self._process = process = subprocess.Popen(
-                self._command, stdin=subprocess.PIPE, start_new_session=True
+                self._command, stdin=subprocess.PIPE, stdout=sys.stdout, start_new_session=True
             )
         with process:
             try:

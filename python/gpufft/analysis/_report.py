@@ -22,7 +22,7 @@ SIGNAL = np.dtype(
 )
 LINES = 720
 _MOST_BINS = 1 << 14
-# Noise is occupied once in a million rows, so what is busy for less than this is told by its events.
+# Noise is occupied once in a million rows, so a signal rarer than this is left to its events.
 _LEAST_OCCUPANCY = 1e-3
 # Up to this span, channels are summed by the minute, so that a short one is not taken for its hour.
 _MINUTES_S = 6 * 3600
