@@ -173,7 +173,12 @@ def add_extract_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_recording_arguments(parser: argparse.ArgumentParser, required: bool) -> None:
     add = adder(parser, "recordings (no file is replaced or deleted)")
-    add("out", metavar="FOLDER", required=required, help="where they go; it is made if it is missing")
+    add(
+        "out",
+        metavar="FOLDER",
+        required=required,
+        help="where they go; it is made if it is missing",
+    )
     add("pad", metavar="SECONDS", help=f"before and after each burst (default: {Extraction.pad})")
     add(
         "min_width",

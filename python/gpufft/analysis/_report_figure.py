@@ -41,7 +41,9 @@ def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
     axes.ticklabel_format(axis="x", useOffset=False, style="plain")
     ticks = dates.AutoDateLocator(timezone.utc)
     axes.yaxis.set_major_locator(ticks)
-    axes.yaxis.set_major_formatter(dates.ConciseDateFormatter(ticks, timezone.utc, show_offset=False))
+    axes.yaxis.set_major_formatter(
+        dates.ConciseDateFormatter(ticks, timezone.utc, show_offset=False)
+    )
     events = report.store.events(*report.asked, order="level", limit=_figure.MARKED_BURSTS)
     sides = axis.at(events.freq_lower_hz), axis.at(events.freq_upper_hz)
     _figure.draw_boxes(axes, *sides, _day(events.time), _day(events.time + events.duration_s))
