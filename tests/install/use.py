@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What a user does first with an install: a flowgraph, the command, and Companion's blocks."""
 
+import importlib.util
 import inspect
 import json
 import os
 import subprocess
 import tempfile
+import urllib.request
 from pathlib import Path
 
 import numpy as np
@@ -35,6 +37,40 @@ def the_command_finds_a_tone():
     subprocess.run(["gpufft", "bench", "--only", "fft/1024$", "--seconds", "0.05"], check=True)
 
 
+def the_sensor_keeps_and_serves_a_store():
+    watch = ["gpufft", "watch", "tone.cf32", "--rate", "1M", "--center", "0", "--store", "s.db"]
+    subprocess.run(watch, check=True)
+    report = json.loads(subprocess.check_output(["gpufft", "report", "s.db", "--json"]))
+    assert any(abs(each["peak_freq_hz"] - 125e3) < 1e3 for each in report["signals"]), report
+    if not importlib.util.find_spec("aiohttp"):
+        return
+    with subprocess.Popen(
+        ["gpufft", "serve", "s.db", "--port", "0"], stdout=subprocess.PIPE
+    ) as server:
+        try:
+            opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            assert b"<html" in opener.open(server.stdout.readline().decode().strip()).read()
+        finally:
+            server.terminate()
+
+
+def the_command_converts_and_scans():
+    stock = CHECKOUT / "examples/stock_spectrometer.grc"
+    subprocess.run(["gpufft", "convert", stock, "-o", "gpu.grc"], check=True)
+    assert "gpufft_fft_vxx" in Path("gpu.grc").read_text()
+    scan = ["gpufft", "scan", "soapy:driver=gpufft_sim", "--range", "99M:101M", "--sweeps", "1"]
+    # SoapySDR then loads none of the machine's drivers.
+    done = subprocess.run(
+        [*scan, "--json"],
+        env={**os.environ, "SOAPY_SDR_ROOT": os.devnull},
+        capture_output=True,
+        text=True,
+    )
+    if "install libsoapysdr" not in done.stderr:
+        assert done.returncode == 0, done.stderr
+        assert abs(json.loads(done.stdout)["peaks"][0]["freq_hz"] - 100.1e6) < 1e4
+
+
 def companion_has_every_block():
     takes_prefix = "install_prefix" in inspect.signature(Platform.Config).parameters
     prefix = {"install_prefix": gr.prefix()} if takes_prefix else {}
@@ -50,5 +86,7 @@ with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
     a_flowgraph_runs()
     the_command_finds_a_tone()
+    the_sensor_keeps_and_serves_a_store()
+    the_command_converts_and_scans()
     companion_has_every_block()
 print(f"The install in {Path(gpufft.__file__).parent} works")

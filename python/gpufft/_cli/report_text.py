@@ -85,12 +85,17 @@ def _observed(report: Report) -> str:
 
 def _signal_lines(report: Report, bin_hz: float) -> list[str]:
     signals = report.signals()
-    listed = signals[np.sort(np.lexsort([-signals.level, -signals.occupancy.round(2)])[:_SIGNALS])]
+    listed = signals[
+        np.sort(
+            np.lexsort([-signals.level, -signals.events, -signals.occupancy.round(2)])[:_SIGNALS]
+        )
+    ]
     rows = [
         (
             f"{format_hz(each.peak_freq_hz, bin_hz)},",
             *(format_si(each.freq_upper_hz - each.freq_lower_hz, "Hz", 3), "wide "),
-            *(f"{each.level:.1f} dBFS ", f"{each.occupancy:.1%} busy "),
+            *(f"{each.level:.1f} dBFS ", f"{each.occupancy:.2%} busy "),
+            f"{each.events} event(s) ",
             f"{_short(each.first_heard)} to {_short(each.last_heard)}",
         )
         for each in listed

@@ -144,7 +144,7 @@ def _settings(args: argparse.Namespace) -> Settings:
         store=own["store"],
         step_s=own.get("step", 1.0),
         store_bytes=own.get("store_bytes", 0),
-        name=args.name or args.input,
+        name=args.name or ("standard input" if args.input == "-" else args.input),
         alarm=own.get("alarm", []),
         alarm_interval_s=own.get("alarm_interval", 0.0),
         shown={

@@ -245,6 +245,18 @@ class Store:
             while part := rows.fetchmany(_FETCHED):
                 yield np.array(part, _EVENT)
 
+    def _events_by_peak(self, window: Window, bin_hz: float) -> NDArray[np.float64]:
+        """For each bin with peaks: their mean, their mean edges, their count, first and last."""
+        with self._reading() as db:
+            rows = db.execute(
+                f"""SELECT avg(peak_freq_hz), avg(freq_lower_hz), avg(freq_upper_hz), count(*),
+                    min(time), max(time + duration_s)
+                FROM events WHERE {_touching(window)} AND freq_upper_hz - freq_lower_hz >= 0
+                    AND peak_freq_hz NOT NULL GROUP BY round(peak_freq_hz / :bin_hz)""",
+                window._asdict() | {"bin_hz": bin_hz},
+            ).fetchall()
+        return np.array(rows, np.float64).reshape(-1, 6)
+
     def count_events(self, since: Time = None, until: Time = None, range: Range = None) -> int:
         """How many :meth:`events` would give."""
         window = Window.of(since, until, range)

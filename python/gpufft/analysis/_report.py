@@ -15,15 +15,10 @@ from .._store.reader import Store
 from .._store.window import Window
 from ..io._errors import InputError
 from ..io._quantities import format_si, format_time
+from ._signals import find_signals
 
-SIGNAL = np.dtype(
-    [(name, np.float64) for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level")]
-    + [(name, np.float64) for name in ("occupancy", "first_heard", "last_heard")]
-)
 LINES = 720
 _MOST_BINS = 1 << 14
-# Noise is occupied once in a million rows, so a signal rarer than this is left to its events.
-_LEAST_OCCUPANCY = 1e-3
 # Up to this span, channels are summed by the minute, so that a short one is not taken for its hour.
 _MINUTES_S = 6 * 3600
 
@@ -98,27 +93,12 @@ class Report:
         }
 
     def signals(self) -> np.recarray[Any, Any]:
-        """The stretches of frequency that were occupied, from the lowest."""
-        spectra, overall = self.spectra, self.overall
-        assert spectra.occupancy is not None
-        busy = np.nan_to_num(overall["occupancy"]) >= _LEAST_OCCUPANCY
-        found = []
-        for first, end in np.flatnonzero(np.diff(busy, prepend=False, append=False)).reshape(-1, 2):
-            peak = first + np.argmax(overall["mean"][first:end])
-            busiest = first + np.argmax(overall["occupancy"][first:end])
-            heard = spectra.time[spectra.occupancy[:, busiest] >= _LEAST_OCCUPANCY / 2]
-            found.append(
-                (
-                    spectra.freq_hz[first] - spectra.bin_hz / 2,
-                    spectra.freq_hz[end - 1] + spectra.bin_hz / 2,
-                    spectra.freq_hz[peak],
-                    overall["max"][first:end].max(),
-                    overall["occupancy"][busiest],
-                    max(heard[0], self.bounds.since),
-                    min(heard[-1] + spectra.line_s, self.bounds.until),
-                )
-            )
-        return np.array(found, SIGNAL).view(np.recarray)
+        return find_signals(
+            self.spectra,
+            self.overall,
+            self.store._events_by_peak(self.window, self.spectra.bin_hz or 1),
+            self.bounds,
+        )
 
     def occupancy(self, interval_s: float) -> np.recarray[Any, Any]:
         return self.store.occupancy(*self.asked, channels=self.channels, interval=interval_s)

@@ -41,9 +41,10 @@ def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
     axes.ticklabel_format(axis="x", useOffset=False, style="plain")
     ticks = dates.AutoDateLocator(timezone.utc)
     axes.yaxis.set_major_locator(ticks)
-    axes.yaxis.set_major_formatter(
-        dates.ConciseDateFormatter(ticks, timezone.utc, show_offset=False)
-    )
+    labels = dates.AutoDateFormatter(ticks, timezone.utc)
+    labels.scaled = {365: "%Y", 30: "%b %Y", 1: "%b %d", 1 / 24: "%b %d\n%H:%M", 1 / 1440: "%H:%M"}
+    labels.scaled |= {1 / _DAY_S: "%H:%M:%S", 1e-6 / _DAY_S: "%S.%f"}
+    axes.yaxis.set_major_formatter(labels)
     events = report.store.events(*report.asked, order="level", limit=_figure.MARKED_BURSTS)
     sides = axis.at(events.freq_lower_hz), axis.at(events.freq_upper_hz)
     _figure.draw_boxes(axes, *sides, _day(events.time), _day(events.time + events.duration_s))
@@ -53,17 +54,22 @@ def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
 def write_png(report: Report, name: str, file: BinaryIO) -> None:
     spectra, bounds, overall = report.spectra, report.bounds, report.overall
     figure = Figure(figsize=(_figure.INCHES[0], 10), dpi=_figure.DPI)
-    layout = _figure.LAYOUT | {"height_ratios": (2, 1, 5.5), "top": 0.915, "bottom": 0.055}
+    layout = _figure.LAYOUT | {
+        "height_ratios": (2, 1, 5.5),
+        "left": 0.09,
+        "top": 0.915,
+        "bottom": 0.055,
+    }
     levels, shares, waterfall = figure.subplots(3, sharex=True, gridspec_kw=layout)
     axis = _figure.frequency_axis(bounds.low_hz, bounds.high_hz, False)
     for trace, colour in (("max", _figure.MAX_COLOUR), ("mean", _figure.MEAN_COLOUR)):
         levels.plot(axis.at(spectra.freq_hz), overall[trace], colour, linewidth=0.8, label=trace)
     shares.plot(axis.at(spectra.freq_hz), 100 * overall["occupancy"], "#2a7f62", linewidth=0.8)
     levels.set(ylabel="Level (dBFS)")
-    shares.set(ylabel="Busy (%)", ylim=(0, 105))
+    shares.set(ylabel="Busy (%)", ylim=(0, None))
     for axes in (levels, shares):
         axes.grid(alpha=0.3)
-    figure.legend(loc=(0.75, 0.918), ncol=2, frameon=False, fontsize=9)
+    figure.legend(loc=(0.74, 0.913), ncol=2, frameon=False, fontsize=9)
     _figure.draw_colour_bar(figure, waterfall, _draw_waterfall(waterfall, report, axis), "dBFS")
 
     count = report.store.count_events(*report.asked)

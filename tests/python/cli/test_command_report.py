@@ -41,8 +41,8 @@ def test_the_summary_says_what_was_heard_and_when(events):
     for words in (
         "Span 2026-01-01 00:00:00 to 2026-01-01 02:30:00 UTC",
         "86.7% of the span; 1 gap(s), the longest 20 min from 2026-01-01 00:50:00",
-        "Signals 1 100.016 MHz, 1 kHz wide",
-        "100.0% busy 2026-01-01 00:00:00 to 2026-01-01 02:30:00",
+        "100.016 MHz, 1 kHz wide",
+        "100.00% busy",
         f"{events['level'].max():.1f} dBFS",
         "Events 20000, the strongest 5",
         "100.01 MHz, 4 kHz wide -60.0 dBFS 25.0% busy",
@@ -69,7 +69,18 @@ def test_a_span_and_a_range_choose_the_events(events, since):
         abs(events["peak_freq_hz"] - 100.035e6) < 7e3
     )
     assert [each["level"] for each in found["bursts"]] == events["level"][inside].tolist()
-    assert (found["observed_s"], found["signals"], found["channels"]) == (600, [], [])
+    assert (found["observed_s"], found["channels"]) == (600, [])
+    assert sum(each["events"] for each in found["signals"]) == inside.sum()
+
+
+def test_a_signal_is_listed_if_it_is_busy_or_however_rare_its_events_are():
+    Path("s.db").unlink()
+    rare = np.sort(make_store(Path("s.db"), 1000, events=2), order="peak_freq_hz")
+    signals = {each["events"]: each for each in strict_json(report("--json").out)["signals"]}
+    assert (signals[0]["peak_freq_hz"], signals[0]["occupancy"]) == (LOW_HZ + 64.5e3, 1)
+    assert signals[0]["last_heard"] == "2026-01-01T00:16:40.000000Z"
+    assert signals[1]["freq_lower_hz"] == pytest.approx(rare["freq_lower_hz"][1], abs=1e3)
+    assert signals[1]["level"] == pytest.approx(rare["level"][1], abs=0.01)
 
 
 def test_a_time_may_be_a_date_or_some_time_ago(monkeypatch):

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Sums a store's span up as signals: stretches of frequency that were busy, or had events."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from .._store.grid import Spectra
+from .._store.window import Window
+
+SIGNAL = np.dtype(
+    [(name, np.float64) for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level")]
+    + [("occupancy", np.float64), ("events", np.int64)]
+    + [(name, np.float64) for name in ("first_heard", "last_heard")]
+)
+# Under this, the splatter of strong bursts would join all that lies between them.
+_BUSY = 1e-3
+# In a short span, a few cells of noise reach that. So with no event, a stretch needs this.
+_SURELY_BUSY = 1e-2
+
+
+def _stretches(marked: NDArray[np.bool_]) -> list[Any]:
+    return list(np.flatnonzero(np.diff(marked, prepend=False, append=False)).reshape(-1, 2))
+
+
+def find_signals(
+    spectra: Spectra, overall: dict[str, Any], events: NDArray[np.float64], bounds: Window
+) -> np.recarray[Any, Any]:
+    """From the lowest. `events` are as Store._events_by_peak() gives them."""
+    assert spectra.occupancy is not None
+    bins, occupancy = len(spectra.freq_hz), np.nan_to_num(overall["occupancy"])
+    if not bins:
+        return np.recarray(0, SIGNAL)
+    low_hz = spectra.freq_hz[0] - spectra.bin_hz / 2
+    places = (events[:, :3] - low_hz) / spectra.bin_hz
+    peaks = places[:, 0].clip(0, bins - 1).astype(int)
+    busy = occupancy >= _BUSY
+    # What is too rare to be busy has the width of its events.
+    rare = np.zeros(bins, bool)
+    for peak, (lower, upper) in zip(peaks, np.rint(places[:, 1:]).clip(0, bins).astype(int)):
+        if not busy[peak]:
+            rare[min(lower, peak) : max(upper, peak + 1)] = True
+
+    found = []
+    for first, end in _stretches(busy) + _stretches(rare & ~busy):
+        own = events[(peaks >= first) & (peaks < end)]
+        busiest = first + np.argmax(occupancy[first:end])
+        if np.isnan(overall["mean"][first:end]).all() or not (
+            len(own) or occupancy[busiest] >= _SURELY_BUSY
+        ):
+            continue
+        heard = spectra.time[spectra.occupancy[:, busiest] >= _BUSY]
+        # Events are timed exactly, but one that goes on is not yet stored.
+        first_s = np.r_[own[:, 4], heard + spectra.line_s * bool(len(own))].min()
+        last_s = np.r_[own[:, 5], heard + spectra.line_s * (not len(own))].max()
+        found.append(
+            (
+                low_hz + first * spectra.bin_hz,
+                low_hz + end * spectra.bin_hz,
+                spectra.freq_hz[first + np.nanargmax(overall["mean"][first:end])],
+                np.nanmax(overall["max"][first:end]),
+                occupancy[busiest],
+                own[:, 3].sum(),
+                max(first_s, bounds.since),
+                min(last_s, bounds.until),
+            )
+        )
+    return np.sort(np.array(found, SIGNAL), order="freq_lower_hz").view(np.recarray)
