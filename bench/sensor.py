@@ -61,7 +61,7 @@ def scene(size: int, rows: int, bursts: int) -> bytes:
     # This stride keeps bursts that are close in time far apart in frequency.
     bins = 16 + np.arange(bursts) * 389 % (size - 33)
     cells[np.arange(bursts) * rows // bursts, bins] += 400 * np.sqrt(size)
-    return np.rint(np.fft.ifft(cells).view(float)).clip(-127, 127).astype(np.int8).tobytes()
+    return bytes(np.rint(np.fft.ifft(cells).view(float)).clip(-127, 127).astype(np.int8))
 
 
 def one_frame_rows(size: int, rate_hz: float) -> list[Any]:

@@ -12,7 +12,7 @@ debootstrap --variant=minbase bookworm "$root" >/dev/null
 printf '#!/bin/sh\nexit 101\n' | install /dev/stdin "$root/usr/sbin/policy-rc.d"
 echo force-unsafe-io >"$root/etc/dpkg/dpkg.cfg.d/unsafe-io"
 mkdir -p "$root/check/tests"
-cp -r "$checkout/grc" "$root/check"
+cp -r "$checkout/grc" "$checkout/examples" "$root/check"
 cp -r "$checkout/tests/install" "$root/check/tests"
 
 # Runs a command in the new system, with no variable but those of a login.

@@ -31,7 +31,8 @@ def c_faults():
 
 
 def cxx_faults():
-    words = set(re.findall(r"\w+", headers("gnuradio/gpufft")))
+    # That namespace holds what only the bindings use.
+    words = {"internal", *re.findall(r"\w+", headers("gnuradio/gpufft"))}
     for symbol in exported("libgnuradio-gpufft.so"):
         match = re.match(r"(?:[\w -]+ (?:for|to) )?gr::gpufft::(\w+)", symbol)
         if not match or match[1] not in words:

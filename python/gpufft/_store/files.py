@@ -4,9 +4,10 @@
 from __future__ import annotations
 
 import os
+import shutil
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ..io._errors import InputError
@@ -14,6 +15,7 @@ from .schema import APPLICATION_ID, TABLES, VERSION
 
 _BUSY_S = 10.0
 _LOG_BYTES = 8 << 20
+_INDEX_BYTES = 1 << 16
 
 
 def _connect(path: Path, query: str) -> sqlite3.Connection:
@@ -23,7 +25,18 @@ def _connect(path: Path, query: str) -> sqlite3.Connection:
 
 
 def _has_log(path: Path) -> bool:
-    return Path(f"{path}-wal").exists()
+    with suppress(FileNotFoundError):
+        return Path(f"{path}-wal").stat().st_size > 0
+    return False
+
+
+def _is_writable(path: Path) -> bool:
+    return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
+
+
+def _disk_is_full(path: Path) -> bool:
+    """Whether the index of the log, which even a reader makes, would not fit."""
+    return shutil.disk_usage(path.parent).free < _INDEX_BYTES
 
 
 @contextmanager
@@ -31,7 +44,8 @@ def faults_named(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:
-        raise OSError(f"{path}: {error}") from error
+        full = "I/O" in str(error) and _disk_is_full(path)
+        raise OSError(f"{path}: {'the disk is full' if full else error}") from error
     except sqlite3.DatabaseError as error:
         raise InputError(f"{path} is no gpufft store, or is damaged: {error}") from error
 
@@ -83,7 +97,7 @@ def open_to_write(path: Path) -> sqlite3.Connection:
         if _is_vacant(path):
             _create(path)
         _identify(path)
-        if not (os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)):
+        if not _is_writable(path):
             raise PermissionError(f"{path}: no permission to write it, or in its folder")
         db = _connect(path, "mode=rw")
         # In this mode a commit outlasts the process at once, and a power cut spoils nothing.
@@ -99,7 +113,7 @@ def open_to_read(path: Path) -> sqlite3.Connection:
     with faults_named(path):
         _identify(path)
         # SQLite keeps its log beside the file. Whoever may write there removes it when done.
-        if os.access(path, os.W_OK) and os.access(path.parent, os.W_OK):
+        if _is_writable(path) and not _disk_is_full(path):
             db = _connect(path, "mode=rw")
         else:
             db = _connect(path, "mode=ro" if _has_log(path) else "immutable=1")

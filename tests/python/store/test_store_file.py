@@ -3,6 +3,7 @@
 
 import os
 import resource
+import shutil
 import signal
 import sqlite3
 import subprocess
@@ -10,6 +11,7 @@ import sys
 import time
 from contextlib import closing, contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -93,6 +95,14 @@ def test_a_full_disk_loses_nothing_stored_and_writing_resumes(
     assert writer.failure == "" and (lost > 0) == (backlog_bytes < 1 << 20)
     assert f"{lost} spectra and {lost} events were lost" in note.text
     assert_whole(path)
+
+
+def test_a_store_is_read_on_a_disk_with_no_room_at_all(tmp_path, monkeypatch):
+    make_store(tmp_path / "s.db")
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
+    with disk_with_room_for(0), gpufft.open_store(tmp_path / "s.db") as store:
+        count = store.count_events()
+    assert (count, os.listdir(tmp_path)) == (50, ["s.db"])
 
 
 WRITING = """
