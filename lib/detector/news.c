@@ -15,10 +15,12 @@ void gpufft_tell(const tracker *self, track *signal, news kind)
     const double samples = (double)(shape->sample_end - shape->sample_start);
     if (samples <= 0 || shape->peak == 0)
         return;
-    if (!signal->in_background) /* On average, its first and last rows hold half of a row each. */
+    /* On average, its first and last rows hold half of a row each, unless each is only a glance. */
+    const bool glances = 2 * self->row.frames * self->row.fft_size < self->row.sample_count;
+    if (!signal->in_background)
         signal->energy.rows =
             (samples - (double)self->row.sample_count) / (double)self->row.sample_step +
-            (kind == NEWS_END ? 0 : 0.5);
+            (glances ? 1 : 0.5 * (kind != NEWS_END));
     if (samples / self->row.sample_rate_hz < self->config->min_duration_s && kind != NEWS_PIECE &&
         !signal->continued)
         return;
@@ -102,7 +104,9 @@ static bool is_gone(const tracker *self, const track *signal, uint64_t more_rows
 
 static uint64_t lingers_for(const tracker *self, const track *signal)
 {
-    if (signal->keying.keyed || !gpufft_is_pulse(signal, self->bins))
+    /* With rows as long as a sweep's, the wait would take minutes. */
+    if (signal->keying.keyed || !gpufft_is_pulse(signal, self->bins) ||
+        seconds_since(self, signal->outline.sample_end) >= self->config->max_duration_s)
         return LINGER_ROWS;
     const bool waits = signal->keying.followed && gpufft_keying_is_open(&signal->keying);
     return waits ? TRAIN_ROWS : KEYING_ROWS - FADE_ROWS;

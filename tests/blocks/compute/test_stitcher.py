@@ -4,6 +4,7 @@
 import numpy as np
 import pmt
 import pytest
+from bursts import add_detector
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, feed, run, tag
 from monitoring import frame_powers, linear
@@ -15,7 +16,7 @@ CENTERS = LOW + 256e3 * np.arange(9)
 DATE = 1_700_000_000
 
 
-def stitched(visits, trace="mean", device="cpu", call_items=None, **options):
+def add_sweep(graph, visits, trace="mean", device="cpu", call_items=None, **options):
     """Each visit is a centre and its samples, and starts 10 ms after the one before."""
     tags = []
     for index, (center_hz, _) in enumerate(visits):
@@ -23,10 +24,15 @@ def stitched(visits, trace="mean", device="cpu", call_items=None, **options):
         tags += [tag(index * DWELL, "rx_freq", center_hz), tag(index * DWELL, "rx_time", stamp)]
     monitor = gpufft.spectrum_monitor(SIZE, RATE, traces=[trace], average=3, device=device)
     stitcher = gpufft.spectrum_stitcher(SIZE, LOW - 2e3, HIGH - 2e3, **options)
-    graph = gr.top_block()
     samples = np.concatenate([each for _, each in visits]).astype(np.complex64)
     feed(graph, samples, monitor, tags, call_items)
     graph.connect(monitor, stitcher)
+    return stitcher
+
+
+def stitched(*arguments, **options):
+    graph = gr.top_block()
+    stitcher = add_sweep(graph, *arguments, **options)
     capture = Capture(graph, stitcher, np.float32, tags=True)
     run(graph)
     assert stitcher.error() == ""
@@ -115,3 +121,13 @@ def test_rows_from_no_monitor_are_a_fault():
 def test_a_bad_argument_is_refused_by_name(changed, named):
     with pytest.raises(ValueError, match=named):
         gpufft.spectrum_stitcher(**{"bins": 64, "low_hz": 1e6, "high_hz": 2e6, **changed})
+
+
+def test_a_burst_has_its_own_power_however_few_sweeps_saw_it():
+    visits, graph = noise_visits(30), gr.top_block()
+    for index in (9 * 12 + 3, 9 * 13 + 3):
+        visits[index] = (visits[index][0], visits[index][1] + 10 * 1j ** (np.arange(DWELL) / 4))
+    _, events = add_detector(graph, add_sweep(graph, visits, output_bins=512))
+    run(graph)
+    (event,) = events()
+    assert event["power"] == pytest.approx(20, abs=0.3)

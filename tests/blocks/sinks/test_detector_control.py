@@ -21,8 +21,8 @@ from bursts import (
     tone,
     wait_until,
 )
-from gnuradio import blocks, gpufft
-from graphs import tag
+from gnuradio import blocks, gpufft, gr
+from graphs import Pipe, finish, tag
 from pytest import approx
 from scipy import signal
 from signals import noise
@@ -181,3 +181,20 @@ def test_rows_come_down_only_if_the_host_reads_them(device, on_host):
     assert peaks_hz(events()) == [100e3]
     row_bytes = monitor.rows() * 4 * SIZE
     assert (monitor.bytes_downloaded() > row_bytes / 10) == (on_host and device != "cpu")
+
+
+def test_with_long_rows_no_event_waits_for_the_rest_of_a_packet_beyond_max_duration():
+    """A row is a second, as in a sweep. The stream never ends, and so flushes nothing."""
+    index, graph = np.arange(40 * 8 * SIZE), gr.top_block()
+    keyed = (index // (8 * SIZE) % 4 == 1) * np.exp(2j * np.pi * index / 8)
+    monitor = gpufft.spectrum_monitor(SIZE, 8 * SIZE, average=8, overlap=0, device="cpu")
+    pipe = Pipe(graph, monitor)
+    _, events = add_detector(graph, monitor)
+    graph.start()
+    try:
+        pipe.write((noise(len(index)) + keyed).astype(np.complex64))
+        wait_until(lambda: len(events()) >= 8)
+    finally:
+        pipe.close()
+        finish(graph)
+    assert [each["duration_s"] for each in events()] == [1] * 10
