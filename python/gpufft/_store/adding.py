@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 import os
+import time
 from collections.abc import Iterable
 from pathlib import Path
 from sqlite3 import Connection
@@ -14,10 +15,19 @@ from .._blocks import _GAP_S
 from .batch import EVENT, Batch
 from .schema import READING_STEPS_S, TRACES, pack, step_of
 
-Reading = tuple[float, float, float, float, float, float]
-"""As a record of READING."""
+Reading = tuple[float, float, float, float, float, float, int]
+"""A record of READING, and its run."""
 
 _EVENT_NAMES = EVENT.names or ()
+
+
+def add_run(db: Connection, name: str, settings: str, step_s: float) -> int:
+    run = db.execute(
+        "INSERT INTO runs VALUES (NULL, ?1, ?2, ?3, ?3, NULL, ?4)",
+        (name, settings, time.time(), step_s),
+    ).lastrowid
+    assert run
+    return run
 
 
 def add_spectrum(db: Connection, facts: tuple[Any, ...], packed: list[bytes]) -> int:
@@ -63,8 +73,8 @@ def add_functions(db: Connection) -> None:
 
 def add_readings(db: Connection, step_s: float, readings: Iterable[Reading]) -> None:
     db.executemany(
-        """INSERT INTO channels VALUES (?1, ?2, ?4, ?5, ?3, ?6, ?7)
-        ON CONFLICT (step_s, time, center_hz, width_hz) DO UPDATE SET
+        """INSERT INTO channels VALUES (?1, ?2, ?4, ?5, ?8, ?3, ?6, ?7)
+        ON CONFLICT (step_s, time, center_hz, width_hz, run) DO UPDATE SET
             observed_s = observed_s + ?3,
             power = mean_db(power, observed_s, ?6, ?3),
             occupancy = (occupancy * observed_s + ?7 * ?3) / (observed_s + ?3)""",
@@ -95,7 +105,7 @@ def add_batch(db: Connection, batch: Batch, run: int, step_s: float, folder: Pat
             "UPDATE store SET longest_event_s = ?1 WHERE longest_event_s < ?1",
             (float(batch.events["duration_s"].max()),),
         )
-    add_readings(db, READING_STEPS_S[0], batch.readings.tolist())
+    add_readings(db, READING_STEPS_S[0], ((*each, run) for each in batch.readings.tolist()))
     db.executemany(
         "INSERT OR REPLACE INTO recordings VALUES (?, ?, ?, CAST(? AS TEXT))",
         [(*event, run, _stored_path(Path(path), folder)) for *event, path in batch.recordings],

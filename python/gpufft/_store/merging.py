@@ -81,6 +81,6 @@ def merge_readings(db: Connection) -> None:
     ).fetchone()
     if found:
         old = ("FROM channels WHERE step_s = ? AND time <= ?", (minute_s, found[0]))
-        columns = "time, observed_s, center_hz, width_hz, power, occupancy"
+        columns = "time, observed_s, center_hz, width_hz, power, occupancy, run"
         add_readings(db, hour_s, db.execute(f"SELECT {columns} {old[0]}", old[1]).fetchall())
         db.execute(f"DELETE {old[0]}", old[1])

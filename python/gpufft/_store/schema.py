@@ -111,11 +111,25 @@ CREATE TABLE channels (
     time REAL NOT NULL,
     center_hz REAL NOT NULL,
     width_hz REAL NOT NULL,
+    run INTEGER NOT NULL REFERENCES runs,
     observed_s REAL NOT NULL,
     power REAL NOT NULL,
     occupancy REAL NOT NULL,
-    PRIMARY KEY (step_s, time, center_hz, width_hz)
+    PRIMARY KEY (step_s, time, center_hz, width_hz, run)
 ) WITHOUT ROWID;
+
+CREATE TABLE surveyed (
+    run INTEGER PRIMARY KEY REFERENCES runs,
+    digest TEXT NOT NULL UNIQUE,
+    settings TEXT
+);
+
+CREATE TABLE surveyed_files (
+    path TEXT PRIMARY KEY,
+    digest TEXT NOT NULL,
+    stamps TEXT NOT NULL
+) WITHOUT ROWID;
+CREATE INDEX surveyed_files_by_digest ON surveyed_files (digest);
 """
 
 _LEVEL, _SHARE = np.dtype("<i2"), np.dtype("<u2")

@@ -15,7 +15,7 @@ from typing import Any
 
 from ..io._errors import InputError, printable
 from ..io._quantities import format_si, format_time
-from .adding import add_batch, add_functions
+from .adding import add_batch, add_functions, add_run
 from .batch import Batch
 from .cap import keep_under
 from .files import open_to_write, transaction
@@ -117,12 +117,7 @@ class Writer:
         # A run that was killed has left its last steps unmerged.
         merge_spectra(db, None)
         db.execute("UPDATE store SET max_bytes = nullif(?, 0)", (self._max_bytes,))
-        run = db.execute(
-            "INSERT INTO runs VALUES (NULL, ?1, ?2, ?3, ?3, NULL, ?4)",
-            (*self._described, time.time(), self._step_s),
-        ).lastrowid
-        assert run
-        return run
+        return add_run(db, *self._described, self._step_s)
 
     def _store(self, db: sqlite3.Connection, batch: Batch) -> None:
         with transaction(db):

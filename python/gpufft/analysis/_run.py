@@ -9,9 +9,10 @@ from __future__ import annotations
 import os
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from functools import partial
 
 from .. import _core
@@ -35,9 +36,23 @@ _BATCH_S = 0.01
 # Bounds one call of the monitor, so that Ctrl-C is seen soon at any overlap.
 _CALL_POINTS = 1 << 25
 
+_most_threads = ContextVar("most_threads", default=_MAX_THREADS)
+
+Takers = list[Callable[[_core.Rows], None]]
+
 
 def thread_count() -> int:
-    return min(len(os.sched_getaffinity(0)), _MAX_THREADS)
+    return min(len(os.sched_getaffinity(0)), _most_threads.get())
+
+
+@contextmanager
+def threads_limited(count: int) -> Iterator[None]:
+    """For a caller that runs several analyses at once."""
+    token = _most_threads.set(count)
+    try:
+        yield
+    finally:
+        _most_threads.reset(token)
 
 
 def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:
@@ -76,13 +91,13 @@ class _Feeder:
     """Feeds the monitor, and passes its rows in batches to a thread for each of their takers."""
 
     def __init__(
-        self, monitor: _core.Monitor, plan: Plan, sample_bytes: int, collector: Collector
+        self, monitor: _core.Monitor, plan: Plan, sample_bytes: int, takers: Takers
     ) -> None:
         self._monitor = monitor
         self._sample_bytes = sample_bytes
         self._call_bytes = max(1, _CALL_POINTS // plan.fft_size) * monitor.hop * sample_bytes
         self._capacity = min(max(_BATCH_CELLS // monitor.bins, 1), 1024)
-        self._takers = [(ThreadPoolExecutor(1), take) for take in collector.takers()]
+        self._takers = [(ThreadPoolExecutor(1), take) for take in takers]
         # The first is being filled. The last is the latest to be closed, with its takers' jobs.
         self._batches: deque[tuple[_core.Rows, list[Future[None]]]] = deque(
             (_core.Rows(monitor.bins, self._capacity, monitor.device), []) for _ in range(_BATCHES)
@@ -139,19 +154,19 @@ class _Feeder:
             jobs += [thread.submit(take, rows) for thread, take in self._takers]
 
 
-def run(
+def feed(
     recording: Recording,
     plan: Plan,
     monitor: _core.Monitor,
-    collector: Collector,
+    takers: Takers,
     go_on: Callable[[int], bool],
-) -> Analysis:
-    """`go_on` is told the samples done so far, several times a second."""
+) -> tuple[int, float]:
+    """Gives every row to the takers. Returns the samples read, and when the reading began."""
     source = recording._contents.source
     runs = read_runs(source, plan.first_sample, plan.samples, monitor.device, monitor.add_stamps)
     with (
         closing(runs),
-        closing(_Feeder(monitor, plan, delivered(source).bytes, collector)) as feeder,
+        closing(_Feeder(monitor, plan, delivered(source).bytes, takers)) as feeder,
     ):
         started_s = time.perf_counter()
         for run in runs:
@@ -164,14 +179,27 @@ def run(
             if not go_on(feeder.samples):
                 break
         feeder.finish()
+    return feeder.samples, started_s
+
+
+def run(
+    recording: Recording,
+    plan: Plan,
+    monitor: _core.Monitor,
+    collector: Collector,
+    go_on: Callable[[int], bool],
+) -> Analysis:
+    """`go_on` is told the samples done so far, several times a second."""
+    source = recording._contents.source
+    samples, started_s = feed(recording, plan, monitor, collector.takers(), go_on)
     findings = collector.finish()
 
     if findings is None:
-        raise no_rows(monitor.spoiled_frames, feeder.samples, plan.fft_size)
+        raise no_rows(monitor.spoiled_frames, samples, plan.fft_size)
     first = plan.captures[0]
     result = Analysis(
         name=recording.name,
-        samples=feeder.samples,
+        samples=samples,
         sample_start=plan.first_sample,
         sample_rate=recording.sample_rate,
         center_freq=float(first.center_freq or 0),
@@ -190,8 +218,8 @@ def run(
         elapsed_s=time.perf_counter() - started_s,
         # Being stopped is how a live stream ends, but it leaves a file half read.
         interrupted=has_failed(source)
-        or (recording.samples is not None and feeder.samples != plan.samples),
-        lost_samples=recording._lost_samples(plan.first_sample, feeder.samples),
+        or (recording.samples is not None and samples != plan.samples),
+        lost_samples=recording._lost_samples(plan.first_sample, samples),
         **findings,
     )
     return monitor.as_scan(result) if isinstance(monitor, SweepMonitor) else result

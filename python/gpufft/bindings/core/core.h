@@ -105,6 +105,7 @@ void bind_extraction(py::module_ &module);
 void bind_monitor(py::module_ &module);
 void bind_packets(py::module_ &module);
 void bind_reading(py::module_ &module);
+void bind_summary(py::module_ &module);
 void bind_sweeps(py::module_ &module);
 void bind_transform(py::module_ &module);
 

@@ -11,6 +11,7 @@ PYBIND11_MODULE(_core, module)
     bind_extraction(module);
     bind_packets(module);
     bind_reading(module);
+    bind_summary(module);
     bind_sweeps(module);
     bind_transform(module);
     refuse_pickling(module);
