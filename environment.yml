@@ -29,6 +29,7 @@ dependencies:
   - pybind11
   # To run
   - aiohttp
+  - distributed
   - libpcap
   - numpy
   - scipy

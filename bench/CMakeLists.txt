@@ -2,7 +2,7 @@
 
 file(GLOB files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.py *.pyi suites/*.py)
 # These are scripts, run from the checkout.
-list(REMOVE_ITEM files detection_curve.py endurance.py recording.py sensor.py)
+list(REMOVE_ITEM files detection_curve.py endurance.py recording.py sensor.py survey.py)
 gpufft_python_files(_bench ${CMAKE_CURRENT_SOURCE_DIR} ${files})
 
 gpufft_python_module(_native _bench native/module.cc native/endpoints.cc native/fftw_peer.cc

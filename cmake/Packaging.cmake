@@ -49,7 +49,7 @@ if(GPUFFT_HAS_PYTHON)
                 python3-yaml)
     list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
     set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-        "python3-aiohttp, python3-pyqtgraph, gir1.2-gtk-3.0, python3-gi-cairo, libpcap0.8")
+        "python3-aiohttp, python3-distributed, python3-pyqtgraph, gir1.2-gtk-3.0, python3-gi-cairo, libpcap0.8")
     list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/postinst ${debian}/prerm)
 endif()
 if(GPUFFT_HAS_SOAPYSDR)

@@ -117,6 +117,10 @@ def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
         "Blue), - for standard input, udp://HOST:PORT, "
         "or soapy:ARGS for a radio",
     )
+    add_analysis_flags(parser)
+
+
+def add_analysis_flags(parser: argparse.ArgumentParser) -> None:
     add_input_arguments(parser)
 
     add = adder(parser, "analysis")

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from .._core import version
-from ..io._errors import OptionError, options_spelled, printable
-from . import arguments, convert, extract, info, report, scan, serve, spectrum, watch
+from ..io._errors import OptionError, describe, options_spelled, printable
+from . import arguments, convert, extract, info, report, scan, serve, spectrum, survey, watch
 
 log = logging.getLogger("gnuradio.gpufft")
 
@@ -24,6 +24,7 @@ _EXAMPLES = """examples:
   gpufft watch soapy:driver=rtlsdr --center 433.92M --store roof.db --port 8073
   gpufft report roof.db --since 7d --png week.png
   gpufft serve roof.db
+  gpufft survey recordings/ --store archive.db
   gpufft convert spectrometer.grc -o spectrometer_gpu.grc
   gpufft bench
 
@@ -80,6 +81,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command = add("serve", "show stores in a browser: live, their history, events and health")
     serve.add_arguments(command)
     command.set_defaults(run=serve.run)
+    command = add("survey", "analyse many recordings into one store, on many cores or machines")
+    survey.add_arguments(command)
+    command.set_defaults(run=survey.run)
     command = add("convert", "rewrite a saved flowgraph with the GPU's blocks, wherever they pay")
     convert.add_arguments(command)
     command.set_defaults(run=convert.run)
@@ -90,16 +94,6 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
         add_arguments(command)
         command.set_defaults(run=run)
     return parser.parse_args(argv)
-
-
-def _describe(error: BaseException) -> str:
-    if isinstance(error, OSError) and error.strerror:
-        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
-    if isinstance(error, KeyboardInterrupt):
-        return "interrupted"
-    if isinstance(error, MemoryError):
-        return f"out of memory: {error}"
-    return str(error)
 
 
 def _fill_closed_streams() -> None:
@@ -126,7 +120,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except (Exception, KeyboardInterrupt) as error:
-        log.error("%s", _describe(error))
+        log.error("%s", describe(error))
         return 2 if isinstance(error, OptionError) else 1
     finally:
         log.removeHandler(handler)

@@ -13,7 +13,8 @@ from typing import Any
 class Progress:
     """From its first call until it is closed, a signal asks for a stop. A second Ctrl-C kills."""
 
-    def __init__(self) -> None:
+    def __init__(self, unit: str = "S") -> None:
+        self._unit = unit
         self._stopped = False
         self._bar: Any = None
         self._handlers: dict[signal.Signals, Any] = {}
@@ -23,7 +24,9 @@ class Progress:
             with suppress(ImportError):
                 from tqdm import tqdm
 
-                self._bar = tqdm(total=total, unit="S", unit_scale=True, delay=1, leave=False)
+                self._bar = tqdm(
+                    total=total, unit=self._unit, unit_scale=True, delay=1, leave=False
+                )
         stops = [signal.SIGINT, signal.SIGTERM]
         # Under nohup, the run is meant to outlive its terminal.
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
@@ -42,6 +45,11 @@ class Progress:
         if done == total:
             self._hide_bar()
         return not self._stopped
+
+    def make_room(self) -> None:
+        """For a line of text. The bar comes back by itself."""
+        if self._bar is not None:
+            self._bar.clear()
 
     def _hide_bar(self) -> None:
         if self._bar is not None:

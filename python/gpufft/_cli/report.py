@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 from .._store import open_store
-from .._store.reader import READER_CHECKS
+from .._store.reader import READER_CHECKS, is_surveyed
 from .._store.window import Window
 from ..analysis._options import ANALYSIS_CHECKS
 from ..analysis._outputs import figure_module
@@ -84,7 +84,8 @@ def run(args: argparse.Namespace) -> int:
         real = store.path.resolve()
         own = [Path(f"{real}{suffix}") for suffix in ("", "-wal", "-shm")]
         check_outputs(paths, [each.stat() for each in own if each.exists()])
-        title = printable("".join(each.name for each in store.runs(1)) or store.path.name)
+        names = (each.name for each in store.runs(1) if not is_surveyed(each))
+        title = printable("".join(names) or store.path.name)
         if "csv" in paths and not (report.channels or report.channel_totals):
             raise OptionError(
                 "the sensor measured no channel there: give --channels, such as 433.92M:25k"

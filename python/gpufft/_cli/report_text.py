@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._store.reader import is_surveyed
 from ..analysis._report import Report
 from ..analysis._result import BURST
 from ..io._errors import printable
@@ -140,12 +141,14 @@ def summary(report: Report) -> Iterator[str]:
     size = format_si(usage.size_bytes, "B", 3)
     if usage.max_bytes:
         size += f" of at most {format_si(usage.max_bytes, 'B', 3)}"
-    runs = store.runs()
+    every = store.runs()
+    runs = [each for each in every if not is_surveyed(each)]
     names = ", ".join(dict.fromkeys(each.name for each in runs[:_LISTED] if each.name))
     notes = store.notes(*report.asked[:2], limit=_LISTED)
     parts: Sequence[tuple[str, list[str]]] = (
         ("Store", [f"{store.path} ({size})"]),
-        ("Sensor", [f"{names or 'unnamed'}, in {len(runs)} run(s)"]),
+        ("Sensor", [f"{names or 'unnamed'}, in {len(runs)} run(s)"] if runs else []),
+        ("Recordings", [str(len(every) - len(runs))] if every != runs else []),
         ("Span", [f"{_short(bounds.since)} to {format_second(bounds.until)}"]),
         ("Range", [f"{format_hz(bounds.low_hz, bin_hz)} to {format_hz(bounds.high_hz, bin_hz)}"]),
         ("Observed", [_observed(report)]),

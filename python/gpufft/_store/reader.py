@@ -83,6 +83,11 @@ class Run(NamedTuple):
     step_s: float
 
 
+def is_surveyed(run: Run) -> bool:
+    """Whether it is one recording of an archive, whose name is then not the store's."""
+    return "dated_by" in run.settings
+
+
 class Note(NamedTuple):
     """Something that befell the sensor, dated by its host's clock."""
 

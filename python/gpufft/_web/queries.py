@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._store import Store, open_store
+from .._store.reader import is_surveyed
 from ..analysis._options import ANALYSIS_CHECKS
 from ..io._errors import InputError, OptionError
 from ..io._quantities import MAX_HZ, MAX_TIME_S
@@ -232,7 +233,8 @@ def _sensor(path: Path) -> dict[str, Any]:
     for run in runs:
         silent = time.time() - run.alive > STALLED_AFTER_S
         sensor["state"] = "stopped" if run.ended is not None else "stalled" if silent else "running"
-        sensor |= {"name": run.name or path.stem, "run": run.id} | _fields(run, "step_s alive")
+        name = path.stem if is_surveyed(run) else run.name or path.stem
+        sensor |= {"name": name, "run": run.id} | _fields(run, "step_s alive")
     return sensor
 
 

@@ -92,13 +92,23 @@ class Report:
             "occupancy": averaged(spectra.occupancy),
         }
 
+    def _observed_within(self, since_s: float, until_s: float) -> tuple[float, float]:
+        """Among recordings that lie years apart, a line lasts days and is nearly all gap."""
+        seen = self.coverage[(self.coverage[:, 1] > since_s) & (self.coverage[:, 0] < until_s)]
+        first_s, last_s = (seen[0, 0], seen[-1, 1]) if len(seen) else self.bounds[:2]
+        return max(since_s, first_s), min(until_s, last_s)
+
     def signals(self) -> np.recarray[Any, Any]:
-        return find_signals(
+        signals = find_signals(
             self.spectra,
             self.overall,
             self.store._events_by_peak(self.window, self.spectra.bin_hz or 1),
             self.bounds,
         )
+        for each in signals:
+            heard = self._observed_within(each.first_heard, each.last_heard)
+            each.first_heard, each.last_heard = heard
+        return signals
 
     def occupancy(self, interval_s: float) -> np.recarray[Any, Any]:
         return self.store.occupancy(*self.asked, channels=self.channels, interval=interval_s)

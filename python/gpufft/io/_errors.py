@@ -42,3 +42,13 @@ def options_spelled(spelling: Spelling) -> Iterator[None]:
 def printable(text: str) -> str:
     """Escapes what would break a line or steer a terminal. A file's name can hold anything."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    if isinstance(error, KeyboardInterrupt):
+        return "interrupted"
+    if isinstance(error, MemoryError):
+        return f"out of memory: {error}"
+    return str(error)

@@ -65,7 +65,7 @@ def _settle_centers(captures: list[Capture], given: Overrides, named: NameFacts)
         )
 
 
-def _settle_times(
+def settle_times(
     captures: list[Capture], rate_hz: float, given: Overrides, named: NameFacts
 ) -> None:
     """A capture without a time follows on from the one before, or else leads up to the next."""
@@ -95,7 +95,7 @@ def _settle(
         raise InputError("the input is empty: it holds no samples")
     rate_hz = _settle_rate(contents, given, named)
     _settle_centers(contents.captures, given, named)
-    _settle_times(contents.captures, rate_hz, given, named)
+    settle_times(contents.captures, rate_hz, given, named)
     return Recording(path, contents, rate_hz, given, files)
 
 

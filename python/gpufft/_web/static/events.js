@@ -12,6 +12,8 @@ const MAX_OFFSET = 100000;
 
 let rows = [];
 let total = null;
+const YEAR_S = 365 * 86400;
+
 let offset = 0;
 let chosen = null;
 
@@ -20,7 +22,9 @@ const hzText = (hz) => format.frequency(hz, (known.extent.high_hz - known.extent
 
 function placeOf(event) {
   const span = +Math.max(3 * event.duration_s, 30 * stepS()).toFixed(3);
-  const half = Math.max(3 * (event.freq_upper_hz - event.freq_lower_hz), (known.extent.high_hz - known.extent.low_hz) / 16);
+  const width = event.freq_upper_hz - event.freq_lower_hz;
+  // An archive's range may be thousands of times that of one of its recordings.
+  const half = Math.max(3 * width, Math.min((known.extent.high_hz - known.extent.low_hz) / 16, Math.max(8 * width, 250e3)));
   const middle = (event.freq_lower_hz + event.freq_upper_hz) / 2;
   const until = +(event.time + (event.duration_s + span) / 2).toFixed(3);
   return { span, until, ...between(middle - half, middle + half), event: event.id };
@@ -37,7 +41,10 @@ function iqLink(event, text) {
 }
 
 function row(event) {
-  const stamp = place().span > 3600 ? format.moment(event.time) : format.clock(event.time, 1e-3);
+  const { span } = place();
+  const stamp =
+    span > YEAR_S ? `${format.date(event.time)} ${format.clock(event.time, 60)}`
+    : span > 3600 ? format.moment(event.time) : format.clock(event.time, 1e-3);
   const cells = [
     make("a", { href: fragment(placeOf(event)), className: "place" }, stamp),
     hzText(centre(event)),

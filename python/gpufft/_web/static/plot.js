@@ -41,7 +41,7 @@ export function timeTicks(since, until, most) {
   const offset = format.zoneOffsetS(until);
   return multiples(step, since + offset, until + offset).map((wall) => {
     const time = wall - format.zoneOffsetS(wall - offset);
-    const label = wall % 86400 === 0 ? format.day(time) : format.clock(time, step);
+    const label = step >= 50 * 86400 ? format.date(time).slice(0, 7) : wall % 86400 === 0 ? format.day(time) : format.clock(time, step);
     return [time, step < 1 && label.includes(".") ? label.slice(3) : label];
   });
 }

@@ -4,7 +4,7 @@
 export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
 const MIN_SPAN_S = 0.1;
-const MAX_SPAN_S = 10 * 365 * 86400;
+const MAX_SPAN_S = 100 * 365 * 86400;
 const MAX_TIME_S = 3.2e10;
 export const MAX_MARKERS = 6;
 

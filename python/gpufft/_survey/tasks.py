@@ -1,0 +1,158 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""What a worker does. A task changes nothing, so another worker can do it again."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from .. import _core
+from .._store.batch import Batch
+from ..analysis._options import Options
+from ..analysis._plan import Plan, make_plan
+from ..analysis._resolution import suit_signals
+from ..analysis._run import feed, make_monitor, threads_limited
+from ..io._compressed import CompressedSource
+from ..io._errors import InputError, Spelling, options_spelled
+from ..io._file_names import NameFacts, read_name
+from ..io._inputs import open_recording, settle_times
+from ..io._options import Overrides
+from ..io._recording import Recording
+from ..io._sources import FileSource
+from .cutting import Cutting, Part, cut
+from .finding import Found
+from .gathering import Gatherer
+
+_BLOCK_BYTES = 1 << 16
+_BLOCKS = 1024
+WHOLLY_HASHED_BYTES = _BLOCKS * _BLOCK_BYTES
+
+
+@dataclass(frozen=True)
+class Request:
+    inputs: dict[str, Any]
+    """Keywords of open_recording()."""
+    options: Options
+    spelling: Spelling
+    part_samples: int
+
+
+@dataclass
+class Outcome:
+    batch: Batch = field(default_factory=Batch)
+    spoiled_frames: int = 0
+
+
+class Start(NamedTuple):
+    cutting: Cutting
+    is_dated: bool
+    warnings: list[str]
+    outcome: Outcome | None
+    """If it has only one part."""
+
+
+Task = Callable[..., Any]
+"""Takes the request and what was found, and then its own arguments."""
+
+
+def version() -> str:
+    return _core.version()
+
+
+def perform(task: Task, request: Request, found: Found, *more: Any) -> Any:
+    # Dask runs a task for each core that it has.
+    with options_spelled(request.spelling), threads_limited(1):
+        result = task(request, found, *more)
+    # Another machine's view of a file may have a coarser time.
+    if any(os.stat(path).st_size != size_bytes for path, size_bytes, _ in found.stamps):
+        raise InputError("it changed while it was being read: survey it again when it is whole")
+    return result
+
+
+def identify(_request: Request, found: Found) -> str:
+    """A digest of what its name says, and of its files, or of blocks spread over a large one."""
+    digest = hashlib.sha256(repr(read_name(found.path.name)).encode())
+    for path, size_bytes, _ in found.stamps:
+        digest.update(size_bytes.to_bytes(8, "little"))
+        last = max(size_bytes, WHOLLY_HASHED_BYTES) - _BLOCK_BYTES
+        with open(path, "rb", 0) as file:
+            for offset in (index * last // (_BLOCKS - 1) for index in range(_BLOCKS)):
+                if offset < size_bytes:
+                    digest.update(os.pread(file.fileno(), _BLOCK_BYTES, offset))
+    return digest.hexdigest()
+
+
+class _Warnings(logging.Handler):
+    """Those of the thread that made it."""
+
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self._thread = threading.get_ident()
+        self.texts: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread:
+            self.texts.append(record.getMessage())
+
+
+@contextmanager
+def _opened(request: Request, found: Found) -> Iterator[tuple[Recording, bool, list[str]]]:
+    """With whether it has a date of its own, and the warnings about it."""
+    log, warnings = logging.getLogger("gnuradio.gpufft"), _Warnings()
+    log.addHandler(warnings)
+    try:
+        with open_recording(found.path, **request.inputs) as recording:
+            is_dated = recording.captures[0].time is not None
+            if not is_dated:
+                length_s = (recording.samples or 0) / recording.sample_rate
+                start = Overrides(time=max(found.stamps[0][2] // 10**9 - length_s, 0) // 1)
+                settle_times(recording.captures, recording.sample_rate, start, NameFacts())
+            yield recording, is_dated, warnings.texts
+    finally:
+        log.removeHandler(warnings)
+
+
+def _gather(recording: Recording, plan: Plan, cutting: Cutting, part: Part) -> Outcome:
+    monitor = make_monitor(recording, plan)
+    gatherer = Gatherer(plan, monitor, cutting, part)
+    samples, _ = feed(recording, plan, monitor, gatherer.takers(), lambda _: True)
+    if samples != plan.samples:
+        raise InputError("it became shorter while it was being read")
+    return Outcome(gatherer.finish(), monitor.spoiled_frames)
+
+
+def start(request: Request, found: Found) -> Start:
+    with _opened(request, found) as (recording, is_dated, warnings):
+        plan = make_plan(recording, suit_signals(recording, request.options))
+        source = recording._contents.source
+        assert isinstance(source, FileSource)
+        # Each part would decompress the file, or unpack its packets, from the start.
+        stays_whole = isinstance(source, CompressedSource) or source.layout.is_copy
+        cutting = cut(plan, recording.sample_rate, None if stays_whole else request.part_samples)
+        only, *others = cutting.parts
+        outcome = None if others else _gather(recording, plan, cutting, only)
+        return Start(cutting, is_dated, warnings, outcome)
+
+
+def analyse(request: Request, found: Found, cutting: Cutting) -> Outcome:
+    """`cutting` holds only the part to analyse."""
+    (part,) = cutting.parts
+    options = replace(
+        cutting.options,
+        start=part.read_first / cutting.rate_hz,
+        duration=(part.read_end - part.read_first) / cutting.rate_hz,
+        device=request.options.device,
+    )
+    with _opened(request, found) as (recording, _, _):
+        try:
+            plan = make_plan(recording, options)
+        except InputError:
+            # No capture of this part fills a frame.
+            return Outcome()
+        return _gather(recording, plan, cutting, part)
