@@ -16,11 +16,11 @@ void gpufft_tell(const tracker *self, track *signal, news kind)
     if (samples <= 0 || shape->peak == 0)
         return;
     /* On average, its first and last rows hold half of a row each, unless each is only a glance. */
-    const bool glances = 2 * self->row.frames * self->row.fft_size < self->row.sample_count;
+    const gpufft_row *row = &self->whole_row;
+    const bool glances = 2 * row->frames * row->fft_size < row->sample_count;
     if (!signal->in_background)
-        signal->energy.rows =
-            (samples - (double)self->row.sample_count) / (double)self->row.sample_step +
-            (glances ? 1 : 0.5 * (kind != NEWS_END));
+        signal->energy.rows = (samples - (double)row->sample_count) / (double)row->sample_step +
+                              (glances ? 1 : 0.5 * (kind != NEWS_END));
     if (samples / self->row.sample_rate_hz < self->config->min_duration_s && kind != NEWS_PIECE &&
         !signal->continued)
         return;

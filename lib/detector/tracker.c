@@ -283,7 +283,7 @@ track gpufft_tracker_release(tracker *self, track *signal)
     const outline *shape = &signal->outline;
     track given = *signal;
     given.energy.rows =
-        (double)(shape->sample_end - shape->sample_start) / (double)self->row.sample_step;
+        (double)(shape->sample_end - shape->sample_start) / (double)self->whole_row.sample_step;
     signal->energy = (energy){0};
     signal->dropped = true;
     return given;
@@ -305,6 +305,7 @@ bool gpufft_tracker_adopt(tracker *self, track *signal)
 void gpufft_tracker_turn_to(tracker *self, const gpufft_row *row)
 {
     self->last_end = row_end(self);
+    self->whole_row = row->sample_step < self->row.sample_step ? self->row : *row;
     self->row = *row;
     self->run_count = 0;
     self->row_number++;

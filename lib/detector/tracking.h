@@ -34,7 +34,8 @@ typedef struct {
     uint64_t trains;
     float fade; /**< As in cells. */
     gpufft_row row;
-    uint64_t last_end;            /**< Of the row before. */
+    gpufft_row whole_row; /**< The same, or the one before if an end has cut this one short. */
+    uint64_t last_end;    /**< Of the row before. */
     switching rises[SWITCH_ROWS]; /**< By row number, as the next. */
     switching falls[SWITCH_ROWS];
 } tracker;

@@ -198,3 +198,12 @@ def test_with_long_rows_no_event_waits_for_the_rest_of_a_packet_beyond_max_durat
         pipe.close()
         finish(graph)
     assert [each["duration_s"] for each in events()] == [1] * 10
+
+
+@pytest.mark.parametrize("more_frames", [1, 3, 8])
+def test_a_late_pulse_has_the_same_power_however_short_the_last_row_is(more_frames):
+    rows_end = 100 * 8 * SIZE // 2 + SIZE // 2
+    scene = NOISE + tone(100e3, 30, rows_end - 9 * ROW, rows_end - 7 * ROW)
+    (early,) = detect(scene)
+    (late,) = detect(scene[: rows_end + more_frames * SIZE // 2])
+    assert late["power"] == approx(early["power"], abs=0.1)
