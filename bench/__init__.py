@@ -19,6 +19,7 @@ SPEED_SUITES = (
     "packets",
     "rings",
     "transform",
+    "welch",
 )
 SUITES = {
     **{name: (name,) for name in (*SPEED_SUITES, "study")},

@@ -61,8 +61,26 @@ def welch(cupy: Any, size: int, hop: int, component: str, samples: int) -> float
     return samples_per_s(lambda: power(samples), samples)
 
 
+def welch_with_copies(cupy: Any, size: int, samples: int) -> float:
+    """From a NumPy array to another, at SciPy's defaults."""
+    signal = importlib.import_module("cupyx.scipy.signal")
+    x = noise(samples).view(np.complex64)
+
+    def power(x: Any) -> Any:
+        return signal.welch(cupy.asarray(x), nperseg=size, return_onesided=False)[1].get()
+
+    window = np.hanning(size + 1)[:-1]
+    spectrum = np.fft.fft((x[:size] - x[:size].mean()) * window)
+    check(power(x[:size]), np.abs(spectrum) ** 2 / (window @ window))
+    return samples_per_s(lambda: power(x), samples)
+
+
 def main() -> None:
-    peers: dict[str, Callable[..., float]] = {"round_trip": round_trip, "welch": welch}
+    peers: dict[str, Callable[..., float]] = {
+        "round_trip": round_trip,
+        "welch": welch,
+        "welch_with_copies": welch_with_copies,
+    }
     for line in sys.stdin:
         request = json.loads(line)
         reply: dict[str, object]

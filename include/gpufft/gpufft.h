@@ -17,6 +17,7 @@
 #include <gpufft/monitor.h>
 #include <gpufft/overview.h>
 #include <gpufft/packets.h>
+#include <gpufft/periodogram.h>
 #include <gpufft/radio.h>
 #include <gpufft/reader.h>
 #include <gpufft/ring.h>

@@ -6,6 +6,7 @@
 
 #include "backends/extraction.h"
 #include "backends/kernels.h"
+#include "backends/periodograms.h"
 #include "backends/screening.h"
 
 /** Runs work in order. A call that takes one may return before its work has run. */
@@ -93,6 +94,9 @@ typedef struct {
     gpufft_status (*mix)(gpufft_queue queue, const gpufft_mix *arguments);
     gpufft_status (*fir)(gpufft_queue queue, const gpufft_fir *arguments);
     gpufft_status (*screen)(gpufft_queue queue, const gpufft_screen *arguments);
+    gpufft_status (*taper)(gpufft_queue queue, const gpufft_taper *arguments);
+    gpufft_status (*correlate)(gpufft_queue queue, const gpufft_products *arguments);
+    gpufft_status (*average)(gpufft_queue queue, const gpufft_products *arguments);
 } gpufft_backend;
 
 /** The back ends in order of preference, then NULL. */

@@ -73,8 +73,8 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
     pipeline->config = *config;
     pipeline->forks = gpufft_forks();
     for (size_t i = 0; i < GPUFFT_MAX_INPUTS; i++)
-        pipeline->config.sizes.input_bytes[i] = config->chunk_frames * config->hop_bytes[i];
-    pipeline->config.sizes.input_bytes[0] += config->overlap_bytes;
+        pipeline->config.sizes.input_bytes[i] = config->chunk_frames * config->hop_bytes[i] +
+                                                (config->hop_bytes[i] ? config->overlap_bytes : 0);
     pthread_mutex_init(&pipeline->mutex, NULL);
     pthread_cond_init(&pipeline->turn_changed, NULL);
 

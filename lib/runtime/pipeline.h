@@ -19,9 +19,8 @@ typedef struct gpufft_pipeline gpufft_pipeline;
 typedef struct {
     size_t
         hop_bytes[GPUFFT_MAX_INPUTS]; /* What each frame takes from each input. 0 ends the list. */
-    /* These two are the first input's. The others have no past. */
-    size_t overlap_bytes; /* How far a frame reaches beyond its hop. */
-    size_t keep_bytes;    /* The most that a job keeps. */
+    size_t overlap_bytes;             /* How far a frame reaches beyond its hop, in every input. */
+    size_t keep_bytes; /* The most that a job keeps of the first input. The others have no past. */
     size_t chunk_frames;
     /* Memory off these boundaries is copied, not used in place. 0 means GPUFFT_ALIGNMENT. */
     size_t input_alignment, output_alignment;

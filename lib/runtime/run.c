@@ -51,8 +51,9 @@ static gpufft_status fetch(const gpufft_run *run, const gpufft_slot *slot, char 
 
 static size_t input_bytes(const gpufft_run *run, size_t port)
 {
+    const gpufft_pipeline_config *config = &run->pipeline->config;
     return port == 0 ? run->job->input_bytes
-                     : run->job->frames * run->pipeline->config.hop_bytes[port];
+                     : run->job->frames * config->hop_bytes[port] + config->overlap_bytes;
 }
 
 static gpufft_status get_behind_chain(gpufft_run *run, const gpufft_slot *slot)
@@ -83,10 +84,9 @@ static gpufft_status load(gpufft_run *run, const gpufft_slot *slot, size_t port,
     const gpufft_pipeline_config *config = &run->pipeline->config;
     const size_t kept = port == 0 ? run->pipeline->kept_bytes : 0;
     const size_t start = chunk->first * config->hop_bytes[port];
-    size_t bytes = chunk->frames * config->hop_bytes[port];
+    size_t bytes = chunk->frames * config->hop_bytes[port] + config->overlap_bytes;
     if (port == 0)
-        bytes = chunk->input_bytes =
-            min_size(bytes + config->overlap_bytes, kept + run->job->input_bytes - start);
+        bytes = chunk->input_bytes = min_size(bytes, kept + run->job->input_bytes - start);
     if (start + bytes > kept)
         TRY(await_mirror(run, slot, port, start + bytes - kept));
     chunk->input[port] =

@@ -31,7 +31,7 @@ typedef struct {
     bool unlimited;        /* A chunk may be any size if both ends are used in place. */
     bool may_return_early; /* The caller needs no result, so it may join its thread's flight. */
     const void *input[GPUFFT_MAX_INPUTS];
-    size_t input_bytes; /* Of the first. Each of the others has a hop for each frame. */
+    size_t input_bytes; /* Of the first. Each of the others holds just what the frames span. */
     size_t drop_bytes;  /* From the stream's front afterwards. The rest is kept. */
     void *output[GPUFFT_MAX_OUTPUTS];
     size_t item_bytes[GPUFFT_MAX_OUTPUTS];

@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from . import store as store
     from ._qt import spectrum_display as spectrum_display
     from ._recording_source import recording_source as recording_source
+    from ._signal import csd as csd
+    from ._signal import spectrogram as spectrogram
+    from ._signal import welch as welch
     from ._store import open_store as open_store
     from ._store import store_sink as store_sink
     from .analysis import analyze as analyze
@@ -36,6 +39,9 @@ else:
         "recording_source": "._recording_source",
         "open_store": "._store",
         "store_sink": "._store",
+        "welch": "._signal",
+        "csd": "._signal",
+        "spectrogram": "._signal",
     }
     _PACKAGES = ("analysis", "io", "store")
 

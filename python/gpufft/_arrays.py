@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Host and device arrays, as a transform needs to see them."""
+"""Host and device arrays, whichever library they are of."""
 
 from __future__ import annotations
 
 import math
 import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -88,14 +89,59 @@ def view(argument: str, array: Any) -> View:
     return View(array, address, shape, dtype, contiguous, not read_only, stream or 0)
 
 
-def empty_beside(source: View, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
-    """A new array of the same library, and on the same device, as `source`."""
-    if source.stream is None:
-        return np.empty(shape, dtype)
-    if torch := _torch_of(source.array):
-        return source.array.new_empty(shape, dtype=getattr(torch, dtype.name))
+def library_of(array: Any) -> Any:
+    """PyTorch or CuPy, if the array is theirs, and otherwise NumPy."""
     cupy = sys.modules.get("cupy")
-    if cupy and isinstance(source.array, cupy.ndarray):
-        with source.array.device:
-            return cupy.empty(shape, dtype)
-    raise ValueError("out must be given for a device array that is not CuPy's or PyTorch's")
+    return cupy if cupy and isinstance(array, cupy.ndarray) else _torch_of(array) or np
+
+
+def gpu_of(array: Any) -> str | None:
+    """The name of the device that holds an array of those libraries, or None for the host."""
+    if _torch_of(array):
+        return f"cuda:{array.device.index}" if array.is_cuda else None
+    return None if library_of(array) is np else f"cuda:{array.device.id}"
+
+
+def on_device_of(array: Any) -> AbstractContextManager[Any]:
+    """CuPy works only on the arrays of its current device."""
+    return nullcontext() if library_of(array) is np or _torch_of(array) else array.device
+
+
+def finish_work(array: Any) -> None:
+    """Waits for what is queued on the current stream of the array's library and device."""
+    if not gpu_of(array):
+        return
+    if torch := _torch_of(array):
+        torch.cuda.current_stream(array.device).synchronize()
+        return
+    with array.device:
+        library_of(array).cuda.get_current_stream().synchronize()
+
+
+def new_array(beside: Any, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    """An empty array of the same library, and on the same device, as `beside`."""
+    if torch := _torch_of(beside):
+        return beside.new_empty(shape, dtype=getattr(torch, dtype.name))
+    with on_device_of(beside):
+        return library_of(beside).empty(shape, dtype)
+
+
+def copy_beside(beside: Any, values: NDArray[Any]) -> Any:
+    """`values`, in the same library and on the same device as `beside`."""
+    if torch := _torch_of(beside):
+        return torch.as_tensor(values, device=beside.device)
+    with on_device_of(beside):
+        return library_of(beside).asarray(values)
+
+
+def to_numpy(array: Any) -> NDArray[Any]:
+    if gpu_of(array):
+        array = array.cpu() if _torch_of(array) else array.get()
+    return np.asarray(array)
+
+
+def empty_beside(source: View, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Any:
+    """A new array on the same device as `source`. On the host it is always NumPy's."""
+    if source.stream is not None and library_of(source.array) is np:
+        raise ValueError("out must be given for a device array that is not CuPy's or PyTorch's")
+    return new_array(source.array, shape, dtype)

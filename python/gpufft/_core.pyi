@@ -51,6 +51,24 @@ class Plan:
     def run(self, source: int, target: int, frames: int, /) -> None: ...
     def enqueue(self, source: int, target: int, frames: int, stream: int, /) -> None: ...
 
+class Periodogram:
+    def __init__(
+        self,
+        window: NDArray[np.float64],
+        hop: int,
+        fft_size: int,
+        detrend: int,
+        result: int,
+        twice: bool,
+        real: bool,
+        one_sided: bool,
+        mean: bool,
+        threads: int,
+        device: str,
+        /,
+    ) -> None: ...
+    def run(self, x: int, y: int, series: int, samples: int, output: int, /) -> None: ...
+
 class Reader:
     def __init__(self, descriptor: int, item_bytes: int, extents: Sequence[_Extent]) -> None: ...
     def read(

@@ -48,6 +48,8 @@ static void each_kernel_names_what_it_lacks(gpufft_device *device)
     REFUSED(backend->unpack(queue, &(gpufft_unpacking){.parts = 1, .part_bytes = 8}), "type");
     REFUSED(backend->mix(queue, &(gpufft_mix){.format = 99}), "format");
     REFUSED(backend->fir(queue, &(gpufft_fir){.step = 3}), "step");
+    REFUSED(backend->taper(queue, &(gpufft_taper){.detrend = 99}), "trend");
+    REFUSED(backend->taper(queue, &(gpufft_taper){.real_output = true}), "real");
     backend->queue_destroy(queue);
 }
 

@@ -5,6 +5,7 @@ import contextlib
 
 import numpy as np
 import pytest
+import scipy.signal
 from gnuradio import gpufft
 from signals import error, noise
 
@@ -82,3 +83,38 @@ def test_what_would_be_misread_is_refused(library):
     if isinstance(library, Torch):
         with pytest.raises(ValueError, match="resolve_conj"):
             transform(array.conj())
+
+
+SIGNAL_CALLS = [
+    ("welch", "complex64", {"return_onesided": False}),
+    ("welch", "int16", {"axis": 0, "nperseg": 4, "average": "median"}),
+    ("csd", "float64", {"detrend": "linear", "nfft": 301}),
+    ("csd", "float32", {"average": "median"}),
+    ("spectrogram", "float32", {}),
+    ("spectrogram", "complex128", {"return_onesided": False, "mode": "phase"}),
+]
+
+
+def check_signal_call(name, dtype, options, upload, download):
+    x = 50 * noise((7, 30000), complex if "complex" in dtype else float)
+    arrays = [x.astype(dtype), x[0, ::-2].astype(dtype)][: 1 + (name == "csd")]
+    uploaded = [upload(each) for each in arrays]
+    results = getattr(gpufft, name)(*uploaded, **options)
+    for result, expected in zip(results, getattr(scipy.signal, name)(*arrays, **options)):
+        assert type(result) is type(uploaded[0]) and result.device == uploaded[0].device
+        assert download(result).dtype == expected.dtype
+        assert error(download(result), expected) < 1e-5
+
+
+@pytest.mark.parametrize(("name", "dtype", "options"), SIGNAL_CALLS)
+def test_scipys_calls_give_arrays_on_the_device(library, name, dtype, options):
+    def upload(x):
+        return library.upload(x) if dtype == "int16" else late(library, x)
+
+    with library.stream():
+        check_signal_call(name, dtype, options, upload, library.download)
+
+
+@pytest.mark.parametrize(("name", "dtype", "options"), SIGNAL_CALLS)
+def test_scipys_calls_give_tensors_for_tensors_on_the_host(name, dtype, options):
+    check_signal_call(name, dtype, options, pytest.importorskip("torch").from_numpy, np.asarray)

@@ -243,14 +243,29 @@ static inline gpufft_status play_detector(scenario *s)
     return GPUFFT_OK;
 }
 
-enum { SCENARIOS = 12, MONITOR_SCENARIO = 4 };
+static inline gpufft_status play_periodogram(scenario *s)
+{
+    const gpufft_periodogram_config config = {.frame_size = 50,
+                                              .hop = 21,
+                                              .fft_size = 63,
+                                              .detrend = GPUFFT_DETREND_LINEAR,
+                                              .result = GPUFFT_PERIODOGRAM_CROSS,
+                                              .mean = true,
+                                              .threads = 3};
+    TRY(gpufft_periodogram_create((gpufft_periodogram **)&s->object, s->device, &config));
+    TRY(gpufft_periodogram_run(s->object, s->input, s->input + 2, 7, 1283, s->output));
+    s->written = 7 * 63 * 2;
+    return GPUFFT_OK;
+}
+
+enum { SCENARIOS = 13, MONITOR_SCENARIO = 4 };
 
 static inline gpufft_status play(int which, scenario *s)
 {
     gpufft_status (*const plays[SCENARIOS])(scenario *) = {
-        play_stream_fft, play_transform,     play_filter,     play_channelizer,
-        play_monitor,    play_elementwise,   play_integrator, play_smoother,
-        play_selector,   play_downconverter, play_extractor,  play_detector};
+        play_stream_fft,  play_transform,  play_filter,     play_channelizer, play_monitor,
+        play_elementwise, play_integrator, play_smoother,   play_selector,    play_downconverter,
+        play_extractor,   play_detector,   play_periodogram};
     s->written = 0;
     s->object = NULL;
     const gpufft_status status = plays[which](s);
@@ -266,6 +281,7 @@ static inline gpufft_status play(int which, scenario *s)
     gpufft_downconverter_destroy(which == 9 ? s->object : NULL);
     gpufft_extractor_destroy(which == 10 ? s->object : NULL);
     gpufft_detector_destroy(which == 11 ? s->object : NULL);
+    gpufft_periodogram_destroy(which == 12 ? s->object : NULL);
     return status;
 }
 

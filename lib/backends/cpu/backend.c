@@ -152,6 +152,9 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .mix = gpufft_cpu_mix,
         .fir = gpufft_cpu_fir,
         .screen = gpufft_cpu_screen,
+        .taper = gpufft_cpu_taper,
+        .correlate = gpufft_cpu_correlate,
+        .average = gpufft_cpu_average,
     };
     return &backend;
 }

@@ -85,6 +85,9 @@ gpufft_status gpufft_cpu_smooth(gpufft_queue queue, const gpufft_smooth *a);
 gpufft_status gpufft_cpu_mix(gpufft_queue queue, const gpufft_mix *a);
 gpufft_status gpufft_cpu_fir(gpufft_queue queue, const gpufft_fir *a);
 gpufft_status gpufft_cpu_screen(gpufft_queue queue, const gpufft_screen *a);
+gpufft_status gpufft_cpu_taper(gpufft_queue queue, const gpufft_taper *a);
+gpufft_status gpufft_cpu_correlate(gpufft_queue queue, const gpufft_products *a);
+gpufft_status gpufft_cpu_average(gpufft_queue queue, const gpufft_products *a);
 
 /** VOLK picks each routine on its first call, without a lock. This makes those calls. */
 void gpufft_cpu_choose_routines(void);

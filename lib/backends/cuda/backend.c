@@ -338,6 +338,22 @@ static gpufft_status screen(gpufft_queue queue, const gpufft_screen *arguments)
     RETURN_ON(queue.ordinal, gpufft_cuda_screen(queue.handle, arguments));
 }
 
+static gpufft_status taper(gpufft_queue queue, const gpufft_taper *arguments)
+{
+    REFUSE(gpufft_cuda_set_error, gpufft_taper_refusal(arguments));
+    RETURN_ON(queue.ordinal, gpufft_cuda_taper(queue.handle, arguments));
+}
+
+static gpufft_status correlate(gpufft_queue queue, const gpufft_products *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_correlate(queue.handle, arguments));
+}
+
+static gpufft_status average(gpufft_queue queue, const gpufft_products *arguments)
+{
+    RETURN_ON(queue.ordinal, gpufft_cuda_average(queue.handle, arguments));
+}
+
 static const gpufft_backend backend = {
     .name = "cuda",
     .automatic = true,
@@ -390,6 +406,9 @@ static const gpufft_backend backend = {
     .mix = mix,
     .fir = fir,
     .screen = screen,
+    .taper = taper,
+    .correlate = correlate,
+    .average = average,
 };
 
 static bool find_function(void *library, const char *name, void *function_address)

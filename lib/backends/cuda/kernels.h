@@ -6,6 +6,7 @@
 
 #include "backends/extraction.h"
 #include "backends/kernels.h"
+#include "backends/periodograms.h"
 #include "backends/screening.h"
 
 #include <cuda_runtime_api.h>
@@ -52,6 +53,9 @@ cudaError_t gpufft_cuda_smooth(cudaStream_t stream, const gpufft_smooth *a);
 cudaError_t gpufft_cuda_mix(cudaStream_t stream, const gpufft_mix *a);
 cudaError_t gpufft_cuda_fir(cudaStream_t stream, const gpufft_fir *a);
 cudaError_t gpufft_cuda_screen(cudaStream_t stream, const gpufft_screen *a);
+cudaError_t gpufft_cuda_taper(cudaStream_t stream, const gpufft_taper *a);
+cudaError_t gpufft_cuda_correlate(cudaStream_t stream, const gpufft_products *a);
+cudaError_t gpufft_cuda_average(cudaStream_t stream, const gpufft_products *a);
 
 #ifdef __cplusplus
 }

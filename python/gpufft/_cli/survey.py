@@ -19,9 +19,10 @@ from .._survey import cutting
 from .._survey.finding import Found, Listing
 from .._survey.ledger import open_ledger
 from .._survey.tasks import Request
+from .._threads import thread_count
 from ..analysis._options import ANALYSIS_CHECKS, OUTPUTS, Options, path_of
 from ..analysis._plan import make_plan
-from ..analysis._run import make_monitor, thread_count
+from ..analysis._run import make_monitor
 from ..io._errors import InputError, OptionError, describe, printable
 from ..io._inputs import open_array
 from ..io._options import INPUT_CHECKS, Check, Overrides, checked, whole

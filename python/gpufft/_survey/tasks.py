@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._store.batch import Batch
+from .._threads import threads_limited
 from ..analysis._options import Options
 from ..analysis._plan import Plan, make_plan
 from ..analysis._resolution import suit_signals
-from ..analysis._run import feed, make_monitor, threads_limited
+from ..analysis._run import feed, make_monitor
 from ..io._compressed import CompressedSource
 from ..io._errors import InputError, Spelling, options_spelled
 from ..io._file_names import NameFacts, read_name

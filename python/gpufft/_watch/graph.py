@@ -10,8 +10,8 @@ from gnuradio import gr
 
 from .. import _blocks
 from .._store import store_sink
+from .._threads import thread_count
 from ..analysis._detector import detector_keywords
-from ..analysis._run import thread_count
 from .alarm import Alarm, alarm_sink
 from .settings import Settings
 from .sources import Source, is_radio

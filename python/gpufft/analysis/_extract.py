@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 
 from .. import _core
+from .._threads import thread_count
 from ..io._errors import OptionError, option
 from ..io._quantities import format_seconds
 from ..io._reading import delivered, read_runs
@@ -33,7 +34,7 @@ from ._options import Extraction, Options
 from ._plan import Plan, make_plan
 from ._resolution import suit_signals
 from ._result import each_burst
-from ._run import has_failed, make_monitor, no_rows, thread_count
+from ._run import has_failed, make_monitor, no_rows
 
 log = logging.getLogger(__name__)
 

@@ -6,16 +6,15 @@ Three stages overlap: threads read ahead, this one drives the device, and others
 
 from __future__ import annotations
 
-import os
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, contextmanager
-from contextvars import ContextVar
+from contextlib import closing
 from functools import partial
 
 from .. import _core
+from .._threads import thread_count
 from ..io._errors import InputError, OptionError, option
 from ..io._radio import Radio
 from ..io._reading import delivered, read_runs
@@ -28,7 +27,6 @@ from ._plan import Plan, too_short
 from ._result import Analysis
 from ._sweep import SweepMonitor
 
-_MAX_THREADS = 32
 _BATCHES = 4
 _BATCH_CELLS = 1 << 19
 # Handing a batch over wakes several threads, so rows gather until it is full or this old.
@@ -36,23 +34,8 @@ _BATCH_S = 0.01
 # Bounds one call of the monitor, so that Ctrl-C is seen soon at any overlap.
 _CALL_POINTS = 1 << 25
 
-_most_threads = ContextVar("most_threads", default=_MAX_THREADS)
 
 Takers = list[Callable[[_core.Rows], None]]
-
-
-def thread_count() -> int:
-    return min(len(os.sched_getaffinity(0)), _most_threads.get())
-
-
-@contextmanager
-def threads_limited(count: int) -> Iterator[None]:
-    """For a caller that runs several analyses at once."""
-    token = _most_threads.set(count)
-    try:
-        yield
-    finally:
-        _most_threads.reset(token)
 
 
 def make_monitor(recording: Recording, plan: Plan) -> _core.Monitor:

@@ -329,12 +329,8 @@ static gpufft_status transform(gpufft_queue queue, void *plan, const void *input
                             .transfer = {.plan = plan, .to = output, .from = input, .work = work}});
 }
 
-/* Queues the CPU's kernel, after checking where it will read and write. */
-#define KERNEL(name, type, source, target, reason)                                                 \
-    static void run_##name(const lazy_work *work)                                                  \
-    {                                                                                              \
-        CPU->name(cpu_queue, &work->name);                                                         \
-    }                                                                                              \
+/* Queues run_name, after checking where it will read and write. */
+#define QUEUED(name, type, source, target, reason)                                                 \
     static gpufft_status name(gpufft_queue queue, const type *a)                                   \
     {                                                                                              \
         REFUSE(gpufft_set_error, reason);                                                          \
@@ -342,6 +338,14 @@ static gpufft_status transform(gpufft_queue queue, void *plan, const void *input
         TRY(require_on_device(queue, a->target, 1));                                               \
         return push(#name, queue, (lazy_work){.run = run_##name, .name = *a});                     \
     }
+
+/* The same for the CPU's kernel. */
+#define KERNEL(name, type, source, target, reason)                                                 \
+    static void run_##name(const lazy_work *work)                                                  \
+    {                                                                                              \
+        CPU->name(cpu_queue, &work->name);                                                         \
+    }                                                                                              \
+    QUEUED(name, type, source, target, reason)
 
 KERNEL(gather, gpufft_gather, samples, output, gpufft_gather_refusal(a))
 KERNEL(arrange, gpufft_arrange, input, output, gpufft_arrange_refusal(a))
@@ -365,6 +369,38 @@ KERNEL(smooth, gpufft_smooth, input, output, NULL)
 KERNEL(mix, gpufft_mix, samples, output, gpufft_mix_refusal(a))
 KERNEL(fir, gpufft_fir, input, output, gpufft_fir_refusal(a))
 KERNEL(screen, gpufft_screen, levels, flags, NULL)
+
+/* These run what a GPU's threads run, the last one first, since none may count on another. */
+
+static void run_taper(const lazy_work *work)
+{
+    const gpufft_taper *a = &work->taper;
+    const size_t fitted = a->detrend == GPUFFT_DETREND_NONE ? 0 : a->frames;
+    for (size_t index = fitted * a->lanes; index-- > 0;)
+        gpufft_sum_lane(a, (uint32_t)index);
+    for (size_t index = fitted; index-- > 0;)
+        gpufft_join_lanes(a, (uint32_t)index);
+    for (size_t index = a->frames * a->fft_size; index-- > 0;)
+        gpufft_taper_value(a, (uint32_t)index);
+}
+
+static void run_correlate(const lazy_work *work)
+{
+    const gpufft_products *a = &work->correlate;
+    for (size_t index = a->pieces.pieces * a->pieces.segments * a->bins; index-- > 0;)
+        gpufft_correlate_bin(a, (uint32_t)index);
+}
+
+static void run_average(const lazy_work *work)
+{
+    const gpufft_products *a = &work->average;
+    for (size_t index = a->pieces.pieces * a->bins * (a->y ? 2 : 1); index-- > 0;)
+        gpufft_average_part(a, (uint32_t)index);
+}
+
+QUEUED(taper, gpufft_taper, samples, output, gpufft_taper_refusal(a))
+QUEUED(correlate, gpufft_products, x, partial, NULL)
+QUEUED(average, gpufft_products, partial, output, NULL)
 
 const gpufft_backend *gpufft_lazy_backend(void)
 {
@@ -418,7 +454,10 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .smooth = smooth,
                                            .mix = mix,
                                            .fir = fir,
-                                           .screen = screen};
+                                           .screen = screen,
+                                           .taper = taper,
+                                           .correlate = correlate,
+                                           .average = average};
     return &backend;
 }
 

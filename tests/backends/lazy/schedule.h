@@ -45,6 +45,8 @@ typedef struct lazy_work {
         gpufft_mix mix;
         gpufft_fir fir;
         gpufft_screen screen;
+        gpufft_taper taper;
+        gpufft_products correlate, average;
     };
 } lazy_work;
 

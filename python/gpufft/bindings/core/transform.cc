@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Plans take bare addresses. _transform.py checks the arrays behind them. */
+/* Plans take bare addresses. _transform.py and _periodograms.py check the arrays behind them. */
 
 #include "core.h"
 
+#include <gpufft/periodogram.h>
 #include <gpufft/sizes.h>
 #include <gpufft/transform.h>
 
@@ -12,6 +13,11 @@
 
 namespace
 {
+
+void *pointer(uintptr_t address)
+{
+    return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
+}
 
 class plan
 {
@@ -47,13 +53,42 @@ public:
     }
 
 private:
-    static void *pointer(uintptr_t address)
-    {
-        return reinterpret_cast<void *>(address); // NOLINT(performance-no-int-to-ptr)
-    }
-
     device_handle d_device;
     gpufft_transform *d_transform = nullptr;
+};
+
+class periodogram
+{
+public:
+    periodogram(const py::array_t<double, py::array::c_style> &window, size_t hop, size_t fft_size,
+                int detrend, int result, bool twice, bool real, bool one_sided, bool mean,
+                size_t threads, const std::string &device)
+    {
+        gpufft_periodogram_config config{};
+        config.frame_size = static_cast<size_t>(window.size());
+        config.hop = hop;
+        config.fft_size = fft_size;
+        config.window = window.data();
+        config.detrend = static_cast<gpufft_detrend>(detrend);
+        config.result = static_cast<gpufft_periodogram_result>(result);
+        config.precision = twice ? GPUFFT_PRECISION_DOUBLE : GPUFFT_PRECISION_SINGLE;
+        config.real = real;
+        config.one_sided = one_sided;
+        config.mean = mean;
+        config.threads = threads;
+        const released_gil released;
+        d_periodogram = create(gpufft_periodogram_create, gpufft_periodogram_destroy,
+                               open_device(device).get(), &config);
+    }
+
+    void run(uintptr_t x, uintptr_t y, size_t series, size_t samples, uintptr_t output)
+    {
+        check(gpufft_periodogram_run(d_periodogram.get(), pointer(x), pointer(y), series, samples,
+                                     pointer(output)));
+    }
+
+private:
+    owned<gpufft_periodogram> d_periodogram{nullptr, gpufft_periodogram_destroy};
 };
 
 } // namespace
@@ -66,6 +101,11 @@ void bind_transform(py::module_ &module)
         .def("device", &plan::device)
         .def("run", &plan::run, without_gil())
         .def("enqueue", &plan::enqueue, without_gil());
+
+    py::class_<periodogram>(module, "Periodogram")
+        .def(py::init<const py::array_t<double, py::array::c_style> &, size_t, size_t, int, int,
+                      bool, bool, bool, bool, size_t, const std::string &>())
+        .def("run", &periodogram::run, without_gil());
 
     module.def("optimal_size", [](uint64_t n) {
         uint64_t size = 0;

@@ -1,0 +1,288 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include <gpufft/periodogram.h>
+
+#include "base/arithmetic.h"
+#include "base/error.h"
+#include "base/lock.h"
+#include "runtime/job.h"
+#include "runtime/plans.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/*
+ * All series pass through the pipeline as one stream, so that many short ones cost no more than a
+ * long one. The pipeline steps through it by single samples, and a chunk takes the frames that
+ * start in it.
+ */
+
+enum { FRAMES_SCRATCH, X_SCRATCH, Y_SCRATCH, SUMS_SCRATCH };
+enum { FEWEST_SUMMED = 16 };
+
+struct gpufft_periodogram {
+    gpufft_lock lock;
+    gpufft_device *device;
+    gpufft_periodogram_config config; /* With no default left open, and no window. */
+    size_t sample_bytes, bins, row_bytes, lanes, segment_frames;
+    gpufft_plans plans;
+    gpufft_pipeline *pipeline;
+    double *window;
+    double *open[2]; /* The sums of a mean. Chunks read one and write the other, in turn. */
+    size_t current;
+    size_t series_samples, series_frames; /* Of the call under way. */
+};
+
+static gpufft_status settle_config(gpufft_periodogram_config *config)
+{
+    REQUIRE(config->frame_size >= 1, "frame_size must be at least 1");
+    config->hop = config->hop ? config->hop : config->frame_size;
+    config->fft_size = config->fft_size ? config->fft_size : config->frame_size;
+    config->window = NULL;
+    REQUIRE(config->fft_size >= config->frame_size && config->fft_size <= GPUFFT_MAX_FFT_SIZE,
+            "fft_size must be at least frame_size and at most %zu, not %zu", GPUFFT_MAX_FFT_SIZE,
+            config->fft_size);
+    REQUIRE((size_t)config->detrend <= GPUFFT_DETREND_LINEAR,
+            "detrend must be a gpufft_detrend, not %d", (int)config->detrend);
+    REQUIRE((size_t)config->result <= GPUFFT_PERIODOGRAM_SPECTRUM,
+            "result must be a gpufft_periodogram_result, not %d", (int)config->result);
+    REQUIRE((size_t)config->precision <= GPUFFT_PRECISION_DOUBLE,
+            "precision must be a gpufft_precision, not %d", (int)config->precision);
+    REQUIRE(config->real || !config->one_sided, "one_sided needs real samples");
+    REQUIRE(!config->mean || config->result != GPUFFT_PERIODOGRAM_SPECTRUM,
+            "mean needs a result that is a power or a cross spectrum");
+    return gpufft_pipeline_check_threads(config->threads);
+}
+
+static gpufft_status open_pipeline(gpufft_periodogram *self)
+{
+    const gpufft_periodogram_config *config = &self->config;
+    const bool cross = config->result == GPUFFT_PERIODOGRAM_CROSS;
+    const bool direct = config->result == GPUFFT_PERIODOGRAM_SPECTRUM;
+    const size_t part_bytes =
+        config->precision == GPUFFT_PRECISION_DOUBLE ? sizeof(double) : sizeof(float);
+    self->sample_bytes = part_bytes * (config->real ? 1 : 2);
+    self->bins = config->one_sided ? config->fft_size / 2 + 1 : config->fft_size;
+    self->row_bytes = self->bins * part_bytes * (cross || direct ? 2 : 1);
+    self->lanes = floor_power_of_two((size_t)sqrt((double)config->frame_size) / 2);
+    const size_t spectrum_bytes = self->bins * 2 * part_bytes;
+    const size_t sums_bytes = self->bins * (cross ? 2 : 1) * sizeof(double);
+    const size_t trends_bytes = (self->lanes + 1) * sizeof(gpufft_trend);
+
+    /* No two frames start closer than this, within a series or across its end. */
+    const size_t spacing = min_size(config->hop, config->frame_size);
+    const size_t frames = gpufft_chunk_frames(
+        self->device, spacing * self->sample_bytes,
+        (config->frame_size - spacing) * self->sample_bytes, config->mean ? 0 : self->row_bytes,
+        max_size(spectrum_bytes * (cross ? 3 : 2), trends_bytes), 1);
+    self->segment_frames = max_size(FEWEST_SUMMED, (size_t)sqrt((double)frames));
+    const gpufft_descriptor descriptor = {.rank = 1,
+                                          .shape = {config->fft_size},
+                                          .kind =
+                                              config->one_sided ? GPUFFT_KIND_R2C : GPUFFT_KIND_C2C,
+                                          .precision = config->precision,
+                                          .frames = frames};
+    TRY(gpufft_plans_open(&self->plans, self->device, &descriptor));
+
+    /* A chunk never has more segments than frames. Its trends are spent before it sums any. */
+    const gpufft_pipeline_config pipeline = {
+        .hop_bytes = {self->sample_bytes, cross ? self->sample_bytes : 0},
+        .overlap_bytes = (config->frame_size - 1) * self->sample_bytes,
+        .chunk_frames = frames * spacing,
+        .input_alignment = part_bytes,
+        .output_alignment = direct ? GPUFFT_ALIGNMENT : part_bytes,
+        .sizes = {.output_bytes = {frames * self->row_bytes},
+                  .scratch_bytes = {[FRAMES_SCRATCH] = frames * self->plans.input_bytes,
+                                    [X_SCRATCH] = direct ? 0 : frames * spectrum_bytes,
+                                    [Y_SCRATCH] = cross ? frames * spectrum_bytes : 0,
+                                    [SUMS_SCRATCH] =
+                                        frames * max_size(direct ? 0 : sums_bytes, trends_bytes)},
+                  .work_bytes = self->plans.work_bytes},
+        .threads = config->threads};
+    TRY(gpufft_pipeline_create(&self->pipeline, self->device, &pipeline));
+    for (size_t side = 0; side < 2 && config->mean; side++)
+        TRY(gpufft_device_alloc(self->device, &self->open[side], sums_bytes));
+    return GPUFFT_OK;
+}
+
+static gpufft_status load_window(gpufft_periodogram *self, const double *taps)
+{
+    const size_t size = self->config.frame_size;
+    TRY(gpufft_device_alloc(self->device, &self->window, size * sizeof *taps));
+    double *ones = NULL;
+    if (!taps)
+        CALLOC(ones, size);
+    for (size_t n = 0; ones && n < size; n++)
+        ones[n] = 1.0;
+    const gpufft_status status =
+        gpufft_pipeline_copy(self->pipeline, self->window, taps ? taps : ones, size * sizeof *taps);
+    free(ones);
+    return status;
+}
+
+static gpufft_status init_periodogram(gpufft_periodogram *self, gpufft_device *device,
+                                      const gpufft_periodogram_config *config)
+{
+    self->lock = GPUFFT_LOCK_INITIALIZER;
+    self->config = *config;
+    TRY(settle_config(&self->config));
+    self->device = gpufft_device_hold(device);
+    TRY(open_pipeline(self));
+    return load_window(self, config->window);
+}
+
+gpufft_status gpufft_periodogram_create(gpufft_periodogram **periodogram, gpufft_device *device,
+                                        const gpufft_periodogram_config *config)
+{
+    CREATE(periodogram, init_periodogram, gpufft_periodogram_destroy, device, config);
+}
+
+void gpufft_periodogram_destroy(gpufft_periodogram *periodogram)
+{
+    if (!periodogram)
+        return;
+    gpufft_pipeline_destroy(periodogram->pipeline);
+    gpufft_plans_close(&periodogram->plans);
+    gpufft_device_free(periodogram->device, periodogram->window);
+    for (size_t side = 0; side < 2; side++)
+        gpufft_device_free(periodogram->device, periodogram->open[side]);
+    gpufft_device_close(periodogram->device);
+    free(periodogram);
+}
+
+/** The frames that start before a sample of the stream. */
+static size_t frames_before(const gpufft_periodogram *self, size_t sample)
+{
+    const size_t within = divide_up(sample % self->series_samples, self->config.hop);
+    return sample / self->series_samples * self->series_frames +
+           min_size(within, self->series_frames);
+}
+
+static size_t frames_in_row(const gpufft_periodogram *self)
+{
+    return self->config.mean ? self->series_frames : 1;
+}
+
+static size_t rows_before_sample(const void *context, size_t sample)
+{
+    return frames_before(context, sample) / frames_in_row(context);
+}
+
+static gpufft_taper plan_taper(const gpufft_periodogram *self, const gpufft_chunk *chunk)
+{
+    const gpufft_periodogram_config *config = &self->config;
+    const size_t first = frames_before(self, chunk->first);
+    const size_t frames = frames_before(self, chunk->first + chunk->frames) - first;
+    const size_t series = first / self->series_frames, within = first % self->series_frames;
+    return (gpufft_taper){
+        .window = self->window,
+        .output = chunk->scratch[FRAMES_SCRATCH],
+        .trends = chunk->scratch[SUMS_SCRATCH],
+        .frames = frames,
+        .size = config->frame_size,
+        .fft_size = config->fft_size,
+        .lanes = self->lanes,
+        .first = series * self->series_samples + within * config->hop - chunk->first,
+        .hop = config->hop,
+        .lead = self->series_frames - within,
+        .series_frames = min_size(self->series_frames, frames),
+        .last_hop = self->series_samples - (self->series_frames - 1) * config->hop,
+        .detrend = config->detrend,
+        .twice = config->precision == GPUFFT_PRECISION_DOUBLE,
+        .real = config->real,
+        .real_output = config->one_sided};
+}
+
+static gpufft_products plan_products(const gpufft_periodogram *self, const gpufft_chunk *chunk,
+                                     size_t frames)
+{
+    const size_t average = frames_in_row(self);
+    const size_t open_frames = frames_before(self, chunk->first) % average;
+    return (gpufft_products){
+        .x = chunk->scratch[X_SCRATCH],
+        .y = chunk->scratch[Y_SCRATCH],
+        .partial = chunk->scratch[SUMS_SCRATCH],
+        .output = chunk->output[0],
+        .bins = self->bins,
+        .rows = chunk->items,
+        .doubled = self->config.one_sided ? (self->config.fft_size - 1) / 2 : 0,
+        .scale = 1.0 / (double)average,
+        .pieces = gpufft_cut_pieces(frames, open_frames, average, self->segment_frames),
+        .twice = self->config.precision == GPUFFT_PRECISION_DOUBLE,
+        .resume = open_frames > 0};
+}
+
+static gpufft_status find_spectra(const gpufft_periodogram *self, const gpufft_chunk *chunk,
+                                  gpufft_taper taper, size_t port, void *spectra)
+{
+    taper.samples = chunk->input[port];
+    TRY(chunk->backend->taper(chunk->queue, &taper));
+    return gpufft_plans_run(&self->plans, chunk->queue, taper.output, spectra, taper.frames,
+                            chunk->work);
+}
+
+static gpufft_status take_frames(void *context, const gpufft_chunk *chunk)
+{
+    const gpufft_periodogram *self = context;
+    const gpufft_taper taper = plan_taper(self, chunk);
+    if (taper.frames == 0)
+        return GPUFFT_OK;
+    if (self->config.result == GPUFFT_PERIODOGRAM_SPECTRUM)
+        return find_spectra(self, chunk, taper, 0, chunk->output[0]);
+    TRY(find_spectra(self, chunk, taper, 0, chunk->scratch[X_SCRATCH]));
+    if (self->config.result == GPUFFT_PERIODOGRAM_CROSS)
+        TRY(find_spectra(self, chunk, taper, 1, chunk->scratch[Y_SCRATCH]));
+    const gpufft_products products = plan_products(self, chunk, taper.frames);
+    TRY(chunk->backend->correlate(chunk->queue, &products));
+    return self->config.mean ? GPUFFT_OK : chunk->backend->average(chunk->queue, &products);
+}
+
+static gpufft_status join_means(void *context, const gpufft_chunk *chunk)
+{
+    gpufft_periodogram *self = context;
+    const size_t frames = plan_taper(self, chunk).frames;
+    if (frames == 0)
+        return GPUFFT_OK;
+    gpufft_products products = plan_products(self, chunk, frames);
+    products.before = self->open[self->current];
+    self->current = 1 - self->current;
+    products.after = self->open[self->current];
+    return chunk->backend->average(chunk->queue, &products);
+}
+
+static gpufft_status run_series(gpufft_periodogram *self, const void *x, const void *y,
+                                size_t series, size_t samples, void *output)
+{
+    const gpufft_periodogram_config *config = &self->config;
+    REQUIRE(samples >= config->frame_size, "samples must be at least frame_size, %zu, not %zu",
+            config->frame_size, samples);
+    if (series == 0)
+        return GPUFFT_OK;
+    REQUIRE(x && output, "x and output must not be NULL");
+    REQUIRE(!y == (config->result != GPUFFT_PERIODOGRAM_CROSS),
+            "y must be given for a cross spectrum, and only then");
+    self->series_samples = samples;
+    self->series_frames = (samples - config->frame_size) / config->hop + 1;
+    const size_t rows = self->series_frames / frames_in_row(self);
+    REQUIRE(samples <= SIZE_MAX / 32 / series && rows <= SIZE_MAX / 2 / self->row_bytes / series,
+            "the samples and the output must fit in memory, and %zu series of %zu do not", series,
+            samples);
+
+    const size_t input_bytes = series * samples * self->sample_bytes;
+    const gpufft_job job = {.frames = series * samples - config->frame_size + 1,
+                            .input = {x, y},
+                            .input_bytes = input_bytes,
+                            .drop_bytes = input_bytes,
+                            .output = {output},
+                            .item_bytes = {self->row_bytes},
+                            .items_before = rows_before_sample,
+                            .compute = take_frames,
+                            .finish = config->mean ? join_means : NULL,
+                            .context = self};
+    return gpufft_pipeline_run(self->pipeline, &job);
+}
+
+gpufft_status gpufft_periodogram_run(gpufft_periodogram *periodogram, const void *x, const void *y,
+                                     size_t series, size_t samples, void *output)
+{
+    RETURN_LOCKED(periodogram, run_series(periodogram, x, y, series, samples, output));
+}
