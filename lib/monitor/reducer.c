@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-enum { SHORTEST_SEGMENT = 16, OWN_SCRATCH = 2 };
+enum { SHORTEST_SEGMENT = 16, SHORTEST_CPU_SEGMENT = 32, OWN_SCRATCH = 2 };
 
 static bool condenses(const gpufft_reducer *reducer)
 {
@@ -59,7 +59,9 @@ gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device
     /* Short rows make smaller chunks, so the buffers need not allow for a row from each frame. */
     reducer->chunk_rows = min_size(
         frames, max_size(2, device->backend->chunk_bytes / (framer->bins * sizeof(float))));
-    reducer->segment_frames = max_size(SHORTEST_SEGMENT, (size_t)sqrt((double)frames) / 2);
+    /* A GPU needs many segments to keep busy. To a CPU each is only more to join. */
+    const size_t shortest = device->backend->host_memory ? SHORTEST_CPU_SEGMENT : SHORTEST_SEGMENT;
+    reducer->segment_frames = max_size(shortest, (size_t)sqrt((double)frames) / 2);
     reducer->chunk_segments = 3 * frames / reducer->segment_frames + reducer->chunk_rows + 1;
 
     gpufft_slot_sizes sizes = {0};

@@ -60,6 +60,8 @@ const char *gpufft_fftw_version(void);
 gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descriptor, void **plan,
                                      size_t *work_bytes);
 void gpufft_cpu_plan_destroy(int ordinal, void *plan);
+void gpufft_cpu_execute(const void *plan, const void *input, void *output, void *work,
+                        bool output_is_cached);
 gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *input, void *output,
                                    void *work);
 

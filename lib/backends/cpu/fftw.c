@@ -112,14 +112,14 @@ void gpufft_cpu_plan_destroy(int ordinal, void *plan)
     free(made);
 }
 
-gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *input, void *output,
-                                   void *work)
+void gpufft_cpu_execute(const void *plan, const void *input, void *output, void *work,
+                        bool output_is_cached)
 {
     const cpu_plan *made = plan;
     /* Plans are out of place, which is the faster kind. */
     void *from = input == output ? memcpy((char *)work + made->step_bytes, input, made->input_bytes)
                                  : (void *)input;
-    if (made->claims_output)
+    if (made->claims_output && !output_is_cached)
         memset(output, 0, made->input_bytes);
     if (made->four_step)
         for (size_t done = 0; done < made->input_bytes; done += made->frame_bytes)
@@ -137,5 +137,11 @@ gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *i
         fftwf_execute_dft_c2r(made->single, from, output);
     else
         fftw_execute_dft_c2r(made->twice, from, output);
+}
+
+gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *input, void *output,
+                                   void *work)
+{
+    gpufft_cpu_execute(plan, input, output, work, false);
     return GPUFFT_OK;
 }

@@ -21,11 +21,28 @@ INLINE void reduce_trace(gpufft_trace trace, const gpufft_reduce *a, size_t segm
     }
 }
 
+/* The commonest pair of traces shares one pass over the spectrum. */
+INLINE void reduce_mean_and_max(const gpufft_reduce *a, size_t segment,
+                                const float *restrict spectrum)
+{
+    float *restrict sum = a->partial[GPUFFT_TRACE_MEAN] + segment * a->bins;
+    float *restrict max = a->partial[GPUFFT_TRACE_MAX] + segment * a->bins;
+    for (size_t bin = 0; bin < a->bins; bin++) {
+        const float power = power_of(spectrum + 2 * bin);
+        sum[bin] += power;
+        max[bin] = GPUFFT_JOIN(GPUFFT_TRACE_MAX, max[bin], power);
+    }
+}
+
 /** Joins a spectrum to a segment. NULL starts the segment. */
 INLINE void reduce_traces(const gpufft_reduce *a, size_t segment, const float *spectrum)
 {
-    reduce_trace(GPUFFT_TRACE_MEAN, a, segment, spectrum);
-    reduce_trace(GPUFFT_TRACE_MAX, a, segment, spectrum);
+    if (spectrum && a->partial[GPUFFT_TRACE_MEAN] && a->partial[GPUFFT_TRACE_MAX]) {
+        reduce_mean_and_max(a, segment, spectrum);
+    } else {
+        reduce_trace(GPUFFT_TRACE_MEAN, a, segment, spectrum);
+        reduce_trace(GPUFFT_TRACE_MAX, a, segment, spectrum);
+    }
     reduce_trace(GPUFFT_TRACE_MIN, a, segment, spectrum);
     reduce_trace(GPUFFT_TRACE_OCCUPANCY, a, segment, spectrum);
 }
@@ -38,7 +55,7 @@ static const float *transform_frame(const gpufft_welch *a, size_t frame)
         (const char *)gather.samples + frame * gather.hop * gpufft_format_bytes(gather.format);
     gather.frames = 1;
     gpufft_cpu_gather(queue, &gather);
-    gpufft_cpu_transform(queue, a->plan, gather.output, (float *)a->reduce.spectra, a->work);
+    gpufft_cpu_execute(a->plan, gather.output, (float *)a->reduce.spectra, a->work, true);
     return a->reduce.spectra;
 }
 

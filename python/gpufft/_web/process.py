@@ -71,3 +71,5 @@ def child() -> None:
         ready=lambda: print(flush=True),
         lifeline=sys.stdin.fileno(),
     )
+    # The sensor waits for this process, which has written nothing, and Python is slow to end.
+    os._exit(0)
