@@ -97,7 +97,7 @@ SIGNAL_CALLS = [
 
 def check_signal_call(name, dtype, options, upload, download):
     x = 50 * noise((7, 30000), complex if "complex" in dtype else float)
-    arrays = [x.astype(dtype), x[0, ::-2].astype(dtype)][: 1 + (name == "csd")]
+    arrays = [x.astype(dtype), x[0, :1000:-1].astype(dtype)][: 1 + (name == "csd")]
     uploaded = [upload(each) for each in arrays]
     results = getattr(gpufft, name)(*uploaded, **options)
     for result, expected in zip(results, getattr(scipy.signal, name)(*arrays, **options)):
