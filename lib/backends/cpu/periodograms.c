@@ -9,6 +9,9 @@
 /* So many sums run side by side, since the compiler may not reorder one. */
 enum { SIDE_SUMS = 16 };
 
+typedef float four_floats __attribute__((vector_size(4 * sizeof(float))));
+typedef double four_doubles __attribute__((vector_size(4 * sizeof(double))));
+
 INLINE gpufft_trend find_trend(const gpufft_taper *a, const void *samples, bool twice, size_t parts,
                                bool sloped)
 {
@@ -49,7 +52,17 @@ INLINE void taper_frame(const gpufft_taper *a, const void *restrict samples, voi
     const double *restrict window = a->window;
     const double middle = gpufft_frame_middle(a);
     const int size = (int)a->size;
-    for (int n = 0; n < size; n++)
+    int n = 0;
+    /* Left to itself, the compiler separates the real and imaginary parts, which is slower. */
+    for (; parts == 2 && !twice && !sloped && n + 2 <= size; n += 2) {
+        const four_doubles level = {trend.level[0], trend.level[1], trend.level[0], trend.level[1]};
+        const four_doubles taps = {window[n], window[n], window[n + 1], window[n + 1]};
+        const float *from = (const float *)samples + 2 * (size_t)n;
+        const four_doubles values = {from[0], from[1], from[2], from[3]};
+        const four_floats pair = __builtin_convertvector((values - level) * taps, four_floats);
+        memcpy((float *)output + 2 * (size_t)n, &pair, sizeof pair);
+    }
+    for (; n < size; n++)
         for (size_t part = 0; part < output_parts; part++) {
             const double line =
                 sloped ? trend.level[part] + trend.slope[part] * (n - middle) : trend.level[part];
