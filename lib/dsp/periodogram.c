@@ -17,7 +17,7 @@
  */
 
 enum { FRAMES_SCRATCH, X_SCRATCH, Y_SCRATCH, SUMS_SCRATCH };
-enum { FEWEST_SUMMED = 16 };
+enum { FEWEST_SUMMED = 16, FEWEST_JOINED = 8, JOINED_BYTES = 2 << 20 };
 
 struct gpufft_periodogram {
     gpufft_lock lock;
@@ -70,10 +70,14 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
 
     /* No two frames start closer than this, within a series or across its end. */
     const size_t spacing = min_size(config->hop, config->frame_size);
-    const size_t frames = gpufft_chunk_frames(
-        self->device, spacing * self->sample_bytes,
-        (config->frame_size - spacing) * self->sample_bytes, config->mean ? 0 : self->row_bytes,
-        max_size(spectrum_bytes * (cross ? 3 : 2), trends_bytes), 1);
+    const size_t compute_bytes = max_size(spectrum_bytes * (cross ? 3 : 2), trends_bytes);
+    size_t frames = gpufft_chunk_frames(self->device, spacing * self->sample_bytes,
+                                        (config->frame_size - spacing) * self->sample_bytes,
+                                        config->mean ? 0 : self->row_bytes, compute_bytes, 1);
+    /* Threads join their chunks to a mean one at a time, which must be little of their work. */
+    if (config->mean && self->device->backend->host_memory)
+        frames = max_size(
+            frames, min_size(FEWEST_JOINED, floor_power_of_two(JOINED_BYTES / compute_bytes)));
     self->segment_frames = max_size(FEWEST_SUMMED, (size_t)sqrt((double)frames));
     const gpufft_descriptor descriptor = {.rank = 1,
                                           .shape = {config->fft_size},
