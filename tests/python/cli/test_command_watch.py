@@ -119,7 +119,12 @@ def test_a_sweep_is_stored_on_one_axis(capfd):
     assert [each["peak_freq_hz"] for each in found["signals"]] == pytest.approx(
         [91e6, 95.5e6], 1e-4
     )
-    assert [each["level"] for each in found["signals"]] == pytest.approx([-20, -30], abs=1)
+    spectra = stored(lambda store: store.spectra(lines=1))
+    for each, dbfs in zip(found["signals"], (-20, -30)):
+        peak = np.argmin(abs(spectra.freq_hz - each["peak_freq_hz"]))
+        assert spectra.mean[0, peak] == pytest.approx(dbfs, abs=0.3)
+        # The level is that of the highest frame, to which the noise adds about 1 dB at -30 dBFS.
+        assert dbfs < each["level"] < dbfs + 2
     assert "warning" not in "".join(capfd.readouterr())
 
 
