@@ -108,6 +108,20 @@ def test_an_event_leads_to_its_place_and_back(page, url, events):
     page.wait_for("#event-count", "70 events")
 
 
+def test_back_works_at_the_moment_that_the_address_is_saved(page, url):
+    open_roof(page, url)
+    page.click("#event-rows a.place")
+    until(lambda: page.texts("#event-count") != ["70 events in view"])
+    # The timer that this click sets runs after the address has gone back, before hashchange.
+    page.run("""const usual = setTimeout;
+        window.setTimeout = (save) => addEventListener("popstate", save);
+        document.getElementById("clock").click();
+        window.setTimeout = usual;""")
+    page.driver.back()
+    page.wait_for("#event-count", "70 events")
+    until(lambda: "until" not in page.view())
+
+
 def test_markers_find_peaks_and_read_their_difference(page, url, events):
     open_roof(page, url)
     first, second = np.sort(events, order="level")[:-3:-1]

@@ -61,6 +61,10 @@ export function fragment(changes = {}) {
 
 let saving;
 
+function save() {
+  if (fragment() !== (location.hash || "#")) history.replaceState(null, "", fragment());
+}
+
 /** Announces "place" if the view has moved in time or frequency, then each key, then "view". */
 export function change(changes) {
   const keys = Object.keys(changes).filter((key) => `${changes[key]}` !== `${view[key]}`);
@@ -72,17 +76,18 @@ export function change(changes) {
   emit("view");
   // Browsers limit how often the address may change.
   clearTimeout(saving);
-  saving = setTimeout(() => history.replaceState(null, "", fragment()), 200);
+  saving = setTimeout(save, 200);
 }
 
 /** As `change`, but Back returns to where the viewer was. */
 export function jump(changes) {
-  history.replaceState(null, "", fragment());
+  save();
   history.pushState(null, "", fragment(changes));
   change(changes);
 }
 
-addEventListener("hashchange", () => change(parse(location.hash.slice(1))));
+// Not from `location`, which a save may have overwritten since Back was pressed.
+addEventListener("hashchange", ({ newURL }) => change(parse(new URL(newURL).hash.slice(1))));
 
 export const isLive = () => view.until === null;
 export const stepS = () => known.sensor?.step_s ?? 1;
