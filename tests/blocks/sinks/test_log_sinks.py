@@ -197,7 +197,7 @@ def test_annotations_pass_the_official_validator(tmp_path, strength):
     logger(tmp_path, scene, sink, center_freq=433.92e6, tags=[time_tag(0, NOON)])[0].run()
     meta = json.loads((tmp_path / "a.sigmf-meta").read_text(encoding="utf-8"))
     validate(meta)
-    assert sorted(os.listdir(tmp_path)) == ["a.csv", "a.sigmf-meta"]
+    wait_until(lambda: sorted(os.listdir(tmp_path)) == ["a.csv", "a.sigmf-meta"])
     assert meta["global"]["core:description"] == sink["description"]
     assert meta["global"]["core:datatype"] == "ci16_le"
     assert len(meta["annotations"]) == 2 * strength
@@ -258,7 +258,9 @@ def test_a_file_deleted_while_it_is_written_comes_back_whole(tmp_path):
         assert len(read_annotations(path)) > before
     graph.stop()
     graph.wait()
-    assert (sink.error(), os.listdir(tmp_path)) == ("", [path.name])
+    # An event that comes after the sink has stopped leaves the hidden copy until the next update.
+    wait_until(lambda: os.listdir(tmp_path) == [path.name])
+    assert sink.error() == ""
 
 
 @pytest.mark.parametrize("attempt", range(4))
