@@ -2,7 +2,8 @@
 
 # libgpufft again, with the lazy back end added. Under the same SONAME, it stands in for the
 # product's once a process has loaded it.
-add_library(gpufft-lazy-objects OBJECT backends/lazy/lazy.c backends/lazy/schedule.c)
+file(GLOB lazy_sources CONFIGURE_DEPENDS backends/lazy/*.c)
+add_library(gpufft-lazy-objects OBJECT ${lazy_sources})
 target_include_directories(gpufft-lazy-objects PUBLIC backends/lazy support)
 target_link_libraries(gpufft-lazy-objects PUBLIC gpufft-objects)
 add_library(gpufft-lazy MODULE)

@@ -63,7 +63,7 @@ def cuda():
 
 @pytest.fixture
 def lazy():
-    """The controls of tests/lazy/lazy.h."""
+    """The controls of tests/backends/lazy/lazy.h."""
     require("lazy")
     yield LAZY
     LAZY.gpufft_lazy_reset(1)
