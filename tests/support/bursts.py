@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Made scenes, and flowgraphs that put a monitor in front of the blocks that read its rows."""
 
-import time
-
 import numpy as np
 import pmt
 from gnuradio import blocks, gpufft, gr
@@ -81,10 +79,3 @@ def detect(samples, *, port="events", detector=None, **options):
 
 def end_of(event):
     return event["sample_start"] + event["sample_count"]
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)

@@ -21,10 +21,9 @@ from bursts import (
     shaped,
     time_tag,
     tone,
-    wait_until,
 )
 from gnuradio import analog, blocks, gpufft, gr
-from graphs import tag
+from graphs import tag, until
 from pytest import approx
 from scipy.io import wavfile
 from signals import noise
@@ -124,7 +123,7 @@ def test_a_carrier_is_reported_while_the_stream_runs():
     graph, monitor = monitored(NOISE + tone(0, 30), repeat=True)
     _, events = add_detector(graph, monitor)
     graph.start()
-    wait_until(events)
+    until(events)
     graph.stop()
     graph.wait()
     assert events()[0]["duration_s"] == approx(5, abs=0.01)

@@ -19,10 +19,9 @@ from bursts import (
     gate,
     monitored,
     tone,
-    wait_until,
 )
 from gnuradio import blocks, gpufft, gr
-from graphs import Pipe, finish, tag
+from graphs import Pipe, finish, tag, until
 from pytest import approx
 from scipy import signal
 from signals import noise
@@ -101,10 +100,10 @@ def test_a_setter_takes_effect_while_the_stream_runs(name, deaf, hearing):
     graph, monitor = monitored(NOISE + tone(100e3, 13, 200_000, 300_000), repeat=True)
     detector, events = add_detector(graph, monitor, **{name: deaf})
     graph.start()
-    wait_until(lambda: detector.nitems_read(0) > 300)
+    until(lambda: detector.nitems_read(0) > 300)
     before = events()
     getattr(detector, f"set_{name}")(hearing)
-    wait_until(events)
+    until(events)
     graph.stop()
     graph.wait()
     assert before == [] and set(peaks_hz(events())) == {100e3}
@@ -114,11 +113,11 @@ def test_new_channels_are_measured_from_then_on_and_a_bad_setting_changes_nothin
     graph, monitor = monitored(NOISE + tone(100e3, 30), repeat=True)
     detector, reports = add_detector(graph, monitor, "channels", channels=[(0, 10e3)])
     graph.start()
-    wait_until(reports)
+    until(reports)
     with pytest.raises(ValueError, match="channels"):
         detector.set_channels([(0, -1)])
     detector.set_channels([(-100e3, 10e3), (100e3, 10e3)])
-    wait_until(lambda: len(reports()[-1]["index"]) == 2)
+    until(lambda: len(reports()[-1]["index"]) == 2)
     graph.stop()
     graph.wait()
     assert list(reports()[0]["occupancy"]) == [0] and list(reports()[-1]["occupancy"]) == [0, 1]
@@ -193,7 +192,7 @@ def test_with_long_rows_no_event_waits_for_the_rest_of_a_packet_beyond_max_durat
     graph.start()
     try:
         pipe.write((noise(len(index)) + keyed).astype(np.complex64))
-        wait_until(lambda: len(events()) >= 8)
+        until(lambda: len(events()) >= 8)
     finally:
         pipe.close()
         finish(graph)

@@ -20,10 +20,9 @@ from bursts import (
     monitored,
     time_tag,
     tone,
-    wait_until,
 )
 from gnuradio import blocks, gpufft, gr, pdu
-from graphs import tag
+from graphs import tag, until
 from pytest import approx
 from signals import noise
 
@@ -197,7 +196,7 @@ def test_annotations_pass_the_official_validator(tmp_path, strength):
     logger(tmp_path, scene, sink, center_freq=433.92e6, tags=[time_tag(0, NOON)])[0].run()
     meta = json.loads((tmp_path / "a.sigmf-meta").read_text(encoding="utf-8"))
     validate(meta)
-    wait_until(lambda: sorted(os.listdir(tmp_path)) == ["a.csv", "a.sigmf-meta"])
+    assert sorted(os.listdir(tmp_path)) == ["a.csv", "a.sigmf-meta"]
     assert meta["global"]["core:description"] == sink["description"]
     assert meta["global"]["core:datatype"] == "ci16_le"
     assert len(meta["annotations"]) == 2 * strength
@@ -236,7 +235,7 @@ def test_events_in_any_order_end_up_sorted_and_bad_ones_are_left_out(tmp_path):
             starts.append(max(i - draw.randrange(lateness), 0))
             event = pmt.to_pmt({"sample_start": starts[-1], "sample_count": i})
             sink.to_basic_block()._post(pmt.intern("events"), event)
-        wait_until(lambda: path.read_text().count("sample_count") == len(starts))
+        until(lambda: path.read_text().count("sample_count") == len(starts))
     graph.stop()
     graph.wait()
     written = [(n["core:sample_start"], n["core:sample_count"]) for n in read_annotations(path)]
@@ -248,26 +247,25 @@ def test_a_file_deleted_while_it_is_written_comes_back_whole(tmp_path):
     path = tmp_path / "a.sigmf-meta"
     graph = gr.top_block()
     sink = gpufft.annotation_sink(path)
-    strobe = blocks.message_strobe(pmt.to_pmt({"sample_start": 5, "sample_count": 1}), 10)
-    graph.msg_connect(strobe, "strobe", sink, "events")
+    # Posted from here, since an event after the stop keeps the hidden copy until the next update.
+    graph.msg_connect(pdu.pdu_remove(pmt.PMT_NIL), "pdus", sink, "events")
+    event = pmt.to_pmt({"sample_start": 5, "sample_count": 1})
     graph.start()
-    for _ in range(2):
-        before = len(read_annotations(path))
+    for count in (1, 2, 3):
         path.unlink()
-        wait_until(path.exists)
-        assert len(read_annotations(path)) > before
+        sink.to_basic_block()._post(pmt.intern("events"), event)
+        until(path.exists)
+        assert len(read_annotations(path)) == count
     graph.stop()
     graph.wait()
-    # An event that comes after the sink has stopped leaves the hidden copy until the next update.
-    wait_until(lambda: os.listdir(tmp_path) == [path.name])
-    assert sink.error() == ""
+    assert (sink.error(), os.listdir(tmp_path)) == ("", [path.name])
 
 
 @pytest.mark.parametrize("attempt", range(4))
 def test_stop_writes_what_is_still_open(tmp_path, attempt):
     graph, monitor = logger(tmp_path, NOISE + tone(0, 30) + tone(3e5, 30), repeat=True, rate=1e12)
     graph.start()
-    wait_until(lambda: monitor.rows() > 100)
+    until(lambda: monitor.rows() > 100)
     graph.stop()
     graph.wait()
     assert len(read_annotations(tmp_path / "a.sigmf-meta")) == 2
@@ -278,7 +276,7 @@ def test_lock_and_a_second_run_add_to_the_logs(tmp_path):
     graph, monitor = logger(tmp_path, NOISE + tone(0, 30), repeat=True, rate=1e12)
     for _ in range(2):
         graph.start()
-        wait_until(lambda: monitor.rows() > 500)
+        until(lambda: monitor.rows() > 500)
         graph.lock()
         graph.unlock()
         time.sleep(0.2)
@@ -324,7 +322,7 @@ def test_a_killed_process_leaves_files_that_open(tmp_path, seed):
     meta, csv = tmp_path / "a.sigmf-meta", tmp_path / "a.csv"
     with start_logger(tmp_path, 10**9) as process:
         try:
-            wait_until(lambda: meta.exists() and meta.stat().st_size > 1000)
+            until(lambda: meta.exists() and meta.stat().st_size > 1000)
             time.sleep(random.Random(seed).uniform(0, 0.5))
         finally:
             process.kill()

@@ -11,8 +11,8 @@ from contextlib import closing, contextmanager, suppress
 
 import numpy as np
 import pytest
-from bursts import wait_until
 from command_runner import COMMAND, spectrum
+from graphs import until
 from recording_files import metadata, write_sigmf
 from surveys import RATE, bursts_by_name, report, short_scene, write_take
 
@@ -128,21 +128,21 @@ def test_a_survey_that_was_stopped_or_killed_is_finished_by_the_next(long_take, 
     store = tmp_path / "all.db"
     call = (long_take, "--store", store, "--workers", 1, *FLAGS)
     with started(*call, command=IN_SHORT_PARTS) as process:
-        wait_until(lambda: is_half_written(store))
+        until(lambda: is_half_written(store))
         os.killpg(process.pid, signal.SIGINT)
         _, err = process.communicate(timeout=120)
     assert (process.returncode, is_half_written(store)) == (1, None)
     assert err == "gpufft: warning: interrupted: survey again to add the rest\n"
 
     with started(*call, command=IN_SHORT_PARTS) as process:
-        wait_until(lambda: is_half_written(store))
+        until(lambda: is_half_written(store))
         (worker,) = workers_of(process)
         process.kill()
-        wait_until(lambda: has_ended(worker))
+        until(lambda: has_ended(worker))
     assert is_half_written(store)
 
     with started(*call, command=IN_SHORT_PARTS) as process:
-        wait_until(lambda: len(workers_of(process)) and is_half_written(store))
+        until(lambda: len(workers_of(process)) and is_half_written(store))
         workers_of(process)[0].kill()
         out, err = process.communicate(timeout=240)
     assert (process.returncode, err, out.endswith(": 1 added\n")) == (0, "", True)
