@@ -109,7 +109,7 @@ def spectrogram(
     recipe = _recipe([x], how, 8, result, nthreads, device, stacklevel=3)
     library = library_of(x)
     with on_device_of(x):
-        spectra = _spectra([x], how, recipe)
+        spectra = _spectra([x], how, recipe, _detrend_all)
         if mode == "magnitude":
             spectra = library.abs(spectra)
         elif mode in ("angle", "phase"):
@@ -176,7 +176,7 @@ def _averaged(
     result = Result.CROSS if arrays[1:] else Result.POWER
     recipe = _recipe(arrays, how, 2, result, nthreads, device, stacklevel=4)
     with on_device_of(x):
-        spectra = _spectra(arrays, how, replace(recipe, mean=average == "mean"))
+        spectra = _spectra(arrays, how, replace(recipe, mean=average == "mean"), _detrend_as_csd)
         if average == "median":
             spectra = _median(spectra, recipe)
     return copy_beside(x, _frequencies(recipe, how.fs)), library.moveaxis(spectra, -1, how.axis)
@@ -264,7 +264,21 @@ def _device_for(array: Any, device: str) -> str:
     return gpu or device
 
 
-def _spectra(arrays: Sequence[Any], how: _How, recipe: Recipe) -> Any:
+def _detrend_all(function: Callable[[Any], Any], frames: Any, axis: int) -> Any:
+    """The function is given all frames at once, and finds each along `axis`."""
+    return np.moveaxis(function(np.moveaxis(frames, -1, axis)), axis, -1)
+
+
+def _detrend_as_csd(function: Callable[[Any], Any], frames: Any, axis: int) -> Any:
+    """The function was written for the user's SciPy, which from 1.16 gives a frame at a time."""
+    import scipy
+
+    if np.lib.NumpyVersion(scipy.__version__) < "1.16.0":
+        return _detrend_all(function, frames, axis)
+    return np.stack([function(frame.copy()) for frame in np.moveaxis(frames, -2, 0)], -2)
+
+
+def _spectra(arrays: Sequence[Any], how: _How, recipe: Recipe, detrend: Callable[..., Any]) -> Any:
     library = library_of(arrays[0])
     arrays = [library.moveaxis(each, how.axis, -1) for each in arrays]
     if not callable(how.detrend):
@@ -277,9 +291,7 @@ def _spectra(arrays: Sequence[Any], how: _How, recipe: Recipe) -> Any:
         if missing := samples - each.shape[-1]:
             each = np.pad(each, [(0, 0)] * (each.ndim - 1) + [(0, missing)])
         frames = np.lib.stride_tricks.sliding_window_view(each, recipe.frame_size, -1)
-        # The function finds each frame along `axis`.
-        frames = np.moveaxis(frames[..., :: recipe.hop, :], -1, how.axis)
-        frames = np.moveaxis(how.detrend(frames), how.axis, -1)
+        frames = detrend(how.detrend, frames[..., :: recipe.hop, :], how.axis)
         series.append(frames.reshape(*each.shape[:-1], -1))
     return periodograms(replace(recipe, hop=recipe.frame_size), series)
 

@@ -43,8 +43,18 @@ def signal(shape, dtype, seed=0):
     return (60 + 10 * values + np.linspace(0, 30, values.size).reshape(shape)).astype(dtype)
 
 
+def alike(arrays, axis):
+    """From 1.16, SciPy's csd fails on a real x with a complex y, and on some unequal shapes."""
+    arrays = [np.moveaxis(each, axis, -1) for each in arrays]
+    outer = np.broadcast_shapes(*(each.shape[:-1] for each in arrays))
+    least = np.complex64 if any(map(np.iscomplexobj, arrays)) else bool
+    arrays = [each + np.zeros((*outer, 1), least) for each in arrays]
+    return [np.moveaxis(each, -1, axis) for each in arrays]
+
+
 def compare(name, arrays, device, nthreads=None, **options):
     *axes, ours = getattr(gpufft, name)(*arrays, **options, device=device, nthreads=nthreads)
+    arrays = alike(arrays, options.get("axis", -1))
     wide = [np.asarray(each).astype(np.result_type(each, np.float64)) for each in arrays]
     *expected_axes, expected = getattr(scipy.signal, name)(*wide, **options)
     assert ours.dtype == getattr(scipy.signal, name)(*arrays, **options)[-1].dtype
@@ -156,7 +166,8 @@ def test_detrend_may_be_a_function(name, axis):
         return frames - np.median(frames, axis, keepdims=True)
 
     arrays = [signal((90, 120), float, seed) for seed in range(1 + (name == "csd"))]
-    compare(name, arrays, "cpu", detrend=less_median, axis=axis, nperseg=20)
+    for function in (less_median, lambda frames: frames - frames.mean()):
+        compare(name, arrays, "cpu", detrend=function, axis=axis, nperseg=20)
 
 
 def test_csd_of_an_array_with_itself_is_its_power():
@@ -165,9 +176,8 @@ def test_csd_of_an_array_with_itself_is_its_power():
 
 
 def test_lists_and_floats_for_sizes_are_taken_as_by_scipy():
-    x = list(signal(500, float))
-    ours, expected = (each.welch(x, 8, "hann", 1e2, 25.0, 128.0) for each in (gpufft, scipy.signal))
-    assert error(ours[1], expected[1]) < 1e-12
+    x, arguments = signal(500, float), (8, "hann", 1e2, 25.0, 128.0)
+    assert error(gpufft.welch(list(x), *arguments)[1], scipy.signal.welch(x, *arguments)[1]) < 1e-12
 
 
 @pytest.mark.parametrize("shape", [(0,), (3, 0), (0, 300)])
