@@ -16,7 +16,9 @@
  * start in it.
  */
 
-enum { FRAMES_SCRATCH, X_SCRATCH, Y_SCRATCH, SUMS_SCRATCH };
+/* The frames are spent once they are transformed, so the sums take their place. */
+enum { FRAMES_SCRATCH, SUMS_SCRATCH = FRAMES_SCRATCH, X_SCRATCH, Y_SCRATCH, TRENDS_SCRATCH };
+enum { STRETCH = 2 }; /* A chunk takes six launches, which would limit samples on the device. */
 enum { FEWEST_SUMMED = 16, FEWEST_JOINED = 8, JOINED_BYTES = 2 << 20 };
 
 struct gpufft_periodogram {
@@ -73,7 +75,7 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
     const size_t compute_bytes = max_size(spectrum_bytes * (cross ? 3 : 2), trends_bytes);
     size_t frames = gpufft_chunk_frames(self->device, spacing * self->sample_bytes,
                                         (config->frame_size - spacing) * self->sample_bytes,
-                                        config->mean ? 0 : self->row_bytes, compute_bytes, 1);
+                                        config->mean ? 0 : self->row_bytes, compute_bytes, STRETCH);
     /* Threads join their chunks to a mean one at a time, which must be little of their work. */
     if (config->mean && self->device->backend->host_memory)
         frames = max_size(
@@ -87,7 +89,8 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
                                           .frames = frames};
     TRY(gpufft_plans_open(&self->plans, self->device, &descriptor));
 
-    /* A chunk never has more segments than frames. Its trends are spent before it sums any. */
+    /* A chunk never has more segments than frames. */
+    const size_t frame_bytes = max_size(self->plans.input_bytes, direct ? 0 : sums_bytes);
     const gpufft_pipeline_config pipeline = {
         .hop_bytes = {self->sample_bytes, cross ? self->sample_bytes : 0},
         .overlap_bytes = (config->frame_size - 1) * self->sample_bytes,
@@ -95,11 +98,10 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
         .input_alignment = part_bytes,
         .output_alignment = direct ? GPUFFT_ALIGNMENT : part_bytes,
         .sizes = {.output_bytes = {frames * self->row_bytes},
-                  .scratch_bytes = {[FRAMES_SCRATCH] = frames * self->plans.input_bytes,
+                  .scratch_bytes = {[FRAMES_SCRATCH] = frames * frame_bytes,
                                     [X_SCRATCH] = direct ? 0 : frames * spectrum_bytes,
                                     [Y_SCRATCH] = cross ? frames * spectrum_bytes : 0,
-                                    [SUMS_SCRATCH] =
-                                        frames * max_size(direct ? 0 : sums_bytes, trends_bytes)},
+                                    [TRENDS_SCRATCH] = frames * trends_bytes},
                   .work_bytes = self->plans.work_bytes},
         .threads = config->threads};
     TRY(gpufft_pipeline_create(&self->pipeline, self->device, &pipeline));
@@ -180,7 +182,7 @@ static gpufft_taper plan_taper(const gpufft_periodogram *self, const gpufft_chun
     return (gpufft_taper){
         .window = self->window,
         .output = chunk->scratch[FRAMES_SCRATCH],
-        .trends = chunk->scratch[SUMS_SCRATCH],
+        .trends = chunk->scratch[TRENDS_SCRATCH],
         .frames = frames,
         .size = config->frame_size,
         .fft_size = config->fft_size,

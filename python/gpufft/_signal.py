@@ -302,7 +302,8 @@ def _median(spectra: Any, recipe: Recipe) -> Any:
 
     def middle(values: Any) -> Any:
         if library.__name__ != "torch":
-            return library.median(values, -2, overwrite_input=True)
+            # CuPy cannot sort the parts of complex values in place.
+            return library.median(values, -2, overwrite_input=library is np)
         # PyTorch gives the lower of two middle values.
         return (values.median(-2).values - (-values).median(-2).values) / 2
 

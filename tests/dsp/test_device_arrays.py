@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import scipy.signal
 from gnuradio import gpufft
-from signals import error, noise
+from signals import alike, error, noise
 
 
 class CuPy:
@@ -100,6 +100,7 @@ def check_signal_call(name, dtype, options, upload, download):
     arrays = [x.astype(dtype), x[0, :1000:-1].astype(dtype)][: 1 + (name == "csd")]
     uploaded = [upload(each) for each in arrays]
     results = getattr(gpufft, name)(*uploaded, **options)
+    arrays = alike(arrays, options.get("axis", -1))
     for result, expected in zip(results, getattr(scipy.signal, name)(*arrays, **options)):
         assert type(result) is type(uploaded[0]) and result.device == uploaded[0].device
         assert download(result).dtype == expected.dtype

@@ -15,7 +15,7 @@ from gnuradio import gpufft
 from gnuradio.gpufft import _periodograms
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from signals import error, noise
+from signals import alike, error, noise
 
 FUNCTIONS = ["welch", "csd", "spectrogram"]
 TYPES = ["float32", "complex64", "float64", "complex128", "int16", "uint8", "int64", ">f4"]
@@ -41,15 +41,6 @@ def signal(shape, dtype, seed=0):
     """Noise on a level and a slope, so that every way of detrending gives its own result."""
     values = noise(shape, complex if np.dtype(dtype).kind == "c" else float, seed)
     return (60 + 10 * values + np.linspace(0, 30, values.size).reshape(shape)).astype(dtype)
-
-
-def alike(arrays, axis):
-    """From 1.16, SciPy's csd fails on a real x with a complex y, and on some unequal shapes."""
-    arrays = [np.moveaxis(each, axis, -1) for each in arrays]
-    outer = np.broadcast_shapes(*(each.shape[:-1] for each in arrays))
-    least = np.complex64 if any(map(np.iscomplexobj, arrays)) else bool
-    arrays = [each + np.zeros((*outer, 1), least) for each in arrays]
-    return [np.moveaxis(each, -1, axis) for each in arrays]
 
 
 def compare(name, arrays, device, nthreads=None, **options):

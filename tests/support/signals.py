@@ -41,3 +41,12 @@ def error(result, expected):
     """Relative, in the 2-norm. NaN fails every comparison."""
     assert np.shape(result) == np.shape(expected)
     return np.linalg.norm(np.ravel(result - expected)) / np.linalg.norm(np.ravel(expected))
+
+
+def alike(arrays, axis):
+    """From 1.16, SciPy's csd fails on a real x with a complex y, and on some unequal shapes."""
+    arrays = [np.moveaxis(each, axis, -1) for each in arrays]
+    outer = np.broadcast_shapes(*(each.shape[:-1] for each in arrays))
+    least = np.complex64 if any(map(np.iscomplexobj, arrays)) else bool
+    arrays = [each + np.zeros((*outer, 1), least) for each in arrays]
+    return [np.moveaxis(each, -1, axis) for each in arrays]
