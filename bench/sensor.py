@@ -27,7 +27,6 @@ COMMAND = [sys.executable, "-m", "gnuradio.gpufft"]
 START_S = 1_767_225_600
 WEEK_S = 7 * 86400
 BINS = 4096
-RATE_HZ = 20e6
 VIEWERS = 5
 # More often than the page asks for each.
 PANEL_INTERVAL_S = 2.0
@@ -123,10 +122,10 @@ def viewers(folder: Path, args: argparse.Namespace) -> None:
     with path.open("wb") as file:
         file.writelines([piece] * pieces)
     samples = pieces * len(piece) // 2
-    flags = ("--format", "cs8", "--rate", RATE_HZ, "--fft-size", BINS, "--average", 128)
+    flags = ("--format", "cs8", "--rate", args.rate, "--fft-size", BINS, "--average", 128)
     pairs = []
     for run in range(args.runs):
-        bare = [sys.executable, "-c", BARE, *map(str, (path, RATE_HZ, BINS, 128, args.device))]
+        bare = [sys.executable, "-c", BARE, *map(str, (path, args.rate, BINS, 128, args.device))]
         bare_s = float(subprocess.check_output(bare).split()[-1])
         store, pipes = folder / f"viewed{run}.db", dict.fromkeys(("stdout", "stderr"), -1)
         more = ("--store", store, "--port", 0, "--device", args.device)
@@ -141,8 +140,10 @@ def viewers(folder: Path, args: argparse.Namespace) -> None:
         assert whole.mean is not None
         expected_db = 10 * np.log10(2 * (12 / 128) ** 2 * 1.5 / BINS)
         require(abs(np.median(whole.mean) - expected_db) < 0.05, "the level of the noise")
-        require(abs(whole.observed_s[0] * RATE_HZ / samples - 1) < 1e-3, "the time observed")
-        require(min(map(sum, seen)) > 0.8 * whole.observed_s[0], "the lines that a viewer got")
+        require(abs(whole.observed_s[0] * args.rate / samples - 1) < 1e-3, "the time observed")
+        # The server ends with the file, so it need not send the lines of its last second.
+        sent = whole.observed_s[0] * max(1 - 1 / pairs[-1][1], 0)
+        require(min(map(sum, seen)) > 0.8 * sent, "the lines that a viewer got")
     bare_s, ours_s = map(median, zip(*pairs))
     shares = sorted(bare / ours for bare, ours in pairs)
     print(f"bare monitor and detector   {samples / bare_s / 1e6:.0f} MS/s")
@@ -274,6 +275,7 @@ def main() -> None:
     parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     parser.add_argument("--runs", type=int, default=5, help="for each median (default: 5)")
     parser.add_argument("--gib", type=float, default=6, help="the viewed file's size (default: 6)")
+    parser.add_argument("--rate", type=float, default=20e6, help="its rate (default: 20e6)")
     parser.add_argument("--folder", type=Path, help="keep the files there (default: none are kept)")
     args = parser.parse_args()
     if unknown := set(args.parts) - set(PARTS):

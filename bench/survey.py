@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Times `gpufft survey` with several CPU workers against one, from the command's start to its end.
+"""Times `gpufft survey` with several workers against one, from the command's start to its end.
 
 Run it as `./dev run python3 bench/survey.py`. It needs room for its recordings in TMPDIR.
 """
@@ -29,23 +29,13 @@ def write_recording(path: Path, seconds: int, seed: int) -> None:
         file.writelines([second] * seconds)
 
 
-def survey_s(folder: Path, workers: int, seconds: int) -> float:
+def survey_s(folder: Path, device: str, workers: int, seconds: int) -> float:
     """Fails unless the store has every second and every tone once."""
     store = folder / "survey.db"
-    command = [
-        sys.executable,
-        "-m",
-        "gnuradio.gpufft",
-        "survey",
-        str(folder),
-        "--store",
-        str(store),
-    ]
-    flags = (
-        f"--rate {RATE_HZ} --center 0 --time 2026-01-01T00:00:00Z --device cpu --workers {workers}"
-    )
+    command = [sys.executable, "-m", "gnuradio.gpufft", "survey", str(folder), f"--store={store}"]
+    flags = f"--rate {RATE_HZ} --center 0 --time 2026-01-01T00:00:00Z --workers {workers}"
     started_s = time.perf_counter()
-    subprocess.run(command + flags.split(), check=True, stdout=subprocess.DEVNULL)
+    subprocess.check_call([*command, *flags.split(), "--device", device], stdout=subprocess.DEVNULL)
     elapsed_s = time.perf_counter() - started_s
     with open_store(store) as opened:
         events = opened.events()
@@ -61,6 +51,7 @@ def survey_s(folder: Path, workers: int, seconds: int) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=4)
+    parser.add_argument("--device", default="cpu", help="cpu (the default), cuda or cuda:N")
     parser.add_argument("--recordings", type=int, default=16)
     parser.add_argument("--seconds", type=int, default=60, help="of each, at 4 MB a second")
     parser.add_argument("--runs", type=int, default=5)
@@ -72,7 +63,7 @@ def main() -> None:
             write_recording(Path(folder, f"{seed}.cs8"), args.seconds, seed)
         # In turns, so that a change in the machine's load falls on both.
         for workers in list(times_s) * args.runs:
-            times_s[workers].append(survey_s(Path(folder), workers, seconds))
+            times_s[workers].append(survey_s(Path(folder), args.device, workers, seconds))
     for workers, each in times_s.items():
         median_s = statistics.median(each)
         print(
