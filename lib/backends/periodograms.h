@@ -18,13 +18,16 @@ typedef struct {
     double level[2], slope[2];
 } gpufft_trend;
 
+/** A GPU sums a frame in tiles of so many samples. */
+enum { GPUFFT_TAPER_TILE = 8192 };
+
 /** output[f][n] = window[n] * (frame f's sample n, less its trend), and 0 from `size` on. */
 typedef struct {
     const void *samples;
     const double *window;
     void *output;
-    gpufft_trend *trends; /* Room for `lanes` + 1 for each frame. */
-    size_t frames, size, fft_size, lanes;
+    gpufft_trend *tile_sums; /* Room for one for each tile of each frame. */
+    size_t frames, size, fft_size;
     /*
      * Frames start `hop` apart, from sample `first` on. After `lead` of them, and then after every
      * `series_frames`, a series ends, and the step is `last_hop`.
@@ -96,58 +99,6 @@ GPUFFT_SHARED gpufft_trend gpufft_fit_trend(const gpufft_taper *a, gpufft_trend 
         sums.slope[part] = sloped ? sums.slope[part] * 12.0 / (size * (size * size - 1.0)) : 0.0;
     }
     return sums;
-}
-
-/** For frames * lanes: the two sums over every `lanes`th sample of a frame. */
-GPUFFT_SHARED void gpufft_sum_lane(const gpufft_taper *a, uint32_t index)
-{
-    const uint32_t lanes = (uint32_t)a->lanes, frame = index / lanes;
-    const size_t start = gpufft_frame_start(a, frame), parts = a->real ? 1 : 2;
-    const double middle = gpufft_frame_middle(a);
-    gpufft_trend sums = {{0.0, 0.0}, {0.0, 0.0}};
-    for (uint32_t n = index - frame * lanes; n < (uint32_t)a->size; n += lanes)
-        for (size_t part = 0; part < 2; part++) {
-            const double value =
-                part < parts ? gpufft_load_part(a->samples, (start + n) * parts + part, a->twice)
-                             : 0.0;
-            sums.level[part] += value;
-            sums.slope[part] += value * ((double)n - middle);
-        }
-    a->trends[a->frames + index] = sums;
-}
-
-/** For each frame: its trend, from its lanes' sums. */
-GPUFFT_SHARED void gpufft_join_lanes(const gpufft_taper *a, uint32_t index)
-{
-    const gpufft_trend *lane = a->trends + a->frames + index * a->lanes;
-    gpufft_trend sums = {{0.0, 0.0}, {0.0, 0.0}};
-    for (size_t i = 0; i < a->lanes; i++)
-        for (int part = 0; part < 2; part++) {
-            sums.level[part] += lane[i].level[part];
-            sums.slope[part] += lane[i].slope[part];
-        }
-    a->trends[index] = gpufft_fit_trend(a, sums);
-}
-
-/** For frames * fft_size: one value of the output. */
-GPUFFT_SHARED void gpufft_taper_value(const gpufft_taper *a, uint32_t index)
-{
-    const uint32_t frame = index / (uint32_t)a->fft_size, n = index - frame * (uint32_t)a->fft_size;
-    const size_t parts = a->real ? 1 : 2, output_parts = a->real_output ? 1 : 2;
-    const size_t sample = gpufft_frame_start(a, frame) + n;
-    const double distance = (double)n - gpufft_frame_middle(a);
-    double value[2] = {0.0, 0.0};
-    for (size_t part = 0; part < 2; part++) {
-        if (part >= parts || n >= a->size)
-            continue;
-        value[part] = gpufft_load_part(a->samples, sample * parts + part, a->twice);
-        if (a->detrend != GPUFFT_DETREND_NONE)
-            value[part] -= a->trends[frame].level[part] + a->trends[frame].slope[part] * distance;
-        value[part] *= a->window[n];
-    }
-    gpufft_store_part(a->output, index * output_parts, a->twice, value[0]);
-    if (!a->real_output)
-        gpufft_store_part(a->output, index * output_parts + 1, a->twice, value[1]);
 }
 
 /** Adds the product of the spectra's `at`th values to one part of `sum` or, if `cross`, to two. */

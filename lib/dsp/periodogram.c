@@ -17,15 +17,15 @@
  */
 
 /* The frames are spent once they are transformed, so the sums take their place. */
-enum { FRAMES_SCRATCH, SUMS_SCRATCH = FRAMES_SCRATCH, X_SCRATCH, Y_SCRATCH, TRENDS_SCRATCH };
-enum { STRETCH = 2 }; /* A chunk takes six launches, which would limit samples on the device. */
+enum { FRAMES_SCRATCH, SUMS_SCRATCH = FRAMES_SCRATCH, X_SCRATCH, Y_SCRATCH, TILES_SCRATCH };
+enum { STRETCH = 2 }; /* A chunk takes four launches, which would limit samples on the device. */
 enum { FEWEST_SUMMED = 16, FEWEST_JOINED = 8, JOINED_BYTES = 2 << 20 };
 
 struct gpufft_periodogram {
     gpufft_lock lock;
     gpufft_device *device;
     gpufft_periodogram_config config; /* With no default left open, and no window. */
-    size_t sample_bytes, bins, row_bytes, lanes, segment_frames;
+    size_t sample_bytes, bins, row_bytes, segment_frames;
     gpufft_plans plans;
     gpufft_pipeline *pipeline;
     double *window;
@@ -65,14 +65,14 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
     self->sample_bytes = part_bytes * (config->real ? 1 : 2);
     self->bins = config->one_sided ? config->fft_size / 2 + 1 : config->fft_size;
     self->row_bytes = self->bins * part_bytes * (cross || direct ? 2 : 1);
-    self->lanes = floor_power_of_two((size_t)sqrt((double)config->frame_size) / 2);
     const size_t spectrum_bytes = self->bins * 2 * part_bytes;
     const size_t sums_bytes = self->bins * (cross ? 2 : 1) * sizeof(double);
-    const size_t trends_bytes = (self->lanes + 1) * sizeof(gpufft_trend);
+    const size_t tiles_bytes =
+        divide_up(config->frame_size, GPUFFT_TAPER_TILE) * sizeof(gpufft_trend);
 
     /* No two frames start closer than this, within a series or across its end. */
     const size_t spacing = min_size(config->hop, config->frame_size);
-    const size_t compute_bytes = max_size(spectrum_bytes * (cross ? 3 : 2), trends_bytes);
+    const size_t compute_bytes = max_size(spectrum_bytes * (cross ? 3 : 2), tiles_bytes);
     size_t frames = gpufft_chunk_frames(self->device, spacing * self->sample_bytes,
                                         (config->frame_size - spacing) * self->sample_bytes,
                                         config->mean ? 0 : self->row_bytes, compute_bytes, STRETCH);
@@ -101,7 +101,7 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
                   .scratch_bytes = {[FRAMES_SCRATCH] = frames * frame_bytes,
                                     [X_SCRATCH] = direct ? 0 : frames * spectrum_bytes,
                                     [Y_SCRATCH] = cross ? frames * spectrum_bytes : 0,
-                                    [TRENDS_SCRATCH] = frames * trends_bytes},
+                                    [TILES_SCRATCH] = frames * tiles_bytes},
                   .work_bytes = self->plans.work_bytes},
         .threads = config->threads};
     TRY(gpufft_pipeline_create(&self->pipeline, self->device, &pipeline));
@@ -182,11 +182,10 @@ static gpufft_taper plan_taper(const gpufft_periodogram *self, const gpufft_chun
     return (gpufft_taper){
         .window = self->window,
         .output = chunk->scratch[FRAMES_SCRATCH],
-        .trends = chunk->scratch[TRENDS_SCRATCH],
+        .tile_sums = chunk->scratch[TILES_SCRATCH],
         .frames = frames,
         .size = config->frame_size,
         .fft_size = config->fft_size,
-        .lanes = self->lanes,
         .first = series * self->series_samples + within * config->hop - chunk->first,
         .hop = config->hop,
         .lead = self->series_frames - within,

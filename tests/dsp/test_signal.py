@@ -132,6 +132,16 @@ def test_a_frame_larger_than_a_chunk(device):
     compare("welch", [signal((2, 330_000), "complex64")], device, nperseg=1 << 17)
 
 
+@pytest.mark.parametrize(
+    ("size", "nfft"), [(512, 513), (8192, 20000), (8193, None), (20001, 32768)]
+)
+@pytest.mark.parametrize("dtype", ["float32", "complex128"])
+def test_frames_of_one_tile_and_of_several(device, size, nfft, dtype):
+    x = signal((2, 3 * size), dtype)
+    for detrend in ("constant", "linear", False):
+        compare("spectrogram", [x], device, nperseg=size, nfft=nfft, detrend=detrend)
+
+
 def test_many_short_series(device):
     compare("welch", [signal((3000, 40), "float32")], device, nperseg=16)
 

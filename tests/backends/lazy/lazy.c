@@ -130,20 +130,9 @@ KERNEL(smooth, gpufft_smooth, input, output, NULL)
 KERNEL(mix, gpufft_mix, samples, output, gpufft_mix_refusal(a))
 KERNEL(fir, gpufft_fir, input, output, gpufft_fir_refusal(a))
 KERNEL(screen, gpufft_screen, levels, flags, NULL)
+KERNEL(taper, gpufft_taper, samples, output, gpufft_taper_refusal(a))
 
 /* These run what a GPU's threads run, the last one first, since none may count on another. */
-
-static void run_taper(const lazy_work *work)
-{
-    const gpufft_taper *a = &work->taper;
-    const size_t fitted = a->detrend == GPUFFT_DETREND_NONE ? 0 : a->frames;
-    for (size_t index = fitted * a->lanes; index-- > 0;)
-        gpufft_sum_lane(a, (uint32_t)index);
-    for (size_t index = fitted; index-- > 0;)
-        gpufft_join_lanes(a, (uint32_t)index);
-    for (size_t index = a->frames * a->fft_size; index-- > 0;)
-        gpufft_taper_value(a, (uint32_t)index);
-}
 
 static void run_correlate(const lazy_work *work)
 {
@@ -159,7 +148,6 @@ static void run_average(const lazy_work *work)
         gpufft_average_part(a, (uint32_t)index);
 }
 
-QUEUED(taper, gpufft_taper, samples, output, gpufft_taper_refusal(a))
 QUEUED(correlate, gpufft_products, x, partial, NULL)
 QUEUED(average, gpufft_products, partial, output, NULL)
 
