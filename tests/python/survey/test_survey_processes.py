@@ -124,6 +124,18 @@ def test_a_killed_worker_costs_nothing_and_only_loopback_is_used(tmp_path):
     assert [each["time"] for each in found["take39.sigmf-data"]] == [e["time"] for e in expected]
 
 
+def test_workers_on_a_gpu_find_what_spectrum_finds(cuda, tmp_path):
+    for seed in range(4):
+        write_take(tmp_path, f"take{seed}", short_scene(seed))
+    with started(tmp_path, "--store", tmp_path / "all.db", "--workers", 2) as process:
+        assert (process.communicate(timeout=120)[1], process.returncode) == ("", 0)
+    found = bursts_by_name(tmp_path / "all.db")
+    for seed in range(4):
+        expected = spectrum(tmp_path / f"take{seed}", "--device", cuda)["bursts"]
+        times = [each["time"] for each in found[f"take{seed}.sigmf-data"]]
+        assert times == [each["time"] for each in expected] and len(times) == 3
+
+
 def test_a_survey_that_was_stopped_or_killed_is_finished_by_the_next(long_take, tmp_path):
     store = tmp_path / "all.db"
     call = (long_take, "--store", store, "--workers", 1, *FLAGS)
