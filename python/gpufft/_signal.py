@@ -3,9 +3,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Union
 
@@ -13,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import copy_beside, gpu_of, library_of, on_device_of, to_numpy, view
-from ._periodograms import Detrend, Recipe, Result, periodograms
+from ._periodograms import KEPT_PLANS, Detrend, Recipe, Result, periodograms
 from ._sizes import whole_number
 from ._threads import thread_count
 
@@ -182,6 +183,15 @@ def _averaged(
     return copy_beside(x, _frequencies(recipe, how.fs)), library.moveaxis(spectra, -1, how.axis)
 
 
+@functools.lru_cache(KEPT_PLANS)
+def _named_taps(window: Any, size: int) -> NDArray[np.float64]:
+    """A long window takes the host longer to make than a GPU takes to use it."""
+    # SciPy takes long to import.
+    from scipy.signal import get_window
+
+    return np.asarray(get_window(window, size), np.float64)
+
+
 def _taps(how: _How, samples: int, stacklevel: int) -> NDArray[np.float64]:
     size = 256 if how.nperseg is None else whole_number("nperseg", int(how.nperseg), 1)
     if isinstance(how.window, (str, tuple)):
@@ -194,10 +204,8 @@ def _taps(how: _How, samples: int, stacklevel: int) -> NDArray[np.float64]:
             size = samples
         if size > _LARGEST_FRAME:
             raise ValueError(f"nperseg must be at most {_LARGEST_FRAME}, not {size}")
-        # SciPy takes long to import.
-        from scipy.signal import get_window
-
-        return np.asarray(get_window(how.window, size), np.float64)
+        can_keep = all(isinstance(part, Hashable) for part in how.window)
+        return (_named_taps if can_keep else _named_taps.__wrapped__)(how.window, size)
     taps = to_numpy(how.window)
     if taps.ndim != 1 or taps.dtype.kind not in "biuf":
         raise ValueError("window must be a name, a tuple, or real numbers along one axis")

@@ -142,6 +142,10 @@ def test_frames_of_one_tile_and_of_several(device, size, nfft, dtype):
         compare("spectrogram", [x], device, nperseg=size, nfft=nfft, detrend=detrend)
 
 
+def test_a_window_whose_parameter_is_a_list():
+    compare("welch", [signal(3000, float)], "cpu", window=("general_cosine", [0.6, 0.4]))
+
+
 def test_many_short_series(device):
     compare("welch", [signal((3000, 40), "float32")], device, nperseg=16)
 
