@@ -37,6 +37,8 @@ _DASK_LOGGERS = ("asyncio", "distributed", "distributed.client", "tornado.applic
 _LOCAL_SETTINGS = {
     # CUDA does not survive a fork.
     "distributed.worker.multiprocessing-method": "spawn",
+    # Dask would also have malloc give memory back at once, which slows a worker by a tenth.
+    "distributed.nanny.pre-spawn-environ": {"OMP_NUM_THREADS": 1, "OPENBLAS_NUM_THREADS": 1},
     "distributed.worker.profile.enabled": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
