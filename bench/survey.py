@@ -5,6 +5,7 @@ Run it as `./dev run python3 bench/survey.py`. It needs room for its recordings 
 """
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -29,22 +30,31 @@ def write_recording(path: Path, seconds: int, seed: int) -> None:
         file.writelines([second] * seconds)
 
 
-def survey_s(folder: Path, device: str, workers: int, seconds: int) -> float:
-    """Fails unless the store has every second and every tone once."""
-    store = folder / "survey.db"
-    command = [sys.executable, "-m", "gnuradio.gpufft", "survey", str(folder), f"--store={store}"]
-    flags = f"--rate {RATE_HZ} --center 0 --time 2026-01-01T00:00:00Z --workers {workers}"
+def survey_s(paths: list[Path], args: argparse.Namespace, commands: int, workers: int) -> float:
+    """The commands share out the recordings. Fails unless their stores have every tone once."""
+    flags = f"--rate {RATE_HZ} --center 0 --time 2026-01-01T00:00:00Z --workers {workers}".split()
+    command = [sys.executable, "-m", "gnuradio.gpufft", "survey", *flags, "--device", args.device]
+    stores = [path.with_suffix(".db") for path in paths[:commands]]
     started_s = time.perf_counter()
-    subprocess.check_call([*command, *flags.split(), "--device", device], stdout=subprocess.DEVNULL)
+    processes = [
+        subprocess.Popen(
+            [*command, "--store", store, *paths[index::commands]], stdout=subprocess.DEVNULL
+        )
+        for index, store in enumerate(stores)
+    ]
+    statuses = [process.wait() for process in processes]
     elapsed_s = time.perf_counter() - started_s
-    with open_store(store) as opened:
-        events = opened.events()
-    store.unlink()
-    distinct = set(zip(events.run, events.sample_start // RATE_HZ))
-    if not len(events) == len(distinct) == seconds or any(
-        abs(events.peak_freq_hz - OFFSET_HZ) > 1e3
-    ):
-        sys.exit(f"{workers} worker(s) found {len(events)} bursts, not the {seconds} tones")
+    if any(statuses):
+        sys.exit("a survey failed")
+    for index, store in enumerate(stores):
+        with open_store(store) as opened:
+            events = opened.events()
+        store.unlink()
+        tones = len(paths[index::commands]) * args.seconds
+        distinct = set(zip(events.run, events.sample_start // RATE_HZ))
+        astray = any(abs(events.peak_freq_hz - OFFSET_HZ) > 1e3)
+        if astray or not len(events) == len(distinct) == tones:
+            sys.exit(f"{workers} worker(s) found {len(events)} bursts, not the {tones} tones")
     return elapsed_s
 
 
@@ -56,20 +66,29 @@ def main() -> None:
     parser.add_argument("--seconds", type=int, default=60, help="of each, at 4 MB a second")
     parser.add_argument("--runs", type=int, default=5)
     args = parser.parse_args()
-    seconds = args.recordings * args.seconds
-    times_s: dict[int, list[float]] = {1: [], args.workers: []}
+    # Commands that share nothing show what the machine allows so many workers.
+    ways = {
+        "1 worker": (1, 1),
+        f"{args.workers} workers": (1, args.workers),
+        f"{args.workers} commands": (args.workers, 1),
+    }
+    times_s: dict[str, list[float]] = {name: [] for name in ways}
     with tempfile.TemporaryDirectory(prefix="gpufft-bench-") as folder:
-        for seed in range(args.recordings):
-            write_recording(Path(folder, f"{seed}.cs8"), args.seconds, seed)
-        # In turns, so that a change in the machine's load falls on both.
-        for workers in list(times_s) * args.runs:
-            times_s[workers].append(survey_s(Path(folder), args.device, workers, seconds))
-    for workers, each in times_s.items():
+        paths = [Path(folder, f"{seed}.cs8") for seed in range(args.recordings)]
+        for seed, path in enumerate(paths):
+            write_recording(path, args.seconds, seed)
+        # Else the first runs would share the machine with the writing to disk.
+        os.sync()
+        # In turns, so that a change in the machine's load falls on all.
+        for name in list(ways) * args.runs:
+            times_s[name].append(survey_s(paths, args, *ways[name]))
+    samples = args.recordings * args.seconds * RATE_HZ
+    for name, each in times_s.items():
         median_s = statistics.median(each)
         print(
-            f"{workers} worker(s): {median_s:.1f} s ({min(each):.1f} to {max(each):.1f}), "
-            f"{seconds * RATE_HZ / median_s / 1e6:.0f} MS/s, "
-            f"{statistics.median(times_s[1]) / median_s:.2f} times one"
+            f"{name}: {median_s:.1f} s ({min(each):.1f} to {max(each):.1f}), "
+            f"{samples / median_s / 1e6:.0f} MS/s, "
+            f"{statistics.median(times_s['1 worker']) / median_s:.2f} times one"
         )
 
 
