@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 cmake_minimum_required(VERSION 3.20)
-project(gr-gpufft VERSION 0.2.0 LANGUAGES C
+project(gr-gpufft VERSION 0.3.0 LANGUAGES C
         DESCRIPTION "Batched FFTs on the GPU for GNU Radio")
 # The shared libraries' SOVERSION. docs/reference/compatibility.md says when to raise it.
-set(GPUFFT_ABI 1)
+set(GPUFFT_ABI 2)
 
 set(ENABLE_CUDA AUTO CACHE STRING "Build the CUDA back end: AUTO, ON or OFF")
 set(ENABLE_GNURADIO AUTO CACHE STRING "Build the blocks and Python: AUTO, ON or OFF")

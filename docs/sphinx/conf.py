@@ -13,7 +13,7 @@ release = gpufft.__version__
 
 extensions = ["breathe", "myst_parser", "sphinx.ext.autodoc", "pages", "python_api", "complete"]
 root_doc = "README"
-include_patterns = ["README.md", "CONTRIBUTING.md", "docs/*/*.md"]
+include_patterns = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "docs/*/*.md"]
 exclude_patterns = ["build*", ".*"]
 myst_heading_anchors = 3
 default_role = "literal"
