@@ -29,6 +29,7 @@ dependencies:
   - pybind11
   # To run
   - aiohttp
+  - cryptography
   - distributed
   - libpcap
   - numpy
@@ -37,6 +38,7 @@ dependencies:
   - pyqtgraph
   - pysoundfile
   - pyyaml
+  - tomli
   - tqdm
   # To test
   - pytest

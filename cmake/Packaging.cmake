@@ -42,18 +42,24 @@ string(CONCAT CPACK_DEBIAN_PACKAGE_DESCRIPTION
        "FFT, spectrum monitor, filter and channelizer blocks, the C library under\n"
        "them, and the gpufft command. They use an NVIDIA GPU where its driver, the\n"
        "CUDA runtime and cuFFT are installed, and the CPU elsewhere.")
+# These are loaded only by the part that needs them, so no linker knows of them.
+set(recommends libpcap0.8)
 if(GPUFFT_HAS_PYTHON)
     math(EXPR next_minor "${Python_VERSION_MINOR} + 1")
     set(depends gnuradio "python3 (>= 3.${Python_VERSION_MINOR})" "python3 (<< 3.${next_minor})"
                 python3-numpy python3-scipy python3-matplotlib python3-soundfile python3-tqdm
                 python3-yaml)
+    if(Python_VERSION VERSION_LESS 3.11)
+        list(APPEND depends python3-tomli)
+    endif()
     list(JOIN depends ", " CPACK_DEBIAN_PACKAGE_DEPENDS)
-    set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-        "python3-aiohttp, python3-distributed, python3-pyqtgraph, gir1.2-gtk-3.0, python3-gi-cairo, libpcap0.8")
+    list(APPEND recommends python3-aiohttp python3-distributed python3-cryptography python3-pyqt5
+         python3-pyqtgraph gir1.2-gtk-3.0 python3-gi-cairo)
     list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${debian}/postinst ${debian}/prerm)
 endif()
 if(GPUFFT_HAS_SOAPYSDR)
-    set(CPACK_DEBIAN_PACKAGE_SUGGESTS soapysdr-module-all)
+    list(APPEND recommends soapysdr-module-all)
 endif()
+list(JOIN recommends ", " CPACK_DEBIAN_PACKAGE_RECOMMENDS)
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)
