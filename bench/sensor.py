@@ -96,7 +96,8 @@ def timed_watch(process: subprocess.Popen[bytes]) -> float:
 
 def ask(address: str, what: str, **fields: Any) -> bytes:
     query = "&".join(f"{key}={value}" for key, value in fields.items() if value is not None)
-    with LOOPBACK.open(f"{address}api/{what}?{query}") as answer:
+    root, _, token = address.partition("?")
+    with LOOPBACK.open(f"{root}api/{what}?{token}&{query}") as answer:
         return bytes(answer.read())
 
 

@@ -34,6 +34,12 @@ def pytest_terminal_summary(terminalreporter):
         terminalreporter.write_line(f"{count:5} {reason}")
 
 
+@pytest.fixture(autouse=True, scope="session")
+def state_apart_from_the_user_s(tmp_path_factory):
+    """A server keeps the secret behind its token there."""
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
+
+
 def require(name):
     if name == "lazy":
         if not LAZY:

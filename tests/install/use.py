@@ -84,6 +84,7 @@ def companion_has_every_block():
 assert CHECKOUT not in Path(gpufft.__file__).resolve().parents, gpufft.__file__
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)
+    os.environ["XDG_STATE_HOME"] = folder
     a_flowgraph_runs()
     the_command_finds_a_tone()
     the_sensor_keeps_and_serves_a_store()

@@ -1,11 +1,14 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Runs the browser view's server on loopback, and asks it what its page asks."""
 
-import http.client
 import os
+import shutil
+import ssl
 import struct
 import subprocess
 from contextlib import closing, contextmanager
+from functools import partial
+from http.client import HTTPConnection, HTTPMessage, HTTPSConnection
 from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
@@ -19,18 +22,26 @@ TOKEN = "a;token=of&this#test"
 
 class Reply(NamedTuple):
     status: int
-    headers: http.client.HTTPMessage
+    headers: HTTPMessage
     body: bytes
 
 
 class Viewer:
     def __init__(self, url, process=None):
         self.url, self.port, self.process = url, urlsplit(url).port, process
+        self.tls = None
 
-    def get(self, path, headers=None, method="GET"):
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE_S)
-        with closing(connection):
-            connection.request(method, path, headers=headers or {})
+    def with_token(self, path):
+        return f"{path}{'&' if '?' in path else '?'}{urlsplit(self.url).query}"
+
+    def connection(self):
+        kind = partial(HTTPSConnection, context=self.tls) if self.tls else HTTPConnection
+        return kind("127.0.0.1", self.port, timeout=PATIENCE_S)
+
+    def get(self, path, headers=None, method="GET", token=True):
+        with closing(self.connection()) as connection:
+            target = self.with_token(path) if token else path
+            connection.request(method, target, headers=headers or {})
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read())
 
@@ -65,3 +76,18 @@ def started(*command, **environment):
 
 def served(*arguments, **environment):
     return started(*COMMAND, "serve", "--port", 0, *arguments, **environment)
+
+
+def certified(folder, name="roof"):
+    """The flags for a certificate such as the guide makes, and a client's trust in it."""
+    if not shutil.which("openssl"):
+        pytest.skip("no openssl")
+    certificate, key = folder / f"{name}.crt", folder / f"{name}.key"
+    command = (
+        "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
+        "-subj /CN=roof -addext subjectAltName=IP:127.0.0.1"
+    )
+    files = ["-keyout", key, "-out", certificate]
+    subprocess.run([*command.split(), *files], check=True, capture_output=True)
+    trust = ssl.create_default_context(cafile=certificate)
+    return ("--tls-cert", certificate, "--tls-key", key), trust

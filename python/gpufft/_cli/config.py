@@ -14,7 +14,7 @@ from typing import Any
 from ..io._errors import OptionError
 
 _MAX_BYTES = 1 << 24
-_PATHS = ("store", "out", "token-file")
+_PATHS = ("store", "out", "token-file", "tls-cert", "tls-key")
 _PAIRS = ("range",)
 
 

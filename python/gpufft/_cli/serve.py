@@ -4,13 +4,18 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
+import logging
+import socket
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._web import access
+from .._web import access, tokens
 from .._web.process import serving
 from ..io._errors import OptionError
+from .arguments import flag
+
+log = logging.getLogger(__name__)
 
 DEFAULT_PORT = 8073
 DEFAULT_HOST = "127.0.0.1"
@@ -18,9 +23,10 @@ DEFAULT_HOST = "127.0.0.1"
 _EXAMPLES = f"""examples:
   gpufft serve roof.db
   gpufft serve roof.db mast.db --port 8080
-  gpufft serve roof.db --host 0.0.0.0 --token-file token
+  gpufft serve roof.db --host 0.0.0.0 --tls-cert roof.crt --tls-key roof.key
 
-The first line of output is the address to open. The port is {DEFAULT_PORT} unless you give one."""
+The first line of output is the address to open, with the token that viewers need.
+The port is {DEFAULT_PORT} unless you give one."""
 
 
 def _port(text: str) -> int:
@@ -35,13 +41,19 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--host",
         metavar="ADDRESS",
-        help=f"listen here; any address but loopback needs a token (default: {DEFAULT_HOST})",
+        help=f"listen here; 0.0.0.0 lets other machines in (default: {DEFAULT_HOST})",
     )
     group.add_argument(
         "--token-file",
         metavar="FILE",
         type=Path,
-        help=f"holds the secret that viewers need (default: ${access.TOKEN_VARIABLE}, or none)",
+        help=f"holds the viewers' token (default: ${tokens.TOKEN_VARIABLE}, or one is made)",
+    )
+    group.add_argument(
+        "--tls-cert", metavar="FILE", type=Path, help="serve HTTPS with this certificate, as PEM"
+    )
+    group.add_argument(
+        "--tls-key", metavar="FILE", type=Path, help="its private key (default: in the same file)"
     )
 
 
@@ -52,16 +64,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
 
 
+def _listen(
+    stores: Sequence[Path], args: argparse.Namespace
+) -> tuple[socket.socket, access.Access]:
+    certificate, key = str(args.tls_cert or ""), str(args.tls_key or args.tls_cert or "")
+    if key and not certificate:
+        raise OptionError("--tls-key needs --tls-cert")
+    if certificate:
+        from .._web.tls import tls_context
+
+        tls_context(certificate, key)
+        tokens.warn_if_public(Path(key))
+    token = tokens.read_token(args.token_file) or tokens.made_token(stores)
+    listener, rules = access.listen(args.host or DEFAULT_HOST, args.port, token, certificate, key)
+    if not (rules.loopback or certificate):
+        log.warning("without --tls-cert, whoever can read the network sees the token and the data")
+    return listener, rules
+
+
 def run(args: argparse.Namespace) -> int:
     from .._store import open_store
     from .._web.server import serve
 
-    token = access.read_token(args.token_file)
-    listener, rules = access.listen(args.host or DEFAULT_HOST, args.port, token)
+    for path in args.stores:
+        with open_store(path):
+            pass
+    listener, rules = _listen(args.stores, args)
     with listener:
-        for path in args.stores:
-            with open_store(path):
-                pass
         serve(args.stores, listener, rules, lambda: print(rules.url(listener), flush=True))
     return 0
 
@@ -70,12 +99,12 @@ def run(args: argparse.Namespace) -> int:
 def beside(store_path: str | Path, args: argparse.Namespace) -> Iterator[None]:
     """Serves the store, which need not exist yet, if `args` has a port."""
     if args.port is None:
-        if args.host or args.token_file:
-            raise OptionError("--host and --token-file are for the browser view: give --port too")
+        for key in ("host", "token_file", "tls_cert", "tls_key"):
+            if vars(args)[key]:
+                raise OptionError(f"{flag(key)} is for the browser view: give --port too")
         yield
         return
-    token = access.read_token(args.token_file)
-    listener, rules = access.listen(args.host or DEFAULT_HOST, args.port, token)
+    listener, rules = _listen([Path(store_path)], args)
     url = rules.url(listener)
     with serving(Path(store_path), listener, rules):
         print(url, flush=True)

@@ -7,6 +7,8 @@ import asyncio
 import logging
 import signal
 import socket
+import time
+from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -19,19 +21,38 @@ except ImportError as error:
 
 from . import guard
 from .access import Access
+from .connections import Connections
 from .queries import UNREADABLE
 from .routes import Routes
 from .sharing import BusyError
+from .tls import tls_context
 
 MAX_REQUESTS = 64
+MAX_LOGGED_IN_AN_HOUR = 10
+_SENDERS_FAULTS = (HttpProcessingError, ConnectionError)
 
 log = logging.getLogger(__name__)
-# A malformed request is its sender's fault, and anyone could fill the log with them.
-log.addFilter(lambda record: not isinstance((record.exc_info or [0, 0])[1], HttpProcessingError))
 
 
-def _application(routes: Routes, access: Access) -> web.Application:
-    active: set[Any] = set()
+class _Ration(logging.Filter):
+    """Whatever fault a connection can cause, anyone could fill the log with it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._passed_s: deque[float] = deque(maxlen=MAX_LOGGED_IN_AN_HOUR)
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.exc_info and isinstance(record.exc_info[1], _SENDERS_FAULTS):
+            return False
+        now_s = time.monotonic()
+        if len(self._passed_s) == self._passed_s.maxlen and now_s < self._passed_s[0] + 3600:
+            return False
+        self._passed_s.append(now_s)
+        return True
+
+
+def _application(routes: Routes, access: Access, active: set[Any]) -> web.Application:
+    """`active` holds the tasks that are answering."""
 
     @web.middleware
     async def admit(
@@ -41,9 +62,10 @@ def _application(routes: Routes, access: Access) -> web.Application:
         task = asyncio.current_task()
         active.add(task)
         try:
-            if len(active) > MAX_REQUESTS:
-                raise BusyError
-            return await handler(request)
+            with guard.connection_of(request).answering():
+                if len(active) > MAX_REQUESTS:
+                    raise BusyError
+                return await handler(request)
         except BusyError as error:
             raise web.HTTPServiceUnavailable(text="The server is busy.") from error
         except UNREADABLE as error:
@@ -56,15 +78,9 @@ def _application(routes: Routes, access: Access) -> web.Application:
     async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
         guard.add_headers(access, request, response)
 
-    async def drop_viewers(_: web.Application) -> None:
-        """Otherwise the end would wait for the slowest of them."""
-        for task in active:
-            task.cancel()
-
     application = web.Application(middlewares=[admit])
     application.add_routes(routes.table())
     application.on_response_prepare.append(add_headers)
-    application.on_shutdown.append(drop_viewers)
     return application
 
 
@@ -84,15 +100,28 @@ def serve(
         if lifeline is not None:
             loop.add_reader(lifeline, stop.set)
         routes = Routes(stores)
-        # An access log would hold the token.
-        runner = web.AppRunner(_application(routes, access), access_log=None, logger=log)
+        active: set[Any] = set()
+        runner = web.AppRunner(_application(routes, access, active))
         await runner.setup()
+        assert runner.server
+        # An access log would hold the token.
+        connections = Connections(runner.server, tls, access_log=None, logger=log)
+        accepting = loop.create_task(connections.accept(listener))
+        accepting.add_done_callback(lambda _: stop.set())
         try:
-            await web.SockSite(runner, listener).start()
             ready()
             await stop.wait()
+            if accepting.done():
+                accepting.result()
         finally:
+            # Otherwise the end would wait for the slowest viewer.
+            for task in (accepting, *active):
+                task.cancel()
             await runner.cleanup()
             routes.close()
 
+    tls = tls_context(access.certificate, access.key) if access.certificate else None
+    ration = _Ration()
+    for logger in (log, logging.getLogger("asyncio")):
+        logger.addFilter(ration)
     asyncio.run(main())

@@ -21,7 +21,8 @@ pytest.importorskip("aiohttp")
 SENSOR = """
 import argparse, sys
 from gnuradio.gpufft._cli.serve import beside
-with beside(sys.argv[1], argparse.Namespace(port=0, host=None, token_file=None)):
+flags = argparse.Namespace(port=0, host=None, token_file=None, tls_cert=None, tls_key=None)
+with beside(sys.argv[1], flags):
     input()"""
 
 
@@ -33,7 +34,7 @@ def store(tmp_path, monkeypatch):
 
 
 def flags(port=0, host=None):
-    return argparse.Namespace(port=port, host=host, token_file=None)
+    return argparse.Namespace(port=port, host=host, token_file=None, tls_cert=None, tls_key=None)
 
 
 def test_ctrl_c_ends_it_well_and_the_store_is_as_it_was(store):
@@ -87,7 +88,7 @@ def test_beside_a_sensor_it_yields_the_cpu_and_ends_when_that_is_killed(store):
         niceness = os.getpriority(os.PRIO_PROCESS, parent)
         assert os.getpriority(os.PRIO_PROCESS, int(child)) >= min(niceness + 10, 19)
         assert TOKEN not in Path(f"/proc/{child}/cmdline").read_text()
-        assert viewer.get("/api/sensors").status == 401
+        assert viewer.get("/api/sensors", token=False).status == 401
         viewer.process.kill()
         # The server holds the same standard error, which thus ends only when both have.
         assert viewer.process.communicate(timeout=PATIENCE_S) == ("", "")
