@@ -91,6 +91,32 @@ def test_wheel_and_drag_move_the_view_and_a_reload_keeps_it(page, url):
     until(lambda: page.texts("#clock, #band") == shown)
 
 
+def test_at_the_finest_zoom_the_view_stays(page, url):
+    def place():
+        return page.driver.execute_async_script(
+            "import('/static/state.js').then((state) => arguments[0](state.place()))"
+        )
+
+    def zoom_in(turns):
+        points = [page.point(plot, 0.2, 0.8) for plot in ("waterfall", "spectrum")]
+        for point in points * turns:
+            page.mouse("mouseWheel", point, deltaX=0, deltaY=-400)
+
+    page.open(f"{url}#span=0.5&until={START + 50}&low={LOW_HZ + 1000}&high={LOW_HZ + 1001}")
+    page.wait_for("#event-count", "in view")
+    zoom_in(2)
+    until(lambda: place()["span"] == 0.1 and place()["high"] - place()["low"] < 0.26)
+    finest = place()
+    assert finest["until"] - 0.08 == pytest.approx(START + 50 - 0.4, rel=0, abs=0.005)
+    assert finest["low"] + 0.2 * 0.256 == pytest.approx(LOW_HZ + 1000.2, rel=0, abs=0.005)
+    zoom_in(4)
+    page.driver.find_element("id", "plots").send_keys("+++")
+    page.click("#narrower")
+    starts = [page.point("waterfall", at, at) for at in (0.1, 0.5)]
+    page.pinch(starts, [page.point("waterfall", at, at) for at in (0.02, 0.58)])
+    assert place() == finest
+
+
 def test_an_event_leads_to_its_place_and_back(page, url, events):
     open_roof(page, url, "order=level")
     strongest = events[events["level"].argmax()]

@@ -7,7 +7,7 @@ import { line, shown } from "./feed.js";
 import * as format from "./format.js";
 import { dropMarker, grabMarker, moveMarker } from "./markers.js";
 import { spectrum } from "./spectrum.js";
-import { between, change, clamp, during, isLive, known, place, view } from "./state.js";
+import { between, change, clamp, during, fittedSpan, fittedWidth, isLive, known, place, view } from "./state.js";
 import { eventAt, waterfall } from "./waterfall.js";
 
 const TAP_PX = 6;
@@ -18,25 +18,31 @@ const PINCH_PX = 40;
 const hzAt = (x, { low, high } = place()) => low + x * (high - low);
 const timeAt = (y, { until, span } = place()) => until - y * span;
 
-/** The changes that scale a view by `factor`, and bring what was at share `from` to share `to`. */
+/**
+ * The changes that scale a view by `factor`, and bring what was at share `from` to share `to`.
+ * They go by the size that the view really gets, or at a limit of the zoom it would slide.
+ */
 function frequencyMove(start, factor, from, to = from) {
-  const width = (start.high - start.low) * factor;
+  const width = fittedWidth((start.high - start.low) * factor);
   const low = hzAt(from, start) - to * width;
   return between(low, low + width);
 }
 
 function timeMove(start, factor, from, to = from) {
-  return during(timeAt(from, start) + to * start.span * factor, start.span * factor);
+  const span = fittedSpan(start.span * factor);
+  return during(timeAt(from, start) + to * span, span);
 }
 
 /** About the first marker if it is in view, or else the middle. */
 export function zoomBand(factor) {
+  if (!known.extent) return;
   const start = place();
   const marker = (view.markers[0] - start.low) / (start.high - start.low);
   change(frequencyMove(start, factor, marker >= 0 && marker <= 1 ? marker : 0.5, 0.5));
 }
 
 function zoomTime(factor, y) {
+  if (fittedSpan(place().span * factor) === place().span) return;
   const staysLive = isLive() && (factor > 1 || y < 0.15);
   change(staysLive ? during(Infinity, place().span * factor) : timeMove(place(), factor, y));
 }
@@ -122,12 +128,13 @@ function attach(plot) {
   canvas.addEventListener("pointerleave", () => ($("cursor").hidden = true));
   canvas.addEventListener("wheel", (event) => {
     event.preventDefault();
+    if (!known.extent) return;
     const pixels = (event.deltaY || (event.shiftKey ? event.deltaX : 0)) * (event.deltaMode ? 33 : 1);
     // A touchpad's pinch arrives as small turns with Ctrl.
     const factor = Math.exp(clamp(pixels * (event.ctrlKey ? 0.01 : 0.003), -1, 1));
     const { x, y } = plot.shares(event);
     if (plot === spectrum || event.shiftKey) change(frequencyMove(place(), factor, clamp(x, 0, 1)));
-    else if (known.extent) zoomTime(factor, y);
+    else zoomTime(factor, y);
   }, { passive: false });
 }
 

@@ -108,9 +108,17 @@ export function bounds() {
   return { since, until, low: view.low, high: view.high };
 }
 
+/** The nearest span and width that a view can have. */
+export const fittedSpan = (span) => +clamp(span, MIN_SPAN_S, MAX_SPAN_S).toFixed(3);
+
+export function fittedWidth(width) {
+  const whole = known.extent.high_hz - known.extent.low_hz;
+  return Math.min(+Math.max(width, whole * 1e-6, 0.01).toFixed(3), whole);
+}
+
 /** The changes that show this stretch of time. One that reaches the newest spectrum follows it. */
 export function during(until, span) {
-  span = +clamp(span, MIN_SPAN_S, MAX_SPAN_S).toFixed(3);
+  span = fittedSpan(span);
   until = Math.max(until, (known.extent?.since ?? 0) + span / 10);
   return { span, until: until >= known.head ? null : +until.toFixed(3) };
 }
@@ -119,8 +127,8 @@ export function during(until, span) {
 export function between(low, high) {
   if (!known.extent) return {};
   const { low_hz, high_hz } = known.extent;
-  const width = Math.max(high - low, (high_hz - low_hz) * 1e-6, 0.01);
-  if (width >= high_hz - low_hz) return { low: null, high: null };
-  low = clamp((low + high - width) / 2, low_hz, high_hz - width);
-  return { low: +low.toFixed(3), high: +(low + width).toFixed(3) };
+  const width = fittedWidth(high - low);
+  if (width > high_hz - low_hz - 1e-3) return { low: null, high: null };
+  low = +clamp((low + high - width) / 2, low_hz, high_hz - width).toFixed(3);
+  return { low, high: +(low + width).toFixed(3) };
 }
