@@ -13,8 +13,6 @@ ROOT = Path(__file__).parents[2]
 BROUGHT = {"gnuradio", "pmt", "numpy", "PyQt5", "dask"}
 # They come with NVIDIA's driver, and with this module.
 OWN = {"libcuda", "libgpufft-simulator"}
-# What is loaded on the product's behalf, by Dask.
-INDIRECT = {"cryptography"}
 DEBIAN = {"libpcap": "libpcap0.8"}
 CONDA = {"matplotlib": "matplotlib-base", "soundfile": "pysoundfile", "yaml": "pyyaml"}
 
@@ -33,7 +31,7 @@ def loaded():
     for path in (ROOT / "lib").rglob("*.c"):
         names |= set(re.findall(r'dlopen\("([\w-]+)\.so', path.read_text()))
     assert {"libpcap", "aiohttp"} <= names
-    return (names | INDIRECT) - sys.stdlib_module_names - BROUGHT - OWN
+    return names - sys.stdlib_module_names - BROUGHT - OWN
 
 
 def words(file, pattern):

@@ -12,6 +12,7 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from datetime import datetime
 from importlib import import_module
 from typing import Any
 
@@ -104,14 +105,48 @@ def _quiet() -> Iterator[None]:
         yield
 
 
+def _one_time_key() -> Any:
+    """As Security.temporary(), whose RSA key takes a tenth of a second and goes by the clock."""
+    try:
+        from cryptography import x509
+        from cryptography.hazmat.primitives import hashes
+        from cryptography.hazmat.primitives.asymmetric import ec
+        from cryptography.hazmat.primitives.serialization import (
+            Encoding,
+            NoEncryption,
+            PrivateFormat,
+        )
+    except ImportError as error:
+        raise ImportError(
+            "a survey's local workers need python3-cryptography, or cryptography from conda-forge"
+        ) from error
+    key = ec.generate_private_key(ec.SECP256R1())
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "gpufft survey")])
+    always = datetime(1970, 1, 1), datetime(9999, 1, 1)
+    signed = x509.CertificateBuilder(name, name, key.public_key(), 1, *always).sign(
+        key, hashes.SHA256()
+    )
+    texts = {
+        "cert": signed.public_bytes(Encoding.PEM).decode(),
+        "key": key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption()).decode(),
+    }
+    roles = ("client", "scheduler", "worker")
+    each = {f"tls_{role}_{kind}": text for role in roles for kind, text in texts.items()}
+    return distributed.Security(require_encryption=True, tls_ca_file=texts["cert"], **each)
+
+
 @contextmanager
 def local_cluster(workers: int, devices: list[str]) -> Iterator[Cluster]:
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="gpufft-survey-"))
         stack.enter_context(dask.config.set(_LOCAL_SETTINGS | {"temporary-directory": folder}))
         stack.enter_context(_quiet())
+        # Dask runs whatever it is sent, and every user of the machine can reach loopback.
+        security = _one_time_key()
         # LocalCluster would open each worker's port for HTTP to every interface.
+        node: dict[str, Any]
         node = {"host": "127.0.0.1", "dashboard": False, "dashboard_address": "127.0.0.1:0"}
+        node |= {"protocol": "tls", "security": security}
         worker = node | {
             "nthreads": 1,
             "memory_limit": 0,
@@ -121,6 +156,7 @@ def local_cluster(workers: int, devices: list[str]) -> Iterator[Cluster]:
         processes = distributed.SpecCluster(
             {index: {"cls": distributed.Nanny, "options": worker} for index in range(workers)},
             {"cls": distributed.Scheduler, "options": node | {"port": 0}},
+            security=security,
         )
         stack.enter_context(processes)
         client = stack.enter_context(distributed.Client(processes, set_as_default=False))

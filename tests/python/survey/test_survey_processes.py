@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The command with its own workers, when they or it are killed."""
 
+import asyncio
 import os
 import signal
 import socket
 import sqlite3
+import ssl
 import subprocess
 import sys
 from contextlib import closing, contextmanager, suppress
@@ -16,7 +18,8 @@ from graphs import until
 from recording_files import metadata, write_sigmf
 from surveys import RATE, bursts_by_name, report, short_scene, write_take
 
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
+pytest.importorskip("cryptography")
 psutil = pytest.importorskip("psutil")
 
 FLAGS = (
@@ -122,6 +125,28 @@ def test_a_killed_worker_costs_nothing_and_only_loopback_is_used(tmp_path):
     assert report(store)["observed_s"] == pytest.approx(1, abs=0.01)
     expected = spectrum(tmp_path / "take39")["bursts"]
     assert [each["time"] for each in found["take39.sigmf-data"]] == [e["time"] for e in expected]
+
+
+def test_local_workers_take_no_orders_from_whoever_lacks_their_key():
+    from gnuradio.gpufft._survey.cluster import _one_time_key, local_cluster
+
+    async def is_heard(address, **options):
+        with suppress(OSError, asyncio.TimeoutError):
+            link = await distributed.comm.connect(address, 0.3, **options)
+            await link.close()
+            return True
+        return False
+
+    with local_cluster(1, ["cpu"]) as cluster:
+        client = cluster._client
+        (worker,) = client.scheduler_info()["workers"].items()
+        other = _one_time_key().get_connection_args("client")
+        other["ssl_context"].verify_mode = ssl.CERT_NONE
+        for address in (client.scheduler.address, worker[0], worker[1]["nanny"]):
+            assert address.startswith("tls://127.0.0.1:")
+            assert not asyncio.run(is_heard(address.replace("tls", "tcp")))
+            assert not asyncio.run(is_heard(address, **other))
+        assert client.submit(abs, -2).result() == 2
 
 
 def test_workers_on_a_gpu_find_what_spectrum_finds(cuda, tmp_path):
