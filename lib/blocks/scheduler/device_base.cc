@@ -41,6 +41,7 @@ bool device_base::stop()
     d_calls.clear();
     stay_awake(false);
     d_in_flight = {};
+    d_flushing = false;
     return ring_block::stop();
 }
 
@@ -190,8 +191,10 @@ gpufft_progress device_base::advance(const cadence &stream, const gr_vector_cons
     if (d_calls.empty() && !flies)
         return start_call(nullptr, inputs, count, outputs, room);
 
-    if (d_calls.empty() ||
-        (flies && room >= d_calls.back().done.produced / 2 + stream.outputs_per_item)) {
+    /* Behind a call that moved nothing, as a finished block's do, the flights would never drain. */
+    const gpufft_progress last = d_calls.empty() ? gpufft_progress{} : d_calls.back().done;
+    if (d_calls.empty() || (flies && last.consumed + last.produced > 0 &&
+                            room >= last.produced / 2 + stream.outputs_per_item)) {
         gpufft_flight *flight =
             next_flight(stream, !d_calls.empty() || available - count >= large_items);
         const gpufft_progress done = start_call(flight, inputs, count, outputs, room);
@@ -214,7 +217,7 @@ int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
                               gr_vector_const_void_star &input_items,
                               gr_vector_void_star &output_items)
 {
-    if (!error().empty() || (d_calls.empty() && has_finished()))
+    if (!error().empty() || (d_calls.empty() && has_finished()) || (d_flushing && !holds_output()))
         return WORK_DONE;
     /*
      * This relies on GNU Radio's judging a call by d_produce_or. After one that gave nothing, it
@@ -235,10 +238,12 @@ int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
     gpufft_progress done{};
     d_intake.begin_work();
     const bool worked = guarded([&] {
-        if (available > 0 || !d_calls.empty())
-            done = advance(stream, input_items, available, output_items, room);
-        else if (available_at(*detail()->input(emptiest - ninput_items.begin())) == 0)
+        d_flushing |= available == 0 && d_calls.empty() &&
+                      available_at(*detail()->input(emptiest - ninput_items.begin())) == 0;
+        if (d_flushing)
             done.produced = flush(output_items, room);
+        else if (available > 0 || !d_calls.empty())
+            done = advance(stream, input_items, available, output_items, room);
     });
     if (!worked)
         return WORK_DONE;

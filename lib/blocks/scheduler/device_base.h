@@ -72,6 +72,8 @@ private:
     std::deque<call> d_calls; /**< In flight, oldest first. */
     gpufft_progress
         d_in_flight{}; /**< Their sum: not yet consumed or produced, for the scheduler. */
+    /** It takes no more input, though a ring that another reader has ended is still written. */
+    bool d_flushing = false;
     gr_vector_const_void_star d_inputs;
     gr_vector_void_star d_outputs;
     std::vector<tag_t> d_forwarded;
