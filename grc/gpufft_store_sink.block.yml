@@ -10,6 +10,7 @@ parameters:
 - {id: step_s, label: Step (s), dtype: real, default: '1.0', hide: part}
 - {id: max_bytes, label: Max Bytes, dtype: real, default: '0', hide: '${ "none" if max_bytes else "part" }'}
 - {id: name, label: Name, dtype: string, default: '', hide: '${ "none" if name else "part" }'}
+- {id: gain_db, label: Gain (dB), dtype: raw, default: None, hide: '${ "part" if gain_db is None else "none" }'}
 - {id: settings, label: Settings, dtype: raw, default: '{}', hide: part}
 
 inputs:
@@ -39,7 +40,9 @@ templates:
     gpufft.store_sink(
         ${bins if bins() else input_bins(bins)},
         ${path}, step_s=${step_s}, max_bytes=${max_bytes}, name=${name},
-        settings=${settings or None})
+        settings=${settings or None}, gain_db=${gain_db})
+  callbacks:
+  - set_gain_db(${gain_db})
 
 documentation: |-
   Keeps a Spectrum Monitor's rows and a Burst Detector's messages in a store, which is one SQLite file. Old spectra merge into coarser steps of time and keep their peaks, so it can run for months.
@@ -49,7 +52,8 @@ documentation: |-
   Bins: Automatic takes the vector length of what is connected.
   File: a store that is already there is continued.
   Step: the finest step of the spectra. It divides a second, as 0.1 and 0.25 do.
-  Max Bytes: past it, the oldest data are dropped. 0 means no cap.
+  Max Bytes: past it, what was written first is dropped. 0 means no cap.
+  Gain: the radio's, or the variable that sets it. Reports keep the levels of each gain apart.
   Name, Settings: a text and a dictionary, which are kept with the run.
 
   events, channels: from the Burst Detector's ports of those names.

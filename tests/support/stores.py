@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Stores of any length, made quickly by the store's own writer."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 from gnuradio.gpufft._store.batch import EVENT, READING, SPECTRUM, Batch
 from gnuradio.gpufft._store.writer import Writer
@@ -27,6 +30,25 @@ def made_events(times, peak_hz, level=-40.0, duration_s=0.01, width_hz=4e3):
     events["level"] = events["power"] = level
     events["snr_db"] = events["level"] - FLOOR_DB
     return events
+
+
+def second(index):
+    batch = spectra_batch([START + index], 1.0, np.zeros((1, 3, 4096)))
+    batch.events = made_events([START + index], 1e8)
+    return batch
+
+
+def assert_whole(path):
+    with closing(sqlite3.connect(path)) as sql:
+        assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        assert sql.execute("PRAGMA foreign_key_check").fetchall() == []
+
+
+def seconds_in(path):
+    """Which of second()'s a store holds, by plain SQL. It must be whole."""
+    assert_whole(path)
+    with closing(sqlite3.connect(path)) as sql:
+        return [at - START for (at,) in sql.execute("SELECT time FROM events ORDER BY time")]
 
 
 def make_store(

@@ -106,8 +106,11 @@ def add_batch(db: Connection, batch: Batch, run: int, step_s: float, folder: Pat
             (float(batch.events["duration_s"].max()),),
         )
     add_readings(db, READING_STEPS_S[0], ((*each, run) for each in batch.readings.tolist()))
+    # A new run may have begun since the event.
     db.executemany(
-        "INSERT OR REPLACE INTO recordings VALUES (?, ?, ?, CAST(? AS TEXT))",
+        """INSERT OR REPLACE INTO recordings VALUES (?1, ?2, coalesce(
+            (SELECT max(run) FROM events WHERE (time, freq_lower_hz) = (?1, ?2) AND run <= ?3), ?3
+        ), CAST(?4 AS TEXT))""",
         [(*event, run, _stored_path(Path(path), folder)) for *event, path in batch.recordings],
     )
     db.executemany("INSERT INTO notes VALUES (?, ?)", batch.notes)

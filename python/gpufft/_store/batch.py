@@ -4,7 +4,7 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,9 @@ EVENT = np.dtype(
     ]
 )
 READING = np.dtype(_floats("time observed_s center_hz width_hz power occupancy"))
+
+# Less than this, as from a short recording that repeats, hardly changes which is the oldest.
+_STEP_BACK_S = 60.0
 
 
 @dataclass
@@ -57,6 +60,29 @@ class Batch:
             [(time_s, lower_hz, os.fsdecode(path)) for time_s, lower_hz, path in recordings],
             stopped,
         )
+
+    def first_step_back(self, latest_s: float) -> tuple[int, float, float] | None:
+        """The first spectrum that is well before the last, with that one's time and its own."""
+        times_s = np.r_[latest_s, self.spectra["time"]]
+        for index in np.flatnonzero(np.diff(times_s) < -_STEP_BACK_S).tolist():
+            return index, float(times_s[index]), float(times_s[index + 1])
+        return None
+
+    def split(self, index: int, middle_s: float) -> tuple[Batch, Batch]:
+        """At a step back, so what is dated after `middle_s` came first."""
+        levels = self.levels.reshape(len(self.spectra), -1)
+
+        def part(spectra: slice, is_first: bool) -> Batch:
+            return Batch(
+                self.spectra[spectra],
+                levels[spectra].ravel(),
+                self.events[(self.events["time"] > middle_s) == is_first],
+                self.readings[(self.readings["time"] > middle_s) == is_first],
+                [each for each in self.recordings if (each[0] > middle_s) == is_first],
+            )
+
+        rest = replace(part(slice(index, None), False), stopped=self.stopped, notes=[*self.notes])
+        return part(slice(index), True), rest
 
     @property
     def size_bytes(self) -> int:

@@ -11,32 +11,25 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from ..io._errors import InputError
-from .schema import APPLICATION_ID, TABLES, VERSION
+from . import wal
+from .schema import APPLICATION_ID, TABLES, UPGRADES, VERSION
+from .wal import Writing, connect, pragma
 
-_BUSY_S = 10.0
 _LOG_BYTES = 8 << 20
 _INDEX_BYTES = 1 << 16
-
-
-def _connect(path: Path, query: str) -> sqlite3.Connection:
-    return sqlite3.connect(
-        f"{path.as_uri()}?{query}", _BUSY_S, isolation_level=None, check_same_thread=False, uri=True
-    )
-
-
-def _has_log(path: Path) -> bool:
-    with suppress(FileNotFoundError):
-        return Path(f"{path}-wal").stat().st_size > 0
-    return False
 
 
 def _is_writable(path: Path) -> bool:
     return os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
 
 
+def free_bytes(path: Path) -> int:
+    return shutil.disk_usage(path.parent).free
+
+
 def _disk_is_full(path: Path) -> bool:
     """Whether the index of the log, which even a reader makes, would not fit."""
-    return shutil.disk_usage(path.parent).free < _INDEX_BYTES
+    return free_bytes(path) < _INDEX_BYTES
 
 
 @contextmanager
@@ -50,16 +43,9 @@ def faults_named(path: Path) -> Iterator[None]:
         raise InputError(f"{path} is no gpufft store, or is damaged: {error}") from error
 
 
-# Closing any descriptor of a file drops the process's locks on it, so only SQLite opens a store.
-def _identify(path: Path) -> None:
-    path.stat()
-    if not path.is_file():
-        raise InputError(f"{path} is no gpufft store: it is not a file")
-    # Any other way to open it could change a file that is not ours, or make others beside it.
-    with closing(_connect(path, "mode=ro" if _has_log(path) else "immutable=1")) as db:
-        (application,) = db.execute("PRAGMA application_id").fetchone()
-        (version,) = db.execute("PRAGMA user_version").fetchone()
-    if application != APPLICATION_ID or version < 1:
+def _check_header(path: Path, db: sqlite3.Connection) -> None:
+    version = pragma(db, "user_version")
+    if pragma(db, "application_id") != APPLICATION_ID or version < 1:
         kind = "another program's database" if path.stat().st_size else "empty"
         raise InputError(f"{path} is no gpufft store: it is {kind}")
     if version > VERSION:
@@ -69,19 +55,100 @@ def _identify(path: Path) -> None:
         )
 
 
+class Reading:
+    """A connection that cannot write, and that knows when its name leads to something else."""
+
+    # Closing any descriptor of a file drops the process's locks on it, so only SQLite opens one.
+    def __init__(self, name: Path) -> None:
+        name.stat()
+        if not name.is_file():
+            raise InputError(f"{name} is no gpufft store: it is not a file")
+        self._name, self.path = name, name.resolve()
+        self._opened_state = self._state()
+        with faults_named(self.path):
+            # Any other way to open it could change a file that is not ours, or make others.
+            with closing(wal.open_without_log(self.path)) as alone:
+                _check_header(self.path, alone)
+            self._connect()
+            try:
+                _check_header(self.path, self.db)
+            except BaseException:
+                self.db.close()
+                raise
+        self.db.execute("PRAGMA trusted_schema = OFF")
+
+    def _connect(self) -> None:
+        path, logged = self.path, wal.has_log(self.path)
+        self.is_locked = (logged and wal.index_of(path).exists()) or (
+            _is_writable(path) and not _disk_is_full(path)
+        )
+        """Locks need the log's index. Without them, a writer may change what is being read."""
+        self.has_foreign_log = False
+        if self.is_locked or logged:
+            self.db: sqlite3.Connection = connect(
+                path, "mode=ro" if self.is_locked else "mode=ro&vfs=unix-none"
+            )
+            try:
+                if not self.is_locked:
+                    self.db.execute("PRAGMA locking_mode = EXCLUSIVE")  # An index in memory.
+                if not logged or wal.owns_log(path, self.db):
+                    return
+            except BaseException:
+                self.db.close()
+                raise
+            self.db.close()
+            self.is_locked, self.has_foreign_log = False, True
+        self.db = connect(path, "immutable=1")
+
+    def _state(self) -> tuple[tuple[int, ...], ...]:
+        return wal.state_of(self._name), wal.state_of(wal.log_of(self.path))
+
+    def is_stale(self) -> bool:
+        """While no file has the name, it keeps the one that it has."""
+        (file, log), (old_file, old_log) = self._state(), self._opened_state
+        if self.is_locked:
+            log, old_log = log[: 2 * bool(old_log)], old_log[:2]
+        return bool(file) and (file, log) != (old_file, old_log)
+
+    def _has_its_file(self) -> bool:
+        file, old_file = wal.state_of(self.path), self._opened_state[0]
+        return file == old_file or (file[:2] == old_file[:2] and wal.owns_log(self.path, self.db))
+
+    def close(self) -> None:
+        """The last connection takes the log in and removes it, but only one that may write."""
+        with closing(self.db), suppress(sqlite3.Error, OSError):
+            if self.is_locked and _is_writable(self.path) and self._has_its_file():
+                self.db.close()
+                with closing(connect(self.path, "mode=rw")) as last:
+                    pragma(last, "user_version")
+
+
+def _upgrade(db: sqlite3.Connection) -> None:
+    if pragma(db, "user_version") < VERSION:
+        with db:
+            db.execute("BEGIN IMMEDIATE")
+            for version in range(pragma(db, "user_version") + 1, VERSION + 1):
+                for statement in UPGRADES[version]:
+                    db.execute(statement)
+            db.execute(f"PRAGMA user_version = {VERSION}")
+
+
 def _create(path: Path) -> None:
     """It appears whole or not at all."""
     if not path.parent.is_dir():
         raise FileNotFoundError(f"{path}: there is no folder {path.parent}")
     draft = path.with_name(f".gpufft-{os.urandom(6).hex()}.part")
     try:
-        with closing(_connect(draft, "mode=rwc")) as db:
+        with closing(connect(draft, "mode=rwc")) as db:
             db.executescript(
                 "PRAGMA page_size = 4096; PRAGMA auto_vacuum = INCREMENTAL; "
                 f"PRAGMA journal_mode = OFF; BEGIN; PRAGMA application_id = {APPLICATION_ID}; "
-                f"PRAGMA user_version = {VERSION}; {TABLES} COMMIT; PRAGMA journal_mode = WAL;"
+                f"PRAGMA user_version = 1; {TABLES} COMMIT;"
             )
+            _upgrade(db)
+            db.execute("PRAGMA journal_mode = WAL")
         if _is_vacant(path):
+            wal.set_log_aside(path)
             draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
@@ -91,39 +158,37 @@ def _is_vacant(path: Path) -> bool:
     return not path.exists() or (path.is_file() and not path.stat().st_size)
 
 
-def open_to_write(path: Path) -> sqlite3.Connection:
-    """`path` is absolute, with no links."""
+def open_to_write(path: Path) -> Writing:
+    """`path` is absolute, with no links. An older store is upgraded."""
     with faults_named(path):
         if _is_vacant(path):
             _create(path)
-        _identify(path)
-        if not _is_writable(path):
-            raise PermissionError(f"{path}: no permission to write it, or in its folder")
-        db = _connect(path, "mode=rw")
-        # In this mode a commit outlasts the process at once, and a power cut spoils nothing.
-        db.executescript(
-            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; "
-            f"PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = {_LOG_BYTES};"
-        )
-        return db
-
-
-def open_to_read(path: Path) -> sqlite3.Connection:
-    """`path` is absolute, with no links."""
-    with faults_named(path):
-        _identify(path)
-        # SQLite keeps its log beside the file. Whoever may write there removes it when done.
-        if _is_writable(path) and not _disk_is_full(path):
-            db = _connect(path, "mode=rw")
-        else:
-            db = _connect(path, "mode=ro" if _has_log(path) else "immutable=1")
-        db.executescript("PRAGMA query_only = ON; PRAGMA trusted_schema = OFF;")
+        with closing(Reading(path)) as first:
+            if not _is_writable(path):
+                raise PermissionError(f"{path}: no permission to write it, or in its folder")
+        if first.has_foreign_log:
+            wal.set_log_aside(path)
+        db: Writing = connect(path, "mode=rw", Writing)
+        try:
+            # In this mode a commit outlasts the process at once, and a power cut spoils nothing.
+            db.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA foreign_keys = ON; "
+                f"PRAGMA secure_delete = OFF; PRAGMA journal_size_limit = {_LOG_BYTES};"
+            )
+            _upgrade(db)
+            db.attach(path)
+        except BaseException:
+            sqlite3.Connection.close(db)
+            raise
         return db
 
 
 @contextmanager
-def transaction(db: sqlite3.Connection, kind: str = "IMMEDIATE") -> Iterator[None]:
-    db.execute(f"BEGIN {kind}")
+def transaction(db: sqlite3.Connection) -> Iterator[None]:
+    """Of a connection that open_to_write() gave."""
+    assert isinstance(db, Writing)
+    db.prepare()
+    db.execute("BEGIN IMMEDIATE")
     try:
         yield
         db.execute("COMMIT")

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from itertools import groupby
 from sqlite3 import Connection
 from typing import Any
@@ -65,22 +66,28 @@ def merge_spectra(db: Connection, open_step: tuple[int, float] | None) -> None:
             (finer_s, step_s, run),
         ).fetchall()
         keyed = sorted(((step_of(each[3], step_s), *each[1:3]), each) for each in waiting)
-        due = [each for each in keyed if not latest_s or each[0][0] != step_of(latest_s, step_s)]
+        open_number = None if latest_s is None else step_of(latest_s, step_s)
+        due = [each for each in keyed if each[0][0] != open_number]
         for _, children in groupby(due, lambda each: each[0]):
             _make_parent(db, step_s, [child for _, child in children])
         if due:
             _let_go(db, finer_s, step_s)
 
 
-def merge_readings(db: Connection) -> None:
-    """The oldest minutes become hours."""
+def merge_readings(db: Connection, latest_s: float = math.inf) -> None:
+    """The oldest minutes become hours. Those dated after `latest_s` were written before it."""
     minute_s, hour_s = READING_STEPS_S
-    found = db.execute(
-        "SELECT time FROM channels WHERE step_s = ? ORDER BY time DESC LIMIT 1 OFFSET ?",
-        (minute_s, int(_KEPT_READINGS * _share(db))),
-    ).fetchone()
-    if found:
-        old = ("FROM channels WHERE step_s = ? AND time <= ?", (minute_s, found[0]))
-        columns = "time, observed_s, center_hz, width_hz, power, occupancy, run"
-        add_readings(db, hour_s, db.execute(f"SELECT {columns} {old[0]}", old[1]).fetchall())
-        db.execute(f"DELETE {old[0]}", old[1])
+    (count,) = db.execute("SELECT count(*) FROM channels WHERE step_s = ?", (minute_s,)).fetchone()
+    excess = max(count - int(_KEPT_READINGS * _share(db)), 0)
+    rows = "FROM channels WHERE step_s = ?1 AND time > ?2"
+    for after_s in (latest_s + hour_s, -math.inf):
+        (until_s,) = db.execute(
+            f"SELECT max(time) FROM (SELECT time {rows} ORDER BY time LIMIT ?3)",
+            (minute_s, after_s, excess),
+        ).fetchone()
+        if until_s is not None:
+            old = (f"{rows} AND time <= ?3", (minute_s, after_s, until_s))
+            columns = "time, observed_s, center_hz, width_hz, power, occupancy, run"
+            add_readings(db, hour_s, db.execute(f"SELECT {columns} {old[0]}", old[1]).fetchall())
+            db.execute(f"DELETE {old[0]}", old[1])
+            return

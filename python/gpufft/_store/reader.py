@@ -3,14 +3,14 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import wraps
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,10 +20,12 @@ from ..io._options import Check, channel_list, checked, number, whole
 from ..io._quantities import parse_seconds
 from .batch import EVENT
 from .cap import file_bytes
-from .files import faults_named, open_to_read, transaction
+from .files import Reading, faults_named
 from .grid import MAX_CELLS, Spectra, no_spectra, read_grid
 from .occupancy import read_occupancy
+from .runs import Run, read_runs
 from .schema import MAX_BINS, READING_STEPS_S, TRACES
+from .wal import snapshot
 from .window import AXIS_HIGH, AXIS_LOW, Range, Time, Window, read_coverage
 
 _STORED = [(name, EVENT[name]) for name in EVENT.names or () if name != "unfinished"]
@@ -35,6 +37,9 @@ _RECORDING = (
 )
 _ORDERS = {"time": "time, freq_lower_hz", "newest": "time DESC", "level": "level DESC"}
 _FETCHED = 1 << 14
+_TRIES = 4
+
+_Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
 def _interval(given: Any) -> Any:
@@ -68,21 +73,6 @@ class Extent(NamedTuple):
     high_hz: float
 
 
-class Run(NamedTuple):
-    """One sink's time of writing, by its host's clock, with what the sink was given.
-
-    ``alive`` is renewed every second. ``ended`` is None while it writes, and if it was killed.
-    """
-
-    id: int
-    name: str
-    settings: dict[str, Any]
-    started: float
-    alive: float
-    ended: float | None
-    step_s: float
-
-
 def is_surveyed(run: Run) -> bool:
     """Whether it is one recording of an archive, whose name is then not the store's."""
     return "dated_by" in run.settings
@@ -103,6 +93,21 @@ class Usage(NamedTuple):
     dropped_before: float | None
 
 
+class _ChangedError(OSError):
+    """A writer came while it was read with no locks."""
+
+
+def _tried_again(method: _Method) -> _Method:
+    @wraps(method)
+    def call(*arguments: Any, **keywords: Any) -> Any:
+        for _ in range(_TRIES - 1):
+            with suppress(_ChangedError):
+                return method(*arguments, **keywords)
+        return method(*arguments, **keywords)
+
+    return cast(_Method, call)
+
+
 class Store:
     """An open store, as :func:`open_store` gives it. Each call sees all that is written by then.
 
@@ -116,8 +121,9 @@ class Store:
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path)
-        self._real_path = self.path.resolve()
-        self._db: sqlite3.Connection | None = open_to_read(self._real_path)
+        self._name = self.path.absolute()
+        self._runs: Sequence[int] | None = None
+        self._file: Reading | None = Reading(self._name)
 
     def __enter__(self) -> Store:
         return self
@@ -127,17 +133,41 @@ class Store:
 
     def close(self) -> None:
         """Lets go of the file. The end of a ``with`` does the same."""
-        if self._db:
-            self._db.close()
-        self._db = None
+        if self._file:
+            self._file.close()
+        self._file = None
+
+    def _keep_to(self, runs: Sequence[int]) -> None:
+        """From now on, it is as if no other run had observed anything."""
+        assert self._file
+        self._runs, db = runs, self._file.db
+        chosen = f"+run IN ({', '.join(map(str, runs))})"
+        with faults_named(self.path):
+            for table in ("coverage", "spectra", "events", "channels"):
+                db.execute(f"CREATE TEMP VIEW {table} AS SELECT * FROM main.{table} WHERE {chosen}")
+            db.execute(
+                "CREATE TEMP VIEW axes AS "
+                "SELECT * FROM main.axes WHERE id IN (SELECT axis FROM temp.spectra)"
+            )
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
-        if not self._db:
+        if not self._file:
             raise ValueError(f"the store {self.path} is closed")
-        with faults_named(self.path), transaction(self._db, "DEFERRED"):
-            yield self._db
+        if self._file.is_stale():
+            old, self._file = self._file, Reading(self._name)
+            old.close()
+            if self._runs is not None:
+                self._keep_to(self._runs)
+        file = self._file
+        try:
+            with faults_named(self.path), snapshot(file.db):
+                yield file.db
+        finally:
+            if not file.is_locked and file.is_stale():
+                raise _ChangedError(f"{self.path} changed while it was being read: ask again")
 
+    @_tried_again
     def extent(self) -> Extent | None:
         """Of all its spectra, or None if it has none."""
         with self._reading() as db:
@@ -147,13 +177,35 @@ class Store:
             ).fetchone()
         return None if None in ends else Extent(*ends)
 
+    @_tried_again
+    def latest(self) -> float | None:
+        """The end of the spectrum that was written last, or None if it has none.
+
+        That is where a running sensor is. It is before the extent's end if a clock has been ahead.
+        """
+        with self._reading() as db:
+            found = db.execute(
+                """SELECT end_time FROM coverage
+                WHERE run = (SELECT run FROM spectra ORDER BY id DESC LIMIT 1)
+                ORDER BY rowid DESC LIMIT 1"""
+            ).fetchone()
+        return found[0] if found else None
+
+    @_tried_again
     def runs(self, limit: int | None = None) -> list[Run]:
         """The newest first."""
         with self._reading() as db:
-            query = f"SELECT {', '.join(Run._fields)} FROM runs ORDER BY id DESC LIMIT ?"
-            rows = db.execute(query, (_limit(limit),)).fetchall()
-        return [Run(key, name, json.loads(text), *rest) for key, name, text, *rest in rows]
+            return read_runs(db, _limit(limit))
 
+    @_tried_again
+    def _runs_within(self, window: Window) -> list[Run]:
+        """Those that observed some of it, earliest first."""
+        with self._reading() as db:
+            query = "SELECT DISTINCT run FROM coverage WHERE end_time > :since AND time < :until"
+            keys = {key for (key,) in db.execute(query, window._asdict())}
+            return [each for each in reversed(read_runs(db)) if each.id in keys]
+
+    @_tried_again
     def notes(
         self, since: Time = None, until: Time = None, *, limit: int | None = None
     ) -> list[Note]:
@@ -166,17 +218,20 @@ class Store:
             )
             return list(map(Note._make, rows))
 
+    @_tried_again
     def usage(self) -> Usage:
         """How large it is, and what its cap has done."""
         with self._reading() as db:
             cap = db.execute("SELECT max_bytes, dropped_before FROM store").fetchone()
             return Usage(file_bytes(db), *cap)
 
+    @_tried_again
     def coverage(self, since: Time = None, until: Time = None) -> NDArray[np.float64]:
         """The start and the end of each stretch that was observed, in order. The rest are gaps."""
         with self._reading() as db:
             return read_coverage(db, Window.of(since, until))
 
+    @_tried_again
     def spectra(
         self,
         since: Time = None,
@@ -209,6 +264,7 @@ class Store:
         with self._reading() as db:
             return read_grid(db, window, given["lines"], given.get("bins"), list(set(traces)))
 
+    @_tried_again
     def events(
         self,
         since: Time = None,
@@ -250,6 +306,7 @@ class Store:
             while part := rows.fetchmany(_FETCHED):
                 yield np.array(part, _EVENT)
 
+    @_tried_again
     def _events_by_peak(self, window: Window, bin_hz: float) -> NDArray[np.float64]:
         """For each bin with peaks: their mean, their mean edges, their count, first and last."""
         with self._reading() as db:
@@ -262,6 +319,7 @@ class Store:
             ).fetchall()
         return np.array(rows, np.float64).reshape(-1, 6)
 
+    @_tried_again
     def count_events(self, since: Time = None, until: Time = None, range: Range = None) -> int:
         """How many :meth:`events` would give."""
         window = Window.of(since, until, range)
@@ -269,6 +327,7 @@ class Store:
             query = f"SELECT count(*) FROM events WHERE {_touching(window)}"
             return int(db.execute(query, window._asdict()).fetchone()[0])
 
+    @_tried_again
     def recording(self, event_id: int) -> Path | None:
         """The SigMF metadata of an event's samples, if they were written. It may be gone by now."""
         with self._reading() as db:
@@ -276,8 +335,10 @@ class Store:
                 f"SELECT (SELECT CAST(path AS BLOB) {_RECORDING}) FROM events e WHERE id = :id",
                 {"id": checked(READER_CHECKS, event_id=event_id).get("event_id")},
             ).fetchone()
-        return self._real_path.parent / os.fsdecode(found[0]) if found and found[0] else None
+        assert self._file
+        return self._file.path.parent / os.fsdecode(found[0]) if found and found[0] else None
 
+    @_tried_again
     def occupancy(
         self,
         since: Time = None,

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 APPLICATION_ID = int.from_bytes(b"GFFT", "big")
-VERSION = 1
+VERSION = 2
 
 TRACES = ("mean", "max", "occupancy")
 STEPS_S = (1.0, 10.0, 60.0, 600.0, 3600.0)
@@ -131,6 +131,16 @@ CREATE TABLE surveyed_files (
 ) WITHOUT ROWID;
 CREATE INDEX surveyed_files_by_digest ON surveyed_files (digest);
 """
+"""Those of version 1. A new store goes through the upgrades too."""
+
+UPGRADES = {
+    2: (
+        "ALTER TABLE store ADD COLUMN stamp INTEGER",
+        "ALTER TABLE store ADD COLUMN stamp_before INTEGER",
+        "UPDATE store SET stamp = random()",
+    ),
+}
+"""What brings a store to each version. Only writers run them, so readers know every version."""
 
 _LEVEL, _SHARE = np.dtype("<i2"), np.dtype("<u2")
 _POWERS = 10 ** (np.arange(1 << 16, dtype=np.uint16).view(np.int16) / np.float32(1000))

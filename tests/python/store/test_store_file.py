@@ -16,26 +16,15 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 from gnuradio import gpufft
+from gnuradio.gpufft._store import files
 from gnuradio.gpufft._store import writer as writing
 from gnuradio.gpufft._store.batch import Batch
 from gnuradio.gpufft._store.writer import Writer
-from stores import START, made_events, make_store, spectra_batch
+from stores import START, assert_whole, make_store, second
 
 
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
-
-
-def assert_whole(path):
-    with closing(sqlite3.connect(path)) as sql:
-        assert sql.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-        assert sql.execute("PRAGMA foreign_key_check").fetchall() == []
-
-
-def second(index):
-    batch = spectra_batch([START + index], 1.0, np.zeros((1, 3, 4096)))
-    batch.events = made_events([START + index], 1e8)
-    return batch
 
 
 def test_a_cap_drops_the_oldest_first_and_says_so(tmp_path, caplog):
@@ -97,6 +86,54 @@ def test_a_full_disk_loses_nothing_stored_and_writing_resumes(
     assert_whole(path)
 
 
+FILLING = """
+import os, re, sys
+from pathlib import Path
+from gnuradio import gpufft
+from gnuradio.gpufft._store.writer import Writer
+from stores import START, make_store, second, seconds_in
+path, ballast = Path("s.db"), Path("ballast")
+ballast.write_bytes(bytes(8_000_000))
+if not os.fork():
+    writer, index = Writer(path, 1.0, 0, "", {}), 0
+    while not writer.failure:
+        writer.write(second(index := index + 1))
+    os._exit(0)
+os.wait()
+with gpufft.open_store(path) as store:
+    last = int(store.extent().until - START) - 1
+try:
+    gpufft.store_sink(4096, path, max_bytes=2e6)
+except OSError as error:
+    print(error)
+    os.truncate(ballast, 8_000_000 - 10**6 * int(re.search(r"needs (\\d+) MB", str(error))[1]))
+writer = Writer(path, 1.0, 2_000_000, "", {})
+for last in range(last + 1, last + 100):
+    writer.write(second(last))
+assert not writer.failure and path.stat().st_size <= 2e6
+assert seconds_in(path)[-10:] == list(range(last - 9, last + 1))
+"""
+PYTHON_PATH = os.pathsep.join(map(str, [Path(__file__).parents[2] / "support", *sys.path]))
+
+
+@pytest.mark.parametrize("size", ["11M", "32M"])
+def test_a_store_that_filled_its_disk_shrinks_in_the_room_that_it_asks_for(tmp_path, size):
+    script = 'mount -t tmpfs -o size=$0 x "$1" && cd "$1" && shift && "$@"'
+    mounted = ["unshare", "-Urm", "sh", "-c", script, size, tmp_path]
+    if not shutil.which("unshare") or subprocess.run([*mounted, "true"], check=False).returncode:
+        pytest.skip("no small disk can be made")
+    environment = {**os.environ, "PYTHONPATH": PYTHON_PATH}
+    subprocess.run([*mounted, sys.executable, "-c", FILLING], env=environment, check=True)
+
+
+def test_a_store_with_no_room_to_shrink_says_how_much_it_needs(tmp_path):
+    make_store(tmp_path / "s.db", 1000, events=10_000)
+    with disk_with_room_for(0), pytest.raises(OSError, match="To shrink, it needs 1 MB"):
+        gpufft.store_sink(8, tmp_path / "s.db", max_bytes=1e6)
+    with gpufft.open_store(tmp_path / "s.db") as store:
+        assert store.count_events() == 10_000
+
+
 def test_a_store_is_read_on_a_disk_with_no_room_at_all(tmp_path, monkeypatch):
     make_store(tmp_path / "s.db")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
@@ -109,7 +146,7 @@ WRITING = """
 import sys, numpy as np
 from pathlib import Path
 from gnuradio.gpufft._store.writer import Writer
-from test_store_file import second
+from stores import second
 writer = Writer(Path(sys.argv[1]), 1.0, 5_000_000, "", {})
 for index in range(int(sys.argv[2]), 10**9):
     writer.write(second(index))
@@ -119,12 +156,11 @@ for index in range(int(sys.argv[2]), 10**9):
 
 def test_a_kill_at_any_moment_leaves_all_that_was_written(tmp_path):
     path, written = tmp_path / "s.db", -1
-    paths = [Path(__file__).parent, Path(__file__).parents[2] / "support", *sys.path]
     for delay_s in np.random.default_rng(5).uniform(0, 0.2, 5):
         with subprocess.Popen(
             [sys.executable, "-c", WRITING, path, str(written + 1)],
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(map(str, paths))},
+            env={**os.environ, "PYTHONPATH": PYTHON_PATH},
         ) as process:
             lines = [process.stdout.readline()]
             time.sleep(delay_s)
@@ -146,7 +182,7 @@ def foreign(path):
 def newer(path):
     make_store(path, 2)
     with closing(sqlite3.connect(path)) as sql:
-        sql.execute("PRAGMA user_version = 2")
+        sql.execute("PRAGMA user_version = 99")
 
 
 def cut(path):
@@ -158,7 +194,7 @@ def cut(path):
     "make, words",
     [
         (foreign, "another program's database"),
-        (newer, "version 2.*install a newer"),
+        (newer, "version 99.*install a newer"),
         (cut, "damaged"),
         (lambda path: path.write_text("2026-01-01, 12:00:00, 1, 2\n" * 50), "no gpufft store"),
         (lambda path: path.write_text("x"), "no gpufft store"),
@@ -193,3 +229,21 @@ def test_any_name_will_do_and_reading_changes_nothing(tmp_path, name):
     with gpufft.open_store(tmp_path / name) as store:
         assert store.count_events() == 50
     assert contents(tmp_path) == before and list(before) == [name]
+
+
+def test_a_store_of_version_1_is_read_as_it_is_and_upgraded_by_a_writer_that_is_killed(tmp_path):
+    released = Path(__file__).parents[2] / "released/0.2.0/stored/roof.db"
+    path = Path(shutil.copyfile(released, tmp_path / "s.db"))
+    with gpufft.open_store(path) as store:
+        events = store.events().tolist()
+    assert contents(tmp_path) == {"s.db": released.read_bytes()}
+    db = files.open_to_write(path)
+    for suffix in ("", "-wal"):
+        shutil.copy(f"{path}{suffix}", tmp_path / f"killed.db{suffix}")
+    db.close()
+    make_store(tmp_path / "killed.db", 2, events=1)
+    with gpufft.open_store(tmp_path / "killed.db") as store:
+        assert store.events().tolist()[:-1] == events and len(store.runs()) == 2
+    with closing(sqlite3.connect(tmp_path / "killed.db")) as sql:
+        assert sql.execute("PRAGMA user_version").fetchone() == (2,)
+    assert sorted(os.listdir(tmp_path)) == ["killed.db", "s.db"]
