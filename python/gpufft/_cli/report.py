@@ -11,6 +11,7 @@ import time
 from pathlib import Path
 
 from .._store import open_store
+from .._store.archive import Archive
 from .._store.reader import READER_CHECKS, is_surveyed
 from .._store.window import Window
 from ..analysis._options import ANALYSIS_CHECKS
@@ -61,6 +62,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("until", metavar="TIME", help="the same")
     add("range", metavar="LOW:HIGH", help="frequencies, such as 433M:435M")
     add("channels", metavar="CENTER:WIDTH", help="a list (default: those that the sensor measured)")
+    add("recording", metavar="FILE", help="one recording of a survey, by its name or its path")
     add = adder(parser, "outputs (a file that exists is replaced)", _CHECKS)
     add("png", metavar="FILE", help="a figure: spectra, occupancy, the waterfall and the events")
     add("csv", metavar="FILE", help="a table of occupancy and power, by channel and hour")
@@ -80,12 +82,15 @@ def run(args: argparse.Namespace) -> int:
     paths: dict[str, Path] = {key: given[key] for key in ("png", "csv") if key in given}
     window = Window.of(*map(given.get, ("since", "until", "range")))
     with open_store(args.store) as store:
-        report = Report(store, window, given.get("channels"))
+        archive = Archive(store)
+        if args.recording is not None:
+            store._keep_to([archive.find(args.recording)])
+        report = Report(store, window, given.get("channels"), archive)
         real = store.path.resolve()
         own = [Path(f"{real}{suffix}") for suffix in ("", "-wal", "-shm")]
         check_outputs(paths, [each.stat() for each in own if each.exists()])
         names = (each.name for each in store.runs(1) if not is_surveyed(each))
-        title = printable("".join(names) or store.path.name)
+        title = printable(args.recording or "".join(names) or store.path.name)
         if "csv" in paths and not (report.channels or report.channel_totals):
             raise OptionError(
                 "the sensor measured no channel there: give --channels, such as 433.92M:25k"

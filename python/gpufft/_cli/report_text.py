@@ -4,8 +4,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, repeat
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from ..analysis._report import Report
 from ..analysis._result import BURST
 from ..io._errors import printable
 from ..io._quantities import format_hz, format_second, format_seconds, format_si, format_time
-from .findings import aligned, records
+from .findings import aligned
 
 _LISTED = 5
 _SIGNALS = 20
@@ -27,37 +28,42 @@ def _dated(fields: dict[str, Any]) -> dict[str, Any]:
     return fields | {key: format_time(fields[key]) for key in _TIMES if fields.get(key)}
 
 
-def _bursts(events: Any) -> str:
+def _bursts(events: Any, names: dict[int, str]) -> str:
     """One on each line. A week may have a million, so none is formatted alone."""
     fractions, wholes = np.modf(events["time"])
     microseconds = wholes.astype(np.int64) * 10**6 + np.rint(fractions * 1e6).astype(np.int64)
     times = np.datetime_as_string(microseconds.astype("datetime64[us]"), timezone="UTC")
     columns = [(times if key == "time" else events[key]).tolist() for key in _BURST_KEYS]
     text = json.dumps([dict(zip(_BURST_KEYS, each)) for each in zip(*columns)])
-    return text[1:-1].replace("}, {", "},\n    {").replace("NaN", "null")
+    # The names come after the replacing, which would spoil them.
+    bursts = text[1:-2].replace("NaN", "null").split("}, ")
+    texts = {run: json.dumps(names.get(run)) for run in set(columns[-1])}
+    named = (f'{each}, "recording": {texts[run]}}}' for each, run in zip(bursts, columns[-1]))
+    return ",\n    ".join(named)
 
 
 def as_json(report: Report) -> Iterator[str]:
     """The list of bursts is never in memory."""
     store, bounds = report.store, report.bounds
     dropped_s = store.usage().dropped_before
+    signals, observed_s = report.summed
     fields = {
         "since": format_time(bounds.since),
         "until": format_time(bounds.until),
         "low_hz": bounds.low_hz,
         "high_hz": bounds.high_hz,
         "unit": "dBFS",
-        "observed_s": report.observed_s,
+        "observed_s": observed_s,
         "gaps": [list(map(format_time, each)) for each in report.gaps.tolist()],
         "dropped_before": dropped_s and format_time(dropped_s),
         "runs": [_dated(each._asdict()) for each in reversed(store.runs())],
         "notes": [_dated(each._asdict()) for each in reversed(store.notes(*report.asked[:2]))],
-        "signals": list(map(_dated, records(report.signals()))),
+        "signals": list(map(_dated, signals)),
         "channels": list(map(_dated, report.channel_totals)),
     }
     yield json.dumps(fields, indent=2).removesuffix("\n}") + ',\n  "bursts": ['
     for index, events in enumerate(store._events(report.window)):
-        yield f"{',' if index else ''}\n    {_bursts(events)}"
+        yield f"{',' if index else ''}\n    {_bursts(events, report.archive.names)}"
     yield "\n  ]\n}\n"
 
 
@@ -74,7 +80,13 @@ def _short(time_s: float) -> str:
     return format_second(time_s).removesuffix(" UTC")
 
 
+def _named(lines: list[str], names: Iterable[str | None]) -> list[str]:
+    return [f"{line}  in {name}" if name else line for line, name in zip(lines, names)]
+
+
 def _observed(report: Report) -> str:
+    if len(report.groups) > 1:
+        return f"{format_seconds(report.summed[1])} in all"
     span_s, gaps = report.bounds.until - report.bounds.since, report.gaps
     text = f"{format_seconds(report.observed_s)}, {report.observed_s / span_s:.1%} of the span"
     if len(gaps):
@@ -85,11 +97,10 @@ def _observed(report: Report) -> str:
 
 
 def _signal_lines(report: Report, bin_hz: float) -> list[str]:
-    signals = report.signals()
-    listed = signals[
-        np.sort(
-            np.lexsort([-signals.level, -signals.events, -signals.occupancy.round(2)])[:_SIGNALS]
-        )
+    signals = [SimpleNamespace(**each) for each in report.summed[0]]
+    ranks = [(-round(each.occupancy, 2), -each.events, -each.level) for each in signals]
+    listed = [
+        signals[at] for at in sorted(sorted(range(len(ranks)), key=ranks.__getitem__)[:_SIGNALS])
     ]
     rows = [
         (
@@ -102,11 +113,13 @@ def _signal_lines(report: Report, bin_hz: float) -> list[str]:
         for each in listed
     ]
     more = f", the busiest {_SIGNALS}:" * (len(signals) > _SIGNALS)
-    return [f"{len(signals) or 'none'}{more}", *aligned(rows)]
+    lines = _named(aligned(rows), (each.recording for each in listed))
+    return [f"{len(signals) or 'none'}{more}", *lines]
 
 
 def _event_lines(report: Report, bin_hz: float) -> list[str]:
     count = report.store.count_events(*report.asked)
+    listed = report.store.events(*report.asked, order="level", limit=_LISTED)
     rows = [
         (
             *("at", format_time(each.time)[:23].replace("T", " ")),
@@ -114,11 +127,11 @@ def _event_lines(report: Report, bin_hz: float) -> list[str]:
             *(f" {format_hz(each.freq_lower_hz, bin_hz)}", "to"),
             *(f"{format_hz(each.freq_upper_hz, bin_hz)} ", f"{each.level:.1f} dBFS"),
         )
-        for each in report.store.events(*report.asked, order="level", limit=_LISTED)
+        for each in listed
     ]
     return [
         f"{count or 'none'}" + f", the strongest {_LISTED}:" * (count > _LISTED),
-        *aligned(rows),
+        *_named(aligned(rows), map(report.archive.names.get, listed.run.tolist())),
     ]
 
 
@@ -135,6 +148,12 @@ def _channel_lines(report: Report) -> list[str]:
     return aligned(rows)
 
 
+def _recording_lines(report: Report) -> list[str]:
+    count, apart = len(report.archive.recordings), len(report.archive.apart)
+    more = f"; {apart} with no centre or no date, each taken alone"
+    return [f"{count}{more * (len(report.groups) > 1)}"] if count else []
+
+
 def summary(report: Report) -> Iterator[str]:
     store, bounds, usage = report.store, report.bounds, report.store.usage()
     bin_hz = report.spectra.bin_hz or 1
@@ -148,7 +167,7 @@ def summary(report: Report) -> Iterator[str]:
     parts: Sequence[tuple[str, list[str]]] = (
         ("Store", [f"{store.path} ({size})"]),
         ("Sensor", [f"{names or 'unnamed'}, in {len(runs)} run(s)"] if runs else []),
-        ("Recordings", [str(len(every) - len(runs))] if every != runs else []),
+        ("Recordings", _recording_lines(report)),
         ("Span", [f"{_short(bounds.since)} to {format_second(bounds.until)}"]),
         ("Range", [f"{format_hz(bounds.low_hz, bin_hz)} to {format_hz(bounds.high_hz, bin_hz)}"]),
         ("Observed", [_observed(report)]),

@@ -159,6 +159,7 @@ def run(args: argparse.Namespace) -> int:
             listing.add(Path(name))
         if not len(listing):
             raise InputError(f"found no recording to survey in {', '.join(args.inputs[:3])}")
+        request = replace(request, shares_time="time" in inputs and len(listing) > 1)
         ledger = stack.enter_context(open_ledger(store, _settings(inputs, analysis)))
         tally.counts["already there"] = listing.leave_out(ledger.is_unchanged)
         tally.total, total_bytes = len(listing), sum(each.size_bytes for each in listing)

@@ -185,7 +185,7 @@ class Store:
         """
         with self._reading() as db:
             found = db.execute(
-                """SELECT end_time FROM coverage
+                """SELECT end_time FROM main.coverage
                 WHERE run = (SELECT run FROM spectra ORDER BY id DESC LIMIT 1)
                 ORDER BY rowid DESC LIMIT 1"""
             ).fetchone()
@@ -196,6 +196,11 @@ class Store:
         """The newest first."""
         with self._reading() as db:
             return read_runs(db, _limit(limit))
+
+    @_tried_again
+    def _has_recordings(self) -> bool:
+        with self._reading() as db:
+            return bool(db.execute("SELECT 1 FROM surveyed").fetchone())
 
     @_tried_again
     def _runs_within(self, window: Window) -> list[Run]:

@@ -28,6 +28,7 @@ class Added:
     """What the store got from a recording."""
 
     is_dated: bool
+    stands_apart: bool
     replaces: bool = False
     observed_s: float = 0
     events: int = 0
@@ -167,7 +168,7 @@ class Driver:
         for text in start.warnings:
             self._listener.warned(job.found, text)
         cutting = start.cutting
-        job.writing = _Writing(cutting, Seams(cutting), Added(start.is_dated))
+        job.writing = _Writing(cutting, Seams(cutting), Added(start.is_dated, start.stands_apart))
         if start.outcome:
             self._write(job, start.outcome)
         else:
@@ -189,7 +190,7 @@ class Driver:
             return
         if not writing.run:
             writing.run, added.replaces = self._ledger.begin(
-                job.found, job.digest, cutting.step_s, added.is_dated
+                job.found, job.digest, cutting.step_s, added.is_dated, added.stands_apart
             )
         self._ledger.add(writing.run, cutting.step_s, batch)
         if batch.stopped:

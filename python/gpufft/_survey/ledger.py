@@ -99,10 +99,12 @@ class Ledger:
         with self._writing():
             self._place(found, digest)
 
-    def begin(self, found: Found, digest: str, step_s: float, is_dated: bool) -> tuple[int, bool]:
+    def begin(
+        self, found: Found, digest: str, step_s: float, is_dated: bool, stands_apart: bool
+    ) -> tuple[int, bool]:
         """Its run, and whether that replaces another."""
         facts = {"path": str(found.path), "dated_by": "recording" if is_dated else "file"}
-        settings = json.dumps(facts | self._settings)
+        settings = json.dumps(facts | {"apart": stands_apart} | self._settings)
         with self._writing():
             replaces = self._place(found, digest) | self._remove(self._run_of(digest))
             run = add_run(self._db, printable(found.path.name), settings, step_s)

@@ -42,6 +42,8 @@ class Request:
     options: Options
     spelling: Spelling
     part_samples: int
+    shares_time: bool = False
+    """Several recordings are given one time, which then is no date of their own."""
 
 
 @dataclass
@@ -53,6 +55,7 @@ class Outcome:
 class Start(NamedTuple):
     cutting: Cutting
     is_dated: bool
+    stands_apart: bool
     warnings: list[str]
     outcome: Outcome | None
     """If it has only one part."""
@@ -138,7 +141,8 @@ def start(request: Request, found: Found) -> Start:
         cutting = cut(plan, recording.sample_rate, None if stays_whole else request.part_samples)
         only, *others = cutting.parts
         outcome = None if others else _gather(recording, plan, cutting, only)
-        return Start(cutting, is_dated, warnings, outcome)
+        is_placed = is_dated and not request.shares_time and recording.center_freq is not None
+        return Start(cutting, is_dated, not is_placed, warnings, outcome)
 
 
 def analyse(request: Request, found: Found, cutting: Cutting) -> Outcome:

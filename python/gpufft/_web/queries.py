@@ -7,7 +7,8 @@ import json
 import math
 import struct
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._store import Store, open_store
+from .._store.archive import Archive
 from .._store.reader import is_surveyed
 from ..analysis._options import ANALYSIS_CHECKS
 from ..io._errors import InputError, OptionError
@@ -52,6 +54,8 @@ class Query:
     offset: int
     interval: int
     channels: tuple[tuple[float, float], ...] | None
+    sensor: int | None
+    recording: int | None
 
     @classmethod
     def parse(cls, fields: Mapping[str, str]) -> Query:
@@ -88,6 +92,10 @@ class Query:
             int(number("offset", 0, MAX_OFFSET, 0)),
             int(number("interval", 60, 366 * 86400, 3600)),
             _channels(fields["channels"]) if fields.get("channels") else None,
+            *(
+                int(number(key, 0, 2**53)) if key in fields else None
+                for key in ("sensor", "recording")
+            ),
         )
 
 
@@ -122,8 +130,17 @@ def _fields(record: Any, names: str) -> dict[str, Any]:
     return {name: getattr(record, name) for name in names.split()}
 
 
-def _records(table: NDArray[Any]) -> list[dict[str, Any]]:
-    return [dict(zip(table.dtype.names or (), row)) for row in table.tolist()]
+def _events(store: Store, table: NDArray[Any]) -> list[dict[str, Any]]:
+    names = Archive(store).names if len(table) else {}
+    events = [dict(zip(table.dtype.names or (), row)) for row in table.tolist()]
+    return [each | {"recording": names.get(each["run"])} for each in events]
+
+
+def _head(store: Store, until_s: float) -> float:
+    """Where a live view is: with a sensor that has not ended, else at the end of the extent."""
+    runs = store.runs(limit=1)
+    is_open = runs and runs[0].ended is None and not is_surveyed(runs[0])
+    return (store.latest() if is_open else None) or until_s
 
 
 def _axis(found: Any) -> dict[str, float]:
@@ -154,23 +171,24 @@ def spectra(store: Store, query: Query) -> bytes:
 
 
 def live(store: Store, query: Query) -> bytes:
-    """What is newer than `since`. Its `until` is the next call's `since`."""
+    """What is newer than `since`. Its `until` is the next call's `since`, and may go back."""
     extent = store.extent()
-    if extent is None or (query.since is not None and extent.until <= query.since):
-        return _packed(None, until=query.since, events=[])
-    since = max(extent.until - 1, 0) if query.since is None else query.since
+    until = query.since if extent is None else _head(store, extent.until)
+    if until is None or (query.since is not None and until <= query.since):
+        return _packed(None, until=until, events=[])
+    since = max(until - 1, 0) if query.since is None else query.since
     found = store.spectra(
-        since, extent.until, query.range, lines=LIVE_LINES, bins=query.bins, traces=("mean", "max")
+        since, until, query.range, lines=LIVE_LINES, bins=query.bins, traces=("mean", "max")
     )
-    since = max(since - LATE_EVENT_S, 0)
-    fresh = store.events(since, None, query.range, order="newest", limit=LIVE_EVENTS)
-    return _packed(found, until=extent.until, events=_records(fresh))
+    near = max(since - LATE_EVENT_S, 0), min(until + LATE_EVENT_S, MAX_TIME_S)
+    fresh = store.events(*near, query.range, order="newest", limit=LIVE_EVENTS)
+    return _packed(found, until=until, events=_events(store, fresh))
 
 
 def events(store: Store, query: Query) -> bytes:
     span = (query.since, query.until, query.range)
     found = store.events(*span, order=query.order, limit=query.limit, offset=query.offset)
-    return _json(_records(found))
+    return _json(_events(store, found))
 
 
 def count(store: Store, query: Query) -> bytes:
@@ -221,30 +239,54 @@ def health(store: Store, query: Query) -> bytes:
     )
 
 
-def _sensor(path: Path) -> dict[str, Any]:
+def recordings(store: Store, query: Query) -> bytes:
+    archive = Archive(store)
+    together = sorted(archive.names.keys() & archive.together, key=archive.names.__getitem__)
+    groups = {"together": together, "apart": archive.apart}
+    listed = {name: [(key, archive.names[key]) for key in keys] for name, keys in groups.items()}
+    return _json(listed | {"sensor": len(together) < len(archive.together)})
+
+
+@contextmanager
+def _opened(path: Path, recording: int | None) -> Iterator[tuple[Store, int | None]]:
+    """Kept to a recording, which it gives too, or else to what may be shown together."""
+    with open_store(path) as store:
+        archive = Archive(store)
+        if recording not in archive.recordings:
+            recording = archive.apart[0] if archive.apart and not archive.together else None
+        if recording or archive.apart:
+            store._keep_to([recording] if recording else archive.together)
+        yield store, recording
+
+
+def _sensor(path: Path, recording: int | None) -> dict[str, Any]:
     sensor: dict[str, Any] = {"file": path.name, "name": path.stem, "state": "empty"}
     try:
-        with open_store(path) as store:
+        with _opened(path, recording) as (store, sensor["recording"]):
             extent, runs = store.extent(), store.runs(limit=1)
+            if extent:
+                head = _head(store, extent.until)
+                sensor["extent"] = extent._asdict() | {"head": head}
+                sensor["extent"]["until"] = max(extent.until, head)
     except UNREADABLE as error:
         return sensor | {"state": "unreadable", "error": str(error)}
-    if extent:
-        sensor["extent"] = _fields(extent, "since until low_hz high_hz")
     for run in runs:
-        silent = time.time() - run.alive > STALLED_AFTER_S
+        # One that was killed while the clock was ahead has been alive in the future.
+        silent = abs(time.time() - run.alive) > STALLED_AFTER_S
         sensor["state"] = "stopped" if run.ended is not None else "stalled" if silent else "running"
         name = path.stem if is_surveyed(run) else run.name or path.stem
-        sensor |= {"name": name, "run": run.id} | _fields(run, "step_s alive")
+        sensor |= {"name": name, "run": run.id} | _fields(run, "started step_s alive")
     return sensor
 
 
-def sensors(paths: Sequence[Path]) -> bytes:
-    return _json([_sensor(path) for path in paths])
+def sensors(paths: Sequence[Path], query: Query) -> bytes:
+    chosen = {query.sensor: query.recording}
+    return _json([_sensor(path, chosen.get(index)) for index, path in enumerate(paths)])
 
 
 Answer = Callable[[Store, Query], bytes]
 
 
 def ask(path: Path, answer: Answer, query: Query) -> bytes:
-    with open_store(path) as store:
+    with _opened(path, query.recording) as (store, _):
         return answer(store, query)

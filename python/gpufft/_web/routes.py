@@ -32,6 +32,7 @@ _ANSWERS: dict[str, tuple[queries.Answer, str]] = {
     "occupancy": (queries.occupancy, _JSON),
     "coverage": (queries.coverage, _JSON),
     "health": (queries.health, _JSON),
+    "recordings": (queries.recordings, _JSON),
 }
 
 
@@ -100,7 +101,9 @@ class Routes:
         return await _send(request, *self._files[name])
 
     async def _sensors(self, request: web.Request) -> web.StreamResponse:
-        return await _send(request, await self._newest.call(queries.sensors, self._stores), _JSON)
+        query = queries.Query.parse(request.query)
+        body = await self._newest.call(queries.sensors, self._stores, query)
+        return await _send(request, body, _JSON)
 
     async def _live(self, request: web.Request) -> web.StreamResponse:
         """Answers at the next tick. That puts all viewers in step, so they ask the same."""

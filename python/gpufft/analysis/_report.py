@@ -3,24 +3,30 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._store.archive import Archive
 from .._store.grid import Spectra
 from .._store.reader import Store
 from .._store.window import Window
 from ..io._errors import InputError
 from ..io._quantities import format_si, format_time
-from ._signals import find_signals
+from ._signals import SIGNAL, find_signals
 
 LINES = 720
 _MOST_BINS = 1 << 14
 # Up to this span, channels are summed by the minute, so that a short one is not taken for its hour.
 _MINUTES_S = 6 * 3600
+
+
+class NothingThereError(InputError):
+    """The store holds nothing in the span and the range."""
 
 
 @dataclass
@@ -30,11 +36,13 @@ class Report:
     """As it was asked for."""
     channels: Any
     """As Store.occupancy() takes them."""
+    archive: Archive
+    cells: tuple[int, int] = (LINES, _MOST_BINS)
 
     def __post_init__(self) -> None:
         extent = self.store.extent()
         if not extent:
-            raise InputError(f"{self.store.path} holds no spectra yet")
+            raise NothingThereError(f"{self.store.path} holds no spectra yet")
         self.bounds = Window(
             max(self.window.since, extent.since),
             min(self.window.until, extent.until),
@@ -43,7 +51,7 @@ class Report:
         )
         """The part of that in which the store holds something."""
         if self.bounds.since >= self.bounds.until or self.bounds.low_hz >= self.bounds.high_hz:
-            raise InputError(
+            raise NothingThereError(
                 f"{self.store.path} has nothing there: it holds {format_time(extent.since)} to "
                 f"{format_time(extent.until)}, and {format_si(extent.low_hz, 'Hz', 7)} to "
                 f"{format_si(extent.high_hz, 'Hz', 7)}"
@@ -57,7 +65,41 @@ class Report:
 
     @cached_property
     def spectra(self) -> Spectra:
-        return self.store.spectra(*self.bounds[:2], self.asked[2], lines=LINES, bins=_MOST_BINS)
+        lines, bins = self.cells
+        return self.store.spectra(*self.bounds[:2], self.asked[2], lines=lines, bins=bins)
+
+    @cached_property
+    def groups(self) -> list[list[int]]:
+        """The runs in the span that may be shown together, and then each that stands apart."""
+        within = {each.id for each in self.store._runs_within(self.window)}
+        groups = [self.archive.together, *([each] for each in self.archive.apart)]
+        return list(filter(None, ([each for each in runs if each in within] for runs in groups)))
+
+    def name_of(self, runs: list[int]) -> str | None:
+        return self.archive.names.get(runs[0]) if len(runs) == 1 else None
+
+    def parts(self, **changes: Any) -> Iterator[tuple[str | None, Report]]:
+        """A report on each group, with its recording's name. It is open until the next."""
+        if len(self.groups) < 2:
+            yield self.name_of(self.groups[0]) if self.groups else None, self
+            return
+        for runs in self.groups:
+            with self.archive.only(runs) as store:
+                try:
+                    part = replace(self, store=store, **changes)
+                except NothingThereError:
+                    continue
+                yield self.name_of(runs), part
+
+    @cached_property
+    def summed(self) -> tuple[list[dict[str, Any]], float]:
+        """The signals of each part, from the lowest and with their recording, and its seconds."""
+        signals, observed_s = [], 0.0
+        for name, part in self.parts():
+            keys = (*(SIGNAL.names or ()), "recording")
+            signals += [dict(zip(keys, (*each, name))) for each in part.signals().tolist()]
+            observed_s += part.observed_s
+        return signals, observed_s
 
     @cached_property
     def coverage(self) -> NDArray[np.float64]:

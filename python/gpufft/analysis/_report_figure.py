@@ -2,6 +2,7 @@
 """The picture of a store's span: spectra, occupancy, and the waterfall by the calendar."""
 
 from datetime import timezone
+from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -14,6 +15,9 @@ from ._report import Report
 
 _COLUMNS = 1024
 _DAY_S = 86400
+_PANELS_ACROSS, _MOST_PANELS = 3, 12
+# Fewer than a panel has pixels.
+_PANEL_CELLS = (200, 320)
 
 
 def _day(time_s: Any) -> Any:
@@ -51,7 +55,39 @@ def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
     return image
 
 
+def _write_panels(report: Report, name: str, file: BinaryIO) -> None:
+    """A waterfall for each recording that stands apart, and one for all the rest."""
+    count = min(len(report.groups), _MOST_PANELS)
+    across = min(count, _PANELS_ACROSS)
+    figure = Figure(figsize=(_figure.INCHES[0], 10), dpi=_figure.DPI)
+    layout = {"left": 0.09, "right": 0.9, "top": 0.9, "bottom": 0.055, "hspace": 0.4, "wspace": 0.4}
+    grid, images = figure.add_gridspec(-(-count // across), across, **layout), []
+    for index, (title, part) in enumerate(islice(report.parts(cells=_PANEL_CELLS), count)):
+        axes = figure.add_subplot(grid[index])
+        images.append(_draw_waterfall(axes, part, _figure.frequency_axis(*part.bounds[2:], False)))
+        title = title or "those with a centre and a date"
+        title = title if len(title) <= 40 else f"...{title[-37:]}"
+        axes.set_title(title.replace("$", r"\$"), fontsize=8)
+        axes.tick_params(labelsize=7)
+        axes.xaxis.label.set_size(7)
+        axes.set_ylabel("" if index % across else axes.get_ylabel(), fontsize=7)
+    if images:
+        limits = np.array([each.get_clim() for each in images])
+        for each in images:
+            each.set_clim(limits.min(), limits.max())
+        bar = figure.add_axes((0.915, layout["bottom"], 0.018, layout["top"] - layout["bottom"]))
+        figure.colorbar(images[0], cax=bar, label="Highest level (dBFS)")
+    facts = ["A recording with no centre or no date is drawn alone"]
+    if len(report.groups) > count:
+        facts.append(f"the first {count} of {len(report.groups)}; --recording draws any one")
+    _figure.draw_title(figure, name, facts)
+    _figure.save(figure, file)
+
+
 def write_png(report: Report, name: str, file: BinaryIO) -> None:
+    if len(report.groups) > 1:
+        _write_panels(report, name, file)
+        return
     spectra, bounds, overall = report.spectra, report.bounds, report.overall
     figure = Figure(figsize=(_figure.INCHES[0], 10), dpi=_figure.DPI)
     layout = _figure.LAYOUT | {

@@ -11,7 +11,9 @@ import pytest
 from command_runner import gpufft, refusal, spectrum
 from gnuradio.gpufft import open_store
 from gnuradio.gpufft._survey.ledger import open_ledger
+from recording_files import metadata, write_sigmf
 from surveys import (
+    DATE,
     DATE_S,
     RATE,
     bursts_by_name,
@@ -218,6 +220,59 @@ def test_a_report_shows_recordings_that_lie_years_and_bands_apart(survey, folder
     outcome = gpufft("report", store, "--png", folder / "all.png")
     assert (outcome.status, outcome.err) == (0, "")
     assert "Recordings   2" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("pattern", "flags"),
+    [
+        ("{}.cf32", ()),
+        ("{}_433.92M_100k.cf32", ()),
+        ("{}.cf32", ("--center", "433.92M", "--time", DATE)),
+        ("{}.sigmf-data", ()),
+    ],
+    ids=["neither", "no date", "one date for all", "no centre"],
+)
+def test_recordings_with_no_centre_or_no_date_stay_apart(survey, folder, store, pattern, flags):
+    names = [pattern.format(each) for each in ("NaN }, {$a$", "b", "c")]
+    for index, name in enumerate(names):
+        samples = scene(1, [(0.2, 0.1 * (index + 1), 1e4, 0.02 * 2**index)], index)
+        samples.tofile(folder / name)
+        os.utime(folder / name, (DATE_S, DATE_S))
+        if name.endswith("-data"):
+            meta = metadata(captures=[{"sample_start": 0, "datetime": DATE}], sample_rate=RATE)
+            write_sigmf(folder, samples.tobytes(), meta, name.removesuffix(".sigmf-data"))
+    survey(folder, "--rate", RATE, *flags)
+    found = report(store)
+    assert found["observed_s"] == pytest.approx(3, abs=0.05)
+    assert sorted(each["recording"] for each in found["bursts"]) == names
+    signals = [each for each in found["signals"] if each["events"]]
+    assert [(each["recording"], each["events"]) for each in signals] == [(n, 1) for n in names]
+    assert [each["occupancy"] for each in signals] == pytest.approx([0.1, 0.2, 0.3], abs=0.03)
+    assert [each["level"] for each in signals] == pytest.approx([-34, -28, -22], abs=1.5)
+    alone = report(store, "--recording", folder / names[1])
+    assert [each["recording"] for each in alone["bursts"]] == [names[1]]
+    assert signals[1] in alone["signals"]
+
+
+def test_only_recordings_with_a_centre_and_a_date_are_taken_together(survey, folder, store):
+    for seed, name in enumerate(("first", "second")):
+        write_take(folder, name, short_scene(seed, bursts=1), date=f"2021-03-04T05:06:0{seed}Z")
+    for seed, name in enumerate(("left", "right"), 2):
+        (folder / name).mkdir()
+        write_take(folder / name, "take$", short_scene(seed, bursts=1), date=None)
+    survey(folder)
+    paths = [str(folder / name / "take$.sigmf-data") for name in ("left", "right")]
+    signals = [each for each in report(store)["signals"] if each["events"]]
+    found = [(each["recording"], each["events"]) for each in signals]
+    assert found == [(None, 2), (paths[0], 1), (paths[1], 1)]
+    assert [each["recording"] for each in report(store, "--recording", "first")["bursts"]] == [
+        "first.sigmf-data"
+    ]
+    assert paths[0] in refusal(1, "report", store, "--recording", "take$.sigmf-data")
+    assert "no recording named third" in refusal(1, "report", store, "--recording", "third")
+    outcome = gpufft("report", store, "--png", folder / "all.png")
+    assert (outcome.status, outcome.err) == (0, "")
+    assert all(f"in {paths[1]}" in each for each in outcome.out.split("\nEvents"))
 
 
 def test_wrong_calls_are_refused_once_and_make_no_store(folder, store):

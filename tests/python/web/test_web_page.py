@@ -1,11 +1,16 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The page, in a real Chromium."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import stores
 from chromium import chromium
+from gnuradio.gpufft._store.batch import Batch
 from gnuradio.gpufft._store.writer import Writer
+from gnuradio.gpufft._survey.finding import Found
+from gnuradio.gpufft._survey.ledger import open_ledger
 from graphs import until
 from stores import BIN_HZ, LOW_HZ, START, make_store
 from viewers import TOKEN, served
@@ -182,13 +187,7 @@ def test_users_text_stays_text_and_a_spoiled_fragment_does_no_harm(page, url):
 def test_it_follows_a_sensor_except_while_the_tab_is_hidden(page, url, folder):
     writer = Writer(folder / "live.db", 1, 0, "", {})
 
-    def write(second, level):
-        batch = stores.spectra_batch(
-            [START + second], 1, np.full((1, 3, 8), [[level], [level], [0]])
-        )
-        batch.events = stores.made_events([START + second], LOW_HZ + 4e3, level)
-        writer.write(batch)
-
+    write = partial(write_second, writer)
     write(0, -70)
     page.open(f"{url}#sensor=2&span=10&markers={LOW_HZ + 500}")
     page.wait_for("#markers", "-70.0 dBFS")
@@ -209,6 +208,69 @@ def test_it_follows_a_sensor_except_while_the_tab_is_hidden(page, url, folder):
     page.driver.switch_to.window(own)
     page.wait_for("#markers", "-55.0 dBFS")
     assert page.run("return [wasHidden, askedHidden]") == [True, []]
+
+
+def write_second(writer, at_s, level):
+    batch = stores.spectra_batch([START + at_s], 1, np.full((1, 3, 8), [[level], [level], [0]]))
+    batch.events = stores.made_events([START + at_s], LOW_HZ + 4e3, level)
+    writer.write(batch)
+
+
+def test_it_follows_a_sensor_whose_clock_was_ahead_and_a_store_that_is_replaced(page, tmp_path):
+    path = tmp_path / "roof.db"
+    make_store(path, 20, start=START + 86400, bins=8, events=5)
+    writer = Writer(path, 1, 0, "", {})
+    write_second(writer, 100, -70)
+    with served(path) as viewer:
+        page.open(f"{viewer.url}#span=10&markers={LOW_HZ + 500}")
+        page.wait_for("#markers", "-70.0 dBFS")
+        write_second(writer, 101, -41)
+        page.wait_for("#markers", "-41.0 dBFS")
+        page.wait_for("#event-count", "2 events")
+        assert [each["level"] for each in viewer.ask("0/live")["events"]] == [-41, -70]
+
+        page.click("#spans button[value=all]")
+        page.wait_for("#event-count", "7 events")
+        page.click("#spans button[value='10']")
+        page.click("#live")
+        page.wait_for("#event-count", "2 events")
+        # The clock goes back under the running sensor.
+        write_second(writer, 50, -52)
+        page.wait_for("#markers", "-52.0 dBFS")
+
+        other = Writer(tmp_path / "other.db", 1, 0, "", {})
+        write_second(other, 20, -63)
+        for each in (writer, other):
+            each.write(Batch(stopped=True))
+        (tmp_path / "other.db").replace(path)
+        page.wait_for("#event-rows", "-63.0")
+        page.wait_for("#markers", "-63.0 dBFS")
+        page.driver.get("about:blank")
+
+
+def test_a_recording_with_no_centre_is_shown_alone_and_its_events_name_it(page, tmp_path):
+    path = tmp_path / "archive.db"
+    with open_ledger(path, {}) as ledger:
+        for name, level in ((HOSTILE.replace("/", ""), -30), ("quiet.cs8", -70)):
+            found = Found(tmp_path / name, [(name, 0, 0)])
+            run, _ = ledger.begin(found, name, 1, is_dated=False, stands_apart=True)
+            batch = stores.spectra_batch([START], 1, np.full((1, 3, 8), [[level], [level], [0]]))
+            batch.events, batch.stopped = stores.made_events([START], LOW_HZ + 4e3, level), True
+            ledger.add(run, 1, batch)
+    with served(path) as viewer:
+        page.open(viewer.url)
+        page.wait_for("#event-rows small", "<img src=x")
+        page.wait_for("#recordings", "quiet.cs8")
+        page.click("#recordings option:last-child")
+        until(lambda: page.texts("#event-rows small") == ["quiet.cs8"])
+        page.click("#event-rows a.place")
+        page.wait_for("#event", "quiet.cs8")
+        page.driver.refresh()
+        page.wait_for("#event", "quiet.cs8")
+        until(lambda: page.click("#peak") or page.texts("#markers li"))
+        page.wait_for("#markers", "-70.0 dBFS")
+        assert page.texts("main img") == []
+        page.driver.get("about:blank")
 
 
 def test_it_fits_a_phone_and_a_pinch_zooms(page, url):

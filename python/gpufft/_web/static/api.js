@@ -23,8 +23,10 @@ export async function get(path, fields = {}) {
   return response.headers.get("Content-Type") === "application/json" ? response.json() : unpack(await response.arrayBuffer());
 }
 
-/** Of the chosen sensor. */
-export const ask = (what, fields) => get(`${view.sensor}/${what}`, fields);
+/** Of the chosen sensor, and its chosen recording. */
+export const ask = (what, fields) => get(`${view.sensor}/${what}`, { recording: view.recording, ...fields });
+
+const source = () => `${view.sensor} ${view.recording}`;
 
 function unpack(buffer) {
   const size = new DataView(buffer).getUint32(0, true);
@@ -45,13 +47,13 @@ export function loader(load, { everyS = () => null, failed = () => {} } = {}) {
     busy = true;
     await visible();
     wanted = false;
-    const [sensor, started] = [view.sensor, performance.now()];
+    const [sensor, started] = [source(), performance.now()];
     let retry = false;
     try {
       const show = await load();
-      if (sensor === view.sensor) show?.();
+      if (sensor === source()) show?.();
     } catch (error) {
-      if (sensor === view.sensor) failed(error);
+      if (sensor === source()) failed(error);
       retry = error.status !== 400;
     }
     busy = false;

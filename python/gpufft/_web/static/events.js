@@ -45,8 +45,9 @@ function row(event) {
   const stamp =
     span > YEAR_S ? `${format.date(event.time)} ${format.clock(event.time, 60)}`
     : span > 3600 ? format.moment(event.time) : format.clock(event.time, 1e-3);
+  const named = event.recording ? make("small", { title: event.recording }, event.recording) : "";
   const cells = [
-    make("a", { href: fragment(placeOf(event)), className: "place" }, stamp),
+    make("a", { href: fragment(placeOf(event)), className: "place" }, stamp, named),
     hzText(centre(event)),
     format.duration(event.duration_s) + (event.unfinished ? "+" : ""),
     format.level(event.level),
@@ -69,7 +70,8 @@ function showChosen() {
   // The chosen event has a box even if it is not among the strongest.
   shown.boxes.set(chosen.id, chosen);
   fillList($("event"), [
-    ["Start", `${format.date(chosen.time)} ${format.clock(chosen.time, 1e-3)} ${format.zoneName()}`],
+    ...(chosen.recording ? [["Recording", make("span", { className: "wide" }, chosen.recording)]] : []),
+    ["Start", make("span", { className: "wide" }, `${format.date(chosen.time)} ${format.clock(chosen.time, 1e-3)} ${format.zoneName()}`)],
     ["Peak", hzText(centre(chosen))],
     ["Length", format.duration(chosen.duration_s) + (chosen.unfinished ? "+" : "")],
     ["Width", format.si(chosen.freq_upper_hz - chosen.freq_lower_hz, "Hz")],
@@ -134,6 +136,7 @@ on("sensor", () => {
   [rows, total, chosen] = [[], null, null];
   show();
 });
+on("run", () => (chosen = null));
 on("place order panel run", () => turnTo(0));
 on("event zone order", show);
 on("arrived", addArrived);

@@ -61,7 +61,7 @@ function rescale(anew) {
 const loadPicture = loader(
   async () => {
     if (!known.extent) return null;
-    if (isLive()) known.head = known.extent.until;
+    if (isLive()) known.head = known.extent.head;
     const [asked, move] = [bounds(), moves];
     const answer = await ask("spectra", { ...asked, ...size });
     return () => {
@@ -95,7 +95,7 @@ const loadBoxes = loader(async () => {
 function reload() {
   moves++;
   loadedUntil = null;
-  if (isLive() && known.extent) known.head = known.extent.until;
+  if (isLive() && known.extent) known.head = known.extent.head;
   loadPicture();
   loadBoxes();
 }
@@ -112,8 +112,11 @@ async function poll(slept) {
   const move = moves;
   const answer = await ask("live", { since: loadedUntil, low: view.low, high: view.high, bins: size.bins });
   if (move !== moves || loadedUntil === null || answer.until === loadedUntil) return;
-  loadedUntil = answer.until;
+  const wentBack = answer.until < loadedUntil;
+  loadedUntil = known.extent.head = answer.until;
   known.extent.until = Math.max(known.extent.until, answer.until);
+  // The clock was set back, or another store has taken the name.
+  if (wentBack) return emit("run");
   if (slept || (answer.bins && !shown.picture)) return reload();
   const fresh = answer.bins ? shown.picture.add(answer) : [];
   if (!fresh.length) known.head = answer.until;
@@ -140,12 +143,13 @@ async function follow() {
     const slept = document.hidden;
     await visible();
     if (slept) emit("awake");
-    const expected = known.sensor?.writing || loadedUntil < known.extent?.until;
+    const expected = known.sensor?.writing || loadedUntil < known.extent?.head;
     if (isLive() && loadedUntil !== null && expected) await poll(slept).catch(() => sleep(2000));
     else await sleep(200);
   }
 }
 
+on("run", () => shown.boxes.clear());
 on("place run", reload);
 on("boxes", loadBoxes);
 on("sensor", () => {

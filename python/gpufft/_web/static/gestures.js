@@ -152,7 +152,7 @@ const KEYS = {
 };
 
 addEventListener("keydown", (event) => {
-  const elsewhere = event.target.closest("input, aside") || event.ctrlKey || event.metaKey || event.altKey;
+  const elsewhere = event.target.closest("input, select, aside") || event.ctrlKey || event.metaKey || event.altKey;
   if (elsewhere || !known.extent || !KEYS[event.key]) return;
   event.preventDefault();
   KEYS[event.key]();

@@ -5,16 +5,17 @@ import { $, choose, make, onChoice, press } from "./dom.js";
 import { scale } from "./feed.js";
 import * as format from "./format.js";
 import { zoomBand } from "./gestures.js";
-import { change, during, emit, isLive, jump, known, on, place, view, wholeSpan } from "./state.js";
+import { change, during, emit, isLive, jump, known, on, place, view, wholeSpan, wholeTime } from "./state.js";
 import "./occupancy.js";
 import "./health.js";
+import "./recordings.js";
 import "./sensors.js";
 
 const SPANS = { "10s": 10, "1m": 60, "5m": 300, "1h": 3600, "6h": 21600, "1d": 86400, "1w": 7 * 86400, "30d": 30 * 86400, All: "all" };
 
 function showSpan(value) {
   const { until, span } = place();
-  change(value === "all" ? during(Infinity, wholeSpan()) : during(isLive() ? Infinity : until + (value - span) / 2, +value));
+  change(value === "all" ? wholeTime() : during(isLive() ? Infinity : until + (value - span) / 2, +value));
 }
 
 function goTo() {
@@ -27,7 +28,7 @@ function showControls() {
   const { span, low, high } = place();
   press($("live"), isLive());
   $("live").className = isLive() ? (known.sensor?.state ?? "") : "";
-  choose($("spans"), isLive() && Math.abs(span / wholeSpan() - 1) < 1e-3 ? "all" : span);
+  choose($("spans"), view.until === wholeTime().until && Math.abs(span / wholeSpan() - 1) < 1e-3 ? "all" : span);
   choose($("traces"), view.trace);
   choose($("panels"), view.panel);
   press($("boxes"), view.boxes === "on");

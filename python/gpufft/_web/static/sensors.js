@@ -3,14 +3,17 @@
 
 import { get, loader } from "./api.js";
 import { $, choose, make, onChoice } from "./dom.js";
-import { change, emit, isLive, jump, known, on, view, wholeSpan } from "./state.js";
+import { AFRESH, change, emit, isLive, jump, known, on, view, wholeSpan } from "./state.js";
 
 const EVERY_S = 5;
 const QUIET_S = 15;
 
 let sensors = [];
+let askedFor = null;
 let listed = "";
 const troubles = { server: null, picture: null };
+
+const choice = () => (view.recording === null ? "" : `${view.sensor} ${view.recording}`);
 
 function showTrouble(changes) {
   Object.assign(troubles, changes);
@@ -35,11 +38,13 @@ function list() {
 
 /** Announces "run" when all that was loaded may be out of date. */
 function adopt() {
-  const [before, sensor] = [known.sensor, sensors[view.sensor] ?? null];
-  const signature = (each) => JSON.stringify([each?.run, each?.writing, !each?.extent, each?.extent?.low_hz, each?.extent?.high_hz]);
+  // The extent is that of the recording that was asked for.
+  const fits = askedFor === choice();
+  const [before, sensor] = [known.sensor, (fits && sensors[view.sensor]) || null];
+  const signature = (each) => JSON.stringify([each?.run, each?.started, each?.recording, each?.writing, !each?.extent, each?.extent?.low_hz, each?.extent?.high_hz]);
   known.sensor = sensor;
   known.extent = sensor?.extent ? { ...sensor.extent } : null;
-  if (known.extent && !(before && isLive())) known.head = known.extent.until;
+  if (known.extent && !(before && isLive())) known.head = known.extent.head;
   if (known.extent && view.span === null && isLive() && !sensor.writing) change({ span: wholeSpan() });
   if (signature(before) !== signature(sensor)) emit("run");
   list();
@@ -50,17 +55,19 @@ function adopt() {
 /** A sensor that has lost its radio still says that it is alive, but its spectra stand still. */
 function judge(sensor, before) {
   const now = performance.now() / 1000;
-  const movedAt = before?.writing && before.extent?.until === sensor.extent?.until ? before.movedAt : now;
+  const movedAt = before?.writing && before.extent?.head === sensor.extent?.head ? before.movedAt : now;
   const writing = sensor.state === "running";
   const quiet = writing && now - movedAt > QUIET_S + 2 * sensor.step_s;
   return { ...sensor, writing, movedAt, state: quiet ? "stalled" : sensor.state };
 }
 
 async function poll() {
-  const found = await get("sensors");
+  const asked = choice();
+  const found = await get("sensors", asked ? { sensor: view.sensor, recording: view.recording } : {});
+  askedFor = asked;
   sensors = found.map((sensor, index) => judge(sensor, sensors[index]));
   troubles.server = null;
-  if (view.sensor >= sensors.length) change({ sensor: 0 });
+  if (view.sensor >= sensors.length) change({ sensor: 0, recording: null });
   adopt();
 }
 
@@ -74,11 +81,12 @@ function failed(error) {
 const load = loader(poll, { everyS: () => EVERY_S, failed });
 
 onChoice($("sensors"), (index) => {
-  if (+index !== view.sensor) jump({ sensor: +index, span: null, until: null, low: null, high: null, event: null, markers: [], channels: "" });
+  if (+index !== view.sensor) jump({ ...AFRESH, sensor: +index, recording: null, channels: "" });
 });
 on("sensor", () => {
   known.sensor = troubles.picture = null;
   adopt();
+  if (askedFor !== choice()) load();
 });
 on("awake", load);
 on("trouble", (error) => showTrouble({ picture: error }));

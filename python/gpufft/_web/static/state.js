@@ -7,6 +7,8 @@ const MIN_SPAN_S = 0.1;
 const MAX_SPAN_S = 100 * 365 * 86400;
 const MAX_TIME_S = 3.2e10;
 export const MAX_MARKERS = 6;
+/** The changes that go with another sensor or recording. */
+export const AFRESH = { span: null, until: null, low: null, high: null, event: null, markers: [] };
 
 const listeners = {};
 
@@ -25,6 +27,7 @@ const hz = number(-1e12, 1e12);
 // Each turns the fragment's text, or nothing, into a value. With no `until`, the view is live.
 const READERS = {
   sensor: (text) => Math.floor(number(0, 1e5)(text) ?? 0),
+  recording: number(0, Number.MAX_SAFE_INTEGER),
   span: number(MIN_SPAN_S, MAX_SPAN_S),
   until: number(MIN_SPAN_S, MAX_TIME_S),
   low: hz,
@@ -51,7 +54,10 @@ function parse(text) {
 const USUAL = parse("");
 export const view = parse(location.hash.slice(1));
 
-/** `head` is the time of the newest spectrum that is shown. */
+/**
+ * `head` is the time of the newest spectrum that is shown, and `extent.head` that of the sensor's
+ * newest. The extent goes on beyond it if a clock has been ahead.
+ */
 export const known = { sensor: null, extent: null, head: 0 };
 
 export function fragment(changes = {}) {
@@ -70,7 +76,7 @@ export function change(changes) {
   const keys = Object.keys(changes).filter((key) => `${changes[key]}` !== `${view[key]}`);
   if (!keys.length) return;
   Object.assign(view, changes);
-  if (keys.includes("sensor")) emit("sensor");
+  if (keys.includes("sensor") || keys.includes("recording")) emit("sensor");
   if (keys.some((key) => ["span", "until", "low", "high"].includes(key))) emit("place");
   for (const key of keys) if (key !== "sensor") emit(key);
   emit("view");
@@ -92,6 +98,8 @@ addEventListener("hashchange", ({ newURL }) => change(parse(new URL(newURL).hash
 export const isLive = () => view.until === null;
 export const stepS = () => known.sensor?.step_s ?? 1;
 export const wholeSpan = () => Math.max((known.extent?.until ?? 0) - (known.extent?.since ?? 0), stepS());
+
+export const hasLater = () => known.extent?.until > known.extent?.head;
 
 /** The times and the frequencies in view. */
 export function place() {
@@ -120,8 +128,13 @@ export function fittedWidth(width) {
 export function during(until, span) {
   span = fittedSpan(span);
   until = Math.max(until, (known.extent?.since ?? 0) + span / 10);
+  const later = hasLater() && until < Infinity && (until > known.head + span || view.until > known.head);
+  if (later) return { span, until: +Math.min(until, known.extent.until + span / 2).toFixed(3) };
   return { span, until: until >= known.head ? null : +until.toFixed(3) };
 }
+
+/** The changes that show all of the store's time. */
+export const wholeTime = () => ({ span: fittedSpan(wholeSpan()), until: hasLater() ? known.extent.until : null });
 
 /** The changes that show this range, moved and cut to fit within the sensor's. */
 export function between(low, high) {
