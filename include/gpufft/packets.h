@@ -4,9 +4,9 @@
 
 /**
  * @file
- * Samples that come in UDP packets, from the network or from a capture of it. Packets are taken in
- * the order in which they came. One that is late or repeated is left out, and nothing is put in the
- * place of one that is lost.
+ * Samples that come in UDP packets, from the network or from a capture of it. Packets are put
+ * back in order. One that is repeated or comes too late for that is left out, and nothing is put in
+ * the place of one that is lost.
  */
 
 #include <gpufft/row.h>
@@ -16,13 +16,33 @@
 #define GPUFFT_MAX_RECEIVE_BUFFER_BYTES ((size_t)1 << 29)
 
 typedef enum {
-    GPUFFT_PROTOCOL_VITA49 = 0, /**< Signed IQ of 4 to 16 bits, as in DIFI. */
+    GPUFFT_PROTOCOL_VITA49 = 0, /**< Signed IQ of 4 to 16 bits, as in DIFI, or of 32, or floats. */
     GPUFFT_PROTOCOL_RAW,        /**< Only samples. */
     GPUFFT_PROTOCOL_SEQUENCE    /**< The packet's number in 64 bits, and then samples. */
 } gpufft_protocol;
 
 /** From "vita49", "raw" or "sequence". */
 GPUFFT_API gpufft_status gpufft_protocol_parse(const char *name, gpufft_protocol *protocol);
+
+/** Of VITA 49 samples that have 16 or 32 bits. */
+typedef enum {
+    GPUFFT_BYTE_ORDER_AUTO = 0, /**< Big-endian, except from senders that are known to differ. */
+    GPUFFT_BYTE_ORDER_BIG,
+    GPUFFT_BYTE_ORDER_LITTLE
+} gpufft_byte_order;
+
+/** From "auto", "big" or "little". */
+GPUFFT_API gpufft_status gpufft_byte_order_parse(const char *name, gpufft_byte_order *order);
+
+/** A value of the config that holds whatever a context packet says. They may be added up. */
+typedef enum {
+    GPUFFT_OVERRIDE_BITS = 1,
+    GPUFFT_OVERRIDE_SAMPLE_RATE = 2,
+    GPUFFT_OVERRIDE_CENTER_FREQ = 4 /**< It is the first centre. Retunes keep their distance. */
+} gpufft_override;
+
+/** From "bits", "sample_rate" or "center_freq". */
+GPUFFT_API gpufft_status gpufft_override_parse(const char *name, gpufft_override *which);
 
 /** What holds from one sample on. A stream's first sample has a mark. */
 typedef struct {
@@ -46,7 +66,10 @@ typedef struct {
     const uint32_t *stream_ids;
     size_t stream_count;
 
-    /** This and the next two hold until a context packet says otherwise. 0 means not known. */
+    /**
+     * This and the next two hold until a context packet says otherwise, unless they are among
+     * `overrides`. 0 means not known, and 32 bits mean floats.
+     */
     size_t bits;
     double sample_rate_hz;
     double center_freq_hz;
@@ -56,12 +79,15 @@ typedef struct {
     /** Hears of each kind of trouble once, in a sentence for the user. */
     void (*on_warning)(void *context, const char *text);
     void *context;
+
+    gpufft_byte_order byte_order;
+    unsigned overrides; /**< A sum of gpufft_override. */
 } gpufft_packet_config;
 
 /** What has been read so far, over all outputs. */
 typedef struct {
     uint64_t packets;           /**< Whose samples were taken. */
-    uint64_t lost_packets;      /**< That had not come when the next one did. */
+    uint64_t lost_packets;      /**< That had not come when the stream had to go on. */
     uint64_t lost_samples;      /**< Missing between those that were taken. */
     uint64_t late_packets;      /**< That came after they were counted as lost. */
     uint64_t repeated_packets;  /**< That had been taken before. */
@@ -89,6 +115,10 @@ typedef struct {
     uint16_t port;
     size_t buffer_bytes; /**< What the system granted. */
     gpufft_packet_counts counts;
+    bool has_begun; /**< Whether any samples have had their turn. The rest is of the latest. */
+    size_t bits;
+    double sample_rate_hz; /**< 0 if it is not known. */
+    double center_freq_hz; /**< 0 if it is not known. */
 } gpufft_packet_receiver_info;
 
 /** Makes the object. On failure `*receiver` is NULL and gpufft_last_error() says why. */
@@ -103,11 +133,22 @@ GPUFFT_API void gpufft_packet_receiver_destroy(gpufft_packet_receiver *receiver)
  * packets come, but for at most 50 ms, so it may write none.
  *
  * Unless the bits and the rate were both given, a VITA 49 stream's first samples wait 1.25 s for a
- * context packet. Bits that are still not known are then taken to be 16, or 8 for cs8.
+ * context packet, or 10 s if it is DIFI and neither was given. Bits that are still not known are
+ * then guessed, with a warning. After a missing packet, the next ones wait about 0.2 s for it.
  */
 GPUFFT_API gpufft_status gpufft_packet_receiver_read(gpufft_packet_receiver *receiver,
                                                      void *const *outputs, size_t room,
                                                      size_t *written);
+
+/**
+ * For a reader that must know its stream first. It sleeps as a read does, and consumes no samples.
+ * Call it until the info `has_begun`. The first samples then wait up to 10 s for their rate.
+ */
+GPUFFT_API gpufft_status gpufft_packet_receiver_await_stream(gpufft_packet_receiver *receiver);
+
+/** Changes the format to which VITA 49 is scaled, from the next sample that is read. */
+GPUFFT_API gpufft_status gpufft_packet_receiver_set_format(gpufft_packet_receiver *receiver,
+                                                           gpufft_format format);
 
 /**
  * For a reader that is about to start. If more than 128 MiB of packets wait, it spends 0.1 s on
@@ -133,13 +174,16 @@ typedef struct {
     double center_freq_hz;
     size_t most_bits;    /**< In any of its context packets. */
     const char *refusal; /**< Why its first samples cannot be read, or NULL. The text is static. */
+    bool floats, little_endian; /**< These go with `bits`. */
+    bool seems_floats;          /**< By the look of its first samples. */
 } gpufft_packet_stream;
 
 /**
- * Reads a whole pcap or pcapng file, and lists the streams that have samples in it. `streams` needs
- * room for GPUFFT_MAX_PACKET_STREAMS. The descriptor's position is moved.
+ * Reads a whole pcap or pcapng file, or one of bare VITA 49 packets, and lists the streams that
+ * have samples in it. `streams` needs room for GPUFFT_MAX_PACKET_STREAMS. The descriptor's position
+ * is moved. Bare packets have the address 0.0.0.0 and the port 0.
  *
- * libpcap is loaded when this is first called, and nothing else in the library needs it.
+ * libpcap is loaded when a file first needs it, and nothing else in the library does.
  */
 GPUFFT_API gpufft_status gpufft_packet_file_survey(int descriptor, gpufft_packet_stream *streams,
                                                    size_t *count);
@@ -150,7 +194,7 @@ typedef struct gpufft_packet_file gpufft_packet_file;
 typedef struct {
     int descriptor;              /**< Duplicated. Its position is moved. */
     gpufft_packet_stream stream; /**< From the survey. */
-    /** The protocol and the stream ids are left at 0. What `stream` knows wins over the rest. */
+    /** The protocol and the stream ids are left at 0. `stream` counts as a first context packet. */
     gpufft_packet_config packets;
 } gpufft_packet_file_config;
 

@@ -3,8 +3,8 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "io/packet_order.h"
-#include "io/vita49.h"
+#include "io/packet_facts.h"
+#include "io/packet_sorter.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -15,14 +15,15 @@
 
 /* Most senders repeat their context at least once a second. */
 #define CONTEXT_WAIT_S 1.25
+/* For a stream that is sure to have one, or of no use without it. */
+#define LONG_CONTEXT_WAIT_S 10.0
 
 typedef struct {
     uint32_t id;
-    gpufft_vita49_context context;
-    bool described; /**< A context packet has given its bits. */
-    bool waits;
+    gpufft_packet_facts facts;
+    bool waits, has_samples;
     gpufft_time waits_since;
-    gpufft_packet_order order;
+    gpufft_packet_sorter sorter;
     gpufft_packet_mark mark; /**< The next, if `marks`. Its centre is that of the last packet. */
     bool marks;
 } stream;
@@ -38,52 +39,19 @@ struct gpufft_depacketizer {
     struct {
         stream *of;
         const uint8_t *payload;
-        size_t bits, done, samples;
+        size_t done, samples;
+        gpufft_vita49_context context;
     } held;
+    bool needs_rate;
+    bool sorts; /**< Packets may be waiting in a sorter. */
+    bool has_time, ends;
+    gpufft_time now;
 
     /* Until the first samples settle which stream is wanted, these hold the context of each. */
     bool settled;
     size_t stream_count;
     stream streams[GPUFFT_MAX_PACKET_STREAMS];
 };
-
-gpufft_status gpufft_protocol_parse(const char *name, gpufft_protocol *protocol)
-{
-    static const char *const names[] = {"vita49", "raw", "sequence"};
-    size_t index = 0;
-    REQUIRE(protocol, "protocol must not be NULL");
-    TRY(gpufft_choose("protocol", name, names, COUNT_OF(names), &index));
-    *protocol = (gpufft_protocol)index;
-    return GPUFFT_OK;
-}
-
-static gpufft_status check(const gpufft_packet_config *config)
-{
-    REQUIRE((size_t)config->protocol <= GPUFFT_PROTOCOL_SEQUENCE, "protocol is not known");
-    REQUIRE(gpufft_format_bytes(config->format), "format is not known");
-    const double rate_hz = config->sample_rate_hz;
-    REQUIRE(rate_hz == 0 || (rate_hz >= 1 && rate_hz <= GPUFFT_VITA49_MOST_HZ),
-            "sample_rate must be from 1 to %g, not %g", GPUFFT_VITA49_MOST_HZ, rate_hz);
-    REQUIRE(fabs(config->center_freq_hz) <= GPUFFT_VITA49_MOST_HZ,
-            "center_freq must be within %g of 0, not %g", GPUFFT_VITA49_MOST_HZ,
-            config->center_freq_hz);
-    if (config->protocol != GPUFFT_PROTOCOL_VITA49) {
-        REQUIRE(config->stream_count == 0 && config->bits == 0,
-                "only the protocol vita49 has stream ids and bits");
-        return GPUFFT_OK;
-    }
-    REQUIRE(config->format <= GPUFFT_FORMAT_CS8,
-            "format must be cf32, cs16 or cs8 for vita49, not %s",
-            gpufft_format_name(config->format));
-    REQUIRE(config->bits == 0 || (config->bits >= GPUFFT_VITA49_LEAST_BITS &&
-                                  config->bits <= GPUFFT_VITA49_MOST_BITS),
-            "bits must be from 4 to 16, not %zu", config->bits);
-    REQUIRE(config->stream_count <= GPUFFT_MAX_PACKET_STREAMS,
-            "stream_ids must have at most %d ids, not %zu", GPUFFT_MAX_PACKET_STREAMS,
-            config->stream_count);
-    REQUIRE(config->stream_ids || config->stream_count == 0, "stream_ids must not be NULL");
-    return GPUFFT_OK;
-}
 
 static stream *find(gpufft_depacketizer *self, uint32_t id)
 {
@@ -99,15 +67,18 @@ static stream *add(gpufft_depacketizer *self, uint32_t id)
     const gpufft_packet_config *config = &self->config;
     self->stream_count = min_size(self->stream_count + 1, GPUFFT_MAX_PACKET_STREAMS);
     stream *added = &self->streams[self->stream_count - 1];
-    *added = (stream){
-        .id = id, .context = {config->bits, NULL, config->sample_rate_hz, config->center_freq_hz}};
+    memset(added, 0, sizeof *added);
+    added->id = id;
+    added->sorter.stated_hz =
+        config->overrides & GPUFFT_OVERRIDE_SAMPLE_RATE ? config->sample_rate_hz : 0;
+    gpufft_packet_facts_learn(&added->facts, config, &(gpufft_vita49_context){0});
     return added;
 }
 
 gpufft_status gpufft_depacketizer_create(gpufft_depacketizer **self,
                                          const gpufft_packet_config *config)
 {
-    TRY(check(config));
+    TRY(gpufft_packet_config_check(config));
     CALLOC(*self, 1);
     (*self)->config = *config;
     (*self)->sample_bytes = gpufft_format_bytes(config->format);
@@ -120,6 +91,45 @@ gpufft_status gpufft_depacketizer_create(gpufft_depacketizer **self,
         add(*self, 0);
     (*self)->settled = (*self)->stream_count > 0;
     return GPUFFT_OK;
+}
+
+void gpufft_depacketizer_destroy(gpufft_depacketizer *self)
+{
+    if (self)
+        gpufft_depacketizer_begin_anew(self);
+    free(self);
+}
+
+gpufft_status gpufft_depacketizer_set_format(gpufft_depacketizer *self, gpufft_format format)
+{
+    gpufft_packet_config config = self->config;
+    config.format = format;
+    REQUIRE(config.protocol == GPUFFT_PROTOCOL_VITA49, "only the protocol vita49 is scaled");
+    TRY(gpufft_packet_config_check(&config));
+    self->config = config;
+    self->sample_bytes = gpufft_format_bytes(format);
+    return GPUFFT_OK;
+}
+
+void gpufft_depacketizer_need_rate(gpufft_depacketizer *self)
+{
+    self->needs_rate = true;
+}
+
+void gpufft_depacketizer_learn(gpufft_depacketizer *self, const gpufft_vita49_context *news)
+{
+    gpufft_packet_facts_learn(&self->streams->facts, &self->config, news);
+}
+
+void gpufft_depacketizer_set_time(gpufft_depacketizer *self, gpufft_time now)
+{
+    self->has_time = true;
+    self->now = now;
+}
+
+void gpufft_depacketizer_end(gpufft_depacketizer *self)
+{
+    self->ends = true;
 }
 
 size_t gpufft_depacketizer_outputs(const gpufft_depacketizer *self)
@@ -163,116 +173,180 @@ static stream *stream_of(gpufft_depacketizer *self, const gpufft_vita49_packet *
     return self->streams;
 }
 
-static void learn(stream *of, const gpufft_vita49_context *news)
-{
-    gpufft_vita49_update(&of->context, news);
-    of->described |= news->bits || news->refusal;
-}
-
-/** NULL unless it is a packet of this kind, of a stream that is wanted. */
+/** NULL unless it is a packet of a stream that is wanted. */
 static stream *stream_in(gpufft_depacketizer *self, const gpufft_datagram *datagram,
-                         gpufft_vita49_kind kind, gpufft_vita49_packet *packet)
+                         gpufft_vita49_packet *packet)
 {
     const bool fits = self->config.protocol == GPUFFT_PROTOCOL_VITA49 &&
-                      !gpufft_vita49_parse(datagram, packet) && packet->kind == kind;
+                      !gpufft_vita49_parse(datagram, packet) && packet->kind != GPUFFT_VITA49_OTHER;
     return fits ? stream_of(self, packet) : NULL;
 }
 
-static bool lacks_context(const stream *of)
+/** How long a stream's first samples may wait for what is not known of them. */
+static double patience_s(const gpufft_depacketizer *self, const gpufft_packet_facts *facts,
+                         const gpufft_vita49_packet *packet)
 {
-    return of && !of->described && of->order.last.samples == 0;
+    const unsigned all =
+        GPUFFT_OVERRIDE_BITS | GPUFFT_OVERRIDE_SAMPLE_RATE | GPUFFT_OVERRIDE_CENTER_FREQ;
+    const bool has_bits = facts->holds.encoding.bits, has_rate = facts->holds.sample_rate_hz > 0;
+    if (packet->context.encoding.bits || facts->holds.refusal)
+        return 0;
+    if (!has_rate && (self->needs_rate || (packet->is_difi && !has_bits)))
+        return LONG_CONTEXT_WAIT_S;
+    /* Whoever overrides a part of the context wants the rest from it. */
+    const bool is_given = has_bits && has_rate && self->config.overrides % all == 0;
+    return is_given || gpufft_packet_facts_are_told(facts) ? 0 : CONTEXT_WAIT_S;
 }
 
 bool gpufft_depacketizer_awaits(gpufft_depacketizer *self, const gpufft_datagram *datagram,
                                 gpufft_time now)
 {
+    if (self->stream_count == 1 && self->streams->has_samples)
+        return false;
     gpufft_vita49_packet packet;
-    stream *of = stream_in(self, datagram, GPUFFT_VITA49_DATA, &packet);
-    if (!lacks_context(of) || (of->context.bits && of->context.sample_rate_hz > 0))
+    stream *of = stream_in(self, datagram, &packet);
+    if (!of || of->has_samples || packet.kind != GPUFFT_VITA49_DATA)
         return false;
     if (!of->waits)
         of->waits_since = datagram->arrival;
     of->waits = true;
-    return fabs(gpufft_time_between(of->waits_since, now)) < CONTEXT_WAIT_S;
+    return fabs(gpufft_time_between(of->waits_since, now)) < patience_s(self, &of->facts, &packet);
 }
 
 void gpufft_depacketizer_preview(gpufft_depacketizer *self, const gpufft_datagram *datagram)
 {
     gpufft_vita49_packet packet;
-    stream *of = stream_in(self, datagram, GPUFFT_VITA49_CONTEXT, &packet);
-    if (lacks_context(of))
-        learn(of, &packet.context);
+    stream *of = stream_in(self, datagram, &packet);
+    if (!of || of->has_samples)
+        return;
+    if (packet.kind == GPUFFT_VITA49_DATA)
+        gpufft_packet_facts_measure(&of->facts, &packet);
+    gpufft_vita49_update(&packet.context, &of->facts.said);
+    gpufft_packet_facts_learn(&of->facts, &self->config, &packet.context);
 }
 
 void gpufft_depacketizer_skip(gpufft_depacketizer *self, const gpufft_datagram *datagram)
 {
     gpufft_vita49_packet packet;
-    stream *of = stream_in(self, datagram, GPUFFT_VITA49_CONTEXT, &packet);
+    stream *of = stream_in(self, datagram, &packet);
     if (of)
-        learn(of, &packet.context);
+        gpufft_packet_facts_learn(&of->facts, &self->config, &packet.context);
 }
 
-/** Keeps the payload for writing, unless it is late or repeated. */
-static void hold(gpufft_depacketizer *self, stream *of, const gpufft_place *place,
-                 const uint8_t *payload, size_t bits)
+/** Keeps the payload for writing. */
+static void hold(gpufft_depacketizer *self, stream *of, const gpufft_parcel *parcel, bool starts)
 {
-    const gpufft_verdict verdict = gpufft_packet_order_judge(&of->order, place);
-    self->counts.late_packets += verdict == GPUFFT_PACKET_LATE;
-    self->counts.repeated_packets += verdict == GPUFFT_PACKET_REPEATED;
-    if (verdict == GPUFFT_PACKET_LATE || verdict == GPUFFT_PACKET_REPEATED)
-        return;
+    gpufft_packet_order *order = &of->sorter.order;
+    const gpufft_verdict verdict = gpufft_packet_order_take(order, &parcel->place, starts);
     self->counts.packets++;
-    self->counts.lost_packets += of->order.lost_packets;
-    self->counts.lost_samples += of->order.lost_samples;
-    if (of->order.lost_samples > 0)
+    self->counts.lost_packets += order->lost_packets;
+    self->counts.lost_samples += order->lost_samples;
+    if (order->lost_samples > 0)
         gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_LOSS,
                                  "%" PRIu64 " samples were lost. Later losses are only counted",
-                                 of->order.lost_samples);
+                                 order->lost_samples);
+    if (starts && order->ignores_stamps)
+        gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_STAMPS,
+                                 "the stamps of stream %" PRIu32 " do not fit its rate and its "
+                                 "bits, so they are not used. Check those two",
+                                 of->id);
 
-    const gpufft_vita49_context *context = &of->context;
+    const gpufft_vita49_context *context = &parcel->context;
     of->mark = (gpufft_packet_mark){.output = (size_t)(of - self->streams),
                                     .is_break = verdict == GPUFFT_PACKET_BREAKS ||
                                                 context->center_freq_hz != of->mark.center_freq_hz,
-                                    .lost_samples = of->order.lost_samples,
+                                    .lost_samples = order->lost_samples,
                                     .sample_rate_hz = context->sample_rate_hz,
                                     .center_freq_hz = context->center_freq_hz};
-    of->marks |= of->mark.is_break || verdict == GPUFFT_PACKET_DRIFTS;
+    /* To a reader that counts at another rate, each step would be a break. */
+    of->marks |=
+        of->mark.is_break || (verdict == GPUFFT_PACKET_DRIFTS &&
+                              gpufft_packet_order_rate_hz(order) == context->sample_rate_hz);
     self->held.of = of;
-    self->held.payload = payload;
-    self->held.bits = bits;
+    self->held.payload = parcel->payload;
+    self->held.context = *context;
     self->held.done = 0;
-    self->held.samples = place->samples;
+    self->held.samples = parcel->place.samples;
+}
+
+static void sort(gpufft_depacketizer *self, stream *of, gpufft_parcel *parcel, bool after_drop)
+{
+    of->has_samples = true;
+    if (gpufft_packet_sorter_add(&of->sorter, parcel, after_drop))
+        hold(self, of, parcel, false);
+    else
+        self->sorts = true;
+}
+
+/** False if no waiting packet has its turn. */
+static bool hold_next(gpufft_depacketizer *self)
+{
+    bool waits = false, starts = false;
+    for (stream *of = self->streams; of < self->streams + self->stream_count; of++) {
+        const gpufft_parcel *parcel = gpufft_packet_sorter_next(
+            &of->sorter, self->has_time ? &self->now : NULL, self->ends, &self->counts, &starts);
+        if (parcel) {
+            hold(self, of, parcel, starts);
+            return true;
+        }
+        waits |= of->sorter.count > 0;
+    }
+    self->sorts = waits;
+    return false;
+}
+
+static void doubt_bits(gpufft_depacketizer *self, const stream *of, gpufft_vita49_encoding used)
+{
+    const gpufft_packet_facts *facts = &of->facts;
+    if (facts->holds.encoding.bits == 0)
+        gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_NO_BITS,
+                                 "no context packet has come for stream %" PRIu32
+                                 ", so its samples are taken to have %d bits, as %s-endian %s. If "
+                                 "that is wrong, give its bits and its byte order",
+                                 of->id, used.bits, used.little_endian ? "little" : "big",
+                                 used.floats ? "floats" : "integers");
+    else if (self->config.bits && self->config.bits != used.bits)
+        gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_OTHER_BITS,
+                                 "stream %" PRIu32 " says that its samples have %d bits, and is "
+                                 "read so. To read them as %zu, override its bits",
+                                 of->id, used.bits, self->config.bits);
+    else if (!used.floats && facts->look >= GPUFFT_VITA49_BIG_FLOATS &&
+             !gpufft_packet_facts_are_told(facts))
+        gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_OTHER_BITS,
+                                 "the samples of stream %" PRIu32 " look like floats. To read them "
+                                 "so, give 32 as its bits",
+                                 of->id);
 }
 
 static void take_samples(gpufft_depacketizer *self, stream *of, const gpufft_datagram *datagram,
                          const gpufft_vita49_packet *packet)
 {
-    if (of->context.refusal) {
+    gpufft_packet_facts *facts = &of->facts;
+    if (packet->context.encoding.bits)
+        gpufft_packet_facts_learn(facts, &self->config, &packet->context);
+    if (facts->holds.refusal) {
         self->counts.malformed_packets++;
         gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_REFUSED, "stream %" PRIu32 " is left out: %s",
-                                 of->id, of->context.refusal);
+                                 of->id, facts->holds.refusal);
         return;
     }
-    size_t bits = of->context.bits;
-    if (bits == 0) {
-        bits = self->config.format == GPUFFT_FORMAT_CS8 ? 8 : 16;
-        gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_NO_BITS,
-                                 "no context packet has come for stream %" PRIu32
-                                 ", so its samples "
-                                 "are taken to have %zu bits. If that is wrong, give its bits",
-                                 of->id, bits);
-    }
-    gpufft_place place = {.samples = packet->payload_bits / (2 * bits),
-                          .number = packet->count,
-                          .number_wraps = true,
-                          .arrival = datagram->arrival,
-                          .rate_hz = of->context.sample_rate_hz};
-    place.stamped = gpufft_vita49_stamp(packet, place.rate_hz, &place.stamp);
-    place.keeps_time = !self->config.always_dated || gpufft_time_is_date(place.stamp);
-    if (place.samples == 0)
+    gpufft_parcel parcel = {.place = {.number = packet->count,
+                                      .number_wraps = true,
+                                      .arrival = datagram->arrival,
+                                      .rate_hz = facts->sent_rate_hz},
+                            .payload = packet->payload,
+                            .payload_bytes = divide_up(packet->payload_bits, 8),
+                            .context = facts->holds};
+    parcel.context.encoding = gpufft_packet_facts_encoding(facts, &self->config, packet);
+    doubt_bits(self, of, parcel.context.encoding);
+    gpufft_place *place = &parcel.place;
+    place->samples = packet->payload_bits / (2 * (size_t)parcel.context.encoding.bits);
+    place->stamped = gpufft_vita49_stamp(packet, place->rate_hz, &place->stamp);
+    place->keeps_time = !self->config.always_dated || gpufft_time_is_date(place->stamp);
+    if (place->samples == 0)
         malformed(self, datagram, "it holds no sample");
     else
-        hold(self, of, &place, packet->payload, bits);
+        sort(self, of, &parcel, datagram->dropped > 0);
 }
 
 static void take_vita49(gpufft_depacketizer *self, const gpufft_datagram *datagram)
@@ -286,7 +360,7 @@ static void take_vita49(gpufft_depacketizer *self, const gpufft_datagram *datagr
     stream *of = stream_of(self, &packet);
     if (packet.kind == GPUFFT_VITA49_CONTEXT) {
         if (of)
-            learn(of, &packet.context);
+            gpufft_packet_facts_learn(&of->facts, &self->config, &packet.context);
     } else if (of) {
         take_samples(self, of, datagram, &packet);
     } else {
@@ -318,7 +392,10 @@ static void take_plain(gpufft_depacketizer *self, const gpufft_datagram *datagra
     }
     memcpy(&place.number, datagram->data, header_bytes);
     place.samples = (datagram->bytes - header_bytes) / self->sample_bytes;
-    hold(self, self->streams, &place, datagram->data + header_bytes, 0);
+    gpufft_parcel parcel = {place, datagram->data + header_bytes, datagram->bytes - header_bytes,
+                            self->streams->facts.holds};
+    /* Raw packets have no order but that in which they come. */
+    sort(self, self->streams, &parcel, datagram->dropped > 0 || header_bytes == 0);
 }
 
 void gpufft_depacketizer_take(gpufft_depacketizer *self, const gpufft_datagram *datagram)
@@ -329,8 +406,8 @@ void gpufft_depacketizer_take(gpufft_depacketizer *self, const gpufft_datagram *
         take_plain(self, datagram);
 }
 
-bool gpufft_depacketizer_write(gpufft_depacketizer *self, void *const *outputs, size_t room,
-                               size_t *written)
+static bool write_held(gpufft_depacketizer *self, void *const *outputs, size_t room,
+                       size_t *written)
 {
     if (self->held.done == self->held.samples)
         return true;
@@ -341,16 +418,16 @@ bool gpufft_depacketizer_write(gpufft_depacketizer *self, void *const *outputs, 
         return false;
     if (of->marks && self->config.on_mark) {
         of->mark.offset = written[output];
-        of->mark.time = gpufft_packet_order_time(&of->order, first);
+        of->mark.time = gpufft_packet_order_time(&of->sorter.order, first);
         self->config.on_mark(self->config.context, &of->mark);
     }
     of->marks = of->mark.is_break = false;
     of->mark.lost_samples = 0;
 
     char *to = (char *)outputs[output] + written[output] * self->sample_bytes;
-    if (self->held.bits)
-        gpufft_vita49_unpack(self->held.payload, self->held.bits, first, count, self->config.format,
-                             to);
+    if (self->config.protocol == GPUFFT_PROTOCOL_VITA49)
+        gpufft_vita49_unpack(self->held.payload, &self->held.context.encoding, first, count,
+                             self->config.format, to);
     else
         memcpy(to, self->held.payload + first * self->sample_bytes, count * self->sample_bytes);
     written[output] += count;
@@ -358,17 +435,26 @@ bool gpufft_depacketizer_write(gpufft_depacketizer *self, void *const *outputs, 
     return self->held.done == self->held.samples;
 }
 
+bool gpufft_depacketizer_write(gpufft_depacketizer *self, void *const *outputs, size_t room,
+                               size_t *written)
+{
+    while (write_held(self, outputs, room, written))
+        if (!self->sorts || !hold_next(self))
+            return true;
+    return false;
+}
+
 void gpufft_depacketizer_begin_anew(gpufft_depacketizer *self)
 {
     self->held.done = self->held.samples;
     for (size_t i = 0; i < self->stream_count; i++)
-        self->streams[i].order = (gpufft_packet_order){0};
+        gpufft_packet_sorter_clear(&self->streams[i].sorter);
 }
 
 bool gpufft_depacketizer_has_begun(const gpufft_depacketizer *self)
 {
     for (size_t i = 0; i < self->stream_count; i++)
-        if (self->streams[i].order.last.samples > 0)
+        if (self->streams[i].sorter.order.last.samples > 0)
             return true;
     return false;
 }
@@ -384,11 +470,18 @@ gpufft_packet_counts gpufft_depacketizer_counts(const gpufft_depacketizer *self)
     return self->counts;
 }
 
+gpufft_vita49_context gpufft_depacketizer_context(const gpufft_depacketizer *self)
+{
+    return self->held.context;
+}
+
 double gpufft_depacketizer_bytes_per_s(const gpufft_depacketizer *self)
 {
     double sum = 0;
-    for (const stream *each = self->streams; each < self->streams + self->stream_count; each++)
-        sum += each->order.last.rate_hz *
-               (each->context.bits ? (double)each->context.bits / 4 : (double)self->sample_bytes);
+    for (const stream *each = self->streams; each < self->streams + self->stream_count; each++) {
+        const double bits = each->facts.holds.encoding.bits;
+        sum += gpufft_packet_order_rate_hz(&each->sorter.order) *
+               (bits > 0 ? bits / 4 : (double)self->sample_bytes);
+    }
     return sum;
 }

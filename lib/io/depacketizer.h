@@ -4,7 +4,7 @@
 
 /* Turns datagrams into samples, marks and counts, wherever they come from. */
 
-#include "io/datagram.h"
+#include "io/vita49.h"
 
 #include <gpufft/packets.h>
 
@@ -17,14 +17,32 @@ typedef enum {
     GPUFFT_TROUBLE_REFUSED,
     GPUFFT_TROUBLE_OTHER_STREAM,
     GPUFFT_TROUBLE_NO_BITS,
+    GPUFFT_TROUBLE_OTHER_BITS,
+    GPUFFT_TROUBLE_STAMPS,
     GPUFFT_TROUBLE_BUFFER,
     GPUFFT_TROUBLE_SLOW_READER,
     GPUFFT_TROUBLE_DAMAGE
 } gpufft_trouble;
 
-/** It is one allocation, which free() frees, after a failure too. */
+/** Even after a failure, the caller destroys it. */
 gpufft_status gpufft_depacketizer_create(gpufft_depacketizer **self,
                                          const gpufft_packet_config *config);
+
+void gpufft_depacketizer_destroy(gpufft_depacketizer *self);
+
+gpufft_status gpufft_depacketizer_set_format(gpufft_depacketizer *self, gpufft_format format);
+
+/** From now on, a stream's first samples wait longer for their rate. */
+void gpufft_depacketizer_need_rate(gpufft_depacketizer *self);
+
+/** As if the first output's stream had sent this. */
+void gpufft_depacketizer_learn(gpufft_depacketizer *self, const gpufft_vita49_context *news);
+
+/** Lets packets that wait for a missing one go on, if they have waited long enough by `now`. */
+void gpufft_depacketizer_set_time(gpufft_depacketizer *self, gpufft_time now);
+
+/** No more will come, so nothing waits any longer. */
+void gpufft_depacketizer_end(gpufft_depacketizer *self);
 
 size_t gpufft_depacketizer_outputs(const gpufft_depacketizer *self);
 
@@ -38,7 +56,10 @@ void gpufft_depacketizer_preview(gpufft_depacketizer *self, const gpufft_datagra
 /** The datagram's bytes must stay until gpufft_depacketizer_write() is true. */
 void gpufft_depacketizer_take(gpufft_depacketizer *self, const gpufft_datagram *datagram);
 
-/** Adds the samples that it holds to those `written`. False if their output is full first. */
+/**
+ * Adds the samples whose turn has come to those `written`. False if their output is full first,
+ * and no datagram may then be taken. With no `room` it does not touch `outputs`.
+ */
 bool gpufft_depacketizer_write(gpufft_depacketizer *self, void *const *outputs, size_t room,
                                size_t *written);
 
@@ -54,6 +75,9 @@ bool gpufft_depacketizer_has_begun(const gpufft_depacketizer *self);
 void gpufft_depacketizer_mark_again(gpufft_depacketizer *self);
 
 gpufft_packet_counts gpufft_depacketizer_counts(const gpufft_depacketizer *self);
+
+/** Of the latest samples whose turn came. */
+gpufft_vita49_context gpufft_depacketizer_context(const gpufft_depacketizer *self);
 
 /** What the streams whose rate is known send together. */
 double gpufft_depacketizer_bytes_per_s(const gpufft_depacketizer *self);

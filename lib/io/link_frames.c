@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "io/link_frames.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 
 #include <netinet/in.h>
@@ -8,6 +9,7 @@
 
 enum { TYPE_IPV4 = 0x0800, TYPE_IPV6 = 0x86DD, TYPE_VLAN = 0x8100, TYPE_OUTER_VLAN = 0x88A8 };
 enum { NO_TYPE = -1, IPV4_BYTES = 20, IPV6_BYTES = 40, EXTENSION_BYTES = 8, UDP_BYTES = 8 };
+enum { UNIT_BYTES = 8 }; /* In which a fragment gives its offset. */
 
 typedef struct {
     int link_type;
@@ -97,27 +99,51 @@ static bool read_ipv6(const uint8_t *ip, size_t bytes, gpufft_destination *to, c
     return true;
 }
 
+/*
+ * Some senders give every datagram the same id. So after one is whole, only a first fragment opens
+ * another with its id, and a first fragment that is no mere repeat always does.
+ */
+static gpufft_fragments *place_of(gpufft_link_frames *frames, const gpufft_destination *to,
+                                  const contents *udp, const uint8_t *ip)
+{
+    for (size_t age = 1; age <= GPUFFT_OPEN_FRAGMENTS; age++) {
+        gpufft_fragments *open = &frames->open[(frames->opened - age) % GPUFFT_OPEN_FRAGMENTS];
+        if (open->id != udp->id || memcmp(&open->to, to, sizeof *to) != 0)
+            continue;
+        if (udp->offset > 0)
+            return open->is_whole ? NULL : open;
+        if (!open->is_whole &&
+            (!open->has_unit[0] || memcmp(open->data, ip + udp->start, udp->end - udp->start) == 0))
+            return open;
+        break;
+    }
+    gpufft_fragments *fresh = &frames->open[frames->opened++ % GPUFFT_OPEN_FRAGMENTS];
+    fresh->to = *to;
+    fresh->id = udp->id;
+    fresh->bytes = 0;
+    fresh->is_whole = false;
+    memset(fresh->has_unit, 0, sizeof fresh->has_unit);
+    return fresh;
+}
+
 /** The whole datagram, once this fragment completes it. One that misses a fragment is lost. */
 static const gpufft_fragments *gather(gpufft_link_frames *frames, const gpufft_destination *to,
                                       const contents *udp, const uint8_t *ip)
 {
-    if (udp->offset == 0) {
-        gpufft_fragments *fresh = &frames->open[frames->opened++ % GPUFFT_OPEN_FRAGMENTS];
-        fresh->to = *to;
-        fresh->id = udp->id;
-        fresh->bytes = 0;
-    }
-    const size_t bytes = udp->end - udp->start;
-    for (size_t age = 1; age <= GPUFFT_OPEN_FRAGMENTS; age++) {
-        gpufft_fragments *open = &frames->open[(frames->opened - age) % GPUFFT_OPEN_FRAGMENTS];
-        if (open->id != udp->id || open->bytes != udp->offset ||
-            memcmp(&open->to, to, sizeof *to) != 0 || open->bytes + bytes > sizeof open->data)
-            continue;
-        memcpy(open->data + open->bytes, ip + udp->start, bytes);
-        open->bytes += bytes;
-        return udp->more ? NULL : open;
-    }
-    return NULL;
+    const size_t bytes = udp->end - udp->start, end = udp->offset + bytes;
+    if (end >= GPUFFT_MAX_DATAGRAM_BYTES || (udp->more && bytes % UNIT_BYTES != 0))
+        return NULL;
+    gpufft_fragments *open = place_of(frames, to, udp, ip);
+    if (!open)
+        return NULL;
+    memcpy(open->data + udp->offset, ip + udp->start, bytes);
+    for (size_t unit = udp->offset / UNIT_BYTES; unit < divide_up(end, UNIT_BYTES); unit++)
+        open->has_unit[unit] = true;
+    open->bytes = udp->more ? open->bytes : end;
+    if (open->bytes == 0 || memchr(open->has_unit, false, divide_up(open->bytes, UNIT_BYTES)))
+        return NULL;
+    open->is_whole = true;
+    return open;
 }
 
 bool gpufft_link_frames_take(gpufft_link_frames *frames, const uint8_t *frame, size_t bytes,

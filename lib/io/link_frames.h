@@ -6,7 +6,7 @@
 
 #include "io/datagram.h"
 
-#define GPUFFT_OPEN_FRAGMENTS 8
+#define GPUFFT_OPEN_FRAGMENTS 16
 
 /** Where a datagram was sent. It has no padding, so memcmp() compares it. */
 typedef struct {
@@ -14,11 +14,13 @@ typedef struct {
     uint16_t family, port;
 } gpufft_destination;
 
-/** A datagram that was sent in fragments, as far as they have come in order. */
+/** A datagram that was sent in fragments, which may come in any order. */
 typedef struct {
     gpufft_destination to;
     uint32_t id;
-    size_t bytes;
+    size_t bytes; /**< 0 until its last fragment has come. */
+    bool is_whole;
+    bool has_unit[GPUFFT_MAX_DATAGRAM_BYTES / 8]; /**< For each 8 bytes. */
     uint8_t data[GPUFFT_MAX_DATAGRAM_BYTES];
 } gpufft_fragments;
 

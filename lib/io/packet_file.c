@@ -9,6 +9,7 @@
 
 #include <arpa/inet.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +17,7 @@ struct gpufft_packet_file {
     gpufft_pcap_reader *reader;
     gpufft_depacketizer *depacketizer;
     gpufft_destination to;
+    bool ended;
 };
 
 /** What a survey has seen of one stream id, at one destination. */
@@ -25,6 +27,7 @@ typedef struct {
     gpufft_vita49_context first;
     size_t most_bits;
     bool has_samples;
+    gpufft_vita49_look look;
 } sighting;
 
 /* Other traffic may look like a context packet, or a stream may send nothing else. */
@@ -35,7 +38,9 @@ static void note(sighting *seen, const gpufft_vita49_packet *packet)
     gpufft_vita49_context known = packet->context;
     gpufft_vita49_update(&known, &seen->first);
     seen->first = known;
-    seen->most_bits = max_size(seen->most_bits, packet->context.bits);
+    seen->most_bits = max_size(seen->most_bits, packet->context.encoding.bits);
+    if (packet->kind == GPUFFT_VITA49_DATA && seen->look == GPUFFT_VITA49_SILENT)
+        seen->look = gpufft_vita49_look_at(packet->payload, packet->payload_bits / 8);
     seen->has_samples |= packet->kind == GPUFFT_VITA49_DATA;
 }
 
@@ -43,11 +48,14 @@ static gpufft_packet_stream describe(const sighting *seen)
 {
     gpufft_packet_stream stream = {.stream_id = seen->id,
                                    .port = seen->to.port,
-                                   .bits = seen->first.bits,
+                                   .bits = seen->first.encoding.bits,
                                    .sample_rate_hz = seen->first.sample_rate_hz,
                                    .center_freq_hz = seen->first.center_freq_hz,
                                    .most_bits = seen->most_bits,
-                                   .refusal = seen->first.refusal};
+                                   .refusal = seen->first.refusal,
+                                   .floats = seen->first.encoding.floats,
+                                   .little_endian = seen->first.encoding.little_endian,
+                                   .seems_floats = seen->look >= GPUFFT_VITA49_BIG_FLOATS};
     inet_ntop(seen->to.family, seen->to.address, stream.address, sizeof stream.address);
     return stream;
 }
@@ -111,8 +119,8 @@ static gpufft_status init(gpufft_packet_file *file, const gpufft_packet_file_con
     gpufft_packet_config packets = config->packets;
     REQUIRE(packets.protocol == GPUFFT_PROTOCOL_VITA49 && packets.stream_count == 0,
             "a capture takes no protocol and no stream ids");
-    REQUIRE(!stream->refusal, "stream %" PRIu32 " cannot be read: %s", stream->stream_id,
-            stream->refusal);
+    REQUIRE(!stream->refusal || packets.overrides & GPUFFT_OVERRIDE_BITS,
+            "stream %" PRIu32 " cannot be read: %s", stream->stream_id, stream->refusal);
     REQUIRE(memchr(stream->address, 0, sizeof stream->address), "the stream's address has no end");
     file->to.family = strchr(stream->address, ':') ? AF_INET6 : AF_INET;
     file->to.port = stream->port;
@@ -121,13 +129,17 @@ static gpufft_status init(gpufft_packet_file *file, const gpufft_packet_file_con
 
     packets.stream_ids = &stream->stream_id;
     packets.stream_count = 1;
-    if (stream->bits)
-        packets.bits = stream->bits;
-    if (stream->sample_rate_hz != 0)
-        packets.sample_rate_hz = stream->sample_rate_hz;
-    if (stream->center_freq_hz != 0)
-        packets.center_freq_hz = stream->center_freq_hz;
+    REQUIRE(stream->bits == 0 || gpufft_vita49_has_depth(stream->bits),
+            "the stream cannot have %zu bits", stream->bits);
+    REQUIRE(stream->sample_rate_hz >= 0 && stream->sample_rate_hz <= GPUFFT_VITA49_MOST_HZ &&
+                fabs(stream->center_freq_hz) <= 2 * GPUFFT_VITA49_MOST_HZ,
+            "the stream's rate or centre is out of range");
     TRY(gpufft_depacketizer_create(&file->depacketizer, &packets));
+    const gpufft_vita49_context first = {
+        .encoding = {(uint8_t)stream->bits, stream->floats, stream->little_endian, 0},
+        .sample_rate_hz = stream->sample_rate_hz,
+        .center_freq_hz = stream->center_freq_hz};
+    gpufft_depacketizer_learn(file->depacketizer, &first);
     return gpufft_pcap_reader_create(&file->reader, config->descriptor);
 }
 
@@ -151,7 +163,7 @@ void gpufft_packet_file_destroy(gpufft_packet_file *file)
     if (!file)
         return;
     gpufft_pcap_reader_destroy(file->reader);
-    free(file->depacketizer);
+    gpufft_depacketizer_destroy(file->depacketizer);
     free(file);
 }
 
@@ -162,10 +174,13 @@ gpufft_status gpufft_packet_file_read(gpufft_packet_file *file, void *samples, s
     *written = 0;
     gpufft_destination to;
     gpufft_datagram datagram;
-    while (gpufft_depacketizer_write(file->depacketizer, &samples, room, written) &&
-           gpufft_pcap_reader_next(file->reader, &to, &datagram))
-        if (memcmp(&to, &file->to, sizeof to) == 0)
+    while (gpufft_depacketizer_write(file->depacketizer, &samples, room, written) && !file->ended) {
+        file->ended = !gpufft_pcap_reader_next(file->reader, &to, &datagram);
+        if (file->ended)
+            gpufft_depacketizer_end(file->depacketizer);
+        else if (memcmp(&to, &file->to, sizeof to) == 0)
             gpufft_depacketizer_take(file->depacketizer, &datagram);
+    }
     if (file->reader->damage)
         gpufft_depacketizer_warn(file->depacketizer, GPUFFT_TROUBLE_DAMAGE,
                                  "the capture is cut or damaged (%s); reading up to there",

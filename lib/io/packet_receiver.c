@@ -59,7 +59,7 @@ void gpufft_packet_receiver_destroy(gpufft_packet_receiver *receiver)
     gpufft_datagram_queue_destroy(receiver->queue);
     if (receiver->udp.descriptor >= 0)
         close(receiver->udp.descriptor);
-    free(receiver->depacketizer);
+    gpufft_depacketizer_destroy(receiver->depacketizer);
     free(receiver);
 }
 
@@ -115,8 +115,11 @@ static bool drain(gpufft_packet_receiver *receiver, void *const *outputs, size_t
     const gpufft_time now = gpufft_time_now();
     for (size_t taken = 0; taken < MOST_PACKETS_IN_READ; taken++) {
         gpufft_datagram datagram;
-        if (!gpufft_datagram_queue_peek(receiver->queue, &datagram))
-            return true;
+        if (!gpufft_datagram_queue_peek(receiver->queue, &datagram)) {
+            gpufft_depacketizer_set_time(receiver->depacketizer, gpufft_time_now());
+            return gpufft_depacketizer_write(receiver->depacketizer, outputs, room, written);
+        }
+        gpufft_depacketizer_set_time(receiver->depacketizer, datagram.arrival);
         if (!must_wait(receiver, &datagram, now)) {
             if (datagram.dropped > 0 && gpufft_depacketizer_has_begun(receiver->depacketizer))
                 explain_drop(receiver);
@@ -149,6 +152,21 @@ gpufft_status gpufft_packet_receiver_read(gpufft_packet_receiver *receiver, void
     return GPUFFT_OK;
 }
 
+gpufft_status gpufft_packet_receiver_await_stream(gpufft_packet_receiver *receiver)
+{
+    REQUIRE(receiver, "receiver must not be NULL");
+    gpufft_depacketizer_need_rate(receiver->depacketizer);
+    size_t written[GPUFFT_MAX_PACKET_STREAMS];
+    return gpufft_packet_receiver_read(receiver, (void *[1]){NULL}, 0, written);
+}
+
+gpufft_status gpufft_packet_receiver_set_format(gpufft_packet_receiver *receiver,
+                                                gpufft_format format)
+{
+    REQUIRE(receiver, "receiver must not be NULL");
+    return gpufft_depacketizer_set_format(receiver->depacketizer, format);
+}
+
 bool gpufft_packet_receiver_skip_backlog(gpufft_packet_receiver *receiver)
 {
     if (!receiver || gpufft_datagram_queue_status(receiver->queue) != GPUFFT_OK ||
@@ -176,6 +194,13 @@ gpufft_packet_receiver_info gpufft_packet_receiver_read_info(const gpufft_packet
 {
     if (!receiver)
         return (gpufft_packet_receiver_info){0};
-    return (gpufft_packet_receiver_info){receiver->udp.port, receiver->udp.granted_bytes,
-                                         gpufft_depacketizer_counts(receiver->depacketizer)};
+    const gpufft_vita49_context context = gpufft_depacketizer_context(receiver->depacketizer);
+    return (gpufft_packet_receiver_info){
+        .port = receiver->udp.port,
+        .buffer_bytes = receiver->udp.granted_bytes,
+        .counts = gpufft_depacketizer_counts(receiver->depacketizer),
+        .has_begun = gpufft_depacketizer_has_begun(receiver->depacketizer),
+        .bits = context.encoding.bits,
+        .sample_rate_hz = context.sample_rate_hz,
+        .center_freq_hz = context.center_freq_hz};
 }

@@ -11,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -49,11 +50,18 @@ static void load(void)
                   FIND(library, next_ex) && FIND(library, geterr) && FIND(library, close);
 }
 
+static bool is_capture(int descriptor)
+{
+    uint8_t head[4] = {0};
+    const uint32_t magic = pread(descriptor, head, sizeof head, 0) > 0 ? big32(head) : 0;
+    return magic == 0x0A0D0D0A || magic >> 16 == 0xA1B2 || (magic & 0xFFFF) == 0xB2A1;
+}
+
 gpufft_status gpufft_pcap_reader_create(gpufft_pcap_reader **reader, int descriptor)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (!pcap.loaded)
+    const bool is_bare = !is_capture(descriptor);
+    if (!is_bare && (pthread_once(&once, load) != 0 || !pcap.loaded))
         return FAIL(GPUFFT_ERROR_FILE,
                     "a packet capture needs libpcap: install libpcap0.8, or conda's libpcap");
     CALLOC(*reader, 1);
@@ -64,6 +72,10 @@ gpufft_status gpufft_pcap_reader_create(gpufft_pcap_reader **reader, int descrip
         if (own >= 0)
             close(own);
         return gpufft_file_error("read", "the capture", cause);
+    }
+    if (is_bare) {
+        (*reader)->bare = file;
+        return GPUFFT_OK;
     }
     char error[ERROR_BYTES] = "";
     (*reader)->handle = pcap.fopen_offline(file, error);
@@ -80,12 +92,33 @@ void gpufft_pcap_reader_destroy(gpufft_pcap_reader *reader)
 {
     if (reader && reader->handle)
         pcap.close(reader->handle);
+    if (reader && reader->bare)
+        fclose(reader->bare);
     free(reader);
+}
+
+/* Each header gives its packet's length in words. */
+static bool next_bare(gpufft_pcap_reader *reader, gpufft_destination *to, gpufft_datagram *datagram)
+{
+    enum { HEADER_BYTES = 4 };
+    const size_t got = fread(reader->packet, 1, HEADER_BYTES, reader->bare);
+    const size_t bytes = got == HEADER_BYTES ? 4 * (size_t)big16(reader->packet + 2) : 0;
+    if (got == 0 && !ferror(reader->bare))
+        return false;
+    if (bytes == 0 || reader->packet[0] >> 4 > 7)
+        reader->damage = "a packet has no VITA 49 header";
+    else if (fread(reader->packet + got, 1, bytes - got, reader->bare) != bytes - got)
+        reader->damage = "its last packet is not whole";
+    *to = (gpufft_destination){.family = AF_INET};
+    *datagram = (gpufft_datagram){.data = reader->packet, .bytes = bytes};
+    return !reader->damage;
 }
 
 bool gpufft_pcap_reader_next(gpufft_pcap_reader *reader, gpufft_destination *to,
                              gpufft_datagram *datagram)
 {
+    if (reader->bare)
+        return !reader->damage && next_bare(reader, to, datagram);
     while (!reader->damage) {
         frame_header *header = NULL;
         const uint8_t *frame = NULL;

@@ -2,14 +2,21 @@
 #ifndef GPUFFT_IO_PCAP_READER_H
 #define GPUFFT_IO_PCAP_READER_H
 
-/* The UDP datagrams of a capture. libpcap is loaded at run time, so that nothing else needs it. */
+/*
+ * The UDP datagrams of a capture, or the packets of a file that holds nothing but VITA 49. libpcap
+ * is loaded at run time, so that nothing else needs it.
+ */
 
 #include "io/link_frames.h"
+
+#include <stdio.h>
 
 typedef struct {
     struct pcap *handle;
     const char *damage; /**< What ended the file early, or NULL. It goes with the handle. */
     gpufft_link_frames frames;
+    FILE *bare; /**< In the place of the handle. */
+    uint8_t packet[4 * (size_t)UINT16_MAX];
 } gpufft_pcap_reader;
 
 /** Reads from the file's start. Even after a failure, the caller destroys the reader. */

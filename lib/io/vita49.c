@@ -2,11 +2,8 @@
 #include "io/vita49.h"
 
 #include "base/arithmetic.h"
-#include "base/vectorized.h"
 
-#include <arpa/inet.h>
 #include <math.h>
-#include <string.h>
 
 #define WORD_BYTES ((size_t)4)
 #define PICOSECONDS 1000000000000ULL
@@ -14,6 +11,11 @@
 #define GPS_START_S (315964800 - 18)
 #define LATEST_STAMP_S 0x1p34
 
+/* The owners of a packet's class. gr-difi uses the second with its short context packets. */
+enum { OWNER_DIFI = 0x6A621E, OWNER_EARLY_DIFI = 0x7C386C, OWNER_FLEX = 0x001C2D };
+/* FlexRadio's classes of IQ, each of which has twice the rate of the one before. */
+enum { FLEX_FIRST_IQ = 0x02E3, FLEX_LAST_IQ = 0x02E6, FLEX_FIRST_RATE_HZ = 24000 };
+enum { ITEM_SIGNED = 0, ITEM_FLOAT = 0x0E };
 enum { SECONDS_GPS = 2 };
 enum { FRACTION_SAMPLES = 1, FRACTION_PICOSECONDS, FRACTION_FREE_SAMPLES };
 
@@ -41,24 +43,47 @@ static double hz_at(const uint8_t *field)
     return field ? (double)(int64_t)big64(field) * 0x1p-20 : 0;
 }
 
-/* An item lies at the top of its field, so a wider field reads as an item of the field's width. */
-static void read_format(uint32_t word, gpufft_vita49_context *context)
+/*
+ * An item lies at the top of its field, so a wider field reads as an item of the field's width.
+ *
+ * DIFI has no such fields. gr-difi gives the size of I and Q together there or, in its first
+ * versions, always 8. Those words also betray that its samples are in a PC's byte order.
+ */
+static void read_format(uint32_t word, bool is_difi, gpufft_vita49_context *context)
 {
-    const size_t bits = 1 + max_size(bits_of(word, 0, 6), bits_of(word, 6, 6));
+    const unsigned item = 1 + bits_of(word, 0, 6), field = 1 + bits_of(word, 6, 6);
+    const bool is_packed = bits_of(word, 31, 1), floats = bits_of(word, 24, 5) == ITEM_FLOAT;
+    const bool is_gr_difi =
+        is_packed && !floats && ((is_difi && field == 2 * item) || (item == 16 && field == 8));
+    const size_t bits = is_gr_difi ? item : max_size(item, field);
     if (bits_of(word, 29, 2) != 1)
         context->refusal = "its samples are real or polar, and only I and Q can be read";
-    else if (bits_of(word, 24, 5) != 0)
-        context->refusal = "its samples are not signed integers";
-    else if (bits < GPUFFT_VITA49_LEAST_BITS || bits > GPUFFT_VITA49_MOST_BITS)
-        context->refusal = "its samples do not have from 4 to 16 bits";
-    else if (bits_of(word, 16, 8) != 0 || (!bits_of(word, 31, 1) && 32 % bits != 0))
+    else if (floats ? item != GPUFFT_VITA49_WIDE_BITS : bits_of(word, 24, 5) != ITEM_SIGNED)
+        context->refusal = "its samples are not signed integers, nor floats of 32 bits";
+    else if (!gpufft_vita49_has_depth(bits))
+        context->refusal = "its samples do not have from 4 to 16 bits, or 32";
+    else if (bits_of(word, 16, 8) != 0 || (!is_packed && 32 % bits != 0))
         context->refusal = "its samples are mixed with tags or padding";
     else
-        context->bits = bits;
+        context->encoding =
+            (gpufft_vita49_encoding){(uint8_t)bits, floats, is_gr_difi && bits == 16, 0};
 }
 
-static const char *read_context(const uint8_t *words, size_t bytes, gpufft_vita49_context *context)
+/* FlexRadio sends no context, and its IQ may be an extension packet. Its other classes are no IQ.
+ */
+static void read_flex_class(unsigned code, gpufft_vita49_packet *packet)
 {
+    const bool is_iq = code >= FLEX_FIRST_IQ && code <= FLEX_LAST_IQ;
+    packet->kind = is_iq ? GPUFFT_VITA49_DATA : GPUFFT_VITA49_OTHER;
+    if (is_iq)
+        packet->context =
+            (gpufft_vita49_context){.encoding = {GPUFFT_VITA49_WIDE_BITS, true, true, 15},
+                                    .sample_rate_hz = FLEX_FIRST_RATE_HZ << (code - FLEX_FIRST_IQ)};
+}
+
+static const char *read_context(const uint8_t *words, size_t bytes, gpufft_vita49_packet *packet)
+{
+    gpufft_vita49_context *context = &packet->context;
     if (bytes < WORD_BYTES)
         return "a context packet has no indicator word";
     const uint32_t indicators = big32(words);
@@ -81,7 +106,7 @@ static const char *read_context(const uint8_t *words, size_t bytes, gpufft_vita4
         rf_hz != 0 ? rf_hz + hz_at(fields[RF_OFFSET]) : hz_at(fields[IF_REFERENCE]);
     context->sample_rate_hz = rate_hz >= 1 ? rate_hz : 0;
     if (fields[PAYLOAD_FORMAT])
-        read_format(big32(fields[PAYLOAD_FORMAT]), context);
+        read_format(big32(fields[PAYLOAD_FORMAT]), packet->is_difi, context);
     return NULL;
 }
 
@@ -89,21 +114,30 @@ const char *gpufft_vita49_parse(const gpufft_datagram *datagram, gpufft_vita49_p
 {
     const uint32_t header = datagram->bytes >= WORD_BYTES ? big32(datagram->data) : 0;
     const unsigned type = bits_of(header, 28, 4);
-    if (datagram->bytes == 0 || datagram->bytes != WORD_BYTES * bits_of(header, 0, 16) || type > 7)
+    const size_t class_at = WORD_BYTES * (1 + (type != 0 && type != 2));
+    const bool has_class = bits_of(header, 27, 1) && class_at + 2 * WORD_BYTES <= datagram->bytes;
+    const unsigned owner = has_class ? bits_of(big32(datagram->data + class_at), 0, 24) : 0;
+    const bool is_difi = owner == OWNER_DIFI || owner == OWNER_EARLY_DIFI;
+    /* gr-difi does not fill up a last word that holds only one sample, and does not count it. */
+    const size_t spare_bytes = is_difi && datagram->bytes % WORD_BYTES == 2 ? 2 : 0;
+    if (datagram->bytes == 0 ||
+        datagram->bytes != WORD_BYTES * bits_of(header, 0, 16) + spare_bytes || type > 7)
         return "it has no VITA 49 header that gives its length. For GNU Radio's UDP Sink, choose "
                "the protocol raw or sequence";
     *packet = (gpufft_vita49_packet){.kind = type <= 1   ? GPUFFT_VITA49_DATA
                                              : type == 4 ? GPUFFT_VITA49_CONTEXT
                                                          : GPUFFT_VITA49_OTHER,
+                                     .is_difi = is_difi,
                                      .count = bits_of(header, 16, 4),
                                      .seconds_kind = bits_of(header, 22, 2),
                                      .fraction_kind = bits_of(header, 20, 2)};
+    if (owner == OWNER_FLEX && type <= 3)
+        read_flex_class(big16(datagram->data + class_at + 6), packet);
     if (packet->kind == GPUFFT_VITA49_OTHER)
         return NULL;
 
     const bool is_data = packet->kind == GPUFFT_VITA49_DATA;
-    const size_t class_at = WORD_BYTES * (1 + (type != 0)),
-                 seconds_at = class_at + 2 * WORD_BYTES * bits_of(header, 27, 1),
+    const size_t seconds_at = class_at + 2 * WORD_BYTES * bits_of(header, 27, 1),
                  fraction_at = seconds_at + WORD_BYTES * (packet->seconds_kind != 0),
                  body_at = fraction_at + 2 * WORD_BYTES * (packet->fraction_kind != 0),
                  trailer_bytes = is_data ? WORD_BYTES * bits_of(header, 26, 1) : 0;
@@ -111,11 +145,11 @@ const char *gpufft_vita49_parse(const gpufft_datagram *datagram, gpufft_vita49_p
         return "it is shorter than the fields that its header names";
     const uint8_t *data = datagram->data;
     const size_t body_bytes = datagram->bytes - body_at - trailer_bytes;
-    packet->stream_id = type != 0 ? big32(data + WORD_BYTES) : 0;
+    packet->stream_id = class_at > WORD_BYTES ? big32(data + WORD_BYTES) : 0;
     packet->seconds = packet->seconds_kind ? big32(data + seconds_at) : 0;
     packet->fraction = packet->fraction_kind ? big64(data + fraction_at) : 0;
     if (!is_data)
-        return read_context(data + body_at, body_bytes, &packet->context);
+        return read_context(data + body_at, body_bytes, packet);
 
     if (bits_of(header, 24, 1))
         return "it holds a spectrum, and not samples";
@@ -127,8 +161,8 @@ const char *gpufft_vita49_parse(const gpufft_datagram *datagram, gpufft_vita49_p
 
 void gpufft_vita49_update(gpufft_vita49_context *known, const gpufft_vita49_context *news)
 {
-    if (news->bits || news->refusal) {
-        known->bits = news->bits;
+    if (news->encoding.bits || news->refusal) {
+        known->encoding = news->encoding;
         known->refusal = news->refusal;
     }
     if (news->sample_rate_hz != 0)
@@ -154,91 +188,4 @@ bool gpufft_vita49_stamp(const gpufft_vita49_packet *packet, double rate_hz, gpu
     *stamp =
         gpufft_time_add((gpufft_time){seconds + (uint64_t)whole_s, 0}, (double)(since_s - whole_s));
     return true;
-}
-
-/** Reads only the bytes that hold the value. */
-static int16_t value_at(const uint8_t *payload, size_t bits, size_t index)
-{
-    const uint8_t *first = payload + index * bits / 8;
-    const size_t end_bit = index * bits % 8 + bits;
-    const uint32_t window = (uint32_t)first[0] << 16 | (end_bit > 8 ? first[1] << 8 : 0) |
-                            (end_bit > 16 ? first[2] : 0);
-    return (int16_t)(window >> (24 - end_bit) << (16 - bits));
-}
-
-/* A loop of these takes one shuffle for each vector, where a loop of big16() takes several. */
-static int16_t whole_value(const uint8_t *bytes)
-{
-    uint16_t value;
-    memcpy(&value, bytes, sizeof value);
-    return (int16_t)ntohs(value);
-}
-
-/** Puts each part of each sample at the top of 16 bits. */
-VECTORIZED static void widen(const uint8_t *restrict payload, size_t bits, size_t first,
-                             size_t count, int16_t *restrict values)
-{
-    const uint8_t *from = payload + first * bits / 4;
-    if (bits == 16) {
-        /* Both sides miss the cache, and the processor's own prefetching stops at each 4 KiB. */
-        enum { LINE = 32, AHEAD = 1024 };
-        size_t i = 0;
-        for (; i + LINE <= 2 * count; i += LINE) {
-            __builtin_prefetch(from + 2 * (i + AHEAD), 0, 2);
-            __builtin_prefetch(values + i + AHEAD, 1, 2);
-            for (size_t j = 0; j < LINE; j++)
-                values[i + j] = whole_value(from + 2 * (i + j));
-        }
-        for (; i < 2 * count; i++)
-            values[i] = whole_value(from + 2 * i);
-    } else if (bits == 12) {
-        for (size_t i = 0; i < count; i++) {
-            values[2 * i] = (int16_t)(from[3 * i] << 8 | (from[3 * i + 1] & 0xF0));
-            values[2 * i + 1] = (int16_t)(from[3 * i + 1] << 12 | from[3 * i + 2] << 4);
-        }
-    } else if (bits == 8) {
-        for (size_t i = 0; i < 2 * count; i++)
-            values[i] = (int16_t)(from[i] << 8);
-    } else {
-        for (size_t i = 0; i < 2 * count; i++)
-            values[i] = value_at(payload, bits, 2 * first + i);
-    }
-}
-
-VECTORIZED static void to_floats(const int16_t *restrict values, size_t count, float *restrict to)
-{
-    for (size_t i = 0; i < count; i++)
-        to[i] = (float)values[i] / 32768;
-}
-
-/* Cutting the low bits off would put a spike at DC. */
-VECTORIZED static void to_bytes(const int16_t *restrict values, size_t count, int8_t *restrict to)
-{
-    for (size_t i = 0; i < count; i++) {
-        const int rounded = (values[i] + 127 + (values[i] >> 8 & 1)) >> 8;
-        to[i] = (int8_t)(rounded > INT8_MAX ? INT8_MAX : rounded);
-    }
-}
-
-void gpufft_vita49_unpack(const uint8_t *payload, size_t bits, size_t first, size_t count,
-                          gpufft_format format, void *samples)
-{
-    if (format == GPUFFT_FORMAT_CS16) {
-        widen(payload, bits, first, count, samples);
-        return;
-    }
-    if (format == GPUFFT_FORMAT_CS8 && bits == 8) {
-        memcpy(samples, payload + 2 * first, 2 * count);
-        return;
-    }
-    enum { STEP = 1024 };
-    int16_t values[2 * STEP];
-    for (size_t done = 0; done < count; done += STEP) {
-        const size_t step = min_size(STEP, count - done);
-        widen(payload, bits, first + done, step, values);
-        if (format == GPUFFT_FORMAT_CF32)
-            to_floats(values, 2 * step, (float *)samples + 2 * done);
-        else
-            to_bytes(values, 2 * step, (int8_t *)samples + 2 * done);
-    }
 }

@@ -5,11 +5,8 @@
 /* Reads one VITA 49 packet. Senders differ, so it follows the flags and not DIFI's fixed layout. */
 
 #include "io/datagram.h"
+#include "io/vita49_samples.h"
 
-#include <gpufft/stream.h>
-
-#define GPUFFT_VITA49_LEAST_BITS 4
-#define GPUFFT_VITA49_MOST_BITS 16
 #define GPUFFT_VITA49_COUNTS 16
 #define GPUFFT_VITA49_MOST_HZ 0x1p43
 
@@ -21,20 +18,21 @@ typedef enum {
 
 /** What context packets say. A field is 0 where they do not. */
 typedef struct {
-    size_t bits;
-    const char *refusal; /**< Stands in for the bits, if the samples cannot be read. */
+    gpufft_vita49_encoding encoding;
+    const char *refusal; /**< Stands in for the encoding, if the samples cannot be read. */
     double sample_rate_hz, center_freq_hz;
 } gpufft_vita49_context;
 
 typedef struct {
     gpufft_vita49_kind kind;
     uint32_t stream_id; /**< 0 if it has none. */
+    bool is_difi;       /**< Its class says so. */
     unsigned count;
     unsigned seconds_kind, fraction_kind; /**< The header's TSI and TSF. */
     uint64_t seconds, fraction;
     const uint8_t *payload;
     size_t payload_bits;
-    gpufft_vita49_context context;
+    gpufft_vita49_context context; /**< For samples, what their class says. */
 } gpufft_vita49_packet;
 
 /** Returns NULL, or why the packet is malformed. */
@@ -45,9 +43,5 @@ void gpufft_vita49_update(gpufft_vita49_context *known, const gpufft_vita49_cont
 
 /** False if it has no stamp finer than a second, or one that counts samples at an unknown rate. */
 bool gpufft_vita49_stamp(const gpufft_vita49_packet *packet, double rate_hz, gpufft_time *stamp);
-
-/** Scales `count` of a payload's samples, from number `first` on, to cf32, cs16 or cs8. */
-void gpufft_vita49_unpack(const uint8_t *payload, size_t bits, size_t first, size_t count,
-                          gpufft_format format, void *samples);
 
 #endif

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,28 +90,42 @@ class PacketCounts:
     @property
     def malformed(self) -> int: ...
 
+class PacketInfo:
+    @property
+    def port(self) -> int: ...
+    @property
+    def counts(self) -> PacketCounts: ...
+    @property
+    def has_begun(self) -> bool: ...
+    @property
+    def bits(self) -> int: ...
+    @property
+    def sample_rate(self) -> float: ...
+    @property
+    def center_freq(self) -> float: ...
+
 class PacketReceiver:
     def __init__(
         self,
         host: str,
         port: int,
         format: str,
-        sample_rate: float,
+        stated: Mapping[str, object],
         *,
         protocol: str = "vita49",
         stream_id: int | None = None,
-        bits: int = 0,
         interface: str = "",
         buffer_bytes: int = 0,
     ) -> None: ...
     def read(self, out: NDArray[np.uint8]) -> tuple[int, list[_Mark], list[str]]:
         """The samples written, their marks, and warnings."""
     def skip_backlog(self) -> bool: ...
+    def await_stream(self) -> list[str]:
+        """Warnings."""
+    def set_format(self, format: str) -> None: ...
     def close(self) -> None: ...
     @property
-    def port(self) -> int: ...
-    @property
-    def counts(self) -> PacketCounts: ...
+    def info(self) -> PacketInfo: ...
 
 class PacketStream:
     @property
@@ -125,6 +139,8 @@ class PacketStream:
     @property
     def most_bits(self) -> int: ...
     @property
+    def seems_floats(self) -> bool: ...
+    @property
     def refusal(self) -> str | None: ...
     @property
     def sample_rate(self) -> float: ...
@@ -133,7 +149,7 @@ def survey_packets(descriptor: int) -> list[PacketStream]: ...
 
 class PacketFile:
     def __init__(
-        self, descriptor: int, stream: PacketStream, format: str, bits: int, sample_rate: float
+        self, descriptor: int, stream: PacketStream, format: str, stated: Mapping[str, object]
     ) -> None: ...
     def read(self, out: NDArray[np.uint8]) -> tuple[int, list[_Mark], list[str]]: ...
     @property

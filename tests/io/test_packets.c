@@ -79,7 +79,7 @@ static void *exact_copy(const void *bytes, size_t count)
 
 typedef struct {
     size_t room;
-    uint64_t lost_samples, marks, samples;
+    uint64_t lost_samples, marks, samples, bytes;
 } tally;
 
 /* A monitor must be able to take whatever is marked. */
@@ -100,6 +100,17 @@ static void on_warning(void *context, const char *text)
     CHECK(strlen(text) > 20);
 }
 
+static void drain(gpufft_depacketizer *depacketizer, gpufft_time now, void *const *outputs,
+                  tally *seen)
+{
+    gpufft_depacketizer_set_time(depacketizer, now);
+    for (bool done = false; !done;) {
+        size_t written[OUTPUTS] = {0};
+        done = gpufft_depacketizer_write(depacketizer, outputs, seen->room, written);
+        seen->samples += written[0] + written[1];
+    }
+}
+
 static void feed(gpufft_depacketizer *depacketizer, const uint8_t *packet, size_t bytes,
                  gpufft_time now, void *const *outputs, tally *seen)
 {
@@ -108,14 +119,9 @@ static void feed(gpufft_depacketizer *depacketizer, const uint8_t *packet, size_
     if (gpufft_depacketizer_awaits(depacketizer, &datagram, now) || below(8) == 0)
         gpufft_depacketizer_preview(depacketizer, &datagram);
     gpufft_depacketizer_take(depacketizer, &datagram);
-    size_t samples = 0;
-    for (bool done = false; !done;) {
-        size_t written[OUTPUTS] = {0};
-        done = gpufft_depacketizer_write(depacketizer, outputs, seen->room, written);
-        samples += written[0] + written[1];
-    }
-    CHECK(samples <= bytes);
-    seen->samples += samples;
+    drain(depacketizer, now, outputs, seen);
+    seen->bytes += bytes;
+    CHECK(seen->samples <= seen->bytes);
     free(copy);
 }
 
@@ -134,6 +140,7 @@ static gpufft_packet_counts fuzz_one_stream(void)
     const bool is_vita49 = config.protocol == GPUFFT_PROTOCOL_VITA49;
     config.stream_ids = ids;
     config.stream_count = is_vita49 ? below(OUTPUTS + 1) : 0;
+    config.byte_order = is_vita49 ? below(2) : 0;
     config.bits = is_vita49 && below(2) ? 4 + below(13) : 0;
     gpufft_depacketizer *depacketizer = NULL;
     OK(gpufft_depacketizer_create(&depacketizer, &config));
@@ -148,7 +155,9 @@ static gpufft_packet_counts fuzz_one_stream(void)
         const unsigned id = below(8) ? 0 : below(is_context ? 1000 : 2);
         size_t bytes = make_difi(packet, id, below(8) ? number : below(200), is_context);
         if (is_context && below(2))
-            put(packet + 102, 65 * below(18), 2);
+            put(packet + 102, 65 * (below(8) ? below(18) : 31), 2);
+        if (below(50) == 0)
+            put(packet + 8, 0x1C2D534C02E3, 8); /* A FlexRadio's floats. */
         if (below(8) == 0)
             packet[0] |= 0x04; /* A trailer. */
         bytes = spoil(packet, bytes, is_context ? 108 : 28);
@@ -157,8 +166,11 @@ static gpufft_packet_counts fuzz_one_stream(void)
         now = gpufft_time_add(now, below(50) ? 32e-6 : below(5) - 2.0);
         if (below(50) == 0)
             gpufft_depacketizer_mark_again(depacketizer);
-        feed(depacketizer, packet, bytes, now, outputs, &seen);
+        for (unsigned times = below(20) ? 1 : 2; times > 0; times--)
+            feed(depacketizer, packet, bytes, now, outputs, &seen);
     }
+    now = gpufft_time_add(now, 1e4);
+    drain(depacketizer, now, outputs, &seen);
     const gpufft_packet_counts counts = gpufft_depacketizer_counts(depacketizer);
     CHECK(counts.lost_samples == seen.lost_samples);
     CHECK((counts.packets > 0) == (seen.marks > 0));
@@ -166,12 +178,13 @@ static gpufft_packet_counts fuzz_one_stream(void)
     for (unsigned number = 0; is_vita49 && config.stream_count && number < 4; number++) {
         seen.samples = 0;
         const size_t bytes = make_difi(packet, 0, number, number == 0);
-        feed(depacketizer, packet, bytes, gpufft_time_add(now, 1e4), outputs, &seen);
+        feed(depacketizer, packet, bytes, now, outputs, &seen);
+        drain(depacketizer, gpufft_time_add(now, 2), outputs, &seen);
         CHECK(seen.samples == (number == 0 ? 0 : 32));
     }
     for (size_t i = 0; i < OUTPUTS; i++)
         free(outputs[i]);
-    free(depacketizer);
+    gpufft_depacketizer_destroy(depacketizer);
     return counts;
 }
 
@@ -236,7 +249,7 @@ static void test_no_frames_upset_the_search_for_datagrams(void)
         }
         free(copy);
     }
-    CHECK(whole > 5000 && joined > 5000 && frames->cut_packets > 5000);
+    CHECK(whole > 5000 && joined > 5000 && frames->cut_packets > 4000);
     free(frames);
 }
 

@@ -50,6 +50,43 @@ def context(bits=16, *, stream=0, rate=RATE, center=1950e6, kind=0xA0000000):
     return bytes(packet)
 
 
+def gr_difi(integers, bits, *, rate=RATE, first=0, interval=1000, short=False, picoseconds=None):
+    """What the DIFI Consortium's sink for GNU Radio sends from packet `first` on, faults and all.
+
+    Its field size is that of I and Q together, and its samples are little-endian. When the
+    picoseconds of a stamp should wrap, it takes those of its first stamp instead.
+    """
+    picoseconds = 964_925_050_735 if picoseconds is None else picoseconds
+    owner, packets = 0x7C386C if short else 0x6A621E, []
+    for number, samples in enumerate(integers, first):
+        whole, part = divmod(number * len(samples) * 10**12 // rate, 10**12)
+        wraps = picoseconds + part >= 10**12
+        stamp = struct.pack(">IQ", START_S + whole + wraps, picoseconds + part * (not wraps))
+        if number % interval == 0:
+            word = {8: 0xA00003C7, 16: 0xA00007CF}[bits] << 32
+            fields = (0x49000012, 80000, owner << 32 | 1, 0x39A18000, rate << 20, word)
+            long = bytearray(context(stream=80000, rate=rate, center=7.5e9))
+            struct.pack_into(">Q", long, 100, word)
+            packets.append(struct.pack(">IIQI32xQ4xQ", *fields) if short else bytes(long))
+        payload = np.asarray(samples).astype(f"<i{bits // 8}").tobytes()
+        header = 0x18E00000 | number % 16 << 16 | (28 + len(payload)) // 4
+        packets.append(struct.pack(">IIQ", header, 80000, owner << 32) + stamp + payload)
+    return packets
+
+
+def flex(number, floats, code=0x02E4, kind=1):
+    """A FlexRadio's packet, with a trailer. What should count samples counts packets."""
+    payload = np.asarray(floats, "<f4").tobytes()
+    header = kind << 28 | 0x0C500000 | number % 16 << 16 | 8 + len(payload) // 4
+    fields = (header, 0x20000000, 0x1C2D, 0x534C, code, START_S, number)
+    return struct.pack(">IIIHHIQ", *fields) + payload + bytes(4)
+
+
+def plain(number, payload):
+    """With no class and no stamp."""
+    return struct.pack(">II", 0x10000000 | number % 16 << 16 | 2 + len(payload) // 4, 0) + payload
+
+
 def stream_of(integers, bits=16, order=None, **keywords):
     """Its data packets, or those that `order` numbers."""
     order = range(len(integers)) if order is None else order

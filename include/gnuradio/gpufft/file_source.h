@@ -24,7 +24,10 @@ public:
     /** In items. `whence` is SEEK_SET, SEEK_CUR or SEEK_END, which counts backwards. */
     virtual bool seek(int64_t seek_point, int whence) = 0;
 
-    /** Goes on with another file. If that cannot be opened, it throws and keeps the present one. */
+    /**
+     * Goes on with another file. If that cannot be opened, it keeps the present one, and throws
+     * where stock does.
+     */
     virtual void open(const char *filename, bool repeat, uint64_t offset = 0, uint64_t len = 0) = 0;
 
     /** Ends the stream. */

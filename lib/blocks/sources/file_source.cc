@@ -66,7 +66,12 @@ public:
 
     void open(const char *filename, bool repeat, uint64_t offset, uint64_t length) override
     {
-        play(open_excerpt(filename, repeat, offset, length));
+        /* Stock's does not throw for a folder, which is what a path is while it is being typed. */
+        struct stat status = {};
+        if (filename && stat(filename, &status) == 0 && S_ISDIR(status.st_mode))
+            d_logger->warn("{:s} is a folder, so the present file plays on", filename);
+        else
+            play(open_excerpt(filename, repeat, offset, length));
     }
 
     void close() override { play(nullptr); }

@@ -7,6 +7,7 @@
 #include <gpufft/packets.h>
 
 #include <algorithm>
+#include <chrono>
 
 namespace gr::gpufft
 {
@@ -30,7 +31,8 @@ public:
         if (port < 0 || port > UINT16_MAX)
             throw std::invalid_argument("port must be from 0 to 65535, not " +
                                         std::to_string(port));
-        check(gpufft_format_parse(options.format.c_str(), &d_format));
+        d_chooses_format = options.format == "auto" && options.protocol == "vita49";
+        check(gpufft_format_parse(d_chooses_format ? "cs16" : options.format.c_str(), &d_format));
         gpufft_packet_receiver_config config{host.c_str(),
                                              static_cast<uint16_t>(port),
                                              options.interface.c_str(),
@@ -44,6 +46,13 @@ public:
         packets.bits = at_least(0, options.bits, "bits");
         packets.sample_rate_hz = options.sample_rate;
         packets.center_freq_hz = options.center_freq;
+        check(gpufft_byte_order_parse(options.byte_order.c_str(), &packets.byte_order));
+        for (const std::string &name : options.overrides) {
+            gpufft_override which{};
+            check(gpufft_override_parse(name.c_str(), &which));
+            packets.overrides |= which;
+        }
+        d_center_is_given = packets.overrides & GPUFFT_OVERRIDE_CENTER_FREQ;
         packets.context = this;
         packets.on_mark = [](void *self, const gpufft_packet_mark *mark) {
             static_cast<packet_source_impl *>(self)->tag(*mark);
@@ -52,11 +61,31 @@ public:
             static_cast<packet_source_impl *>(self)->d_logger->warn("{:s}", text);
         };
         d_receiver = create<decltype(d_receiver)>(gpufft_packet_receiver_create, &config);
-        d_info = gpufft_packet_receiver_read_info(d_receiver.get());
-        const int outputs = static_cast<int>(d_written.size());
-        set_ports({}, {outputs, outputs, {gpufft_format_bytes(d_format)}});
+        note_info();
+        set_outputs();
     }
 
+    bool await_stream(double timeout_s) override
+    {
+        if (detail())
+            throw std::logic_error("await_stream() must come before the flowgraph starts");
+        using clock = std::chrono::steady_clock;
+        const clock::time_point began = clock::now();
+        do {
+            check(gpufft_packet_receiver_await_stream(d_receiver.get()));
+            note_info();
+        } while (!info().has_begun &&
+                 std::chrono::duration<double>(clock::now() - began).count() < timeout_s);
+        if (d_chooses_format && info().bits > 16) {
+            d_format = GPUFFT_FORMAT_CF32;
+            check(gpufft_packet_receiver_set_format(d_receiver.get(), d_format));
+            set_outputs();
+        }
+        return info().has_begun;
+    }
+
+    double sample_rate() const override { return info().sample_rate_hz; }
+    double center_freq() const override { return info().center_freq_hz; }
     std::string format() const override { return gpufft_format_name(d_format); }
     int port() const override { return info().port; }
     size_t buffer_bytes() const override { return info().buffer_bytes; }
@@ -77,6 +106,18 @@ public:
     }
 
 private:
+    void set_outputs()
+    {
+        const int outputs = static_cast<int>(d_written.size());
+        set_ports({}, {outputs, outputs, {gpufft_format_bytes(d_format)}});
+    }
+
+    void note_info()
+    {
+        const std::lock_guard<std::mutex> guard(d_info_mutex);
+        d_info = gpufft_packet_receiver_read_info(d_receiver.get());
+    }
+
     gpufft_packet_receiver_info info() const
     {
         const std::lock_guard<std::mutex> guard(d_info_mutex);
@@ -108,10 +149,7 @@ private:
         const size_t count =
             std::min(room.count, largest_delivery_bytes / gpufft_format_bytes(d_format));
         check(gpufft_packet_receiver_read(d_receiver.get(), d_outputs, count, d_written.data()));
-        {
-            const std::lock_guard<std::mutex> guard(d_info_mutex);
-            d_info = gpufft_packet_receiver_read_info(d_receiver.get());
-        }
+        note_info();
         for (size_t output = 0; output < d_written.size(); output++)
             produce(static_cast<int>(output), static_cast<int>(d_written[output]));
         return 0;
@@ -125,7 +163,7 @@ private:
         };
         if (mark.sample_rate_hz != 0)
             add("rx_rate", pmt::from_double(mark.sample_rate_hz));
-        if (mark.center_freq_hz != 0)
+        if (mark.center_freq_hz != 0 || d_center_is_given)
             add("rx_freq", pmt::from_double(mark.center_freq_hz));
         add("rx_time", pmt::make_tuple(pmt::from_uint64(mark.time.seconds),
                                        pmt::from_double(mark.time.fraction)));
@@ -134,7 +172,7 @@ private:
     void rest() override {}
 
     gpufft_format d_format = GPUFFT_FORMAT_CF32;
-    bool d_is_fresh = false;
+    bool d_chooses_format = false, d_center_is_given = false, d_is_fresh = false;
     void *const *d_outputs = nullptr; /**< Of the present call. */
     std::vector<size_t> d_written;
     handle<gpufft_packet_receiver, gpufft_packet_receiver_destroy> d_receiver;

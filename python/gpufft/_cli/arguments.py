@@ -105,6 +105,8 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="which of several channels, from 0; in a WAV file, read as real samples",
     )
+    add("bits", metavar="N", help="of VITA 49 samples: 4 to 16, or 32 for floats")
+    add("byte_order", metavar="ORDER", help="of VITA 49 samples: big or little")
     add("gain", metavar="DB", help="of a radio (default: the middle of its range)")
     add("settle", metavar="SECONDS", help="left out after a radio is tuned (default: 10ms)")
 

@@ -11,20 +11,19 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..io import _blue, _file_meta, _pcap, _portapack, _sdriq, _wav
+from ..io import _blue, _file_meta, _portapack, _sdriq
 from ..io._errors import InputError
 from ..io._file_names import read_name
-from ..io._files import find
-from ..io._meta_headers import is_header
+from ..io._files import find, has_header
 from ..io._sigmf import ARCHIVE, DATA, META, beside, dataset_name, load_metadata
 
 # Recordings, or what may well be one, so that a fault in it is worth an error.
 _ENDINGS = (
     *(META, DATA, ARCHIVE, *(ARCHIVE + each for each in (".gz", ".xz", ".zip", ".tgz"))),
     *(".wav", ".pcap", ".pcapng", _sdriq.EXTENSION, _blue.DETACHED, ".ziq", ".ziq2", ".coco"),
+    *(".iq.tar", ".wv"),
     *(".raw", ".bin", ".dat", ".iq"),
 )
-_HEADERS = (_wav.is_wav, _pcap.is_capture, _blue.is_blue, is_header)
 
 Stamp = tuple[str, int, int]
 """A file's path, its size, and when it was modified, in nanoseconds."""
@@ -118,7 +117,7 @@ def _is_recording(path: Path) -> bool:
     if _samples_file(path) != path or _sidecars(path):
         return True
     with path.open("rb") as file:
-        return any(has_header(file.fileno()) for has_header in _HEADERS)
+        return has_header(file.fileno())
 
 
 class Listing:

@@ -41,6 +41,8 @@ def analyze(
     center: float | str | None = None,
     time: float | str | datetime | None = None,
     channel: int | None = None,
+    bits: int | None = None,
+    byte_order: str | None = None,
     gain: float | str | None = None,
     settle: float | str | None = None,
     start: float | str = Options.start,
@@ -93,6 +95,8 @@ def analyze(
     :param center: The flag's name for ``center_freq``.
     :param time: As for :func:`open_recording`.
     :param channel: As for :func:`open_recording`.
+    :param bits: As for :func:`open_recording`.
+    :param byte_order: As for :func:`open_recording`.
     :param gain: As for :func:`open_recording`.
     :param settle: As for :func:`open_recording`.
     :param start: How many seconds to skip.
@@ -144,6 +148,8 @@ def analyze(
         "center_freq": _either("center_freq", center_freq, "center", center),
         "time": time,
         "channel": channel,
+        "bits": bits,
+        "byte_order": byte_order,
         "gain": gain,
         "settle": settle,
     }

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""SigMF archives: tar files, plain or compressed, and zip files. Nothing is unpacked to disk."""
+"""Archives of SigMF and of Rohde & Schwarz: tar, plain or compressed, and zip. None is unpacked."""
 
 from __future__ import annotations
 
@@ -17,10 +17,13 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO, TypeVar
 
-from . import _sigmf
+from . import _iq_tar, _sigmf
 from ._compressed import CompressedSource
+from ._containers import GZIP, TAR, XZ, ZIP, Container
+from ._described import contents_of
 from ._errors import InputError
 from ._inflated import Inflated, Read
+from ._layout import Layout
 from ._options import Overrides
 from ._recording import Contents
 from ._sigmf import DATA, META, Fields
@@ -132,13 +135,19 @@ def _inflated(start: Callable[[], Read]) -> Inflated:
 
 
 def _recording(
-    members: Mapping[PurePosixPath, Member], load: Callable[[Member], Fields]
+    kind: str, members: Mapping[PurePosixPath, Member], load: Callable[[Member], Fields]
 ) -> tuple[Fields, Member]:
     """The metadata of the one recording among the members, and the member with its samples."""
     # macOS adds a "._" twin of each file.
     metas = [p for p in members if p.suffix.lower() == META and not p.name.startswith("._")]
+    if not metas and any(path.suffix == ".npy" for path in members):
+        raise InputError(
+            f"the input is a {kind} archive of NumPy, such as .npz: name one .npy file from it"
+        )
     if not metas:
-        raise InputError(f"the archive holds no {META} file: unpack it, and name its recording")
+        raise InputError(
+            f"the {kind} archive holds no {META} file: unpack it, and name its recording"
+        )
     if len(metas) > 1:
         raise InputError(
             f"the archive holds {len(metas)} recordings: unpack it and name one, such as {metas[0]}"
@@ -152,10 +161,15 @@ def _recording(
     return metadata, data
 
 
-def _in_tar(
-    view: Any, read_at: ReadAt, end: Callable[[], int], most_bytes: int
-) -> tuple[Fields, int, int]:
-    """The metadata, and the samples' offset and size."""
+def _read_members(
+    view: Any,
+    read_at: ReadAt,
+    end: Callable[[], int],
+    most_bytes: int,
+    make_source: Callable[[Layout], FileSource],
+    file: BinaryIO,
+    given: Overrides,
+) -> Contents:
     try:
         with tarfile.open(fileobj=view, mode="r:") as archive:
             members = {PurePosixPath(each.name): each for each in archive if each.isfile()}
@@ -163,27 +177,33 @@ def _in_tar(
         raise
     except (tarfile.TarError, ValueError, IndexError, RecursionError) as error:
         raise InputError(
-            f"not a whole tar archive ({error!s:.120}): unpack it, and name its {META} file"
+            f"not a whole tar archive ({error!s:.120}): unpack it, and name its recording"
         ) from error
+    for each in members.values():
+        if each.issparse():
+            raise InputError(f"the archive stores {each.name} as a sparse file: unpack it first")
+        if not 0 <= each.size <= end() - each.offset_data:
+            raise InputError(f"not a whole tar archive: it ends within {each.name}")
+    for path, each in members.items():
+        if path.suffix.lower() == ".xml" and each.size <= _MAX_METADATA_BYTES:
+            xml = read_at(each.size, each.offset_data)
+            if _iq_tar.ROOT in xml:
+                return contents_of(_iq_tar.read_header(xml, members), file, given, make_source)
 
     def load(meta: tarfile.TarInfo) -> Fields:
         return _sigmf.parse_metadata(
             partial(read_at, meta.size, meta.offset_data), meta.size, most_bytes
         )
 
-    metadata, data = _recording(members, load)
-    if data.issparse():
-        raise InputError(f"the archive stores {data.name} as a sparse file: unpack it first")
-    if not 0 <= data.size <= end() - data.offset_data:
-        raise InputError(f"not a whole tar archive: it ends within {data.name}")
-    return metadata, data.offset_data, data.size
+    metadata, data = _recording("tar", members, load)
+    return _sigmf.read_dataset(make_source, file, metadata, data.offset_data, data.size, given)
 
 
 def _read_tar(file: BinaryIO, given: Overrides) -> Contents:
     size_bytes, read_at = os.fstat(file.fileno()).st_size, partial(os.pread, file.fileno())
     listing = _View(read_at, size_bytes, 2 * size_bytes)
-    found = _in_tar(listing, read_at, lambda: size_bytes, _sigmf.MAX_METADATA_BYTES)
-    return _sigmf.read_dataset(FileSource, file, *found, given)
+    most_bytes = _sigmf.MAX_METADATA_BYTES
+    return _read_members(listing, read_at, lambda: size_bytes, most_bytes, FileSource, file, given)
 
 
 def _read_compressed_tar(file: BinaryIO, start: Callable[[], Read], given: Overrides) -> Contents:
@@ -195,8 +215,10 @@ def _read_compressed_tar(file: BinaryIO, start: Callable[[], Read], given: Overr
         raise InputError(_NOT_SIGMF) from None
     # The size is known only at the end, which the list of files reaches in the same pass.
     listing = _View(stream.read_at, 1 << 62, _MAX_LISTING_BYTES)
-    found = _in_tar(listing, stream.read_at, stream.size_bytes, _MAX_METADATA_BYTES)
-    return _sigmf.read_dataset(partial(CompressedSource, stream=stream), file, *found, given)
+    make_source = partial(CompressedSource, stream=stream)
+    return _read_members(
+        listing, stream.read_at, stream.size_bytes, _MAX_METADATA_BYTES, make_source, file, given
+    )
 
 
 def _read_zip(file: BinaryIO, given: Overrides) -> Contents:
@@ -228,22 +250,21 @@ def _read_zip(file: BinaryIO, given: Overrides) -> Contents:
 
     # Some of Windows' programs write their own separator.
     members = {PurePosixPath(each.filename.replace("\\", "/")): each for each in archive.infolist()}
-    metadata, data = _recording(members, load)
+    metadata, data = _recording("zip", members, load)
     make_source = partial(CompressedSource, stream=whole(data))
     return _sigmf.read_dataset(make_source, file, metadata, 0, data.file_size, given)
 
 
-def read_archive(file: BinaryIO, given: Overrides) -> Contents:
-    """Its first bytes say how it is compressed. If it is, it is read through once, as a check."""
-    magic = os.pread(file.fileno(), 6, 0) if file.seekable() else b""
-    if magic.startswith(b"\x1f\x8b"):
+def read_archive(file: BinaryIO, kind: Container | None, given: Overrides) -> Contents:
+    """One that is compressed is read through once, as a check. With no `kind`, its name is all."""
+    if kind is GZIP:
         return _read_compressed_tar(
             file, lambda: gzip.GzipFile(fileobj=_view(file), mode="rb").read, given
         )
-    if magic.startswith(b"\xfd7zXZ\0"):
+    if kind is XZ:
         return _read_compressed_tar(file, lambda: _Xz(_view(file)).read, given)
-    if magic.startswith(b"PK\3\4"):
+    if kind is ZIP:
         return _read_zip(file, given)
-    if _sigmf.ARCHIVE not in map(str.lower, PurePosixPath(file.name).suffixes):
+    if kind is not TAR and _sigmf.ARCHIVE not in map(str.lower, PurePosixPath(file.name).suffixes):
         raise InputError(_NOT_SIGMF)
     return _read_tar(file, given)

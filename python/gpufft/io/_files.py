@@ -15,6 +15,18 @@ from pathlib import Path
 from typing import BinaryIO
 
 from . import _blue, _file_meta, _pcap, _portapack, _sdriq, _sigmf, _wav
+from ._containers import (
+    ARCHIVES,
+    CAPTURE,
+    HEAD_BYTES,
+    WAV,
+    WV,
+    ZIQ,
+    Container,
+    peek_at_pipe,
+    recognise,
+)
+from ._described import READERS
 from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts, read_name
 from ._layout import Extents, Layout
@@ -83,26 +95,51 @@ def _or_raw(
     return raw()
 
 
+def _read_archive(file: BinaryIO, kind: Container | None, given: Overrides) -> Contents:
+    from ._archives import read_archive  # Slow to import, and rarely needed.
+
+    return read_archive(file, kind, given)
+
+
 def read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
-    """A file that needs no other, or a pipe."""
+    """A file that needs no other, or a pipe. Its contents count for more than its name."""
     descriptor, raw = file.fileno(), partial(_read_raw, file, given, named)
-    if not stat.S_ISREG(os.fstat(descriptor).st_mode):
+    extension, mode = Path(str(file.name)).suffix.lower(), os.fstat(descriptor).st_mode
+    if stat.S_ISFIFO(mode) and (kind := recognise(peek_at_pipe(descriptor))):
+        raise kind.refusal()
+    if not stat.S_ISREG(mode):
         return raw()
-    if _wav.is_wav(descriptor):
+    kind = recognise(os.pread(descriptor, HEAD_BYTES, 0))
+    if kind is WAV:
         return _wav.read_wav(file, given, named)
-    if _pcap.is_capture(descriptor):
+    if kind in ARCHIVES or (not kind and extension in _ARCHIVES):
+        return _read_archive(file, kind, given)
+    if kind in READERS:
+        return READERS[kind](file, given)
+    if kind is CAPTURE or (not kind and _pcap.is_bare(descriptor)):
         return _pcap.read_capture(file, given)
     if _blue.is_detached(descriptor):
         raise InputError("this Blue header is detached from its samples: name its file")
     if _blue.is_blue(descriptor):
         read = partial(_blue.read_blue, file, file, given)
+    elif kind:
+        raise kind.refusal()
     elif is_header(descriptor):
         read = partial(_file_meta.read_file_meta, file, file, given, named)
-    elif str(file.name).lower().endswith(_sdriq.EXTENSION):
+    elif extension == _sdriq.EXTENSION or _sdriq.is_sdriq(descriptor):
         read = partial(_sdriq.read_sdriq, file, given)
+    elif extension in _COMPRESSED or (extension in _OWN_COMPRESSED and not given.format):
+        raise InputError("the input is compressed: unpack it, or pipe its raw samples in")
     else:
         return raw()
     return _or_raw(read, raw, bool(given.format))
+
+
+def has_header(descriptor: int) -> bool:
+    """Whether a file's contents show it to be a recording. An archive may hold anything."""
+    kind = recognise(os.pread(descriptor, HEAD_BYTES, 0))
+    others = (_blue.is_blue, is_header, _sdriq.is_sdriq, _pcap.is_bare)
+    return kind in (WAV, CAPTURE, WV, ZIQ) or any(test(descriptor) for test in others)
 
 
 def _sibling(stem: Path, *extensions: str) -> Path | None:
@@ -167,14 +204,10 @@ def find(path: Path) -> Path:
 
 def read_file(path: Path, given: Overrides, named: NameFacts, open_input: Open) -> Contents:
     extension = path.suffix.lower()
-    if extension in _COMPRESSED or (extension in _OWN_COMPRESSED and not given.format):
-        raise InputError("the input is compressed: unpack it, or pipe its raw samples in")
     if extension == ".sigmf-collection":
         raise InputError(f"this is a collection: name the {META} file of one of its recordings")
     if extension in _ARCHIVES:
-        from ._archives import read_archive  # Slow to import, and rarely needed.
-
-        return read_archive(open_input(path), given)
+        return read_stored(open_input(path), given, named)
     if extension == META:
         return _sigmf.read_pair(path, given, open_input)
     meta = beside(path.with_suffix(""), META)

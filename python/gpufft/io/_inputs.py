@@ -18,6 +18,7 @@ from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts, read_name
 from ._files import find, read_file, read_stored
 from ._options import INPUT_CHECKS, Overrides, checked
+from ._packets import VITA_49, refuse_their_options
 from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
 from ._radio import SCHEME, Radio, refuse_its_options
 from ._recording import Capture, Contents, Recording
@@ -93,6 +94,8 @@ def _settle(
 ) -> Recording:
     if contents.source.samples == 0:
         raise InputError("the input is empty: it holds no samples")
+    if not contents.encoding.startswith(VITA_49):
+        refuse_their_options(given)
     rate_hz = _settle_rate(contents, given, named)
     _settle_centers(contents.captures, given, named)
     settle_times(contents.captures, rate_hz, given, named)
@@ -100,6 +103,7 @@ def _settle(
 
 
 def _open_radio(name: str, given: Overrides) -> Recording:
+    refuse_their_options(given)
     radio = Radio(name, given)
     info = radio.info()
     contents = Contents(radio, radio.description, captures=[Capture(0, info.center_freq_hz)])
@@ -114,13 +118,15 @@ def open_recording(
     center_freq: float | str | None = None,
     time: float | str | datetime | None = None,
     channel: int | None = None,
+    bits: int | None = None,
+    byte_order: str | None = None,
     gain: float | str | None = None,
     settle: float | str | None = None,
 ) -> Recording:
     """Opens a recording, a packet capture, or a pipe of raw samples.
 
-    It reads SigMF and its archives, WAV, raw samples, and the files of SDRangel, PortaPack, File
-    Meta Sink and MIDAS Blue.
+    It reads SigMF and its archives, WAV, raw samples, and the files of NumPy, Rohde & Schwarz,
+    SDRangel, PortaPack, File Meta Sink and MIDAS Blue.
 
     A keyword wins over the recording's metadata, and that wins over the file's name. A number may
     also be given as text, such as ``"2.4M"``.
@@ -136,6 +142,8 @@ def open_recording(
     :param channel: Which of several channels to read, from 0. A WAV file's channel is read as real
         samples. A packet capture's channels are its streams, and File Meta Sink's are the
         elements of its vectors.
+    :param bits: Of each of I and Q in VITA 49 packets: from 4 to 16, or 32 for floats.
+    :param byte_order: Of the samples in VITA 49 packets: ``"big"`` or ``"little"``.
     :param gain: In dB, for a radio, which is named ``"soapy:ARGS"`` and is read as a pipe is.
     :param settle: The seconds that a radio needs after a retune.
     :raises RuntimeError: If a radio or SoapySDR is missing.
@@ -151,6 +159,8 @@ def open_recording(
             center_freq=center_freq,
             time=time,
             channel=channel,
+            bits=bits,
+            byte_order=byte_order,
             gain=gain,
             settle=settle,
         )

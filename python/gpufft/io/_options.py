@@ -91,12 +91,27 @@ def _time(given: Any) -> Any:
     return number(parse_time, 0, MAX_TIME_S)(text_or_seconds)
 
 
+def _bits(given: Any) -> int:
+    bits = int(whole(-(2**63), 2**63)(given))
+    if bits not in (*range(4, 17), 32):
+        raise ValueError(f"must be from 4 to 16, or 32 for floats, not {given}")
+    return bits
+
+
+def _byte_order(given: Any) -> str:
+    if str(given).lower() not in ("big", "little"):
+        raise ValueError(f"must be big or little, not {given}")
+    return str(given).lower()
+
+
 INPUT_CHECKS: dict[str, Check] = {
     "format": lambda given: SampleType.parse(str(given)),
     "sample_rate": number(parse_hz, MIN_RATE_HZ, MAX_HZ),
     "center_freq": number(parse_hz, -MAX_HZ, MAX_HZ),
     "time": _time,
     "channel": whole(0, MAX_CHANNELS - 1),
+    "bits": _bits,
+    "byte_order": _byte_order,
     "gain": number(float, -1000, 1000),
     "settle": number(parse_seconds, 0, 5),
 }
@@ -125,6 +140,8 @@ class Overrides:
     channel: int | None = None
     gain: float | None = None
     settle: float | None = None
+    bits: int | None = None
+    byte_order: str | None = None
 
     def choose_channel(self, channels: int) -> int:
         if self.channel is None and channels > 1:

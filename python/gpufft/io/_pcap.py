@@ -1,11 +1,13 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Packet captures. Their samples may be packed or in fragments, so they are copied out once."""
+"""Captures and files of bare packets. Their samples may be packed, so they are copied out once."""
 
 from __future__ import annotations
 
 import os
+import struct
 import tempfile
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import BinaryIO
 
 import numpy as np
@@ -14,27 +16,42 @@ from .. import _core
 from ._errors import InputError, OptionError, option
 from ._layout import Extents, Layout
 from ._options import Overrides
-from ._packets import read_packets, sum_up, vita49_format
+from ._packets import VITA_49, read_packets, stated, sum_up
 from ._quantities import format_si
 from ._recording import Capture, Contents
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource
 
 _STEP_BYTES = 1 << 20
+# A file is bare VITA 49 if so many of its first packets each have the count after an earlier one.
+_FIRST_PACKETS, _FOLLOWERS = 200, 4
+_COUNT_BITS = 15 << 16
 
 
-def is_capture(descriptor: int) -> bool:
-    head = os.pread(descriptor, 12, 0)
-    is_pcapng = head[:4] == b"\n\r\r\n"
-    magic = head[8:] if is_pcapng else head[:4]
-    known = {"1a2b3c4d"} if is_pcapng else {"a1b2c3d4", "a1b23c4d"}
-    return magic.hex() in known or magic[::-1].hex() in known
+def is_bare(descriptor: int) -> bool:
+    """VITA 49 has no signature. But each header gives the place of the next, and the counts run."""
+    size_bytes, at, followers, has_class = os.fstat(descriptor).st_size, 0, 0, False
+    counts: dict[tuple[int, int], int] = {}
+    for _ in range(_FIRST_PACKETS):
+        if at + 8 > size_bytes:
+            return at == size_bytes and (has_class or followers > 0)
+        header, stream_id = struct.unpack(">II", os.pread(descriptor, 8, at))
+        kind, count, words = header >> 28, header >> 16 & 15, header & 0xFFFF
+        if kind > 7 or words < 2:
+            return False
+        stream = (header & ~_COUNT_BITS, stream_id if kind else 0)
+        followers += counts.get(stream) == (count - 1) % 16
+        if followers == _FOLLOWERS:
+            return True
+        counts[stream], at = count, at + 4 * words
+        has_class |= header >> 27 == 0b00011
+    return False
 
 
 def _choose_stream(descriptor: int, given: Overrides) -> _core.PacketStream:
     streams = _core.survey_packets(descriptor)
     if not streams:
-        raise InputError("the capture holds no VITA 49 packets with samples, over UDP")
+        raise InputError("the capture holds no VITA 49 packets with samples")
     streams.sort(key=lambda each: (each.stream_id, each.port, each.address))
     try:
         return streams[given.choose_channel(len(streams))]
@@ -74,16 +91,23 @@ def _copy(
 
 
 def read_capture(file: BinaryIO, given: Overrides) -> Contents:
-    assumed = vita49_format(given)
+    # Its centres are moved as those of any recording are.
+    said = stated(replace(given, center_freq=None))
     stream = _choose_stream(file.fileno(), given)
-    bits = stream.bits or (SampleType.parse(assumed).bits if assumed else 0)
+    bits = most_bits = said["bits"]
+    if stream.bits and "bits" not in said["overrides"]:
+        bits, most_bits = stream.bits, stream.most_bits
     if not bits and not stream.refusal:
         raise OptionError(
-            "the capture has no context packet that gives the bits of its samples: "
-            f"give {option('format', 'cs16')} or cs8"
+            "the capture has no context packet that gives the bits of its samples"
+            + (
+                f", and they look like floats: give {option('format', 'cf32')}"
+                if stream.seems_floats
+                else f": give {option('format', 'cs16')}, cs8 or cf32, or {option('bits')}"
+            )
         )
-    stored = SampleType.parse("cs8" if max(bits, stream.most_bits) <= 8 else "cs16")
-    packets = _core.PacketFile(file.fileno(), stream, stored.name, bits, given.sample_rate or 0)
+    stored = SampleType.parse("cs8" if most_bits <= 8 else "cs16" if most_bits <= 16 else "cf32")
+    packets = _core.PacketFile(file.fileno(), stream, stored.name, said)
     with ExitStack() as on_failure:
         copy = on_failure.enter_context(tempfile.TemporaryFile())
         only_hz = None if given.sample_rate else stream.sample_rate
@@ -94,7 +118,7 @@ def read_capture(file: BinaryIO, given: Overrides) -> Contents:
     extents.append(0, copy.tell())
     return Contents(
         FileSource(Layout(copy, extents, Encoding(stored), is_copy=True)),
-        f"VITA 49 stream {stream.stream_id}, {bits} bits",
+        f"{VITA_49} stream {stream.stream_id}, {bits} bits",
         stream.sample_rate or None,
         captures,
     )

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import re
 import sys
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +26,8 @@ class SampleType:
     big_endian: bool = False
     zero: float = 0.0
     full_scale: float = 1.0
+    names_order: bool = field(default=False, compare=False)
+    """The name that it was parsed from ends in _le or _be."""
 
     @classmethod
     def usual(cls, kind: str, bits: int, is_complex: bool, big_endian: bool = False) -> SampleType:
@@ -46,7 +48,8 @@ class SampleType:
                 f"{name!r} is not a sample format such as cu8, cs8, cs16, cf32, s16, f32 or ci32_be"
             )
         kind, bits = match[2][0].replace("s", "i"), int(match[2][1:])
-        return cls.usual(kind, bits, match[1] == "c", match[3] == "_be")
+        usual = cls.usual(kind, bits, match[1] == "c", match[3] == "_be")
+        return replace(usual, names_order=bool(match[3]))
 
     @property
     def components(self) -> int:
@@ -87,5 +90,5 @@ class Encoding:
     @property
     def fields(self) -> tuple[int, int, bool, bool, float, float, int, int]:
         """As the bindings take it."""
-        kind, *rest = astuple(self.stored)
+        kind, *rest, _ = astuple(self.stored)
         return ("iuf".index(kind), *rest, self.channels, self.channel)

@@ -36,23 +36,36 @@ def _time_s(stamp: int) -> float | None:
     return float(time_s) if 0 < time_s <= MAX_TIME_S else None
 
 
+def _is_header(header: bytes) -> bool:
+    return len(header) == _HEADER.size and zlib.crc32(header[:-4]) == _HEADER.unpack(header)[-1]
+
+
+def is_sdriq(descriptor: int) -> bool:
+    header = os.pread(descriptor, _HEADER.size, 0)
+    return _is_header(header) and _HEADER.unpack(header)[3] in TYPES
+
+
 def read_sdriq(file: BinaryIO, given: Overrides) -> Contents:
     header = os.pread(file.fileno(), _HEADER.size, 0)
     if len(header) < _HEADER.size:
         raise InputError(f"the .sdriq file is cut short within its header of {_HEADER.size} bytes")
-    rate_hz, center_hz, stamp, bits, checksum = _HEADER.unpack(header)
-    if zlib.crc32(header[:-4]) != checksum:
+    if not _is_header(header):
         raise InputError(
             "the .sdriq header fails its checksum, so it is damaged or older than SDRangel 4.2.1: "
             "repair it with SDRangel's rescuesdriq"
         )
+    # A header may have been written again before any sample was. The last is the one that holds.
+    start = _HEADER.size
+    while _is_header(again := os.pread(file.fileno(), _HEADER.size, start)):
+        header, start = again, start + _HEADER.size
+    rate_hz, center_hz, stamp, bits, _ = _HEADER.unpack(header)
     if bits not in TYPES:
         raise InputError(f"the .sdriq header gives samples of {bits} bits, not 16 or 24")
     if abs(center_hz) > MAX_HZ:
         raise InputError(f"the .sdriq header's centre, {center_hz} Hz, is above {MAX_HZ:g} Hz")
     given.choose_channel(1)
     extents = Extents()
-    extents.append(_HEADER.size, os.fstat(file.fileno()).st_size - _HEADER.size)
+    extents.append(start, os.fstat(file.fileno()).st_size - start)
     return Contents(
         FileSource(Layout(file, extents, Encoding(given.format or TYPES[bits]))),
         f"SDRangel {given.format.name if given.format else f'{bits} bits'}",

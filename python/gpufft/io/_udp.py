@@ -4,9 +4,8 @@
 from __future__ import annotations
 
 import logging
-import math
-import time
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
@@ -14,8 +13,8 @@ import numpy as np
 
 from .. import _core
 from ._errors import OptionError, option
-from ._options import Check, Overrides, whole
-from ._packets import Mark, read_packets, sum_up, vita49_format
+from ._options import INPUT_CHECKS, Check, Overrides, whole
+from ._packets import VITA_49, Mark, Stated, read_packets, stated, sum_up, warn
 from ._quantities import format_si
 from ._recording import Capture, Contents
 from ._sample_types import Bytes, Encoding, SampleType
@@ -25,12 +24,11 @@ from ._stamps import Stamp
 log = logging.getLogger(__name__)
 
 SCHEME = "udp://"
-_RATE_WAIT_S = 10.0
-_FIRST_READ_BYTES = 1 << 16
 _SETTINGS: dict[str, Check] = {
     "protocol": str,
     "stream_id": lambda text: whole(0, 2**32 - 1)(int(text, 16) if text[:2] == "0x" else text),
-    "bits": whole(4, 16),
+    "bits": INPUT_CHECKS["bits"],
+    "byte_order": INPUT_CHECKS["byte_order"],
     "interface": str,
     "buffer_bytes": whole(1, 2**32),
 }
@@ -51,6 +49,10 @@ def _split(address: str) -> tuple[str, int, dict[str, Any]]:
         raise OptionError(f"{address}: {error}") from None
 
 
+def no_rate() -> OptionError:
+    return OptionError(f"no context packet gives the sample rate: give {option('sample_rate')}")
+
+
 class PacketPipe(Pipe):
     """A pipe whose stamps come with its samples. It is made once the first of them are here."""
 
@@ -58,34 +60,26 @@ class PacketPipe(Pipe):
         self, name: str, receiver: _core.PacketReceiver, stored: SampleType, given: Overrides
     ) -> None:
         self.name = name
-        self.encoding = Encoding(stored)
         self.lost_samples = 0
         """Among those whose stamps have been taken."""
         self._receiver, self._given = receiver, given
-        self._held, self._held_marks = self._await_rate()
-        first = self._held_marks[0]
-        self._first_center_hz = first.center_hz
-        self.rate_hz = given.sample_rate or first.rate_hz
-        self.captures = [first.capture(0)]
+        while not (first := receiver.info).has_begun:
+            warn(receiver.await_stream())
+        if not first.sample_rate:
+            raise no_rate()
+        if first.bits > 16 or (first.bits > 8 and stored.bits == 8):
+            stored = SampleType.parse("cf32" if first.bits > 16 else "cs16")
+            receiver.set_format(stored.name)
+        self.encoding, self.rate_hz = Encoding(stored), first.sample_rate
+        # A mark comes only with a sample.
+        self._held = np.empty(stored.bytes, np.uint8)
+        _, self._held_marks = read_packets(receiver, self._held)
+        self.captures = [self._held_marks[0].capture(0)]
         """One for each tuning so far."""
         self.time: float | None = None
         """Of the sample from which the stamps are counted."""
         self._shift_s = 0.0
         self._marks: list[tuple[int, Mark]] = []
-
-    def _await_rate(self) -> tuple[Bytes, list[Mark]]:
-        """The first samples whose rate is known."""
-        samples, sample_bytes = np.empty(_FIRST_READ_BYTES, np.uint8), self.encoding.bytes
-        deadline_s = math.inf
-        while time.monotonic() < deadline_s:
-            count, marks = read_packets(self._receiver, samples)
-            if marks := [each for each in marks if each.rate_hz]:
-                first = marks[0].offset
-                marks = [each._replace(offset=each.offset - first) for each in marks]
-                return samples[first * sample_bytes : count * sample_bytes], marks
-            if count:
-                deadline_s = min(deadline_s, time.monotonic() + _RATE_WAIT_S)
-        raise OptionError(f"no context packet gives the sample rate: give {option('sample_rate')}")
 
     def read(
         self, first: int, most: int, ring: Bytes, place: int, count: int
@@ -95,15 +89,14 @@ class PacketPipe(Pipe):
         room = ring[place * sample_bytes :][: min(most, count) * sample_bytes]
         # A fast stream overflows the queue while the device is being made ready.
         if self._held_marks and self._receiver.skip_backlog():
-            self._held, self._held_marks = self._held[:0], []
-        if len(self._held):
-            size_bytes = min(len(room), len(self._held))
-            room[:size_bytes], self._held = np.split(self._held, [size_bytes])
-            count, marks, self._held_marks = size_bytes // sample_bytes, self._held_marks, []
+            self._held_marks = []
+        if self._held_marks:
+            room[:sample_bytes] = self._held
+            count, marks, self._held_marks = 1, self._held_marks, []
         else:
             count, marks = read_packets(self._receiver, room)
         for mark in marks:
-            if mark.rate_hz != self.rate_hz and not self._given.sample_rate:
+            if mark.rate_hz != self.rate_hz:
                 changed = format_si(mark.rate_hz, "S/s", 10)
                 log.warning("the sender's rate has changed to %s, so the input ends here", changed)
                 return min(mark.offset, count), True, 0
@@ -119,10 +112,8 @@ class PacketPipe(Pipe):
         for sample, mark in self._marks:
             if sample == 0 and self._given.time is not None:
                 self._shift_s = self._given.time - sum(mark.time)
-            center_hz = mark.center_hz or head.center_freq
-            if mark.center_hz and self._given.center_freq is not None:
-                moved_hz = mark.center_hz - (self._first_center_hz or mark.center_hz)
-                center_hz = self._given.center_freq + moved_hz
+            is_given = self._given.center_freq is not None
+            center_hz = mark.center_hz if is_given else mark.center_hz or head.center_freq
             if center_hz != self.captures[-1].center_freq:
                 self.captures.append(Capture(sample, center_hz))
             self.lost_samples += mark.lost_samples if sample > first else 0
@@ -134,37 +125,48 @@ class PacketPipe(Pipe):
         return stamps
 
     def close(self) -> None:
-        sum_up(self._receiver.counts)
+        sum_up(self._receiver.info.counts)
         self._receiver.close()
 
 
-def parse_address(address: str, given: Overrides) -> tuple[str, int, SampleType, dict[str, Any]]:
-    """The host, the port, the type that the samples are given in, and the address's settings."""
+def read_address(
+    address: str, given: Overrides
+) -> tuple[str, int, SampleType, Stated, dict[str, Any]]:
+    """The host, the port, the type to ask for, what is said of the stream, and other settings."""
     host, port, settings = _split(address)
     if given.channel:
         raise OptionError(f"leave out {option('channel')}, and add ?stream_id=N to the address")
-    protocol = settings.get("protocol", "vita49")
-    if protocol not in ("raw", "sequence"):
-        stored = SampleType.parse(vita49_format(given) or "cs16")
+    given = replace(
+        given, **{name: settings.pop(name) for name in ("bits", "byte_order") if name in settings}
+    )
+    protocol = settings.setdefault("protocol", "vita49")
+    is_vita49 = protocol not in ("raw", "sequence")
+    if is_vita49:
+        stored = SampleType.parse("cs8" if given.format and given.format.bits == 8 else "cs16")
     elif given.format and given.sample_rate:
         stored = given.format
     else:
         raise OptionError(f"{protocol} packets need {option('format')} and {option('sample_rate')}")
-    return host, port, stored, settings | {"protocol": protocol}
+    return host, port, stored, stated(given, is_vita49), settings
+
+
+def parse_address(address: str, given: Overrides) -> tuple[str, int, SampleType, dict[str, Any]]:
+    host, port, stored, said, settings = read_address(address, given)
+    return host, port, stored, settings | {"bits": said["bits"], "byte_order": said["byte_order"]}
 
 
 def listen(address: str, given: Overrides) -> Contents:
     """Waits for the first samples."""
-    host, port, stored, settings = parse_address(address, given)
+    host, port, stored, said, settings = read_address(address, given)
     protocol = settings["protocol"]
     try:
-        receiver = _core.PacketReceiver(host, port, stored.name, given.sample_rate or 0, **settings)
+        receiver = _core.PacketReceiver(host, port, stored.name, said, **settings)
     except ValueError as error:
         raise OptionError(f"{address}: {error}") from None
     with ExitStack() as on_failure:
         on_failure.callback(receiver.close)
-        log.info("listening on %s, port %d", host, receiver.port)
+        log.info("listening on %s, port %d", host, receiver.info.port)
         source = PacketPipe(address, receiver, stored, given)
         on_failure.pop_all()
-    encoding = "VITA 49" if protocol == "vita49" else f"{protocol} {stored.name}"
+    encoding = VITA_49 if protocol == "vita49" else f"{protocol} {stored.name}"
     return Contents(source, encoding, source.rate_hz, source.captures)

@@ -33,11 +33,6 @@ _MAX_HEADER_BYTES = 1 << 24
 _MAX_AUXI_BYTES = 1 << 16
 
 
-def is_wav(descriptor: int) -> bool:
-    magic = os.pread(descriptor, 12, 0)
-    return magic[:4] in (b"RIFF", b"RIFX", b"RF64") and magic[8:] == b"WAVE"
-
-
 @dataclass
 class _Chunks:
     """Where the chunks put the samples."""

@@ -213,11 +213,14 @@ def test_what_cannot_be_read_is_refused_by_name_and_the_open_file_stays(counted,
     source = gpufft.file_source(4, counted, len=2)
     for arguments, cause in [
         ((tmp_path / "absent", False), "absent: No such file"),
-        ((tmp_path, False), "Is a directory"),
         ((counted, False, ITEMS), "counted is too small"),
     ]:
         with pytest.raises(RuntimeError, match=cause):
             source.open(*arguments)
+    # Stock takes these too, so a slider or a text box must not end the program with them.
+    source.open(tmp_path, False)
+    assert not any(source.seek(far, os.SEEK_CUR) for far in (2**63 - 1, -(2**63)))
+    gpufft.file_source(4, counted, device="cpu").open(counted, False, 0, 2**64 - 1)
     assert played(source).items().view(np.uint32).ravel().tolist() == [0, 1]
     for keywords in {"itemsize": 0}, {"nthreads": -1}, {"nthreads": 257}, {"offset": -1}:
         with pytest.raises(ValueError, match=min(keywords)):

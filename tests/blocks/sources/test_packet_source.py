@@ -14,7 +14,21 @@ import numpy as np
 import pytest
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, run, stop, until
-from packets import RATE, SAMPLES, START_S, context, data, flood, scaled, send, stream_of, values
+from packets import (
+    RATE,
+    SAMPLES,
+    START_S,
+    context,
+    data,
+    flex,
+    flood,
+    gr_difi,
+    plain,
+    scaled,
+    send,
+    stream_of,
+    values,
+)
 from scipy import signal
 
 KINDS = ("lost", "late", "repeated", "malformed", "other")
@@ -90,16 +104,20 @@ def test_integers_come_out_whole_from_packets_longer_than_a_call(bits, format):
 def test_each_kind_of_trouble_is_counted_and_a_loss_has_the_true_time_after_it(capfd):
     """Two of the losses are whole turns of the count, which only the stamps show."""
     sent = values(80)
-    order = [0, 1, 1, 2, 4, 3, 5, 2, 22, 23, 56, 57, 10, 58]
+    order = [0, 1, 1, 2, 4, 3, 5, 2, 22, 23, 56, 57]
     packets = stream_of(sent, order=order)
     packets[6:6] = [b"", b"\x18", packets[0][:-4], packets[0] + bytes(4), context()[:4]]
-    taken = [0, 1, 2, 4, 5, 22, 23, 56, 57, 58]
+    taken = [0, 1, 2, 3, 4, 5, 22, 23, 56, 57, 58]
     source = listener()
-    output = receive(source, [context(), *packets], len(taken) * SAMPLES)
+    send(source.port(), [context(), *packets])
+    with running(source) as (output,):
+        await_samples(output, (len(taken) - 1) * SAMPLES)
+        send(source.port(), stream_of(sent, order=[10, 58]))
+        await_samples(output, len(taken) * SAMPLES)
     np.testing.assert_array_equal(output.items().ravel(), scaled(sent[taken]))
-    assert trouble(source) == {"lost": 49, "late": 2, "repeated": 2, "malformed": 5, "other": 0}
-    assert source.lost_samples() == 49 * SAMPLES
-    assert times(output) == {taken.index(n) * SAMPLES: n * SAMPLES for n in (0, 4, 22, 56)}
+    assert trouble(source) == {"lost": 48, "late": 1, "repeated": 2, "malformed": 5, "other": 0}
+    assert source.lost_samples() == 48 * SAMPLES
+    assert times(output) == {taken.index(n) * SAMPLES: n * SAMPLES for n in (0, 22, 56)}
     assert capfd.readouterr().out.count("is left out") == 1
 
 
@@ -133,16 +151,18 @@ def test_samples_wait_for_a_context_that_follows_them():
     assert output.tags("rx_rate") == {0: RATE}
 
 
-@pytest.mark.parametrize(("bits", "told"), [(10, {"bits": 10, "sample_rate": RATE}), (16, {})])
+@pytest.mark.parametrize(
+    ("bits", "told"), [(10, {"bits": 10, "sample_rate": RATE}), (12, {"sample_rate": RATE})]
+)
 def test_a_sender_with_no_context_is_read_as_told_or_with_a_warning(bits, told, capfd):
-    sent, taken = values(6, bits), [0, 1, 4, 5]
+    sent, taken = values(8, bits), [0, 1, 4, 5, 6, 7]
     source = listener(center_freq=1e9, **told)
-    output = receive(source, stream_of(sent, bits, [0, 1, 1, 4, 5]), 4 * SAMPLES)
+    output = receive(source, stream_of(sent, bits, [0, 1, 1, 4, 5, 6, 7]), 6 * SAMPLES)
     np.testing.assert_array_equal(output.items().ravel(), scaled(sent[taken], bits))
     assert times(output) == {0: 0, 2 * SAMPLES: 4 * SAMPLES}
     assert (source.lost_samples(), source.repeated_packets()) == (2 * SAMPLES, 1)
     assert output.tags("rx_freq")[0] == 1e9
-    assert ("taken to have 16 bits" in capfd.readouterr().out) == (not told)
+    assert (f"taken to have {bits} bits" in capfd.readouterr().out) == ("bits" not in told)
 
 
 @pytest.mark.parametrize(
@@ -184,6 +204,59 @@ def test_a_clock_that_is_set_is_a_break_and_no_loss(leap_s):
     output = receive(source, [context(), *packets], 4 * SAMPLES)
     assert times(output) == {0: 0, 2 * SAMPLES: leap_s * RATE + 2 * SAMPLES}
     assert trouble(source) == NO_TROUBLE
+
+
+@pytest.mark.parametrize(("bits", "format"), [(8, "cf32"), (16, "cs16")])
+def test_gr_difi_is_read_whole_though_it_is_joined_between_contexts(bits, format, capfd):
+    sent, source = values(60, bits), listener(format=format)
+    output = receive(source, gr_difi(sent, bits, first=350, interval=100), 60 * SAMPLES)
+    expected = sent.reshape(-1, 2) if format == "cs16" else scaled(sent, bits)[:, None]
+    np.testing.assert_array_equal(output.items().reshape(expected.shape), expected)
+    assert times(output) == {0: 964925.050735 + 350 * SAMPLES}
+    assert (output.tags("rx_rate"), output.tags("rx_freq")) == ({0: RATE}, {0: 7.5e9})
+    assert (trouble(source), capfd.readouterr().out) == (NO_TROUBLE, "")
+
+
+def test_what_overrides_the_context_holds_and_a_retune_keeps_its_distance():
+    sent, stated = values(8), {"bits": 16, "sample_rate": 2 * RATE, "center_freq": 0}
+    packets = stream_of(sent.astype(">i2").view("<i2"))
+    packets = [context(12), *packets[:6], context(12, center=1951e6), *packets[6:]]
+    source = listener(**stated, byte_order="little", overrides=list(stated))
+    output = receive(source, packets, 8 * SAMPLES)
+    np.testing.assert_array_equal(output.items().ravel(), scaled(sent))
+    assert output.tags("rx_freq") == {0: 0, 6 * SAMPLES: 1e6}
+    assert (output.tags("rx_rate")[0], trouble(source)) == (2 * RATE, NO_TROUBLE)
+
+
+def test_a_stream_can_be_awaited_and_then_comes_whole_in_the_format_that_suits_it():
+    sent = np.random.default_rng(0).normal(0, 0.3, (20, SAMPLES, 2)).astype(np.float32)
+    source = listener(format="auto")
+    assert (source.await_stream(0), source.format()) == (False, "cs16")
+    others = [flex(0, sent[0], 0x8002, 3), flex(0, sent[0], 0x03E3)]
+    send(source.port(), others + [flex(n, each) for n, each in enumerate(sent)])
+    assert source.await_stream(100)
+    assert (source.format(), source.sample_rate(), source.center_freq()) == ("cf32", 48000, 0)
+    output = receive(source, [], 20 * SAMPLES)
+    np.testing.assert_array_equal(output.items().ravel(), scaled(sent))
+    assert (len(output.tags("rx_time")), trouble(source)) == (1, NO_TROUBLE)
+
+
+def test_floats_that_nothing_describes_are_known_by_their_look(capfd):
+    sent = np.random.default_rng(0).normal(0, 0.5, (3, SAMPLES, 2)).astype("<f4")
+    packets = [plain(n, each.tobytes()) for n, each in enumerate(sent)]
+    output = receive(listener(format="cs16"), packets, 3 * SAMPLES)
+    expected = np.round(32768 * sent).clip(-32768, 32767).reshape(-1, 2)
+    np.testing.assert_array_equal(output.items(), expected)
+    assert "little-endian floats" in capfd.readouterr().out
+
+
+def test_packets_that_wait_for_a_lost_one_come_out_though_the_sender_falls_silent():
+    sent, order = values(12), [1, 0, 2, 5, 3, 4, 7, 10, 9]
+    source = listener()
+    send(source.port(), [context(), *stream_of(sent, order=order)])
+    output = receive(source, [], len(order) * SAMPLES)
+    np.testing.assert_array_equal(output.items().ravel(), scaled(sent[sorted(order)]))
+    assert trouble(source) == NO_TROUBLE | {"lost": 2}
 
 
 def test_samples_that_cannot_be_read_are_left_out_with_the_reason(capfd):
@@ -283,15 +356,15 @@ def test_what_udp_sink_sends_comes_out_and_it_may_start_again(protocol, header):
 
 
 def test_sequence_numbers_measure_a_loss():
-    sent, taken = values(40).astype(np.int16), [1, 2, 35, 36]
-    packets = [struct.pack("=Q", n) + sent[n].tobytes() for n in (1, 2, 2, 35, 7, 36)]
+    sent, taken = values(40).astype(np.int16), [1, 2, 3, 36]
+    packets = [struct.pack("=Q", n) + sent[n].tobytes() for n in (1, 3, 2, 2, 36)]
     packets.insert(3, bytes(11))
     source = listener(protocol="sequence", format="cs16", sample_rate=RATE)
     output = receive(source, packets, 4 * SAMPLES)
     np.testing.assert_array_equal(output.items(), sent[taken].reshape(-1, 2))
-    assert trouble(source) == {"lost": 32, "late": 1, "repeated": 1, "malformed": 1, "other": 0}
+    assert trouble(source) == {"lost": 32, "late": 0, "repeated": 1, "malformed": 1, "other": 0}
     (first_s, first_part), (after_s, after_part) = output.tags("rx_time").values()
-    assert (after_s - first_s + after_part - first_part) * RATE == pytest.approx(34 * SAMPLES)
+    assert (after_s - first_s + after_part - first_part) * RATE == pytest.approx(35 * SAMPLES)
 
 
 def test_a_monitor_breaks_at_a_loss_and_follows_a_drifting_clock(device):
@@ -398,6 +471,10 @@ def test_it_says_how_to_raise_a_buffer_that_the_system_keeps_small():
         ({"protocol": "difi"}, "vita49"),
         ({"format": "cu8"}, "cf32, cs16 or cs8"),
         ({"bits": 17}, "from 4 to 16"),
+        ({"bits": 12, "byte_order": "little"}, "cannot be little-endian"),
+        ({"byte_order": "intel"}, "byte_order"),
+        ({"overrides": ["rate"]}, "sample_rate"),
+        ({"overrides": ["bits"]}, "must be given"),
         ({"protocol": "raw", "stream_ids": [1]}, "only the protocol vita49"),
         ({"stream_ids": [1, 1]}, "1 twice"),
         ({"stream_ids": [-1]}, "stream_ids"),

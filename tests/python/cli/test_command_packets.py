@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from command_runner import gpufft, refusal
 from gnuradio.gpufft import analyze, open_recording, recording_source
-from packets import RATE, START_S, context, data, flood, send, stream_of
+from packets import RATE, START_S, context, data, flex, flood, gr_difi, send, stream_of
 
 ADDRESS = "udp://127.0.0.1:0"
 SAMPLES = 1000
@@ -106,6 +106,29 @@ def test_what_piles_up_while_the_analysis_is_made_ready_is_no_loss(caplog):
     assert list(result.center_freqs) == [2e9]
 
 
+@pytest.mark.parametrize("sender", ["gr-difi 8", "gr-difi 16", "flex", "stated", "format"])
+def test_a_tone_is_found_at_its_frequency_and_level_whoever_sends_it(sender):
+    x, flags, address, center, rate = scene(50, [np.s_[:]]), (), ADDRESS, 7.5e9, RATE
+    if sender == "gr-difi 8":
+        packets = gr_difi((x / 16).round(), 8)
+    elif sender == "gr-difi 16":
+        packets = gr_difi(16 * x, 16)
+    elif sender == "flex":
+        packets, center, rate = [flex(n, 16 * each) for n, each in enumerate(x)], 0, 48000
+    else:
+        packets = [context(8), *stream_of((16 * x).astype(">i2").view("<i2"))]
+        flags, center, rate = ("--rate", "2M", "--center", "1G"), 1e9, 2 * RATE
+        if sender == "stated":
+            address += "?bits=16&byte_order=little"
+        else:
+            flags += ("--format", "cs16_le")
+    outcome = live(packets, "spectrum", address, "--duration", 50000 / rate, "--json", *flags)
+    result = json.loads(outcome.out)
+    assert (result["samples"], result["lost_samples"], result["sample_rate"]) == (50000, 0, rate)
+    assert result["peaks"][0]["freq_hz"] == pytest.approx(center + rate / 8, abs=100)
+    assert result["peaks"][0]["level"] == pytest.approx(20 * np.log10(500 / 2048), abs=0.1)
+
+
 def test_a_new_rate_ends_the_input():
     packets = stream_of(scene(41), 12)
     packets = [context(12), *packets[:40], context(12, rate=2 * RATE), packets[40]]
@@ -132,7 +155,8 @@ def test_udp_sinks_packets_are_read_as_the_flags_say():
         ([f"{ADDRESS}?bits=3"], "from 4 to 16"),
         ([f"{ADDRESS}?protocol=tcp"], "vita49"),
         ([f"{ADDRESS}?protocol=raw", "--format", "cs8"], "--rate"),
-        ([ADDRESS, "--format", "cf32"], "leave out --format cf32"),
+        ([ADDRESS, "--format", "cu8"], "leave out --format cu8"),
+        ([ADDRESS, "--byte-order", "intel"], "big or little"),
         ([ADDRESS, "--channel", "1"], "stream_id"),
     ],
 )

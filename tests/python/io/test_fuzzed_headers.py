@@ -11,6 +11,7 @@ import zipfile
 import zlib
 
 import pytest
+from container_files import iq_tar, npy, wv, ziq
 from gnuradio import gpufft
 from gnuradio.gpufft.io._errors import InputError, OptionError
 from gnuradio.gpufft.io._stamps import make_stamps
@@ -92,6 +93,10 @@ KINDS = {
     "sdriq": (lambda folder: write(folder / "a.sdriq", sdriq(SAMPLES)), with_sdriq_checksum),
     "portapack": (make_portapack, bytes),
     "blue": (make_blue, bytes),
+    "wv": (lambda folder: write(folder / "a", wv(bytes(SAMPLES))), bytes),
+    "ziq": (lambda folder: write(folder / "a", ziq(bytes(SAMPLES))), bytes),
+    "iq.tar": (lambda folder: write(folder / "a", iq_tar(bytes(SAMPLES))), with_tar_checksums),
+    "npy": (lambda folder: write(folder / "a_1M_250k", npy(SAMPLES)), bytes),
     "inline": (make_meta, bytes),
     "detached": (lambda folder: make_meta(folder, True), bytes),
     "tar": (make_tar, with_tar_checksums),

@@ -50,6 +50,14 @@ def test_a_bad_sdriq_is_refused_by_cause(tmp_path, content, cause):
         read(written(tmp_path / "a.sdriq", content))
 
 
+@pytest.mark.parametrize("name", ["a.sdriq", "renamed.cs16"])
+@pytest.mark.parametrize("repeats", [0, 1, 2])
+def test_an_sdriq_header_is_never_read_as_samples(tmp_path, name, repeats):
+    content = repeats * sdriq(b"", center=1) + sdriq(DATA, center=2)
+    recording, got = read(written(tmp_path / name, content))
+    assert np.array_equal(got, VALUES) and recording.center_freq == 2
+
+
 def test_the_checksum_is_the_one_that_sdrangel_computes(tmp_path):
     header = struct.pack("<IQQIII", 75000, 435000000, 1539083921, 16, 0, 2294957931)
     recording, got = read(written(tmp_path / "a.sdriq", header + DATA))

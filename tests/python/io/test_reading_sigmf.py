@@ -48,7 +48,7 @@ def test_an_archive_reads_as_its_pair(tmp_path, inner):
 
 
 def test_archives_that_cannot_be_read_say_why(tmp_path):
-    with pytest.raises(ValueError, match="not a whole tar"):
+    with pytest.raises(ValueError, match="compressed with bzip2"):
         read(pack(tmp_path, mode="w:bz2"))
     with pytest.raises(ValueError, match="2 recordings"):
         read(pack(tmp_path, stems=("a", "b")))

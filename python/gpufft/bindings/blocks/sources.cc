@@ -24,13 +24,24 @@ Options reading_options(const py::object &nthreads, DEVICE_PARAMETERS)
     return options;
 }
 
+/** Stock takes all 64 bits. No file has as many items as a double can count. */
+template <class Integer>
+Integer item_count(const py::object &value, const char *argument)
+{
+    const py::int_ most(int64_t{1} << 53), least(-(int64_t{1} << 53));
+    if (!PyIndex_Check(value.ptr()))
+        return whole<Integer>(value, argument);
+    const py::int_ number(value);
+    return whole<Integer>(number > most ? most : number < least ? least : number, argument);
+}
+
 file_source::sptr make_file_source(const py::object &itemsize, const path &filename, bool repeat,
                                    const py::object &offset, const py::object &len,
                                    const py::object &nthreads, DEVICE_PARAMETERS)
 {
     return released(
         file_source::make, whole<size_t>(itemsize, "itemsize"), filename.c_str(), repeat,
-        whole<uint64_t>(offset, "offset"), whole<uint64_t>(len, "len"),
+        item_count<uint64_t>(offset, "offset"), item_count<uint64_t>(len, "len"),
         reading_options<gr::gpufft::source_options>(nthreads, device, ring_bytes, max_wait_s));
 }
 
@@ -38,12 +49,13 @@ void open_file(file_source &source, const path &filename, bool repeat, const py:
                const py::object &len)
 {
     released(&file_source::open, source, filename.c_str(), repeat,
-             whole<uint64_t>(offset, "offset"), whole<uint64_t>(len, "len"));
+             item_count<uint64_t>(offset, "offset"), item_count<uint64_t>(len, "len"));
 }
 
 bool seek(file_source &source, const py::object &seek_point, int whence)
 {
-    return released(&file_source::seek, source, whole<int64_t>(seek_point, "seek_point"), whence);
+    return released(&file_source::seek, source, item_count<int64_t>(seek_point, "seek_point"),
+                    whence);
 }
 
 recording_source::sptr make_recording_source(int descriptor, const std::string &name,
@@ -70,7 +82,8 @@ packet_source::sptr make_packet_source(const std::string &host, const py::object
                                        const py::object &stream_ids, const py::object &bits,
                                        double sample_rate, double center_freq,
                                        const std::string &interface, const py::object &buffer_bytes,
-                                       DEVICE_PARAMETERS)
+                                       const std::string &byte_order,
+                                       const std::vector<std::string> &overrides, DEVICE_PARAMETERS)
 {
     auto options =
         device_options<gr::gpufft::packet_source_options>(device, ring_bytes, max_wait_s);
@@ -83,6 +96,8 @@ packet_source::sptr make_packet_source(const std::string &host, const py::object
     options.center_freq = center_freq;
     options.interface = interface;
     options.buffer_bytes = whole<size_t>(buffer_bytes, "buffer_bytes");
+    options.byte_order = byte_order;
+    options.overrides = overrides;
     return released(packet_source::make, host, whole(port, "port"), options);
 }
 
@@ -118,14 +133,22 @@ void bind_sources(py::module_ &module)
              py::arg("protocol") = "vita49", py::arg("format") = "cf32",
              py::arg("stream_ids") = py::none(), py::arg("bits") = 0, py::arg("sample_rate") = 0.0,
              py::arg("center_freq") = 0.0, py::arg("interface") = "", py::arg("buffer_bytes") = 0,
+             py::arg("byte_order") = "auto", py::arg("overrides") = std::vector<std::string>(),
              DEVICE_KEYWORDS)
+        .def("await_stream", &packet_source::await_stream, py::arg("timeout_s"), without_gil(),
+             "Before the block is connected, waits for its first samples, and says whether they "
+             "have come. They are kept for the flowgraph.")
+        .def("sample_rate", &packet_source::sample_rate,
+             "Of the latest samples, or 0 if it is not known.")
+        .def("center_freq", &packet_source::center_freq,
+             "Of the latest samples, or 0 if it is not known.")
         .def("format", &packet_source::format, "The output's format, as a monitor takes it.")
         .def("port", &packet_source::port, "The port on which it listens.")
         .def("buffer_bytes", &packet_source::buffer_bytes,
              "The receive buffer that the system granted.")
         .def("packets", &packet_source::packets, "Packets whose samples were taken.")
         .def("lost_packets", &packet_source::lost_packets,
-             "Packets that had not come when the next one did.")
+             "Packets that had not come when the stream had to go on.")
         .def("lost_samples", &packet_source::lost_samples,
              "Samples that are missing between those that were taken.")
         .def("late_packets", &packet_source::late_packets,

@@ -27,11 +27,19 @@ public:
     listener &operator=(const listener &) = delete;
 
 protected:
-    listener(const std::string &format, size_t bits, double sample_rate)
+    listener(const std::string &format, const py::dict &stated)
     {
         check(gpufft_format_parse(format.c_str(), &d_config.format));
-        d_config.bits = bits;
-        d_config.sample_rate_hz = sample_rate;
+        d_config.bits = stated["bits"].cast<size_t>();
+        d_config.sample_rate_hz = stated["sample_rate"].cast<double>();
+        d_config.center_freq_hz = stated["center_freq"].cast<double>();
+        check(gpufft_byte_order_parse(stated["byte_order"].cast<std::string>().c_str(),
+                                      &d_config.byte_order));
+        for (const auto &name : stated["overrides"].cast<std::vector<std::string>>()) {
+            gpufft_override which{};
+            check(gpufft_override_parse(name.c_str(), &which));
+            d_config.overrides |= which;
+        }
         d_config.always_dated = true;
         d_config.context = this;
         d_config.on_mark = [](void *self, const gpufft_packet_mark *told) {
@@ -57,19 +65,19 @@ protected:
     }
 
     gpufft_packet_config d_config{};
+    std::vector<std::string> d_warnings;
 
 private:
     std::vector<mark> d_marks;
-    std::vector<std::string> d_warnings;
 };
 
 class receiver : listener
 {
 public:
-    receiver(const std::string &host, uint16_t port, const std::string &format, double sample_rate,
-             const std::string &protocol, std::optional<uint32_t> stream_id, size_t bits,
+    receiver(const std::string &host, uint16_t port, const std::string &format,
+             const py::dict &stated, const std::string &protocol, std::optional<uint32_t> stream_id,
              const std::string &interface, size_t buffer_bytes)
-        : listener(format, bits, sample_rate)
+        : listener(format, stated)
     {
         gpufft_packet_receiver_config config{host.c_str(), port, interface.c_str(), buffer_bytes,
                                              d_config};
@@ -86,8 +94,21 @@ public:
         });
     }
 
-    uint16_t port() const { return gpufft_packet_receiver_read_info(d_receiver.get()).port; }
-    auto counts() const { return gpufft_packet_receiver_read_info(d_receiver.get()).counts; }
+    std::vector<std::string> await_stream()
+    {
+        check(gpufft_packet_receiver_await_stream(d_receiver.get()));
+        return std::exchange(d_warnings, {});
+    }
+
+    void set_format(const std::string &format)
+    {
+        gpufft_format parsed{};
+        check(gpufft_format_parse(format.c_str(), &parsed));
+        check(gpufft_packet_receiver_set_format(d_receiver.get(), parsed));
+        d_config.format = parsed;
+    }
+
+    auto info() const { return gpufft_packet_receiver_read_info(d_receiver.get()); }
     bool skip_backlog() { return gpufft_packet_receiver_skip_backlog(d_receiver.get()); }
     void close() { d_receiver.reset(); }
 
@@ -98,9 +119,9 @@ private:
 class file : listener
 {
 public:
-    file(int descriptor, const gpufft_packet_stream &stream, const std::string &format, size_t bits,
-         double sample_rate)
-        : listener(format, bits, sample_rate)
+    file(int descriptor, const gpufft_packet_stream &stream, const std::string &format,
+         const py::dict &stated)
+        : listener(format, stated)
     {
         const gpufft_packet_file_config config{descriptor, stream, d_config};
         d_file = create(gpufft_packet_file_create, gpufft_packet_file_destroy, &config);
@@ -140,18 +161,26 @@ void bind_packets(py::module_ &module)
         .def_readonly("repeated", &counts::repeated_packets)
         .def_readonly("malformed", &counts::malformed_packets);
 
+    using info = gpufft_packet_receiver_info;
+    py::class_<info>(module, "PacketInfo")
+        .def_readonly("port", &info::port)
+        .def_readonly("counts", &info::counts)
+        .def_readonly("has_begun", &info::has_begun)
+        .def_readonly("bits", &info::bits)
+        .def_readonly("sample_rate", &info::sample_rate_hz)
+        .def_readonly("center_freq", &info::center_freq_hz);
+
     py::class_<receiver>(module, "PacketReceiver")
-        .def(py::init<const std::string &, uint16_t, const std::string &, double,
-                      const std::string &, std::optional<uint32_t>, size_t, const std::string &,
-                      size_t>(),
-             "host"_a, "port"_a, "format"_a, "sample_rate"_a, py::kw_only(),
-             "protocol"_a = "vita49", "stream_id"_a = py::none(), "bits"_a = 0, "interface"_a = "",
-             "buffer_bytes"_a = 0)
+        .def(py::init<const std::string &, uint16_t, const std::string &, const py::dict &,
+                      const std::string &, std::optional<uint32_t>, const std::string &, size_t>(),
+             "host"_a, "port"_a, "format"_a, "stated"_a, py::kw_only(), "protocol"_a = "vita49",
+             "stream_id"_a = py::none(), "interface"_a = "", "buffer_bytes"_a = 0)
         .def("read", &receiver::read, "out"_a.noconvert())
         .def("skip_backlog", &receiver::skip_backlog, without_gil())
         .def("close", &receiver::close, without_gil())
-        .def_property_readonly("port", &receiver::port)
-        .def_property_readonly("counts", &receiver::counts);
+        .def("await_stream", &receiver::await_stream, without_gil())
+        .def("set_format", &receiver::set_format, "format"_a)
+        .def_property_readonly("info", &receiver::info);
 
     using stream = gpufft_packet_stream;
     py::class_<stream>(module, "PacketStream")
@@ -160,13 +189,14 @@ void bind_packets(py::module_ &module)
         .def_readonly("port", &stream::port)
         .def_readonly("bits", &stream::bits)
         .def_readonly("most_bits", &stream::most_bits)
+        .def_readonly("seems_floats", &stream::seems_floats)
         .def_readonly("refusal", &stream::refusal)
         .def_readonly("sample_rate", &stream::sample_rate_hz);
     module.def("survey_packets", &survey, "descriptor"_a, without_gil());
 
     py::class_<file>(module, "PacketFile")
-        .def(py::init<int, const stream &, const std::string &, size_t, double>(), "descriptor"_a,
-             "stream"_a, "format"_a, "bits"_a, "sample_rate"_a)
+        .def(py::init<int, const stream &, const std::string &, const py::dict &>(), "descriptor"_a,
+             "stream"_a, "format"_a, "stated"_a)
         .def("read", &file::read, "out"_a.noconvert())
         .def_property_readonly("counts", &file::counts);
 }
