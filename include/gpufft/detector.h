@@ -148,4 +148,11 @@ GPUFFT_API gpufft_status gpufft_detector_configure(gpufft_detector *detector,
 /** Judges held rows, ends open events and reports. One row is enough. More rows may follow. */
 GPUFFT_API void gpufft_detector_flush(gpufft_detector *detector);
 
+/**
+ * For a stream that has paused, and may not go on. Judges held rows, and gives the events that have
+ * ended, without waiting for the rows that could join others to them. With `end_bursts` it also
+ * ends the bursts that are open, and reports. Steady signals go on.
+ */
+GPUFFT_API void gpufft_detector_pause(gpufft_detector *detector, bool end_bursts);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/arithmetic.h"
 #include "detector/neighbours.h"
+#include "detector/news.h"
 #include "detector/screen.h"
 #include "detector/settings.h"
 #include "detector/steady.h"
@@ -247,6 +248,16 @@ void gpufft_detector_flush(gpufft_detector *detector)
     gpufft_steadies_flush(&detector->steadies);
     emit_report(detector);
     detector->open = false;
+}
+
+void gpufft_detector_pause(gpufft_detector *detector, bool end_bursts)
+{
+    if (!detector || !detector->open)
+        return;
+    settle_floor(detector);
+    gpufft_retire_tracks(&detector->tracker, end_bursts ? RETIRE_ALL : RETIRE_ENDED);
+    if (end_bursts)
+        emit_report(detector);
 }
 
 /** A spike that is the radio's own stays at the centre when that moves, as it does with `row`. */

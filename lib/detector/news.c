@@ -112,18 +112,24 @@ static uint64_t lingers_for(const tracker *self, const track *signal)
     return waits ? TRAIN_ROWS : KEYING_ROWS - FADE_ROWS;
 }
 
-void gpufft_retire_tracks(tracker *self, bool all)
+static bool is_hurried(const tracker *self, const track *signal, retiring which)
+{
+    return which == RETIRE_ALL || (which == RETIRE_ENDED && signal->live_row < self->row_number &&
+                                   !gpufft_tracker_within_gap(self, signal));
+}
+
+void gpufft_retire_tracks(tracker *self, retiring which)
 {
     for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
         if (self->row_number - signal->seen_row <= 2)
             signal->fall = gpufft_switching_around(self, self->falls, signal->seen_row);
-        if (all || is_gone(self, signal, 0))
+        if (is_hurried(self, signal, which) || is_gone(self, signal, 0))
             settle(self, signal, signal->live_row == self->row_number);
     }
     size_t kept = 0;
     for (track *signal = self->tracks; signal < self->tracks + self->count; signal++) {
-        const bool over =
-            all || (signal->settled && is_gone(self, signal, lingers_for(self, signal)));
+        const bool over = is_hurried(self, signal, which) ||
+                          (signal->settled && is_gone(self, signal, lingers_for(self, signal)));
         if (over && !signal->dropped)
             gpufft_tell(self, signal, NEWS_END);
         if (over || signal->dropped) {

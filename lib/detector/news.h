@@ -14,8 +14,11 @@ void gpufft_tell_onsets(tracker *self);
 
 void gpufft_tell_piece(const tracker *self, track *signal);
 
-/** Ends the tracks that have been gone for some rows, or all, and closes up the list. */
-void gpufft_retire_tracks(tracker *self, bool all);
+/** The tracks that have been gone for some rows, those that the last row lacks, or all. */
+typedef enum { RETIRE_GONE, RETIRE_ENDED, RETIRE_ALL } retiring;
+
+/** Ends them, and closes up the list. */
+void gpufft_retire_tracks(tracker *self, retiring which);
 
 /** The strongest of the tracker's rises or falls in the rows on both sides of `row`. */
 switching gpufft_switching_around(const tracker *self, const switching *list, uint64_t row);

@@ -337,10 +337,10 @@ void gpufft_tracker_step(tracker *self, const cells *levels)
         if (!signal->dropped)
             end_row(self, signal, levels);
     gpufft_tell_onsets(self);
-    gpufft_retire_tracks(self, false);
+    gpufft_retire_tracks(self, RETIRE_GONE);
 }
 
 void gpufft_tracker_flush(tracker *self)
 {
-    gpufft_retire_tracks(self, true);
+    gpufft_retire_tracks(self, RETIRE_ALL);
 }

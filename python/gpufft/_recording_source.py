@@ -105,6 +105,7 @@ class recording_source(_blocks._recording_source):
                 device=device,
                 **options,
             )
+            self._first_capture = recording.captures[0]
             self._faults: list[str] = []
             if isinstance(source, CompressedSource):
                 reading.close()

@@ -5,7 +5,9 @@
 #include <gnuradio/buffer_reader.h>
 #include <gpufft/stream.h>
 
+#include <cmath>
 #include <thread>
+#include <utility>
 
 namespace gr::gpufft
 {
@@ -13,6 +15,13 @@ namespace
 {
 
 constexpr size_t most_batch_rows = 4096;
+constexpr std::chrono::milliseconds further_patience{1500};
+
+std::chrono::milliseconds patience_after(const gpufft_row &row)
+{
+    const double row_s = static_cast<double>(row.sample_step) / row.sample_rate_hz;
+    return std::chrono::milliseconds(std::llround(1000 * std::fmin(1 + 2 * row_s, 1e6)));
+}
 
 } // namespace
 
@@ -29,7 +38,7 @@ void row_sink::forecast(int /*noutput_items*/, gr_vector_int &required)
     for (size_t port = 0; port < required.size(); port++) {
         const buffer_reader_sptr ring = detail()->input(static_cast<unsigned>(port));
         const gr::thread::scoped_lock guard(*ring->mutex());
-        required[port] = ring->done() ? 1 : d_taken + 1;
+        required[port] = ring->done() || has_paused() ? 1 : d_taken + 1;
     }
 }
 
@@ -76,6 +85,8 @@ bool row_sink::drain()
         if (!d_batch.empty()) {
             read_further_inputs(end - d_batch.size());
             take(levels + (end - d_batch.size()) * bins, d_batch, trace);
+            d_overdue_at = clock::now() + patience_after(d_batch.back());
+            d_is_overdue = false;
         }
         d_batch.clear();
         trace = d_rows[0].trace();
@@ -109,6 +120,10 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
         if (ended) {
             flush();
             d_rows[0].finish();
+        } else if (has_paused()) {
+            const bool is_long = std::exchange(d_is_overdue, true);
+            d_overdue_at = is_long ? std::nullopt : std::optional(*d_overdue_at + further_patience);
+            pause(is_long);
         }
     });
     if (!sound || !ended)
@@ -148,6 +163,7 @@ bool row_sink::stop()
     });
     consume_each(d_taken);
     d_taken = 0;
+    d_overdue_at.reset();
     d_ring.reset();
     d_followers.clear();
     d_flushed = true;

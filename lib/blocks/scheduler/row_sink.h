@@ -10,6 +10,7 @@
 #include <gpufft/ring.h>
 
 #include <atomic>
+#include <chrono>
 #include <limits>
 
 namespace gr::gpufft
@@ -36,7 +37,9 @@ struct row_follower {
  * A sink for a monitor's rows that hears of the stream's end while its neighbours still listen.
  *
  * The scheduler ends a sink with an empty ring, and its message neighbours, without calling it. So
- * the last row taken stays in the ring until the next one arrives or the writer is done.
+ * the last row taken stays in the ring until the next one arrives or the writer is done. That row
+ * also lets it notice a pause, since a block that waits for input is asked for a forecast anew
+ * several times a second.
  */
 class row_sink : public fallible_block, public follows_writer
 {
@@ -76,7 +79,14 @@ protected:
     /** At the stream's end and at each stop, after which more rows may follow. */
     virtual void flush() = 0;
 
+    /** When the next row is a second overdue, and once more if that grows long. It may not come. */
+    virtual void pause(bool is_long) {}
+
 private:
+    using clock = std::chrono::steady_clock;
+
+    bool has_paused() const { return d_overdue_at && clock::now() > *d_overdue_at; }
+
     /** Takes what is in the ring. True if that is the end of the stream. */
     bool drain();
 
@@ -87,6 +97,8 @@ private:
     std::vector<gpufft_row> d_batch;
     handle<gpufft_ring, gpufft_ring_close> d_ring; /**< Keeps the mirror after its writer ends. */
     int d_taken = 0; /**< Rows still in the ring that have been taken: 0 or 1. */
+    std::optional<clock::time_point> d_overdue_at;
+    bool d_is_overdue = false;
     std::vector<std::shared_ptr<row_follower>> d_followers;
     std::atomic<bool> d_flushed = false;
 };

@@ -7,6 +7,8 @@
 
 #include <gpufft/detector.h>
 
+#include <utility>
+
 namespace gr::gpufft
 {
 namespace
@@ -226,6 +228,8 @@ private:
             d_trace = trace;
             make_detector();
         }
+        if (std::exchange(d_paused_long, false))
+            d_pauses_lose_nothing = !rows[0].after_break;
         if (rows[0].after_break)
             announce_tuning(*this, d_events_port, rows[0]);
         check(gpufft_detector_process_rows(d_detector.get(), levels, rows.data(), rows.size()));
@@ -237,6 +241,13 @@ private:
         gpufft_detector_flush(d_detector.get());
     }
 
+    void pause(bool is_long) override
+    {
+        const std::lock_guard<setter_mutex> guard(d_mutex);
+        d_paused_long = is_long;
+        gpufft_detector_pause(d_detector.get(), is_long && !d_pauses_lose_nothing);
+    }
+
     setter_mutex d_mutex;
     options d_options;
     const size_t d_bins;
@@ -246,6 +257,8 @@ private:
     const pmt::pmt_t d_channels_port = pmt::intern("channels");
     handle<gpufft_device, gpufft_device_close> d_device; /**< NULL for the CPU. */
     gpufft_trace d_trace = GPUFFT_TRACE_MEAN;
+    bool d_paused_long = false;
+    bool d_pauses_lose_nothing = false; /**< The source only sends seldom, so no burst is cut. */
     handle<gpufft_detector, gpufft_detector_destroy> d_detector;
 };
 

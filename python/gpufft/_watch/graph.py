@@ -49,6 +49,9 @@ class SensorGraph(gr.top_block):
             nthreads=thread_count(),
             device=options.device,
         )
+        if source.first and source.first.time is not None:
+            # The monitor takes a tag from before 1980 for a radio's clock, and not for a date.
+            self.monitor.set_time(source.first.time)
         self._append(self.monitor)
         bins = self.monitor.bins()
         traces: list[Any] = [(self.monitor, port) for port in range(len(TRACES))]
@@ -82,6 +85,7 @@ class SensorGraph(gr.top_block):
                 "rate": source.rate_hz,
                 "device": self.monitor.device(),
             },
+            gain_db=source.block.gain() if is_radio(settings) else None,
         )
         for port, trace in enumerate(traces):
             self.connect(trace, (self.store, port))

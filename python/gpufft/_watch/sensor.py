@@ -9,11 +9,14 @@ import math
 import threading
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from ..analysis._run import no_rows
 from ..io._errors import InputError, OptionError
+from ..io._quantities import format_seconds
 from .alarm import Alarm
 from .graph import SensorGraph
+from .recording import Recording
 from .settings import Settings
 from .sources import Source, is_radio, open_source
 
@@ -23,6 +26,12 @@ _POLL_S = 0.05
 _NOTE_INTERVAL_S = 60.0
 _RETRY_S = (1.0, 30.0)
 _LAST_ALARMS_S = 2.0
+_LEAST_CLOCK_STEP_S = 2.0
+
+
+def _clock_s() -> float:
+    """It changes only when the host's clock is set, or the host has slept."""
+    return time.time() - time.monotonic()
 
 
 class Sensor:
@@ -39,6 +48,9 @@ class Sensor:
         self._retry_s = _RETRY_S[0]
         self._samples = 0
         source = open_source(settings)
+        self._recording = Recording(settings, source) if source.samples else None
+        if self._recording:
+            self._settings = replace(settings, shown=settings.shown | self._recording.facts)
         self._build(source)
         self.samples = source.samples
         """How many a file will give."""
@@ -60,6 +72,7 @@ class Sensor:
             }
         self._graph: SensorGraph | None = graph
         self._store = graph.store
+        self._clock_s = _clock_s()
 
     def _note(self, text: str) -> None:
         log.warning("%s", text)
@@ -81,6 +94,11 @@ class Sensor:
         going = self._go_on(self._samples + samples, self.samples)
         return going and time.monotonic() < self._end_s
 
+    def _is_misdated(self, graph: SensorGraph) -> bool:
+        """A radio that is not retuned goes on by the clock as it was at the start."""
+        stays = is_radio(self._settings) and not graph.source.sweep
+        return stays and abs(_clock_s() - self._clock_s) > _LEAST_CLOCK_STEP_S
+
     def _run_graph(self, graph: SensorGraph) -> bool:
         """False if it had to be stopped."""
         graph.start()
@@ -88,7 +106,7 @@ class Sensor:
         waiter.start()
         try:
             while waiter.is_alive():
-                if not self._is_wanted(graph.monitor.nitems_read(0)):
+                if not self._is_wanted(graph.monitor.nitems_read(0)) or self._is_misdated(graph):
                     return False
                 if time.monotonic() > self._noted_s + _NOTE_INTERVAL_S:
                     self._note_troubles(graph)
@@ -101,14 +119,14 @@ class Sensor:
             if graph.alarm:
                 graph.alarm.drain()
 
-    def _reopen(self) -> None:
+    def _reopen(self, at_once: bool = False) -> None:
         """Leaves no flowgraph if the sensor is stopped first."""
         # SoapySDR gives the same dead device back for as long as any block holds it.
         self._graph = None
         gc.collect()
         last = ""
         while True:
-            due_s = time.monotonic() + self._retry_s
+            due_s = time.monotonic() + (0 if at_once else self._retry_s)
             self._retry_s = min(2 * self._retry_s, _RETRY_S[1])
             while time.monotonic() < due_s:
                 if not self._is_wanted():
@@ -120,9 +138,10 @@ class Sensor:
             except (RuntimeError, OptionError) as error:
                 if str(error) != last:
                     self._note(f"the radio does not open: {error}")
-                last = str(error)
+                last, at_once = str(error), False
         self._build(source)
-        self._note("the radio is back")
+        if not at_once:
+            self._note("the radio is back")
 
     def _run_graphs(self) -> bool:
         """Whether the input has ended."""
@@ -130,6 +149,13 @@ class Sensor:
             started_s = time.monotonic()
             ended = self._run_graph(self._graph)
             fault = self._graph.source.block.error()
+            if not (fault or ended) and self._is_misdated(self._graph) and self._is_wanted():
+                step_s = _clock_s() - self._clock_s
+                way = "forward" if step_s > 0 else "back"
+                self._note_troubles(self._graph)
+                self._note(f"the clock went {way} by {format_seconds(abs(step_s))}")
+                self._reopen(at_once=True)
+                continue
             if not (fault and is_radio(self._settings)):
                 return ended
             self._note_troubles(self._graph)
@@ -161,6 +187,8 @@ class Sensor:
         if duration_s and is_radio(self._settings):
             self._end_s = time.monotonic() + duration_s
         try:
+            if self._recording and not self._recording.make_way():
+                return True
             ended = self._run_graphs()
             self._await_alarms(ended)
         finally:

@@ -19,6 +19,7 @@ from ..io import _radio, _udp, open_recording
 from ..io._errors import OptionError, option
 from ..io._inputs import STANDARD_INPUT
 from ..io._options import INPUT_CHECKS, Overrides, checked
+from ..io._recording import Capture
 from .settings import Settings
 
 log = logging.getLogger(__name__)
@@ -35,6 +36,8 @@ class Source:
     sweep: _radio.Sweep | None = None
     samples: int | None = None
     """How many a file will give."""
+    first: Capture | None = None
+    """Of a file or a pipe."""
     counters: dict[str, Any] = field(default_factory=dict)
     """Methods that count trouble, by what they count."""
 
@@ -118,7 +121,8 @@ def _open_recording(settings: Settings) -> Source:
     given = {key: value for key, value in settings.described.items() if value is not None}
     source = recording_source(settings.input, device=options.device, **given)
     rate_hz = source.sample_rate()
-    return Source(source, rate_hz, suit_stream(options, rate_hz), samples=samples)
+    options = suit_stream(options, rate_hz)
+    return Source(source, rate_hz, options, samples=samples, first=source._first_capture)
 
 
 def is_radio(settings: Settings) -> bool:

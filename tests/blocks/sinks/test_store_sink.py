@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import os
 import sqlite3
+import time
 from contextlib import closing
 
 import numpy as np
@@ -180,6 +181,30 @@ def test_a_silent_source_keeps_nothing_back_and_a_reader_holds_nothing_up(tmp_pa
     assert (sink.error(), os.listdir(tmp_path)) == ("", ["s.db"])
 
 
+def test_a_source_that_sends_seldom_has_its_bursts_soon_and_all_but_the_first_whole(tmp_path):
+    graph, monitor = gr.top_block(), gpufft.spectrum_monitor(SIZE, RATE, average=8, device="cpu")
+    detector, sink = gpufft.burst_detector(SIZE), gpufft.store_sink(SIZE, tmp_path / "s.db")
+    pipe = Pipe(graph, monitor)
+    graph.connect(monitor, detector)
+    graph.connect(monitor, sink)
+    graph.msg_connect(detector, "events", sink, "events")
+    scene = noise(LENGTH) + tone(100e3, 30, 150_000, 250_000) + tone(-250e3, 30, 300_000, 450_000)
+    scene = (scene + tone(200e3, 30, 380_000, 400_000 - 12 * SIZE)).astype(np.complex64)
+    with gpufft.open_store(tmp_path / "s.db") as store:
+        graph.start()
+        pipe.write(scene[:200_000])
+        until(store.count_events)
+        pipe.write(scene[200_000:400_000])
+        until(lambda: store.count_events() == 3)
+        time.sleep(2)
+        pipe.write(scene[400_000:])
+        pipe.close()
+        finish(graph)
+        found = store.events()
+    assert found.peak_freq_hz == pytest.approx([100e3, 100e3, -250e3, 200e3], abs=RATE / SIZE)
+    assert found.sample_count[2] == pytest.approx(150_000, abs=16 * SIZE)
+
+
 def test_lock_goes_on_in_the_same_run_and_a_new_sink_adds_another(tmp_path):
     graph, path = gr.top_block(), tmp_path / "s.db"
     monitor = gpufft.spectrum_monitor(SIZE, SLOW, device="cpu", **ROW)
@@ -202,6 +227,16 @@ def test_lock_goes_on_in_the_same_run_and_a_new_sink_adds_another(tmp_path):
         second, first = store.runs()
     assert first.settings == {"antenna": "discone", "folder": str(tmp_path)}
     assert first.ended <= second.started <= second.ended
+
+
+def test_each_gain_has_a_run_of_its_own(tmp_path):
+    sink = gpufft.store_sink(SIZE, tmp_path / "s.db", gain_db=5)
+    for gain_db in (10, 10, 25, "loud"):
+        sink.set_gain_db(gain_db)
+        stored(None, noise(SLOW // 10), sink=sink)
+    with gpufft.open_store(tmp_path / "s.db") as store:
+        runs = store.runs()
+    assert [(each.gain_db, bool(each.ended)) for each in runs] == [(None, 1), (25, 1), (10, 1)]
 
 
 def test_a_flood_of_events_from_python_is_stored_whole(tmp_path):

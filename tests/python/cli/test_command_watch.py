@@ -2,6 +2,7 @@
 import configparser
 import json
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -109,6 +110,85 @@ def test_a_killed_sensor_keeps_what_it_heard_and_the_next_one_goes_on():
     found = report()
     assert [run["ended"] is None for run in found["runs"]] == [True, False, False]
     assert len(found["gaps"]) == 2
+
+
+@pytest.mark.parametrize("rate, length_s, last_s", [(250e3, 1.6, 0.2), (1e6, 0.7, 0.02)])
+def test_bursts_before_a_stall_outlast_a_kill(rate, length_s, last_s):
+    """At the first stall they wait for others. At the second there is no floor, and one is open."""
+    samples, starts_s = noise(round(rate * length_s)), length_s - last_s - np.array([0.4, 0.2, 0])
+    for start in (starts_s * rate).astype(int):
+        burst = samples[start : start + round(0.02 * rate)]
+        burst += 10 * np.exp(0.5j * np.arange(len(burst)))
+    with running("-", "--format", "cf32", "--rate", rate, stdin=subprocess.PIPE) as process:
+        process.stdin.write(samples.tobytes())
+        process.stdin.flush()
+        until(lambda: stored(lambda store: store.count_events()) == 3)
+    starts = stored(lambda store: store.events().sample_start)
+    assert starts / rate == pytest.approx(starts_s, abs=0.07)
+
+
+def test_a_sensor_whose_store_is_renamed_goes_on_under_the_name():
+    with running("-", *DESCRIBED, stdin=subprocess.PIPE) as process:
+        process.stdin.write(Path("scene.bin").read_bytes())
+        process.stdin.flush()
+        until(lambda: stored(lambda store: store.count_events()) == 2)
+        Path("s.db").rename("old.db")
+        process.communicate(Path("scene.bin").read_bytes(), PATIENCE_S)
+    found, before = report(), strict_json(gpufft("report", "old.db", "--json").out)
+    assert (process.returncode, len(before["bursts"]), len(found["bursts"])) == (0, 2, 2)
+    assert before["observed_s"] + found["observed_s"] == pytest.approx(2 * LENGTH / RATE, abs=0.01)
+
+
+@pytest.mark.parametrize("date", ["1970-01-01T00:00:00", "1979-12-31T23:59:59"])
+def test_a_recording_keeps_an_early_date(date):
+    watch("scene.bin", "--store", "s.db", *DESCRIBED[:-1], f"{date}Z", "--channels", "100.1M:20k")
+    found = report()
+    assert found["since"] == f"{date}.000000Z" and len(found["channels"]) == 1
+    assert [each["time"][:19] for each in found["bursts"]] == [date] * 2
+
+
+def test_a_recording_counts_once_however_often_it_is_watched():
+    def runs_after(name, *flags):
+        watch(name, "--store", "s.db", *flags)
+        return stored(lambda store: store.events().run.tolist())
+
+    assert runs_after("scene.bin", *DESCRIBED[:4], "--out", "iq") == [1, 1]
+    assert runs_after("scene.bin", *DESCRIBED[:4], "--out", "iq") == [1, 1]
+    # It gets a date, and is at first read only in part.
+    assert runs_after("scene.bin", *DESCRIBED, "--duration", 0.25) == [2]
+    assert runs_after("scene.bin", *DESCRIBED) == [3, 3]
+    assert runs_after(shutil.copy("scene.bin", "copy.bin"), *DESCRIBED, "--duration", 0.1) == [3, 3]
+    assert runs_after("scene.bin", *DESCRIBED, "--min-snr", 3) == [4, 4]
+    np.tile(SCENE, 2).astype(np.complex64).tofile("scene.bin")
+    assert runs_after("scene.bin", *DESCRIBED) == [5] * 4
+    assert len(report()["runs"]) == 1
+    # Other samples under its name, and its samples at another time, are other recordings.
+    SCENE[::-1].astype(np.complex64).tofile("scene.bin")
+    assert sorted(runs_after("scene.bin", *DESCRIBED)) == [5] * 4 + [6] * 2
+    assert len(runs_after("scene.bin", *DESCRIBED[:-1], "2026-03-02T12:00Z")) == 8
+
+
+def test_a_radios_run_keeps_the_gain_that_it_took():
+    for flags in ((), ("--gain", 35)):
+        watch(
+            "soapy:" + simulated(), "--store", "s.db", "--center", "1G", "--duration", 0.1, *flags
+        )
+    (typed, default), notes = stored(lambda store: (store.runs(), store.notes()))
+    assert typed.gain_db == 35 and default.gain_db not in (None, 35)
+    assert f"the gain is now 35 dB, and was {default.gain_db:g} dB" in [each.text for each in notes]
+
+
+def test_a_radio_is_dated_anew_when_the_clock_is_set(monkeypatch):
+    def clock_s():
+        runs = stored(lambda store: len(store.runs()))
+        if runs == 2:
+            signal.raise_signal(signal.SIGTERM)
+        return -7200.0 * (runs > 0)
+
+    monkeypatch.setattr(sensor, "_clock_s", clock_s)
+    watch("soapy:" + simulated(), "--store", "s.db", "--center", "100M")
+    runs, notes = stored(lambda store: (store.runs(), [each.text for each in store.notes()]))
+    assert len(runs) == 2 and notes.count("the clock went back by 2 h") == 1
 
 
 def test_a_sweep_is_stored_on_one_axis(capfd):

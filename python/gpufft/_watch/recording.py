@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""Knows a file that a store already holds, so that it counts once."""
+
+from __future__ import annotations
+
+import logging
+from contextlib import closing
+from pathlib import Path
+from sqlite3 import Connection
+from typing import Any, cast
+
+from .._store.cap import drop_run
+from .._store.files import faults_named, open_to_write, transaction
+from .._store.runs import Run, read_runs
+from .._survey.finding import _found
+from .._survey.tasks import identify
+from ..io._files import find
+from .settings import Settings
+from .sources import Source
+
+log = logging.getLogger(__name__)
+
+# The same samples are another recording if they are said to be of another time or place.
+_PLACE = ("file_time", "file_center_hz")
+_IDLE = ("input", "store", "config", "duration")
+_ADDED = ("fft_size", "average", "window", "rate", "device")
+
+
+class Recording:
+    """It is known by its contents, as in a survey."""
+
+    def __init__(self, settings: Settings, source: Source) -> None:
+        assert source.first and source.samples and source.options.fft_size
+        self._settings, self._found = settings, _found(find(Path(settings.input)))
+        # Its last samples may fill no frame.
+        self._length_s = (source.samples - 2 * source.options.fft_size) / source.rate_hz
+        self.facts: dict[str, Any] = {
+            "digest": self._digest(self._found.size_bytes),
+            "file_bytes": self._found.size_bytes,
+            **dict(zip(_PLACE, (source.first.time, source.first.center_freq))),
+        }
+        """For the settings of its runs."""
+
+    def _digest(self, size_bytes: int) -> str:
+        """As it was when it had only that size."""
+        (path, _, modified), *others = self._found.stamps
+        found = self._found._replace(stamps=[(path, size_bytes, modified), *others])
+        return identify(cast(Any, None), found)
+
+    def _is_in(self, run: Run) -> bool:
+        old, new = run.settings, self._settings.shown | self.facts
+        if "digest" not in old or old.get("channel", "0") != new.get("channel", "0"):
+            return False
+        if any(old.get(key) not in (None, new[key]) for key in _PLACE):
+            return False
+        has_grown = old.get("input") == new["input"] and old["file_bytes"] < new["file_bytes"]
+        digest = self._digest(old["file_bytes"]) if has_grown else new["digest"]
+        return bool(old["digest"] == digest)
+
+    def _is_whole_in(self, db: Connection, runs: list[Run]) -> bool:
+        """And nothing would come of reading it again."""
+        old, new = runs[0].settings, self._settings.shown | self.facts
+        keys = {*old, *new} - {*_IDLE, *_ADDED}
+        if self._settings.alarm or any(old.get(key) != new.get(key) for key in keys):
+            return False
+        query = "SELECT total(end_time - time) FROM coverage WHERE run = ?"
+        observed_s = sum(db.execute(query, (run.id,)).fetchone()[0] for run in runs)
+        return observed_s >= self._length_s and all(run.ended for run in runs)
+
+    def make_way(self) -> bool:
+        """Removes what it gave before. False if that stays, as it would give the same again."""
+        path, name = self._settings.store.resolve(), self._settings.input
+        with faults_named(path), closing(open_to_write(path)) as db:
+            runs = list(filter(self._is_in, read_runs(db)))
+            if runs and self._is_whole_in(db, runs):
+                log.info("the store already holds %s, so nothing is added", name)
+                return False
+            if runs:
+                log.info("this replaces what the store held of %s", name)
+                with transaction(db):
+                    for run in runs:
+                        drop_run(db, run.id)
+        return True
