@@ -152,13 +152,14 @@ def annotation_writer(recording: Recording, path: Path) -> Callable[[Analysis, B
     """For a file that will lie at `path`. It refuses at once to replace a user's notes."""
     metadata = _metadata(recording, path)
     guard_notes(path, metadata)
-    seal(metadata)
+    first_sample = recording._contents.sigmf_offset
 
     def write(result: Analysis, file: BinaryIO) -> None:
+        seal(metadata, ((first_sample + each[0], *each[1:4]) for each in each_burst(result)))
         # The log needs a regular file of its own, and `file` may be a pipe.
         with tempfile.TemporaryDirectory() as folder:
             draft = Path(folder, "annotations")
-            _write(metadata, recording._contents.sigmf_offset, result, draft)
+            _write(metadata, first_sample, result, draft)
             with draft.open("rb") as written:
                 shutil.copyfileobj(written, file)
 

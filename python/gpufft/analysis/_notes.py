@@ -6,16 +6,20 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from ..io._errors import InputError, OptionError, option
 from ..io._outputs import is_stream
 from ..io._sigmf import DATA, META, Fields, load_metadata, sample_start
 
 _SEAL = "gpufft:metadata_sha256"
+_BURSTS_SEAL = "gpufft:bursts_checksum"
+_BOX = ("sample_start", "sample_count", "freq_lower_edge", "freq_upper_edge")
 # These say how the samples are stored.
-_PLUMBING = {_SEAL} | {
+_PLUMBING = {_SEAL, _BURSTS_SEAL} | {
     f"core:{key}"
     for key in "dataset datatype extensions header_bytes metadata_only num_channels "
     "sample_start sha512 trailing_bytes version".split()
@@ -63,9 +67,22 @@ def _digest(metadata: Fields) -> str:
     return hashlib.sha256(json.dumps(sorted(_notes(metadata, settings=True))).encode()).hexdigest()
 
 
-def seal(metadata: Fields) -> None:
-    """Marks the notes as copies of a recording's own, for as long as nobody changes them."""
-    metadata["global"][_SEAL] = _digest(metadata)
+def _checksum(metadata: Fields, found: Iterable[Sequence[Any]] = ()) -> str:
+    """Of the bursts' boxes, in any order, and however a program spells whole numbers."""
+    own = filter(_is_untouched_burst, metadata["annotations"])
+    total = 0
+    for box in chain(([each.get(f"core:{key}") for key in _BOX] for each in own), found):
+        plain = [int(each) if isinstance(each, float) and each % 1 == 0 else each for each in box]
+        total += int.from_bytes(hashlib.sha256(repr(plain).encode()).digest()[:8], "big")
+    return f"{total % 2**64:016x}"
+
+
+def seal(metadata: Fields, boxes: Iterable[Sequence[Any]]) -> None:
+    """Marks the notes, and the bursts that will be added, as ours until somebody changes them.
+
+    A box is a burst's first sample, its length and its two edges.
+    """
+    metadata["global"] |= {_SEAL: _digest(metadata), _BURSTS_SEAL: _checksum(metadata, boxes)}
 
 
 def _loss(path: Path, metadata: Fields) -> str | None:
@@ -76,10 +93,13 @@ def _loss(path: Path, metadata: Fields) -> str | None:
         except InputError as error:
             is_sigmf = b"core:" in file.read(1 << 20).replace(b"\0", b"")
             return f"metadata that cannot be read ({error})" if is_sigmf else None
-    if old["global"].get(_SEAL) == _digest(old):
-        return None
-    if lost := set(_notes(old)) - set(_notes(metadata)):
+    is_copy = old["global"].get(_SEAL) == _digest(old)
+    if not is_copy and (lost := set(_notes(old)) - set(_notes(metadata))):
         return min(lost)[0] + f" and {len(lost) - 1} more note(s)" * (len(lost) > 1)
+    if old["global"].get(_BURSTS_SEAL) not in (None, _checksum(old)):
+        return "bursts that were moved, resized, added or removed since they were found"
+    if is_copy:
+        return None
     data = path.with_suffix(DATA)
     if path.suffix == META and data.exists() and "core:dataset" in metadata["global"]:
         return None if "core:dataset" in old["global"] else f"the metadata of {data.name}"

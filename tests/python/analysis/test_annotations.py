@@ -109,6 +109,9 @@ EDITS = {
     "an annotation": lambda meta: meta["annotations"][0].update({"core:label": "door"}),
     "an annotation at": lambda meta: meta["annotations"][0].update({"core:comment": "door"}),
     "an annotation at sample": lambda meta: meta["annotations"][0].update({"my:note": 1}),
+    "bursts": lambda meta: meta["annotations"].clear(),
+    "bursts that": lambda meta: meta["annotations"][0].update({"core:sample_count": 7}),
+    "bursts that were": lambda meta: meta["annotations"][0].update({"core:freq_lower_edge": 1e8}),
     "core:description": lambda meta: meta["global"].update({"core:description": "roof"}),
     "core:recorder": lambda meta: meta["global"].update({"core:recorder": "my radio"}),
     "core:datetime": lambda meta: meta["captures"][0].update(
@@ -131,6 +134,15 @@ def test_what_a_user_added_is_never_replaced(tmp_path, raw, name):
     path.write_text(json.dumps(meta))
     assert f"would replace {name}" in refusal(2, "spectrum", raw, "--annotations", path)
     assert json.loads(path.read_text()) == meta
+
+
+def test_its_own_output_is_replaced_though_another_program_saved_it_again(tmp_path, raw):
+    path = tmp_path / "out.sigmf-meta"
+    first = annotate(raw, path, center_freq=0.1)
+    annotate(path, again := tmp_path / "again.sigmf-meta", average=2)
+    assert len(annotate(path, again)["annotations"]) == 2
+    path.write_text(json.dumps(first, sort_keys=True, indent=1))
+    assert annotate(raw, path)["captures"][0]["core:frequency"] == 1e8
 
 
 @pytest.mark.parametrize("flaw", ["", ","])
