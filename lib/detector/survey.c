@@ -9,6 +9,41 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_same(const gpufft_channel *a, const gpufft_channel *b)
+{
+    return a->center_hz == b->center_hz && a->width_hz == b->width_hz;
+}
+
+typedef struct {
+    gpufft_channel channel;
+    size_t index;
+} listed_channel;
+
+static int by_channel(const void *first, const void *second)
+{
+    const listed_channel *a = first;
+    const listed_channel *b = second;
+    if (a->channel.center_hz != b->channel.center_hz)
+        return a->channel.center_hz < b->channel.center_hz ? -1 : 1;
+    if (a->channel.width_hz != b->channel.width_hz)
+        return a->channel.width_hz < b->channel.width_hz ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static gpufft_status find_repeats(survey *self)
+{
+    CALLOC(self->repeated, self->channel_count);
+    listed_channel *sorted = NULL;
+    CALLOC(sorted, self->channel_count);
+    for (size_t i = 0; i < self->channel_count; i++)
+        sorted[i] = (listed_channel){self->channels[i], i};
+    qsort(sorted, self->channel_count, sizeof *sorted, by_channel);
+    for (size_t i = 1; i < self->channel_count; i++)
+        self->repeated[sorted[i].index] = is_same(&sorted[i].channel, &sorted[i - 1].channel);
+    free(sorted);
+    return GPUFFT_OK;
+}
+
 gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *config)
 {
     self->bins = config->bins;
@@ -26,7 +61,7 @@ gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *con
     CALLOC(self->busy_frames, self->channel_count);
     CALLOC(self->readings, self->channel_count);
     memcpy(self->channels, config->channels, self->channel_count * sizeof *self->channels);
-    return GPUFFT_OK;
+    return find_repeats(self);
 }
 
 void gpufft_survey_free(survey *self)
@@ -37,6 +72,7 @@ void gpufft_survey_free(survey *self)
     free(self->over_below);
     free(self->steady);
     free(self->channels);
+    free(self->repeated);
     free(self->channel_bins);
     free(self->busy_frames);
     free(self->readings);
@@ -47,17 +83,28 @@ bool gpufft_survey_is_for(const survey *self, const gpufft_detector_config *conf
     bool same =
         self->max_peaks == config->max_peaks && self->channel_count == config->channel_count;
     for (size_t i = 0; i < self->channel_count && same; i++)
-        same = self->channels[i].center_hz == config->channels[i].center_hz &&
-               self->channels[i].width_hz == config->channels[i].width_hz;
+        same = is_same(&self->channels[i], &config->channels[i]);
     return same;
 }
 
 /* A channel's lower (side -1) or upper (side 1) edge, where bin k reaches from k to k + 1. */
+static double edge_in(const gpufft_row *row, const gpufft_channel *channel, double side)
+{
+    const double offset_hz = channel->center_hz - row->first_bin_hz;
+    return (offset_hz + side * channel->width_hz / 2) / row->bin_hz + 0.5;
+}
+
 static double channel_edge(const survey *self, size_t index, double side)
 {
-    const gpufft_channel *channel = &self->channels[index];
-    const double offset_hz = channel->center_hz - self->first.first_bin_hz;
-    return (offset_hz + side * channel->width_hz / 2) / self->first.bin_hz + 0.5;
+    return edge_in(&self->first, &self->channels[index], side);
+}
+
+static bool gpufft_channel_is_within(const gpufft_channel *channel, const gpufft_row *row,
+                                     size_t bins)
+{
+    const double from = edge_in(row, channel, -1);
+    /* Rows end half a bin short of half the sample rate, where a channel may end. */
+    return from >= 0 && from < (double)bins && edge_in(row, channel, 1) <= (double)bins + 1;
 }
 
 static void begin(survey *self, const gpufft_row *row)
@@ -65,13 +112,12 @@ static void begin(survey *self, const gpufft_row *row)
     self->first = *row;
     const double bins = (double)self->bins;
     for (size_t i = 0; i < self->channel_count; i++) {
-        const double from = channel_edge(self, i, -1);
-        const double to = channel_edge(self, i, 1);
         self->busy_frames[i] = 0;
         self->channel_bins[i] = (band){0, -1};
-        /* Rows end half a bin short of half the sample rate, where a channel may end. */
-        if (from < 0 || from >= bins || to > bins + 1)
+        if (self->repeated[i] || !gpufft_channel_is_within(&self->channels[i], row, self->bins))
             continue;
+        const double from = channel_edge(self, i, -1);
+        const double to = channel_edge(self, i, 1);
         /* The bins whose centres it holds, or else the one that holds it. */
         band inside = {(int32_t)ceil(from - 0.5), (int32_t)ceil(fmin(to, bins) - 0.5) - 1};
         if (inside.hi < inside.lo)

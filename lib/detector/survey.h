@@ -12,6 +12,7 @@ typedef struct {
     size_t bins;
     gpufft_channel *channels;
     size_t channel_count;
+    bool *repeated; /**< Whether an earlier channel is the same. */
     size_t max_peaks;
 
     gpufft_row first; /**< The first row, if `frames` is not 0. */

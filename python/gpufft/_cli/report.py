@@ -4,7 +4,6 @@
 from __future__ import annotations
 
 import argparse
-import logging
 import re
 import sys
 import time
@@ -12,19 +11,18 @@ from pathlib import Path
 
 from .._store import open_store
 from .._store.archive import Archive
-from .._store.reader import READER_CHECKS, is_surveyed
+from .._store.reader import READER_CHECKS, UNSEEN, is_surveyed
 from .._store.window import Window
 from ..analysis._options import ANALYSIS_CHECKS
 from ..analysis._outputs import figure_module
 from ..analysis._report import Report
+from ..io._channels import unseen_channels, warn_of_channels
 from ..io._errors import OptionError, printable
 from ..io._options import Check, checked, frequency_range
 from ..io._outputs import check_outputs, inherited_descriptor, replacing
-from ..io._quantities import MAX_TIME_S, format_si, parse_seconds, parse_time
+from ..io._quantities import MAX_TIME_S, parse_seconds, parse_time
 from . import report_text
 from .arguments import adder
-
-log = logging.getLogger(__name__)
 
 _EXAMPLES = """examples:
   gpufft report roof.db
@@ -70,13 +68,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("json", action="store_true", help="print JSON, with every event, not the summary")
 
 
-def _warn_of_unseen(report: Report) -> None:
-    seen = {(each["center_hz"], each["width_hz"]) for each in report.channel_totals}
-    if unseen := sorted(set(report.channels or ()) - seen):
-        first = format_si(unseen[0][0], "Hz", 10)
-        log.warning("%d channel(s) were not observed whole there, such as %s", len(unseen), first)
-
-
 def run(args: argparse.Namespace) -> int:
     given = checked(_CHECKS, **{key: vars(args)[key] for key in _CHECKS})
     paths: dict[str, Path] = {key: given[key] for key in ("png", "csv") if key in given}
@@ -95,7 +86,7 @@ def run(args: argparse.Namespace) -> int:
             raise OptionError(
                 "the sensor measured no channel there: give --channels, such as 433.92M:25k"
             )
-        _warn_of_unseen(report)
+        warn_of_channels(unseen_channels(report.channels, report.channel_totals), UNSEEN)
         if "png" in paths:
             figure = figure_module("--png", "._report_figure")
             with replacing(paths["png"]) as file:

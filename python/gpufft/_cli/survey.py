@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
+from .._store import open_store
 from .._survey import cutting
 from .._survey.finding import Found, Listing
 from .._survey.ledger import open_ledger
@@ -23,6 +24,7 @@ from .._threads import thread_count
 from ..analysis._options import ANALYSIS_CHECKS, OUTPUTS, Options, path_of
 from ..analysis._plan import make_plan
 from ..analysis._run import make_monitor
+from ..io._channels import unseen_channels, warn_of_channels
 from ..io._errors import InputError, OptionError, describe, printable
 from ..io._inputs import open_array
 from ..io._options import INPUT_CHECKS, Check, Overrides, checked, whole
@@ -177,6 +179,10 @@ def run(args: argparse.Namespace) -> int:
     counts = [f"{tally.counts[each]} {each}" for each in kinds if tally.counts[each]]
     others = f"; {listing.passed_over} other file(s) passed over" * bool(listing.passed_over)
     print(f"{printable(args.store)}: {', '.join(counts) or 'nothing added'}{others}")
+    if finished and request.options.channels:
+        with open_store(store) as surveyed:
+            unseen = unseen_channels(request.options.channels, surveyed.occupancy())
+        warn_of_channels(unseen, "were not observed whole in any recording")
     if not finished:
         log.warning("interrupted: survey again to add the rest")
     return 0 if finished and not tally.counts["failed"] else 1

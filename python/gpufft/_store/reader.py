@@ -15,6 +15,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..io._channels import unseen_channels, warn_of_channels
 from ..io._errors import OptionError, option
 from ..io._options import Check, channel_list, checked, number, whole
 from ..io._quantities import parse_seconds
@@ -37,6 +38,7 @@ _RECORDING = (
 )
 _ORDERS = {"time": "time, freq_lower_hz", "newest": "time DESC", "level": "level DESC"}
 _FETCHED = 1 << 14
+UNSEEN = "were not observed whole there"
 _TRIES = 4
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
@@ -343,7 +345,6 @@ class Store:
         assert self._file
         return self._file.path.parent / os.fsdecode(found[0]) if found and found[0] else None
 
-    @_tried_again
     def occupancy(
         self,
         since: Time = None,
@@ -357,13 +358,21 @@ class Store:
 
         The fields are ``time``, ``center_hz``, ``width_hz``, ``observed_s``, ``power`` and
         ``occupancy``. ``channels`` are pairs of a centre and a width; None takes those that the
-        detector measured. Intervals that touch the span are counted whole.
+        detector measured. Intervals that touch the span are counted whole. A channel that has no
+        record gets a warning, in the logger ``gnuradio.gpufft``.
         """
         given = checked(READER_CHECKS, channels=channels, interval=interval)
+        listed = given.get("channels")
+        table = self._occupancy(Window.of(since, until, range), listed, given["interval"])
+        if listed:
+            seen = np.unique(table[["center_hz", "width_hz"]])
+            warn_of_channels(unseen_channels(listed, seen), UNSEEN)
+        return table
+
+    @_tried_again
+    def _occupancy(self, window: Window, channels: Any, interval_s: float) -> np.recarray[Any, Any]:
         with self._reading() as db:
-            table: np.recarray[Any, Any] = read_occupancy(
-                db, Window.of(since, until, range), given.get("channels"), given["interval"]
-            )
+            table: np.recarray[Any, Any] = read_occupancy(db, window, channels, interval_s)
         return table
 
 

@@ -19,7 +19,9 @@ from numpy.typing import NDArray
 from .._store import Store, open_store
 from .._store.archive import Archive
 from .._store.reader import is_surveyed
+from .._store.window import Window
 from ..analysis._options import ANALYSIS_CHECKS
+from ..io._channels import unseen_channels
 from ..io._errors import InputError, OptionError
 from ..io._quantities import MAX_HZ, MAX_TIME_S
 
@@ -200,9 +202,7 @@ def occupancy(store: Store, query: Query) -> bytes:
     if since is None or until is None or until - since > MAX_INTERVALS * query.interval:
         raise OptionError(f"since and until must be at most {MAX_INTERVALS} intervals apart")
     band = store.spectra(since, until, query.range, lines=1, bins=query.bins, traces=("occupancy",))
-    table = store.occupancy(
-        since, until, query.range, channels=query.channels, interval=query.interval
-    )
+    table = store._occupancy(Window.of(since, until, query.range), query.channels, query.interval)
     pairs, channel_of = np.unique(table["center_hz"] + 1j * table["width_hz"], return_inverse=True)
     channels = [
         {"center_hz": pair.real, "width_hz": pair.imag}
@@ -210,7 +210,9 @@ def occupancy(store: Store, query: Query) -> bytes:
         for index, pair in enumerate(pairs[:MAX_CHANNELS])
     ]
     shares = np.array(band.occupancy, float).ravel().round(5)
-    return _json(_axis(band) | {"shares": shares, "channels": channels, "of": len(pairs)})
+    unseen = [center_hz for center_hz, _ in unseen_channels(query.channels, channels)]
+    found = {"shares": shares, "channels": channels, "of": len(pairs), "unseen": unseen}
+    return _json(_axis(band) | found)
 
 
 def coverage(store: Store, query: Query) -> bytes:

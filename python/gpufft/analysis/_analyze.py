@@ -19,6 +19,7 @@ from ..io._options import INPUT_CHECKS, Overrides, checked
 from ..io._outputs import check_outputs
 from ..io._quantities import format_seconds
 from ..io._recording import Recording
+from ._detector import check_channels
 from ._findings import Collector
 from ._options import ANALYSIS_CHECKS, Options
 from ._outputs import CsvLog, make_writers, write_outputs
@@ -219,6 +220,7 @@ def _analyze(
     plan = make_plan(recording, suit_signals(recording, options))
     writers = make_writers(paths, recording)
     monitor = make_monitor(recording, plan)
+    check_channels(plan, monitor)
     csv = CsvLog(paths["csv"], append, recording, plan, monitor.bins) if "csv" in paths else None
 
     def go_on(samples: int) -> bool:

@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from ..io._channels import warn_of_channels
 from ..io._errors import OptionError, option
+from ..io._quantities import format_si
 from ._options import Options
 from ._plan import Plan
 from ._result import BURST, CHANNEL, in_unit, is_db
@@ -68,6 +70,22 @@ def as_bursts(events: list[Any], plan: Plan) -> NDArray[Any]:
     for name in ("level", "power"):
         bursts[name] = in_unit(bursts[name], plan.options.unit)
     return bursts
+
+
+def check_channels(plan: Plan, monitor: _core.Monitor) -> None:
+    """Warns at once, as a live input may run for days. `monitor` is still tuned to 0 Hz."""
+    channels = np.unique(np.reshape(plan.options.channels, (-1, 2)), axis=0)
+    lowers_hz = np.add(plan.centers_hz, monitor.first_bin_hz - monitor.bin_hz / 2)
+    span_hz = monitor.bins * monitor.bin_hz
+    low_hz, high_hz = channels @ [1, -0.5], channels @ [1, 0.5]
+    # As for the detector, a channel may end a bin past the last.
+    nearest = np.searchsorted(lowers_hz, low_hz, "right") - 1
+    end_hz = lowers_hz[nearest] + span_hz
+    held = (nearest >= 0) & (low_hz < end_hz) & (high_hz <= end_hz + monitor.bin_hz)
+    low, high = (format_si(each, "Hz", 7) for each in (lowers_hz[0], lowers_hz[-1] + span_hz))
+    band = "one of the tunings" if len(lowers_hz) > 1 else "the band"
+    why = f"cannot be measured, since they do not lie within {band} from {low} to {high}"
+    warn_of_channels(channels[~held].tolist(), why)
 
 
 class Channels:

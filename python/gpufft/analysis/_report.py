@@ -153,7 +153,7 @@ class Report:
         return signals
 
     def occupancy(self, interval_s: float) -> np.recarray[Any, Any]:
-        return self.store.occupancy(*self.asked, channels=self.channels, interval=interval_s)
+        return self.store._occupancy(Window.of(*self.asked), self.channels, interval_s)
 
     @cached_property
     def channel_totals(self) -> list[dict[str, float]]:

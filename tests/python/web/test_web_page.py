@@ -169,8 +169,9 @@ def test_markers_find_peaks_and_read_their_difference(page, url, events):
 def test_occupancy_is_shown_for_measured_and_for_named_channels(page, url):
     page.open(f"{url}#panel=occupancy")
     page.wait_for("#channel-rows", "25.0%")
-    page.driver.find_element("id", "channels").send_keys("100.0645M:3k\n")
+    page.driver.find_element("id", "channels").send_keys("100.0645M:3k,100:3k\n")
     page.wait_for("#channel-rows", "100.0%")
+    page.wait_for("#channel-note", "Not observed whole in this view: 100 Hz")
 
 
 def test_users_text_stays_text_and_a_spoiled_fragment_does_no_harm(page, url):

@@ -68,13 +68,15 @@ function show() {
   $("channel-rows").replaceChildren();
   $("reading").textContent = $("channel-note").textContent = "";
   if (!answer) return;
-  const { channels, of, since, until, interval, unit } = answer;
+  const { channels, of, unseen, since, until, interval, unit } = answer;
   $("channel-title").textContent = `By channel and ${unit}`;
   $("reading").hidden = !channels.length;
-  if (!channels.length) {
+  if (unseen.length) {
+    $("channel-note").textContent = `Not observed whole in this view: ${unseen.map((hz) => format.si(hz, "Hz")).join(", ")}.`;
+  } else if (!channels.length) {
     $("channel-note").textContent = "No channel was measured in this view. Name some, and they are estimated from the spectra.";
-    return;
   }
+  if (!channels.length) return;
   const first = Math.floor(since / interval);
   const starts = Array.from({ length: Math.ceil(until / interval) - first }, (_, index) => (first + index) * interval);
   const ends = [starts[0], starts.at(-1) + interval].map((time) => make("span", {}, format.moment(time, 60)));
