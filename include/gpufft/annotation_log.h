@@ -13,6 +13,9 @@
  *
  * The file is valid whenever the process dies, and the cost of a flush does not grow with it. For
  * that, a hidden copy lies beside it between flushes. A log serves one thread at a time.
+ *
+ * A file that is renamed or removed is written again, whole, by the next flush that has news. What
+ * another program has put at the path is kept as PATH.1, up to PATH.9.
  */
 typedef struct gpufft_annotation_log gpufft_annotation_log;
 
@@ -40,7 +43,8 @@ GPUFFT_API gpufft_status gpufft_annotation_log_create(gpufft_annotation_log **lo
 GPUFFT_API void gpufft_annotation_log_destroy(gpufft_annotation_log *log);
 
 /**
- * Takes an event, and flushes if 16384 annotations are waiting.
+ * Takes an event, and flushes first if 16384 annotations are waiting. If that fails, events are
+ * refused until a flush succeeds.
  *
  * A number that is not finite is left out, and so is the time unless span.time_known. `unit` names
  * the level's unit, as gpufft_unit_name() does, or is NULL.
@@ -63,7 +67,8 @@ GPUFFT_API gpufft_status gpufft_annotation_log_retune(gpufft_annotation_log *log
                                                       uint64_t sample_start, double center_freq_hz,
                                                       double sample_rate_hz);
 
-/** Writes what is waiting, and waits for the disk. On failure the file is as it was. */
+/** Writes what is waiting, and waits for the disk. On failure the file is as it was, and they wait
+ * on. */
 GPUFFT_API gpufft_status gpufft_annotation_log_flush(gpufft_annotation_log *log);
 
 /** Removes the hidden copy, so the next flush copies the whole file. Accepts NULL. */

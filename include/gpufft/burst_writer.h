@@ -9,7 +9,8 @@
  * and its rate. It never replaces or deletes a file that is there.
  *
  * Each file gets its name when it is whole, and the metadata last, so a process that dies leaves no
- * part of a recording under a recording's name. A writer serves one thread at a time.
+ * part of a recording under a recording's name. A folder that is renamed or removed is made again.
+ * A writer serves one thread at a time.
  */
 typedef struct gpufft_burst_writer gpufft_burst_writer;
 
@@ -37,6 +38,8 @@ GPUFFT_API void gpufft_burst_writer_destroy(gpufft_burst_writer *writer);
  * `*name` is then the recording's, without its extension, until the next call. It is NULL if the
  * burst did not fit under the cap. The folder is then measured again, at most once a second, so
  * writing goes on when recordings have been moved away.
+ *
+ * A write that fails leaves no file, and may be tried again.
  */
 GPUFFT_API gpufft_status gpufft_burst_writer_write(gpufft_burst_writer *writer,
                                                    const gpufft_event *event, const char *unit,

@@ -10,6 +10,8 @@
  * Stamps are UTC. Rows with no time get the host's clock at the first row, run on by samples.
  * The tunings of a sweep come out in ascending order under one stamp, and where two overlap,
  * each keeps the half that is nearer its centre. Linear units become dB.
+ *
+ * A file that is renamed or removed is made again, for the lines that follow.
  */
 typedef struct gpufft_csv_log gpufft_csv_log;
 
@@ -32,11 +34,17 @@ GPUFFT_API gpufft_status gpufft_csv_log_create(gpufft_csv_log **csv,
 /** Writes nothing more: flush first. Accepts NULL. */
 GPUFFT_API void gpufft_csv_log_destroy(gpufft_csv_log *csv);
 
-/** Takes one row of `bins` levels. After GPUFFT_ERROR_FILE the file holds whole lines only. */
+/**
+ * Takes one row of `bins` levels. GPUFFT_ERROR_FILE means that the row was taken, but lines could
+ * not be written. The file holds whole lines only. Up to 64 MiB wait, and are tried with each next.
+ */
 GPUFFT_API gpufft_status gpufft_csv_log_process(gpufft_csv_log *csv, const float *levels,
                                                 const gpufft_row *row);
 
-/** Writes the lines of the open interval or sweep. More rows may follow. */
+/**
+ * Writes the lines that wait, and those of the open interval or sweep. It also fails if any line
+ * has been lost, because too many were waiting. More rows may follow.
+ */
 GPUFFT_API gpufft_status gpufft_csv_log_flush(gpufft_csv_log *csv);
 
 #endif

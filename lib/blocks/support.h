@@ -62,15 +62,28 @@ public:
     std::string error() const override
     {
         const std::lock_guard<std::mutex> guard(d_error_mutex);
-        return d_error;
+        return d_error.empty() ? d_passing_fault : d_error;
     }
 
 protected:
+    /** For a fault that the block outlasts, such as a full disk. "" means that it has passed. */
+    void set_passing_fault(const std::string &cause)
+    {
+        const std::lock_guard<std::mutex> guard(d_error_mutex);
+        if (cause == d_passing_fault)
+            return;
+        if (cause.empty())
+            d_logger->info("writing goes on");
+        else
+            d_logger->error("{:s}", cause);
+        d_passing_fault = cause;
+    }
+
     /** Runs `action`, unless the block has failed before. False if it has failed now or then. */
     template <class Action>
     bool guarded(Action &&action)
     {
-        if (!error().empty())
+        if (const std::lock_guard<std::mutex> guard(d_error_mutex); !d_error.empty())
             return false;
         try {
             action();
@@ -86,6 +99,7 @@ protected:
 private:
     mutable std::mutex d_error_mutex;
     std::string d_error;
+    std::string d_passing_fault;
 };
 
 } // namespace gr::gpufft

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,6 +18,7 @@
 #define OPENING "\n  \"annotations\": [\n"
 #define LINE_START "  , {\"core:sample_start\": "
 #define COMMA_COLUMN 2
+#define MOST_SET_ASIDE 9
 
 static gpufft_status require(const annotation_file *file, bool success)
 {
@@ -26,6 +28,17 @@ static gpufft_status require(const annotation_file *file, bool success)
 static gpufft_status cut_short(const annotation_file *file)
 {
     return FAIL(GPUFFT_ERROR_FILE, "%s was cut short by another program", file->path);
+}
+
+static bool is_at(const char *path, const annotation_copy *copy)
+{
+    return copy->stream && gpufft_is_open_as(path, fileno(copy->stream));
+}
+
+static bool is_changed(const annotation_copy *copy)
+{
+    struct stat status;
+    return fstat(fileno(copy->stream), &status) == 0 && status.st_size != copy->size_bytes;
 }
 
 static bool seek_line(const annotation_copy *copy, off_t offset)
@@ -89,7 +102,8 @@ void gpufft_annotation_file_remove_spare(annotation_file *file)
 static gpufft_status make_spare(annotation_file *file, off_t room_bytes)
 {
     gpufft_annotation_file_remove_spare(file);
-    (void)unlink(file->spare_path);
+    if (unlink(file->spare_path) != 0)
+        gpufft_make_parents(file->spare_path);
     FILE *stream = fopen(file->spare_path, "w+xe");
     TRY(require(file, stream != NULL));
     file->spare = (annotation_copy){.stream = stream, .room_bytes = room_bytes};
@@ -103,29 +117,41 @@ static gpufft_status make_spare(annotation_file *file, off_t room_bytes)
     return GPUFFT_OK;
 }
 
+/* The first line of a list has no comma. */
+static void put_lines(FILE *stream, const char *lines, bool first)
+{
+    const off_t blank = first && *lines ? COMMA_COLUMN + 1 : 0;
+    put_spaces(stream, blank);
+    (void)fputs(lines + blank, stream);
+}
+
 static gpufft_status write_head(annotation_file *file, const annotation_change *change)
 {
     const annotation_copy *live = &file->live;
     annotation_copy *spare = &file->spare;
-    const off_t settled_bytes = live->settled_bytes + (off_t)strlen(change->settled);
+    const off_t opening_bytes = (off_t)strlen(change->opening);
+    const off_t before_bytes = live->stream ? live->settled_bytes : opening_bytes;
+    const off_t settled_bytes = before_bytes + (off_t)strlen(change->settled);
     const off_t head_bytes = settled_bytes + (off_t)strlen(change->unsettled);
     off_t room_bytes = live->room_bytes;
     if (head_bytes > room_bytes)
         room_bytes = head_bytes + (live->stream ? head_bytes / 2 : 0);
-    if (spare->room_bytes != room_bytes)
+    if (spare->room_bytes != room_bytes || !is_at(file->spare_path, spare) || is_changed(spare))
         TRY(make_spare(file, room_bytes));
 
     TRY(require(file, fseeko(spare->stream, spare->settled_bytes, SEEK_SET) == 0));
     if (live->stream)
         TRY(require(file, fseeko(live->stream, spare->settled_bytes, SEEK_SET) == 0));
+    else
+        (void)fputs(change->opening, spare->stream);
     for (off_t at = spare->settled_bytes; at < live->settled_bytes; at++) {
         const int byte = getc(live->stream);
         if (byte == EOF)
             return cut_short(file);
         (void)putc(byte, spare->stream);
     }
-    (void)fputs(change->settled, spare->stream);
-    (void)fputs(change->unsettled, spare->stream);
+    put_lines(spare->stream, change->settled, before_bytes == opening_bytes);
+    put_lines(spare->stream, change->unsettled, settled_bytes == opening_bytes);
     put_spaces(spare->stream, spare->head_bytes - head_bytes);
     spare->settled_bytes = settled_bytes;
     spare->head_bytes = head_bytes;
@@ -164,10 +190,28 @@ static gpufft_status write_annotations(annotation_file *file, const annotation_c
     }
 }
 
+/* What another program has put at the path is kept, as PATH.1 or the next name that is free. */
+static gpufft_status set_aside(const annotation_file *file)
+{
+    struct stat status;
+    if (lstat(file->path, &status) != 0 || (S_ISREG(status.st_mode) && status.st_size == 0))
+        return GPUFFT_OK;
+    for (int number = 1; number <= MOST_SET_ASIDE; number++) {
+        char aside[PATH_MAX + 16];
+        (void)snprintf(aside, sizeof aside, "%s.%d", file->path, number);
+        if (lstat(aside, &status) != 0)
+            return require(file, rename(file->path, aside) == 0 || errno == ENOENT);
+    }
+    return FAIL(GPUFFT_ERROR_FILE, "%s keeps being replaced by another program", file->path);
+}
+
 static gpufft_status trade_names(annotation_file *file)
 {
     annotation_copy former = file->live;
-    if (!former.stream ||
+    const bool in_place = is_at(file->path, &former);
+    if (!in_place && !file->replacing)
+        TRY(set_aside(file));
+    if (!in_place ||
         renameat2(AT_FDCWD, file->spare_path, AT_FDCWD, file->path, RENAME_EXCHANGE) != 0) {
         /* Network file systems cannot trade names, and there each change copies the whole file. */
         TRY(require(file, rename(file->spare_path, file->path) == 0));
@@ -177,6 +221,7 @@ static gpufft_status trade_names(annotation_file *file)
     }
     file->live = file->spare;
     file->spare = former;
+    file->replacing = false;
     return GPUFFT_OK;
 }
 
@@ -186,9 +231,10 @@ static gpufft_status write_spare(annotation_file *file, const annotation_change 
     TRY(write_annotations(file, change, end));
     FILE *out = file->spare.stream;
     (void)fprintf(out, "  ]%s\n}\n", change->tail);
+    file->spare.size_bytes = ftello(out);
     /* Without the sync, a power cut could leave the name on a file that was never written. */
     return require(file, fflush(out) == 0 && !ferror(out) &&
-                             ftruncate(fileno(out), ftello(out)) == 0 &&
+                             ftruncate(fileno(out), file->spare.size_bytes) == 0 &&
                              fdatasync(fileno(out)) == 0);
 }
 
@@ -224,6 +270,12 @@ gpufft_status gpufft_annotation_file_change(annotation_file *file, const annotat
 {
     if (change->count)
         qsort(change->annotations, change->count, sizeof(annotation), by_start);
+    if (file->live.stream && is_changed(&file->live)) {
+        gpufft_annotation_file_remove_spare(file);
+        (void)fclose(file->live.stream);
+        file->live = (annotation_copy){0};
+        file->end = 0;
+    }
     const gpufft_status status = apply(file, change);
     if (status != GPUFFT_OK)
         gpufft_annotation_file_remove_spare(file);
@@ -259,6 +311,7 @@ gpufft_status gpufft_annotation_file_open(annotation_file *file, const char *pat
     REQUIRE(!existed || (S_ISREG(old.st_mode) && gpufft_inherited_descriptor(path) < 0),
             "path must be a regular file that is no output of the process, and %s is not", path);
 
+    file->replacing = true;
     gpufft_status status = find_paths(file, path);
     if (status == GPUFFT_OK)
         status = existed && old.st_size > 0 ? rehearse(file, first)

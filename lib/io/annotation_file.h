@@ -11,6 +11,8 @@
  *
  * A file is a head, the annotations and a tail. The head holds the captures, which grow too, so
  * spaces keep room after it. When that is used up, the file is written anew with half as much more.
+ *
+ * The live copy stays open, so if it loses its name, the next change puts all of it back there.
  */
 
 #include <gpufft/status.h>
@@ -26,6 +28,7 @@ typedef struct {
 } annotation;
 
 typedef struct {
+    const char *opening;   /* Begins the head. Each line after it has its comma in column 2. */
     const char *settled;   /* Added to the head for good. */
     const char *unsettled; /* Ends the head, until the next change. */
     annotation *annotations;
@@ -39,11 +42,13 @@ typedef struct {
     off_t settled_bytes;
     off_t head_bytes;
     off_t room_bytes; /* The head with its spaces. */
+    off_t size_bytes;
 } annotation_copy;
 
 typedef struct {
     char *path;
     char *spare_path;
+    bool replacing; /* What has the path is there to be replaced. */
     annotation_copy live;
     annotation_copy spare;
     /* These two count from the first annotation. */
@@ -61,7 +66,10 @@ gpufft_status gpufft_annotation_file_open(annotation_file *file, const char *pat
                                           const annotation_change *first);
 void gpufft_annotation_file_close(annotation_file *file);
 
-/** Sorts the change's annotations. On failure the file is as it was. */
+/**
+ * Sorts the change's annotations. On failure the file is as it was. If another program has emptied
+ * or rewritten the live copy, a new file begins.
+ */
 gpufft_status gpufft_annotation_file_change(annotation_file *file, const annotation_change *change);
 
 void gpufft_annotation_file_remove_spare(annotation_file *file);

@@ -24,11 +24,13 @@ struct gpufft_annotation_log {
     annotation_file file;
     bool has_metadata;
     bool changed;
+    bool failed; /* The last flush did. */
 
     annotation waiting[MAX_WAITING];
     size_t count;
     size_t captures_waiting;
     sigmf_text members; /* Of those that wait, with a NUL between each two. */
+    sigmf_text opening;
     sigmf_text settled; /* What waits to be added to the head. */
     sigmf_text unsettled;
     sigmf_text global;
@@ -44,8 +46,7 @@ struct gpufft_annotation_log {
 
 static void put_capture(sigmf_text *text, const capture *each)
 {
-    gpufft_text_put(text, "  %c {\"core:sample_start\": %" PRIu64, each->sample_start ? ',' : ' ',
-                    each->sample_start);
+    gpufft_text_put(text, "  , {\"core:sample_start\": %" PRIu64, each->sample_start);
     gpufft_text_put_number(text, "core:frequency", each->center_freq_hz);
     gpufft_text_put(text, "}\n");
 }
@@ -65,7 +66,8 @@ static gpufft_status describe_change(gpufft_annotation_log *log, annotation_chan
     TRY(gpufft_text_finish(&log->settled));
     TRY(gpufft_text_finish(&log->unsettled));
     TRY(gpufft_text_finish(&log->tail));
-    *change = (annotation_change){.settled = log->settled.data,
+    *change = (annotation_change){.opening = log->opening.data,
+                                  .settled = log->settled.data,
                                   .unsettled = log->unsettled.data,
                                   .annotations = log->waiting,
                                   .count = log->count,
@@ -79,7 +81,7 @@ static void forget_change(gpufft_annotation_log *log)
     gpufft_text_clear(&log->members);
     gpufft_text_clear(&log->settled);
     log->count = log->captures_waiting = 0;
-    log->changed = false;
+    log->changed = log->failed = false;
 }
 
 static gpufft_status begin(gpufft_annotation_log *log, const gpufft_annotation_log_config *config)
@@ -87,6 +89,7 @@ static gpufft_status begin(gpufft_annotation_log *log, const gpufft_annotation_l
     log->has_metadata = config->metadata != NULL;
     log->last.center_freq_hz = log->sample_rate_hz = NAN;
     TRY(gpufft_text_open(&log->members));
+    TRY(gpufft_text_open(&log->opening));
     TRY(gpufft_text_open(&log->settled));
     TRY(gpufft_text_open(&log->unsettled));
     TRY(gpufft_text_open(&log->global));
@@ -94,9 +97,10 @@ static gpufft_status begin(gpufft_annotation_log *log, const gpufft_annotation_l
     gpufft_text_put_global(&log->global, config);
     TRY(gpufft_text_finish(&log->global));
     if (log->has_metadata)
-        gpufft_text_put(&log->settled, "{%s,", config->metadata);
+        gpufft_text_put(&log->opening, "{%s,", config->metadata);
     else
-        gpufft_text_put(&log->settled, "{\n  \"captures\": [\n");
+        gpufft_text_put(&log->opening, "{\n  \"captures\": [\n");
+    TRY(gpufft_text_finish(&log->opening));
 
     annotation_change change;
     TRY(describe_change(log, &change));
@@ -133,6 +137,7 @@ void gpufft_annotation_log_destroy(gpufft_annotation_log *log)
         return;
     gpufft_annotation_file_close(&log->file);
     gpufft_text_close(&log->members);
+    gpufft_text_close(&log->opening);
     gpufft_text_close(&log->settled);
     gpufft_text_close(&log->unsettled);
     gpufft_text_close(&log->global);
@@ -147,6 +152,7 @@ gpufft_status gpufft_annotation_log_flush(gpufft_annotation_log *log)
         return GPUFFT_OK;
     annotation_change change;
     TRY(describe_change(log, &change));
+    log->failed = true;
     TRY(gpufft_annotation_file_change(&log->file, &change));
     forget_change(log);
     return GPUFFT_OK;
@@ -194,18 +200,23 @@ static void note_center(gpufft_annotation_log *log, uint64_t sample, double cent
     }
 }
 
-static gpufft_status make_room(gpufft_annotation_log *log, uint64_t sample_start)
+/* A flush that has failed is tried again only when it is asked for, since it may copy the file. */
+static gpufft_status make_room(gpufft_annotation_log *log, uint64_t sample_start, size_t waiting)
 {
-    REQUIRE(log, "log must not be NULL");
     REQUIRE(sample_start <= INT64_MAX, "sample_start must be under 2^63");
-    const bool full = log->count == MAX_WAITING || log->captures_waiting >= MAX_WAITING;
-    return full ? gpufft_annotation_log_flush(log) : GPUFFT_OK;
+    if (waiting < MAX_WAITING && log->captures_waiting < MAX_WAITING)
+        return GPUFFT_OK;
+    if (log->failed)
+        return FAIL(GPUFFT_ERROR_FILE, "%s cannot be written, and too many entries wait for it",
+                    log->file.path);
+    return gpufft_annotation_log_flush(log);
 }
 
 gpufft_status gpufft_annotation_log_retune(gpufft_annotation_log *log, uint64_t sample_start,
                                            double center_freq_hz, double sample_rate_hz)
 {
-    TRY(make_room(log, sample_start));
+    REQUIRE(log, "log must not be NULL");
+    TRY(make_room(log, sample_start, 0));
     log->told_tunings = true;
     note_rate(log, sample_rate_hz);
     note_center(log, sample_start, center_freq_hz);
@@ -215,7 +226,8 @@ gpufft_status gpufft_annotation_log_retune(gpufft_annotation_log *log, uint64_t 
 /* Its members follow in log->members. */
 static gpufft_status begin_annotation(gpufft_annotation_log *log, uint64_t sample_start)
 {
-    TRY(make_room(log, sample_start));
+    REQUIRE(log, "log must not be NULL");
+    TRY(make_room(log, sample_start, log->count));
     (void)putc('\0', log->members.stream);
     log->waiting[log->count++] = (annotation){sample_start, (size_t)ftello(log->members.stream)};
     log->changed = true;

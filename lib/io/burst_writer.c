@@ -22,6 +22,7 @@
 
 enum { BLOCK_BYTES = 4096, STEM_BYTES = 128, NAME_BYTES = STEM_BYTES + 32 };
 enum { DATA, META, PARTS };
+enum { MOST_ATTEMPTS = 4 };
 
 /* SigMF allows no more. */
 #define MOST_HZ 1e12
@@ -30,7 +31,7 @@ static const char *const extensions[PARTS] = {".sigmf-data", ".sigmf-meta"};
 
 struct gpufft_burst_writer {
     char *path;
-    DIR *folder; /* Held open, so the working directory does not matter. */
+    DIR *folder; /* What `path` named when it was last looked at, or NULL. */
     uint64_t max_bytes, used_bytes;
     gpufft_time measured_at;
     sigmf_text global, meta;
@@ -72,24 +73,38 @@ static bool fits(gpufft_burst_writer *writer, uint64_t bytes)
     return writer->used_bytes + bytes <= writer->max_bytes;
 }
 
+static bool has_folder(const gpufft_burst_writer *writer)
+{
+    return writer->folder && gpufft_is_open_as(writer->path, dirfd(writer->folder));
+}
+
+static gpufft_status open_folder(gpufft_burst_writer *writer)
+{
+    if (mkdir(writer->path, 0777) != 0 && errno != EEXIST)
+        return gpufft_file_error("make the folder", writer->path, errno);
+    if (writer->folder)
+        (void)closedir(writer->folder);
+    writer->folder = opendir(writer->path);
+    if (!writer->folder)
+        return gpufft_file_error("write into", writer->path, errno);
+    if (writer->max_bytes)
+        measure(writer);
+    return GPUFFT_OK;
+}
+
 static gpufft_status begin(gpufft_burst_writer *writer, const gpufft_burst_writer_config *config)
 {
-    CALLOC(writer->path, strlen(config->folder) + 1);
-    memcpy(writer->path, config->folder, strlen(config->folder));
+    TRY(gpufft_absolute_path(&writer->path, config->folder));
     TRY(gpufft_text_open(&writer->global));
     TRY(gpufft_text_open(&writer->meta));
     gpufft_text_put_global(&writer->global,
                            &(gpufft_annotation_log_config){.description = config->description});
     TRY(gpufft_text_finish(&writer->global));
 
-    if (mkdir(writer->path, 0777) != 0 && errno != EEXIST)
-        return gpufft_file_error("make the folder", writer->path, errno);
-    writer->folder = opendir(writer->path);
-    if (!writer->folder || access(writer->path, W_OK | X_OK) != 0)
-        return gpufft_file_error("write into", writer->path, errno);
     writer->max_bytes = config->max_bytes;
-    if (writer->max_bytes)
-        measure(writer);
+    TRY(open_folder(writer));
+    if (access(writer->path, W_OK | X_OK) != 0)
+        return gpufft_file_error("write into", writer->path, errno);
     return GPUFFT_OK;
 }
 
@@ -221,8 +236,11 @@ static int save(gpufft_burst_writer *writer, part *files, const char *stem)
     for (unsigned copy = 2; !cause && (cause = reveal(folder, files, writer->name)) == EEXIST;
          copy++, cause = 0)
         (void)snprintf(writer->name, NAME_BYTES, "%s_%u", stem, copy);
-    for (size_t i = 0; i < PARTS && cause && files[i].hidden[0]; i++)
-        (void)unlinkat(folder, files[i].hidden, 0);
+    for (size_t i = 0; i < PARTS; i++) {
+        if (cause && files[i].hidden[0])
+            (void)unlinkat(folder, files[i].hidden, 0);
+        files[i].hidden[0] = '\0';
+    }
     return cause;
 }
 
@@ -242,12 +260,25 @@ gpufft_status gpufft_burst_writer_write(gpufft_burst_writer *writer, const gpuff
     part files[PARTS] = {{samples, burst->sample_count * 2 * sizeof *samples, ""},
                          {writer->meta.data, strlen(writer->meta.data), ""}};
     const uint64_t bytes = on_disk(files[DATA].bytes) + on_disk(files[META].bytes);
-    if (!fits(writer, bytes))
-        return GPUFFT_OK;
-
     char stem[STEM_BYTES];
     choose_stem(stem, &event->span, burst);
-    const int cause = save(writer, files, stem);
+
+    /* The folder may be moved or removed even while a burst is written into it. */
+    int cause = 0;
+    for (int attempt = 1; attempt <= MOST_ATTEMPTS; attempt++) {
+        if (!has_folder(writer)) {
+            gpufft_make_parents(writer->path);
+            const gpufft_status status = open_folder(writer);
+            if (status != GPUFFT_OK && attempt < MOST_ATTEMPTS)
+                continue;
+            TRY(status);
+        }
+        if (!fits(writer, bytes))
+            return GPUFFT_OK;
+        cause = save(writer, files, stem);
+        if (cause != ENOENT && has_folder(writer))
+            break;
+    }
     if (cause)
         return gpufft_file_error("write into", writer->path, cause);
     writer->used_bytes += bytes;

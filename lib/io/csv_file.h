@@ -9,9 +9,14 @@
 typedef struct {
     char *path;
     int descriptor;
+    bool is_named;  /* A regular file that was opened by its path, which it may lose. */
     bool replacing; /* The file still holds what the first line will replace. */
     size_t bins;
-    char *line;
+
+    char *text; /* The lines that wait, with room for one more. */
+    size_t text_bytes, capacity;
+    char *failure; /* Why writing last failed, or NULL. */
+    uint64_t lost_lines;
 } csv_file;
 
 /** Close it even after a failure. */
@@ -29,7 +34,13 @@ typedef struct {
     size_t end_bin;
 } csv_line;
 
-/** Writes a whole line or none. */
+/** Writes a whole line, or else keeps it for the next call. A failed write is no error here. */
 gpufft_status gpufft_csv_file_write(csv_file *file, const csv_line *line);
+
+/** Fails if lines are waiting. */
+gpufft_status gpufft_csv_file_check(const csv_file *file);
+
+/** Writes what waits. Fails if that fails, or if any line has been lost. */
+gpufft_status gpufft_csv_file_flush(csv_file *file);
 
 #endif

@@ -305,11 +305,13 @@ gpufft_status gpufft_csv_log_process(gpufft_csv_log *csv, const float *levels,
     gpufft_to_power(csv->power, levels, csv->file.bins, row->unit);
     merge(csv, into, row->frames);
     /* The line does not wait for the next row, which may be long in coming. */
-    return end_dwell(csv, gpufft_time_add(now, (double)row->sample_step / row->sample_rate_hz));
+    TRY(end_dwell(csv, gpufft_time_add(now, (double)row->sample_step / row->sample_rate_hz)));
+    return gpufft_csv_file_check(&csv->file);
 }
 
 gpufft_status gpufft_csv_log_flush(gpufft_csv_log *csv)
 {
     REQUIRE(csv, "csv must not be NULL");
-    return write_lines(csv, csv->count, true);
+    TRY(write_lines(csv, csv->count, true));
+    return gpufft_csv_file_flush(&csv->file);
 }

@@ -3,8 +3,10 @@
 
 #include "base/error.h"
 
-#include <stdbool.h>
+#include <errno.h>
+#include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,7 +18,7 @@ gpufft_status gpufft_file_error(const char *action, const char *path, int cause)
     return FAIL(GPUFFT_ERROR_FILE, "cannot %s %s: %s", action, path, reason);
 }
 
-static bool is_open_as(const char *path, int descriptor)
+bool gpufft_is_open_as(const char *path, int descriptor)
 {
     struct stat named;
     struct stat opened;
@@ -28,8 +30,28 @@ int gpufft_inherited_descriptor(const char *path)
 {
     int named = -1;
     if (sscanf(path, "/dev/fd/%9d", &named) == 1 || sscanf(path, "/proc/self/fd/%9d", &named) == 1)
-        return is_open_as(path, named) ? named : -1;
-    if (is_open_as(path, STDOUT_FILENO))
+        return gpufft_is_open_as(path, named) ? named : -1;
+    if (gpufft_is_open_as(path, STDOUT_FILENO))
         return STDOUT_FILENO;
-    return is_open_as(path, STDERR_FILENO) ? STDERR_FILENO : -1;
+    return gpufft_is_open_as(path, STDERR_FILENO) ? STDERR_FILENO : -1;
+}
+
+gpufft_status gpufft_absolute_path(char **absolute, const char *path)
+{
+    char here[PATH_MAX] = "";
+    if (*path != '/' && !getcwd(here, sizeof here))
+        return gpufft_file_error("find", path, errno);
+    const size_t size = strlen(here) + strlen(path) + sizeof "/";
+    CALLOC(*absolute, size);
+    (void)snprintf(*absolute, size, "%s%s%s", here, strlen(here) > 1 ? "/" : "", path);
+    return GPUFFT_OK;
+}
+
+void gpufft_make_parents(char *path)
+{
+    for (char *end = path; (end = strchr(end + 1, '/'));) {
+        *end = '\0';
+        (void)mkdir(path, 0777);
+        *end = '/';
+    }
 }

@@ -6,6 +6,8 @@
 
 #include <gpufft/status.h>
 
+#include <stdbool.h>
+
 /** Fails with "cannot ACTION PATH", and the reason for the errno `cause`. */
 gpufft_status gpufft_file_error(const char *action, const char *path, int cause);
 
@@ -14,5 +16,14 @@ gpufft_status gpufft_file_error(const char *action, const char *path, int cause)
  * would empty the file that a shell had opened to append to.
  */
 int gpufft_inherited_descriptor(const char *path);
+
+/** Whether `path` still names what is open as `descriptor`. */
+bool gpufft_is_open_as(const char *path, int descriptor);
+
+/** A copy to free, which does not depend on the working directory. Links stay in it. */
+gpufft_status gpufft_absolute_path(char **absolute, const char *path);
+
+/** Makes again the folders above an absolute path, which someone has removed or renamed. */
+void gpufft_make_parents(char *path);
 
 #endif

@@ -141,6 +141,23 @@ static void a_failure_leaves_the_file_as_it_was(void)
     free(before);
 }
 
+static void events_past_the_limit_are_refused_until_a_flush_succeeds(void)
+{
+    gpufft_annotation_log *log = open_log();
+    struct rlimit usual;
+    CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, usual.rlim_max}) == 0);
+    uint64_t taken = 0;
+    for (uint64_t start = 0; start < 20000; start++)
+        taken += gpufft_annotation_log_add_json(log, start, "") == GPUFFT_OK;
+    CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0 && taken == 16384);
+    OK(gpufft_annotation_log_flush(log));
+    OK(gpufft_annotation_log_add_json(log, 20000, ""));
+    OK(gpufft_annotation_log_flush(log));
+    CHECK(strstr(contents(), ":16383},{\"core:sample_start\":20000}"));
+    gpufft_annotation_log_destroy(log);
+}
+
 int main(void)
 {
     const int descriptor = mkstemp(path);
@@ -150,5 +167,6 @@ int main(void)
     two_streams_leave_the_centre_and_the_rate_out();
     the_cost_of_a_flush_does_not_grow();
     a_failure_leaves_the_file_as_it_was();
+    events_past_the_limit_are_refused_until_a_flush_succeeds();
     return unlink(path);
 }

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define BINS 2
@@ -145,6 +146,39 @@ static void a_failed_write_leaves_whole_lines(void)
     CHECK(strlen(text) > 100 && text[strlen(text) - 1] == '\n');
 }
 
+static void lines_past_the_limit_are_counted_and_the_rest_are_written(void)
+{
+    enum { WIDE = 1 << 19, ROWS = 24 };
+    static const float levels[WIDE];
+    const gpufft_csv_log_config config = {.path = path, .bins = WIDE, .overwrite = true};
+    gpufft_row row = {.frames = 1,
+                      .sample_count = WIDE,
+                      .sample_step = WIDE,
+                      .sample_rate_hz = WIDE,
+                      .bin_hz = 1,
+                      .rbw_hz = 1,
+                      .independent_frames = 1,
+                      .fft_size = WIDE,
+                      .time_known = true};
+    gpufft_csv_log *csv = NULL;
+    OK(gpufft_csv_log_create(&csv, &config));
+    struct rlimit usual;
+    CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0 && signal(SIGXFSZ, SIG_IGN) != SIG_ERR);
+    CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){200, usual.rlim_max}) == 0);
+    int failures = 0;
+    for (; row.time.seconds < ROWS; row.time.seconds++)
+        failures += gpufft_csv_log_process(csv, levels, &row) == GPUFFT_ERROR_FILE;
+    CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0 && failures == ROWS);
+    OK(gpufft_csv_log_process(csv, levels, &row));
+
+    /* Each level is ", 0.00", so 22 lines fill 64 MiB. */
+    CHECK(gpufft_csv_log_flush(csv) == GPUFFT_ERROR_FILE);
+    CHECK(strstr(gpufft_last_error(), "2 line(s) were lost: cannot write"));
+    struct stat status;
+    CHECK(stat(path, &status) == 0 && status.st_size / (6L * WIDE) == 23);
+    gpufft_csv_log_destroy(csv);
+}
+
 int main(void)
 {
     const int descriptor = mkstemp(path);
@@ -155,5 +189,6 @@ int main(void)
     a_sweep_too_long_to_hold_keeps_its_stamp();
     append_mends_a_cut_line();
     a_failed_write_leaves_whole_lines();
+    lines_past_the_limit_are_counted_and_the_rest_are_written();
     return unlink(path);
 }

@@ -4,6 +4,7 @@
 #include "blocks/event_messages.h"
 #include "blocks/sinks/annotation_tunings.h"
 #include "blocks/support.h"
+#include "blocks/tally.h"
 
 #include <gnuradio/block_registry.h>
 #include <gnuradio/io_signature.h>
@@ -26,6 +27,8 @@ namespace
 {
 
 constexpr std::chrono::milliseconds write_interval{250};
+/* After a failure, each attempt copies the whole file. */
+constexpr std::chrono::milliseconds retry_interval{2000};
 /* Past this many, the sender writes them itself, and so waits for the disk. */
 constexpr size_t max_waiting = 16384;
 
@@ -110,6 +113,7 @@ public:
             d_keeps_old_file = false;
         guard.unlock();
         write(true);
+        d_left_out.sum_up(*d_logger);
         return true;
     }
 
@@ -161,12 +165,13 @@ private:
         std::unique_lock<std::mutex> guard(d_mutex);
         const std::vector<entry> batch = std::exchange(d_waiting, {});
         guard.unlock();
-        guarded([&] {
-            for (const entry &each : batch)
-                check(each(d_log.get()));
-            if (!d_keeps_old_file)
-                check(gpufft_annotation_log_flush(d_log.get()));
-        });
+        for (const entry &each : batch)
+            if (each(d_log.get()) != GPUFFT_OK)
+                d_left_out.add(*d_logger, gpufft_last_error());
+        if (!d_keeps_old_file) {
+            const bool written = gpufft_annotation_log_flush(d_log.get()) == GPUFFT_OK;
+            set_passing_fault(written ? "" : gpufft_last_error());
+        }
         if (tidy)
             gpufft_annotation_log_tidy(d_log.get());
     }
@@ -174,7 +179,8 @@ private:
     void write_in_time()
     {
         std::unique_lock<std::mutex> guard(d_mutex);
-        while (!d_wake.wait_for(guard, write_interval, [this] { return d_closing; })) {
+        while (!d_wake.wait_for(guard, error().empty() ? write_interval : retry_interval,
+                                [this] { return d_closing; })) {
             const bool stopped = !d_running;
             guard.unlock();
             write(stopped);
@@ -195,6 +201,8 @@ private:
 
     std::mutex d_log_mutex; /* Taken before d_mutex. */
     handle<gpufft_annotation_log, gpufft_annotation_log_destroy> d_log;
+
+    tally d_left_out{"left out"};
 
     std::condition_variable d_wake;
     std::thread d_writer;

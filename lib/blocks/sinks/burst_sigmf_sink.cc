@@ -8,7 +8,9 @@
 #include <gnuradio/io_signature.h>
 #include <gpufft/burst_writer.h>
 
+#include <deque>
 #include <filesystem>
+#include <utility>
 
 namespace gr::gpufft
 {
@@ -17,6 +19,13 @@ namespace
 
 /* Past this many, the sender writes its message itself, and so waits for the disk. */
 constexpr size_t most_queued = 128;
+constexpr size_t most_waiting_bytes = size_t{64} << 20;
+
+size_t bytes_of(const pmt::pmt_t &pdu)
+{
+    constexpr size_t about_for_keys = 4096;
+    return about_for_keys + pmt::length(pmt::cdr(pdu)) * sizeof(gr_complex);
+}
 
 class burst_sigmf_sink_impl final : public burst_sigmf_sink, public fallible_block
 {
@@ -61,6 +70,10 @@ public:
         set_running(false);
         while (const pmt::pmt_t pdu = delete_head_nowait(d_port))
             take(pdu);
+        std::unique_lock<std::mutex> guard(d_writer_mutex);
+        while (!d_waiting.empty())
+            try_the_oldest_again();
+        announce(guard);
         d_skipped.sum_up(*d_logger);
         return true;
     }
@@ -72,7 +85,7 @@ private:
         d_running = running;
     }
 
-    /** False at the cap. */
+    /** False if the write failed, and may be tried again. */
     bool write(const pmt::pmt_t &pdu)
     {
         const gpufft_burst burst = to_burst(pdu);
@@ -81,34 +94,65 @@ private:
         size_t count = 0;
         const gr_complex *samples = pmt::c32vector_elements(pmt::cdr(pdu), count);
         const char *name = nullptr;
-        std::unique_lock<std::mutex> guard(d_writer_mutex);
-        check(gpufft_burst_writer_write(d_writer.get(), &event,
-                                        unit.empty() ? nullptr : unit.c_str(), &burst,
-                                        reinterpret_cast<const float *>(samples), &name));
-        if (!name)
-            return false;
-        const std::string path = (d_folder / name).string() + ".sigmf-meta";
+        const gpufft_status status =
+            gpufft_burst_writer_write(d_writer.get(), &event, unit.empty() ? nullptr : unit.c_str(),
+                                      &burst, reinterpret_cast<const float *>(samples), &name);
+        if (status == GPUFFT_ERROR_ARGUMENT)
+            check(status);
+        set_passing_fault(status == GPUFFT_OK ? "" : gpufft_last_error());
+        if (name) {
+            const std::string path = (d_folder / name).string() + ".sigmf-meta";
+            /* As bytes, since GNU Radio never frees a symbol. */
+            d_written.push_back(pmt::cons(pmt::car(pdu), pmt::make_blob(path.data(), path.size())));
+        } else if (status == GPUFFT_OK) {
+            d_skipped.add(*d_logger, d_at_the_cap);
+        }
+        return status == GPUFFT_OK;
+    }
+
+    /* Not under the lock: a reader may need Python's, which a sender may hold. */
+    void announce(std::unique_lock<std::mutex> &guard)
+    {
+        const std::vector<pmt::pmt_t> written = std::exchange(d_written, {});
         guard.unlock();
-        /* As bytes, since GNU Radio never frees a symbol. */
-        message_port_pub(d_recordings_port,
-                         pmt::cons(pmt::car(pdu), pmt::make_blob(path.data(), path.size())));
-        return true;
+        for (const pmt::pmt_t &message : written) {
+            message_port_pub(d_recordings_port, message);
+            d_recordings++;
+        }
+    }
+
+    /* One that fails while others succeed is given up, so that it cannot hold them back. */
+    bool try_the_oldest_again()
+    {
+        const pmt::pmt_t pdu = std::move(d_waiting.front());
+        d_waiting.pop_front();
+        d_waiting_bytes -= bytes_of(pdu);
+        const bool written = write(pdu);
+        if (!written)
+            d_skipped.add(*d_logger, error());
+        return written;
+    }
+
+    void keep_for_later(const pmt::pmt_t &pdu)
+    {
+        if (!d_running || d_waiting_bytes + bytes_of(pdu) > most_waiting_bytes)
+            return d_skipped.add(*d_logger, error());
+        d_waiting.push_back(pdu);
+        d_waiting_bytes += bytes_of(pdu);
     }
 
     void take(const pmt::pmt_t &pdu)
     {
-        const bool sound = guarded([&] {
-            try {
-                if (write(pdu))
-                    d_recordings++;
-                else
-                    d_skipped.add(*d_logger, d_at_the_cap);
-            } catch (const std::logic_error &refusal) {
-                d_skipped.add(*d_logger, std::string("its message was refused: ") + refusal.what());
+        std::unique_lock<std::mutex> guard(d_writer_mutex);
+        try {
+            if (!write(pdu))
+                return keep_for_later(pdu);
+            while (!d_waiting.empty() && try_the_oldest_again()) {
             }
-        });
-        if (!sound)
-            d_skipped.add(*d_logger, error());
+        } catch (const std::exception &refusal) {
+            d_skipped.add(*d_logger, std::string("its message was refused: ") + refusal.what());
+        }
+        announce(guard);
     }
 
     const pmt::pmt_t d_port = pmt::intern("bursts");
@@ -117,10 +161,13 @@ private:
     std::filesystem::path d_folder;
 
     std::mutex d_queue_mutex;
-    bool d_running = false;
+    std::atomic<bool> d_running = false;
 
-    std::mutex d_writer_mutex;
+    std::mutex d_writer_mutex; /* Guards the next four. */
     handle<gpufft_burst_writer, gpufft_burst_writer_destroy> d_writer;
+    std::deque<pmt::pmt_t> d_waiting; /* Their writes failed. */
+    size_t d_waiting_bytes = 0;
+    std::vector<pmt::pmt_t> d_written; /* For the port "recordings". */
 
     std::atomic<uint64_t> d_recordings = 0;
     tally d_skipped{"skipped"};

@@ -6,6 +6,7 @@
 #include <gpufft/csv_log.h>
 
 #include <filesystem>
+#include <utility>
 
 namespace gr::gpufft
 {
@@ -29,6 +30,7 @@ public:
         /* Only the rows say which trace they are, so the log may have to be opened again. */
         d_path = std::filesystem::absolute(path);
         d_config.path = d_path.c_str();
+        d_may_recover = std::filesystem::is_regular_file(d_path);
         d_config.overwrite = !options.append;
     }
 
@@ -45,11 +47,22 @@ private:
         d_config.overwrite = false;
         d_config.append = true;
         for (size_t i = 0; i < rows.size(); i++)
-            check(gpufft_csv_log_process(d_log.get(), levels + i * d_config.bins, &rows[i]));
+            note(gpufft_csv_log_process(d_log.get(), levels + i * d_config.bins, &rows[i]));
     }
 
-    void flush() override { check(gpufft_csv_log_flush(d_log.get())); }
+    void flush() override { note(gpufft_csv_log_flush(d_log.get())); }
 
+    /* A disk may have room again, but a pipe's reader does not come back. */
+    void note(gpufft_status status)
+    {
+        const bool failing = status == GPUFFT_ERROR_FILE && d_may_recover;
+        if (!failing)
+            check(status);
+        if (std::exchange(d_failing, failing) || failing)
+            set_passing_fault(failing ? gpufft_last_error() : "");
+    }
+
+    bool d_may_recover = false, d_failing = false;
     std::filesystem::path d_path;
     gpufft_csv_log_config d_config{};
     handle<gpufft_csv_log, gpufft_csv_log_destroy> d_log;

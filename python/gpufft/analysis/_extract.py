@@ -29,7 +29,7 @@ from ..io._reading import delivered, read_runs
 from ..io._recording import Recording
 from ..io._sample_types import Bytes, Encoding, SampleType
 from ._analyze import analyze
-from ._detector import as_bursts, make_detector
+from ._detector import as_bursts, check_channels, make_detector
 from ._options import Extraction, Options
 from ._plan import Plan, make_plan
 from ._resolution import suit_signals
@@ -50,6 +50,7 @@ _MAX_PIPE_HISTORY_SAMPLES = 1 << 27
 # What is stored at once. A history has this to spare, which also holds the filters' reach.
 _STEP_SAMPLES = 1 << 20
 _ROW_CELLS = 1 << 18
+_RETRY_S = 1.0
 _OWN_FORMATS = {
     Encoding(SampleType.parse(name)): name for name in ("cf32", "cs16", "cs8", "cu8", "f32", "s16")
 }
@@ -71,6 +72,8 @@ class _Cutter:
     ) -> None:
         self.recording, self.plan, self.outcome = recording, plan, Outcome()
         self._wanted, self._on_saved = wanted, on_saved
+        # By a burst's first sample and lower edge: when to try its write again, and why.
+        self._failed: dict[tuple[int, float], tuple[float, str]] = {}
         self.pad_samples = math.ceil(wanted.pad * recording.sample_rate)
         if self.pad_samples > _MAX_PAD_SAMPLES:
             most = format_seconds(_MAX_PAD_SAMPLES / recording.sample_rate)
@@ -93,18 +96,36 @@ class _Cutter:
         )
 
     def save(
-        self, extractor: _core.Extractor, event: Event, center_hz: float, unfinished: bool
+        self,
+        extractor: _core.Extractor,
+        event: Event,
+        center_hz: float,
+        unfinished: bool,
+        may_wait: bool = False,
     ) -> bool:
-        """False while the burst waits for its last samples."""
-        saved = extractor.save(event, center_hz, unfinished, self._writer)
+        """False while the burst waits for its last samples or, if it `may_wait`, for the disk."""
+        key = event[0], event[2]
+        due_s, failure = self._failed.get(key, (0.0, None))
+        if may_wait and time.monotonic() < due_s:
+            return False
+        try:
+            saved = extractor.save(event, center_hz, unfinished, self._writer)
+        except OSError as error:
+            if may_wait:
+                if not self._failed:
+                    log.warning("%s; it is tried again", error)
+                self._failed[key] = time.monotonic() + _RETRY_S, str(error)
+                return False
+            saved = None, str(error)
         if saved is None:
             return False
+        self._failed.pop(key, None)
         name, loss = saved
         if name:
             self.outcome.recordings += 1
             self._on_saved(self._wanted.out / f"{name}.sigmf-data")
             return True
-        reason = loss or f"it does not fit under {option('max_bytes')}"
+        reason = failure or loss or f"it does not fit under {option('max_bytes')}"
         if reason not in self.outcome.missing:
             log.warning("the burst at sample %d is left out: %s", event[0], reason)
         self.outcome.missing[reason] += 1
@@ -174,6 +195,7 @@ class _Live:
         self._rows = _core.Rows(bins, max(_ROW_CELLS // bins, 1), self.monitor.device)
         piece_s = min(_PIPE_PIECE_S, _PIECE_SAMPLES / rate_hz)
         self._detector = make_detector(bins, options, piece_s)
+        check_channels(cutter.plan, self.monitor)
 
         self._encoding = kept = delivered(cutter.recording._contents.source)
         self._unpacker = None
@@ -209,9 +231,9 @@ class _Live:
             self._detect()
         self._detector.flush()
         self._extractor.end()
-        self._detect()
+        self._detect(may_wait=False)
 
-    def _detect(self) -> None:
+    def _detect(self, may_wait: bool = True) -> None:
         self.monitor.wait()
         self._extractor.follow(self._rows)
         self._detector.process(self._rows)
@@ -223,7 +245,9 @@ class _Live:
         self._waiting = [
             (event, unfinished)
             for event, unfinished in self._waiting
-            if not self._cutter.save(self._extractor, event, self._center_hz(event), unfinished)
+            if not self._cutter.save(
+                self._extractor, event, self._center_hz(event), unfinished, may_wait
+            )
         ]
 
     def _center_hz(self, event: Event) -> float:

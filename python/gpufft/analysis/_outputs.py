@@ -37,13 +37,14 @@ class OutputError(OSError):
 
 
 class CsvLog:
-    """Written as the rows come. A log that fails is given up."""
+    """Written as the rows come. It outlasts a full disk, but a stream that fails is given up."""
 
     def __init__(
         self, path: Path, append: bool, recording: Recording, plan: Plan, bins: int
     ) -> None:
         self.failure: str | None = None
         self._settings = (bytes(path), bins, append, log_interval_s(plan, recording.sample_rate))
+        self._may_recover, self._is_behind = path.is_file() or not path.exists(), False
         # The file that it replaces stays until there is a row to put in its place.
         self._log = _core.CsvLog(*self._settings) if append or is_stream(path) else None
         if recording.samples is not None and plan.captures[0].time is None:
@@ -51,20 +52,26 @@ class CsvLog:
             log.info("the recording's time is not known, so the log starts from now: give %s", mend)
 
     def add(self, rows: _core.Rows) -> None:
-        self._attempt(lambda csv: csv.process(rows))
+        if self.failure:
+            return
+        try:
+            self._log = self._log or _core.CsvLog(*self._settings)
+            self._log.process(rows)
+            self._is_behind = False
+        except OSError as error:
+            if not (self._log and self._may_recover):
+                self.failure = str(error)
+            elif not self._is_behind:
+                log.warning("%s; its lines wait, and it is tried again", error)
+            self._is_behind = True
 
     def close(self) -> None:
-        if self._log:
-            self._attempt(_core.CsvLog.flush)
-        self._log = None
-
-    def _attempt(self, write: Callable[[_core.CsvLog], None]) -> None:
         try:
-            if not self.failure:
-                self._log = self._log or _core.CsvLog(*self._settings)
-                write(self._log)
+            if self._log and not self.failure:
+                self._log.flush()
         except OSError as error:
             self.failure = str(error)
+        self._log = None
 
 
 def figure_module(wanted_for: str, name: str = "._figure") -> ModuleType:
@@ -110,6 +117,8 @@ def write_outputs(writers: list[tuple[Path, Writer]], csv: CsvLog | None, result
     failures = [csv.failure] if csv and csv.failure else []
     for path, write in writers:
         try:
+            # It was there at the start, which may be days ago.
+            path.parent.mkdir(parents=True, exist_ok=True)
             with replacing(path) as file:
                 write(result, file)
         except OSError as error:

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 import json
 import os
-import shutil
 import subprocess
 import sys
+from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import numpy as np
 import pmt
@@ -13,6 +14,7 @@ from extraction import Store, event, post
 from gnuradio import blocks, gpufft, gr
 from graphs import run, until
 from logs import log_of
+from mishaps import MISHAPS, files_limited_to
 from signals import noise
 
 NOON = 1_700_049_600  # 2023-11-15 12:00:00 UTC
@@ -150,13 +152,93 @@ def test_a_write_that_fails_or_is_killed_leaves_no_part_of_a_recording(tmp_path,
         capture_output=True,
         text=True,
     )
-    assert (
-        done.returncode < 0
-        if dies
-        else f"1 2 cannot write into {tmp_path}: File too large" in done.stdout
-    )
-    data, meta = sorted(path for path in tmp_path.iterdir() if not (dies and path.name[0] == "."))
-    assert data.stat().st_size == 800 and json.loads(meta.read_text())["annotations"]
+    assert done.returncode < 0 if dies else done.stdout.splitlines()[-1] == "2 1 "
+    paths = sorted(path for path in tmp_path.iterdir() if not (dies and path.name[0] == "."))
+    assert len(paths) == (2 if dies else 4)
+    for data, meta in zip(paths[::2], paths[1::2]):
+        assert data.stat().st_size == 800 and json.loads(meta.read_text())["annotations"]
+
+
+@contextmanager
+def running(sink):
+    """Gives a list of the paths that the sink has announced."""
+    graph, announced = gr.top_block(), Announced()
+    graph.msg_connect(sink, "recordings", announced, "in")
+    graph.start()
+    try:
+        yield announced.paths
+    finally:
+        graph.stop()
+        graph.wait()
+
+
+class Announced(gr.basic_block):
+    def __init__(self):
+        super().__init__("announced", None, None)
+        self.paths = []
+        self.message_port_register_in(pmt.intern("in"))
+        self.set_msg_handler(pmt.intern("in"), self.take)
+
+    def take(self, pdu):
+        self.paths.append(Path(os.fsdecode(bytes(pmt.u8vector_elements(pmt.cdr(pdu))))))
+
+
+def starts(folder):
+    return sorted(int(path.name[:12]) for path in folder.glob("*-meta"))
+
+
+def test_bursts_wait_out_a_full_disk_and_one_that_never_fits_holds_none_back(tmp_path):
+    sink = gpufft.burst_sigmf_sink(tmp_path)
+    with running(sink) as announced, files_limited_to(100_000):
+        with files_limited_to(500):
+            for start, count in ((1, 100), (2, 20_000), (3, 100)):
+                post(sink, "bursts", burst(start, count))
+            until(lambda: sink.empty_p(pmt.intern("bursts")) and sink.error())
+            assert sink.error() == f"cannot write into {tmp_path}: File too large"
+        for start in (4, 5):
+            post(sink, "bursts", burst(start))
+        until(lambda: len(announced) == 4)
+    assert (sink.recordings(), sink.skipped_bursts(), sink.error()) == (4, 1, "")
+    assert starts(tmp_path) == [1, 3, 4, 5] and len(os.listdir(tmp_path)) == 8
+
+
+def test_what_waits_is_bounded_and_is_written_at_the_stop(tmp_path):
+    sink = gpufft.burst_sigmf_sink(tmp_path)
+    large = pmt.make_c32vector(3 << 20, 0)
+    with running(sink), files_limited_to(500):
+        for start in (1, 2, 3):
+            post(sink, "bursts", pmt.cons(pmt.car(burst(start)), large))
+        until(sink.skipped_bursts)
+    assert starts(tmp_path) == [1, 2]
+    assert (sink.recordings(), sink.skipped_bursts(), sink.error()) == (2, 1, "")
+
+
+@pytest.mark.parametrize("mishap", MISHAPS)
+def test_it_goes_on_in_the_folder_that_it_was_given_with_a_fresh_cap(tmp_path, monkeypatch, mishap):
+    folder = tmp_path / "data" / "bursts"
+    folder.parent.mkdir()
+    monkeypatch.chdir(tmp_path)
+    sink = gpufft.burst_sigmf_sink("data/bursts", max_bytes=2 * 8192)
+    monkeypatch.chdir("/")
+    with running(sink) as announced:
+        for start in (1, 2, 3, 4):
+            if start == 3:
+                moved = mishap(folder)
+            post(sink, "bursts", burst(start))
+            until(lambda start=start: len(announced) == start)
+    assert starts(folder) == [3, 4] and announced[2:] == sorted(folder.glob("*-meta"))
+    assert not moved or starts(moved) == [1, 2]
+
+
+def test_no_burst_is_lost_to_a_folder_that_is_renamed_during_its_write(tmp_path):
+    folder, sink = tmp_path / "bursts", gpufft.burst_sigmf_sink(tmp_path / "bursts")
+    with running(sink):
+        for start in range(20):
+            post(sink, "bursts", burst(start, 50_000))
+            with suppress(FileNotFoundError):
+                folder.rename(tmp_path / f"old{start}")
+    assert {start for each in tmp_path.iterdir() for start in starts(each)} == set(range(20))
+    assert (sink.recordings(), list(tmp_path.rglob(".*"))) == (20, [])
 
 
 def test_the_log_names_the_cap(tmp_path):
@@ -178,6 +260,7 @@ def test_a_folder_that_cannot_be_used_is_named(tmp_path):
     with pytest.raises(ValueError, match="max_bytes"):
         gpufft.burst_sigmf_sink(tmp_path, max_bytes=-1)
     sink = gpufft.burst_sigmf_sink(tmp_path / "gone")
-    shutil.rmtree(tmp_path / "gone")
+    (tmp_path / "gone").rmdir()
+    (tmp_path / "gone").touch()
     post(sink, "bursts", burst())
-    assert sink.skipped_bursts() == 1 and "gone" in sink.error()
+    assert sink.skipped_bursts() == 1 and "gone: Not a directory" in sink.error()

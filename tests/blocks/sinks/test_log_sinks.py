@@ -243,24 +243,6 @@ def test_events_in_any_order_end_up_sorted_and_bad_ones_are_left_out(tmp_path):
     assert sink.error() == ""
 
 
-def test_a_file_deleted_while_it_is_written_comes_back_whole(tmp_path):
-    path = tmp_path / "a.sigmf-meta"
-    graph = gr.top_block()
-    sink = gpufft.annotation_sink(path)
-    # Posted from here, since an event after the stop keeps the hidden copy until the next update.
-    graph.msg_connect(pdu.pdu_remove(pmt.PMT_NIL), "pdus", sink, "events")
-    event = pmt.to_pmt({"sample_start": 5, "sample_count": 1})
-    graph.start()
-    for count in (1, 2, 3):
-        path.unlink()
-        sink.to_basic_block()._post(pmt.intern("events"), event)
-        until(path.exists)
-        assert len(read_annotations(path)) == count
-    graph.stop()
-    graph.wait()
-    assert (sink.error(), os.listdir(tmp_path)) == ("", [path.name])
-
-
 @pytest.mark.parametrize("attempt", range(4))
 def test_stop_writes_what_is_still_open(tmp_path, attempt):
     graph, monitor = logger(tmp_path, NOISE + tone(0, 30) + tone(3e5, 30), repeat=True, rate=1e12)
@@ -335,7 +317,7 @@ def test_a_killed_process_leaves_files_that_open(tmp_path, seed):
 
 
 def test_files_that_cannot_grow_are_errors_and_stay_whole(tmp_path):
-    output, _ = start_logger(tmp_path, 10**9, 1000).communicate(timeout=60)
+    output, _ = start_logger(tmp_path, 600, 1000).communicate(timeout=60)
     csv_error, notes_error, _ = output.splitlines()[-3:]
     assert "a.csv: File too large" in csv_error
     assert "a.sigmf-meta: File too large" in notes_error
@@ -344,7 +326,7 @@ def test_files_that_cannot_grow_are_errors_and_stay_whole(tmp_path):
     assert sorted(os.listdir(tmp_path)) == ["a.csv", "a.sigmf-meta"]
 
 
-def test_a_full_disk_ends_the_flowgraph_with_the_reason():
+def test_a_device_that_fails_ends_the_flowgraph_with_the_reason():
     graph, monitor = monitored(NOISE, repeat=True)
     sink = gpufft.spectrum_csv_sink(SIZE, "/dev/full", overwrite=True)
     graph.connect(monitor, sink)

@@ -36,9 +36,15 @@ public:
     void process(rows &in)
     {
         in.require_bins(d_bins);
-        for (size_t row = 0; row < in.count; row++)
-            check(gpufft_csv_log_process(d_log.get(), in.trace(GPUFFT_TRACE_MEAN, row),
-                                         &in.facts[row]));
+        /* The log takes rows even while it cannot write. */
+        gpufft_status status = GPUFFT_OK;
+        for (size_t row = 0; row < in.count; row++) {
+            status = gpufft_csv_log_process(d_log.get(), in.trace(GPUFFT_TRACE_MEAN, row),
+                                            &in.facts[row]);
+            if (status != GPUFFT_ERROR_FILE)
+                check(status);
+        }
+        check(status);
     }
 
     void flush() { check(gpufft_csv_log_flush(d_log.get())); }
