@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import argparse
+import logging
 import re
 import sys
 import time
@@ -23,6 +24,8 @@ from ..io._outputs import check_outputs, inherited_descriptor, replacing
 from ..io._quantities import MAX_TIME_S, parse_seconds, parse_time
 from . import report_text
 from .arguments import adder
+
+log = logging.getLogger(__name__)
 
 _EXAMPLES = """examples:
   gpufft report roof.db
@@ -87,14 +90,16 @@ def run(args: argparse.Namespace) -> int:
                 "the sensor measured no channel there: give --channels, such as 433.92M:25k"
             )
         warn_of_channels(unseen_channels(report.channels, report.channel_totals), UNSEEN)
+        if len(report.gains) > 1:
+            log.warning("the span has %d gains, so levels are given for each", len(report.gains))
         if "png" in paths:
             figure = figure_module("--png", "._report_figure")
             with replacing(paths["png"]) as file:
                 figure.write_png(report, title, file)
         if "csv" in paths:
-            table = report.occupancy(given.get("report_interval", 3600))
+            lines = report_text.as_csv(report, given.get("report_interval", 3600))
             with replacing(paths["csv"]) as file:
-                file.writelines(map(str.encode, report_text.as_csv(table)))
+                file.writelines(map(str.encode, lines))
         if args.json:
             sys.stdout.writelines(report_text.as_json(report))
         else:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from .._store.reader import is_surveyed
-from ..analysis._report import Report
+from ..analysis._report import Report, format_gain
 from ..analysis._result import BURST
 from ..io._errors import printable
 from ..io._quantities import format_hz, format_second, format_seconds, format_si, format_time
@@ -25,7 +25,7 @@ _TIMES = ("time", "first_heard", "last_heard", "busiest_hour", "started", "alive
 
 
 def _dated(fields: dict[str, Any]) -> dict[str, Any]:
-    return fields | {key: format_time(fields[key]) for key in _TIMES if fields.get(key)}
+    return fields | {key: format_time(fields[key]) for key in _TIMES if fields.get(key) is not None}
 
 
 def _bursts(events: Any, names: dict[int, str]) -> str:
@@ -53,10 +53,11 @@ def as_json(report: Report) -> Iterator[str]:
         "low_hz": bounds.low_hz,
         "high_hz": bounds.high_hz,
         "unit": "dBFS",
+        "gains_db": list(report.gains),
         "observed_s": observed_s,
         "gaps": [list(map(format_time, each)) for each in report.gaps.tolist()],
-        "dropped_before": dropped_s and format_time(dropped_s),
-        "runs": [_dated(each._asdict()) for each in reversed(store.runs())],
+        "dropped_before": None if dropped_s is None else format_time(dropped_s),
+        "runs": [_dated(each._asdict()) | {"gain_db": each.gain_db} for each in store.runs()[::-1]],
         "notes": [_dated(each._asdict()) for each in reversed(store.notes(*report.asked[:2]))],
         "signals": list(map(_dated, signals)),
         "channels": list(map(_dated, report.channel_totals)),
@@ -67,13 +68,17 @@ def as_json(report: Report) -> Iterator[str]:
     yield "\n  ]\n}\n"
 
 
-def as_csv(table: Any) -> Iterator[str]:
-    yield "time,center_hz,width_hz,observed_s,occupancy,power_dbfs\n"
-    for time_s, center_hz, width_hz, observed_s, power, occupancy in table.tolist():
-        yield (
-            f"{format_time(time_s)[:19]}Z,{center_hz:.15g},{width_hz:.15g},{observed_s:.3f},"
-            f"{occupancy:.6f},{power:.2f}\n"
-        )
+def as_csv(report: Report, interval_s: float) -> Iterator[str]:
+    is_mixed = len(report.gains) > 1
+    yield "time,center_hz,width_hz,observed_s,occupancy,power_dbfs" + ",gain_db" * is_mixed + "\n"
+    for part in report.by_gain():
+        gain = ("," if part.gain_db is None else f",{part.gain_db:g}") * is_mixed
+        table = part.occupancy(interval_s).tolist()
+        for time_s, center_hz, width_hz, observed_s, power, occupancy in table:
+            yield (
+                f"{format_time(time_s)[:19]}Z,{center_hz:.15g},{width_hz:.15g},{observed_s:.3f},"
+                f"{occupancy:.6f},{power:.2f}{gain}\n"
+            )
 
 
 def _short(time_s: float) -> str:
@@ -84,8 +89,25 @@ def _named(lines: list[str], names: Iterable[str | None]) -> list[str]:
     return [f"{line}  in {name}" if name else line for line, name in zip(lines, names)]
 
 
+def _at_gains(report: Report, lines: list[str], gains_db: Iterable[float | None]) -> list[str]:
+    if len(report.gains) < 2:
+        return lines
+    return [f"{line}  at {format_gain(each)}" for line, each in zip(lines, gains_db)]
+
+
+def _gain_lines(report: Report) -> list[str]:
+    if len(report.gains) < 2:
+        return [] if report.gain_db is None else [f"{report.gain_db:g} dB"]
+    lines = [
+        f"{format_seconds(part.observed_s)} at {format_gain(part.gain_db)}, "
+        f"from {_short(part.bounds.since)} to {_short(part.bounds.until)}"
+        for part in report.by_gain()
+    ]
+    return [f"{len(report.gains)}, whose levels are kept apart:", *lines]
+
+
 def _observed(report: Report) -> str:
-    if len(report.groups) > 1:
+    if not report.has_one_place:
         return f"{format_seconds(report.summed[1])} in all"
     span_s, gaps = report.bounds.until - report.bounds.since, report.gaps
     text = f"{format_seconds(report.observed_s)}, {report.observed_s / span_s:.1%} of the span"
@@ -114,6 +136,7 @@ def _signal_lines(report: Report, bin_hz: float) -> list[str]:
     ]
     more = f", the busiest {_SIGNALS}:" * (len(signals) > _SIGNALS)
     lines = _named(aligned(rows), (each.recording for each in listed))
+    lines = _at_gains(report, lines, (each.gain_db for each in listed))
     return [f"{len(signals) or 'none'}{more}", *lines]
 
 
@@ -129,9 +152,11 @@ def _event_lines(report: Report, bin_hz: float) -> list[str]:
         )
         for each in listed
     ]
+    gains_db = {run: gain_db for gain_db, runs in report.gains.items() for run in runs}
+    lines = _named(aligned(rows), map(report.archive.names.get, listed.run.tolist()))
     return [
         f"{count or 'none'}" + f", the strongest {_LISTED}:" * (count > _LISTED),
-        *_named(aligned(rows), map(report.archive.names.get, listed.run.tolist())),
+        *_at_gains(report, lines, map(gains_db.get, listed.run.tolist())),
     ]
 
 
@@ -145,13 +170,13 @@ def _channel_lines(report: Report) -> list[str]:
         )
         for each in report.channel_totals
     ]
-    return aligned(rows)
+    return _at_gains(report, aligned(rows), (each["gain_db"] for each in report.channel_totals))
 
 
 def _recording_lines(report: Report) -> list[str]:
     count, apart = len(report.archive.recordings), len(report.archive.apart)
     more = f"; {apart} with no centre or no date, each taken alone"
-    return [f"{count}{more * (len(report.groups) > 1)}"] if count else []
+    return [f"{count}{more * (not report.has_one_place)}"] if count else []
 
 
 def summary(report: Report) -> Iterator[str]:
@@ -170,6 +195,7 @@ def summary(report: Report) -> Iterator[str]:
         ("Recordings", _recording_lines(report)),
         ("Span", [f"{_short(bounds.since)} to {format_second(bounds.until)}"]),
         ("Range", [f"{format_hz(bounds.low_hz, bin_hz)} to {format_hz(bounds.high_hz, bin_hz)}"]),
+        ("Gains" if len(report.gains) > 1 else "Gain", _gain_lines(report)),
         ("Observed", [_observed(report)]),
         ("Dropped", [f"all before {_short(each)}, at the cap" for each in usage[2:] if each]),
         ("Signals", _signal_lines(report, bin_hz)),

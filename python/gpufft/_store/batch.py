@@ -63,7 +63,7 @@ class Batch:
 
     def first_step_back(self, latest_s: float) -> tuple[int, float, float] | None:
         """The first spectrum that is well before the last, with that one's time and its own."""
-        times_s = np.r_[latest_s, self.spectra["time"]]
+        times_s = np.append(latest_s, self.spectra["time"])
         for index in np.flatnonzero(np.diff(times_s) < -_STEP_BACK_S).tolist():
             return index, float(times_s[index]), float(times_s[index + 1])
         return None

@@ -40,8 +40,12 @@ class Run(NamedTuple):
         return gain_of(self.settings)
 
 
-def read_runs(db: Connection, limit: int = -1) -> list[Run]:
-    """The newest first."""
-    query = f"SELECT {', '.join(Run._fields)} FROM runs ORDER BY id DESC LIMIT ?"
-    rows = db.execute(query, (limit,)).fetchall()
-    return [Run(key, name, json.loads(text), *rest) for key, name, text, *rest in rows]
+def read_runs(db: Connection, limit: int = -1, having: str = "") -> list[Run]:
+    """The newest first. `having` is a setting that they must have."""
+    rows = db.execute(
+        f"SELECT {', '.join(Run._fields)} FROM runs WHERE instr(settings, ?) "
+        "ORDER BY id DESC LIMIT ?",
+        (having, limit),
+    )
+    runs = (Run(key, name, json.loads(text), *rest) for key, name, text, *rest in rows)
+    return [each for each in runs if not having or having in each.settings]

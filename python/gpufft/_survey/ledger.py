@@ -7,6 +7,7 @@ import fcntl
 import json
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
@@ -15,8 +16,10 @@ from typing import Any
 
 from .._store.adding import add_batch, add_functions, add_run
 from .._store.batch import Batch
+from .._store.cap import drop_run
 from .._store.files import faults_named, open_to_write, transaction
 from .._store.merging import merge_readings, merge_spectra
+from .._store.runs import read_runs
 from ..io._errors import printable
 from .finding import Found, Stamp, are_intact
 from .tasks import WHOLLY_HASHED_BYTES
@@ -36,6 +39,11 @@ class Ledger:
         self._db, self._path, self._settings = db, path, settings
         self._settings_text = json.dumps(settings, sort_keys=True)
         self._unmerged = 0
+        self._watched = defaultdict(list)
+        """The runs that `gpufft watch` made of a file, by its digest."""
+        for each in read_runs(db, having="file_digest"):
+            if not each.settings.keys() & {"time", "center"}:
+                self._watched[each.settings["file_digest"]].append(each.id)
 
     @contextmanager
     def _writing(self) -> Iterator[None]:
@@ -71,10 +79,7 @@ class Ledger:
 
     def _remove(self, run: int | None) -> bool:
         if run:
-            for table in ("events", "spectra", "coverage", "channels", "surveyed"):
-                self._db.execute(f"DELETE FROM {table} WHERE run = ?", (run,))
-            self._db.execute("DELETE FROM runs WHERE id = ?", (run,))
-            self._db.execute("DELETE FROM axes WHERE id NOT IN (SELECT axis FROM spectra)")
+            drop_run(self._db, run)
         return bool(run)
 
     def _run_of(self, digest: str) -> Any:
@@ -107,6 +112,8 @@ class Ledger:
         settings = json.dumps(facts | {"apart": stands_apart} | self._settings)
         with self._writing():
             replaces = self._place(found, digest) | self._remove(self._run_of(digest))
+            for watched in self._watched.pop(digest, []):
+                replaces |= self._remove(watched)
             run = add_run(self._db, printable(found.path.name), settings, step_s)
             self._db.execute("INSERT INTO surveyed VALUES (?, ?, NULL)", (run, digest))
         return run, replaces

@@ -35,7 +35,7 @@ class Recording:
         # Its last samples may fill no frame.
         self._length_s = (source.samples - 2 * source.options.fft_size) / source.rate_hz
         self.facts: dict[str, Any] = {
-            "digest": self._digest(self._found.size_bytes),
+            "file_digest": self._digest(self._found.size_bytes),
             "file_bytes": self._found.size_bytes,
             **dict(zip(_PLACE, (source.first.time, source.first.center_freq))),
         }
@@ -49,13 +49,21 @@ class Recording:
 
     def _is_in(self, run: Run) -> bool:
         old, new = run.settings, self._settings.shown | self.facts
-        if "digest" not in old or old.get("channel", "0") != new.get("channel", "0"):
+        if old.get("channel", "0") != new.get("channel", "0"):
             return False
         if any(old.get(key) not in (None, new[key]) for key in _PLACE):
             return False
         has_grown = old.get("input") == new["input"] and old["file_bytes"] < new["file_bytes"]
-        digest = self._digest(old["file_bytes"]) if has_grown else new["digest"]
-        return bool(old["digest"] == digest)
+        digest = self._digest(old["file_bytes"]) if has_grown else new["file_digest"]
+        return bool(old["file_digest"] == digest)
+
+    def _surveyed_in(self, db: Connection) -> list[int]:
+        if self._settings.shown.keys() & {"time", "center"}:
+            return []
+        found = db.execute(
+            "SELECT run FROM surveyed WHERE digest = ?", (self.facts["file_digest"],)
+        )
+        return [run for (run,) in found]
 
     def _is_whole_in(self, db: Connection, runs: list[Run]) -> bool:
         """And nothing would come of reading it again."""
@@ -71,13 +79,13 @@ class Recording:
         """Removes what it gave before. False if that stays, as it would give the same again."""
         path, name = self._settings.store.resolve(), self._settings.input
         with faults_named(path), closing(open_to_write(path)) as db:
-            runs = list(filter(self._is_in, read_runs(db)))
+            runs = list(filter(self._is_in, read_runs(db, having="file_digest")))
             if runs and self._is_whole_in(db, runs):
                 log.info("the store already holds %s, so nothing is added", name)
                 return False
-            if runs:
+            if keys := [run.id for run in runs] + self._surveyed_in(db):
                 log.info("this replaces what the store held of %s", name)
                 with transaction(db):
-                    for run in runs:
-                        drop_run(db, run.id)
+                    for key in keys:
+                        drop_run(db, key)
         return True

@@ -3,9 +3,11 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,10 @@ LINES = 720
 _MOST_BINS = 1 << 14
 # Up to this span, channels are summed by the minute, so that a short one is not taken for its hour.
 _MINUTES_S = 6 * 3600
+
+
+def format_gain(gain_db: float | None) -> str:
+    return "an unknown gain" if gain_db is None else f"a gain of {gain_db:g} dB"
 
 
 class NothingThereError(InputError):
@@ -69,37 +75,64 @@ class Report:
         return self.store.spectra(*self.bounds[:2], self.asked[2], lines=lines, bins=bins)
 
     @cached_property
+    def gains(self) -> dict[float | None, list[int]]:
+        """The runs in the span by their gain, earliest first. None is a gain that is not known."""
+        runs = defaultdict(list)
+        for each in self.store._runs_within(self.window):
+            runs[each.gain_db].append(each.id)
+        return dict(runs)
+
+    @property
+    def gain_db(self) -> float | None:
+        return next(iter(self.gains)) if len(self.gains) == 1 else None
+
+    @cached_property
     def groups(self) -> list[list[int]]:
         """The runs in the span that may be shown together, and then each that stands apart."""
-        within = {each.id for each in self.store._runs_within(self.window)}
-        groups = [self.archive.together, *([each] for each in self.archive.apart)]
-        return list(filter(None, ([each for each in runs if each in within] for runs in groups)))
+        apart, within = set(self.archive.apart), set(chain(*self.gains.values()))
+        together = ([each for each in runs if each not in apart] for runs in self.gains.values())
+        return [*filter(None, together), *([each] for each in self.archive.apart if each in within)]
+
+    @property
+    def has_one_place(self) -> bool:
+        """Whether all of it lies on one calendar and one dial."""
+        return len(self.groups) < 2 or self.groups[-1][0] not in self.archive.apart
 
     def name_of(self, runs: list[int]) -> str | None:
         return self.archive.names.get(runs[0]) if len(runs) == 1 else None
 
-    def parts(self, **changes: Any) -> Iterator[tuple[str | None, Report]]:
-        """A report on each group, with its recording's name. It is open until the next."""
-        if len(self.groups) < 2:
-            yield self.name_of(self.groups[0]) if self.groups else None, self
+    def _parts(self, groups: list[list[int]], **changes: Any) -> Iterator[tuple[list[int], Report]]:
+        if len(groups) < 2:
+            yield groups[0] if groups else [], self
             return
-        for runs in self.groups:
+        for runs in groups:
             with self.archive.only(runs) as store:
                 try:
                     part = replace(self, store=store, **changes)
                 except NothingThereError:
                     continue
-                yield self.name_of(runs), part
+                yield runs, part
+
+    def parts(self, **changes: Any) -> Iterator[tuple[str | None, Report]]:
+        """A report on each group, with its recording's name. It is open until the next."""
+        for runs, part in self._parts(self.groups, **changes):
+            yield self.name_of(runs), part
+
+    def by_gain(self) -> Iterator[Report]:
+        """Likewise, since levels at two gains have no mean."""
+        for _, part in self._parts(list(self.gains.values())):
+            yield part
 
     @cached_property
     def summed(self) -> tuple[list[dict[str, Any]], float]:
-        """The signals of each part, from the lowest and with their recording, and its seconds."""
+        """The signals of each part, from the lowest and with what they are of, and its seconds."""
         signals, observed_s = [], 0.0
         for name, part in self.parts():
-            keys = (*(SIGNAL.names or ()), "recording")
-            signals += [dict(zip(keys, (*each, name))) for each in part.signals().tolist()]
+            keys = (*(SIGNAL.names or ()), "recording", "gain_db")
+            found = part.signals().tolist()
+            signals += [dict(zip(keys, (*each, name, part.gain_db))) for each in found]
             observed_s += part.observed_s
-        return signals, observed_s
+        return signals, self.observed_s if self.has_one_place else observed_s
 
     @cached_property
     def coverage(self) -> NDArray[np.float64]:
@@ -156,8 +189,11 @@ class Report:
         return self.store._occupancy(Window.of(*self.asked), self.channels, interval_s)
 
     @cached_property
-    def channel_totals(self) -> list[dict[str, float]]:
-        """Each channel over the whole span, with its busiest hour."""
+    def channel_totals(self) -> list[dict[str, Any]]:
+        """Each channel at each gain over the whole span, with its busiest hour."""
+        return [each for part in self.by_gain() for each in part._channel_totals()]
+
+    def _channel_totals(self) -> list[dict[str, Any]]:
         table = self.occupancy(60 if self.bounds.until - self.bounds.since <= _MINUTES_S else 3600)
         table = table[np.lexsort([table.width_hz, table.center_hz])]
         changes = np.flatnonzero((np.diff(table.center_hz) != 0) | (np.diff(table.width_hz) != 0))
@@ -176,6 +212,7 @@ class Report:
                     "occupancy": np.average(rows["occupancy"], weights=seconds),
                     "busiest_hour": hours[np.argmax(by_hour)],
                     "busiest_occupancy": by_hour.max(),
+                    "gain_db": self.gain_db,
                 }
             )
         return totals

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The picture of a store's span: spectra, occupancy, and the waterfall by the calendar."""
 
+from __future__ import annotations
+
 from datetime import timezone
 from itertools import islice
 from typing import Any, BinaryIO
@@ -11,10 +13,11 @@ from matplotlib.figure import Figure
 
 from ..io._quantities import EPOCH, format_second, format_seconds
 from . import _figure
-from ._report import Report
+from ._report import Report, format_gain
 
 _COLUMNS = 1024
 _DAY_S = 86400
+_LABELS = 5
 _PANELS_ACROSS, _MOST_PANELS = 3, 12
 # Fewer than a panel has pixels.
 _PANEL_CELLS = (200, 320)
@@ -66,6 +69,7 @@ def _write_panels(report: Report, name: str, file: BinaryIO) -> None:
         axes = figure.add_subplot(grid[index])
         images.append(_draw_waterfall(axes, part, _figure.frequency_axis(*part.bounds[2:], False)))
         title = title or "those with a centre and a date"
+        title = title if part.gain_db is None else f"the sensor at {format_gain(part.gain_db)}"
         title = title if len(title) <= 40 else f"...{title[-37:]}"
         axes.set_title(title.replace("$", r"\$"), fontsize=8)
         axes.tick_params(labelsize=7)
@@ -84,11 +88,30 @@ def _write_panels(report: Report, name: str, file: BinaryIO) -> None:
     _figure.save(figure, file)
 
 
+def _draw_traces(
+    levels: Any, shares: Any, report: Report, axis: _figure.Axis, index: int | None
+) -> None:
+    """`index` counts the gains, if there are several. Each then has one colour."""
+    styles: dict[str, dict[str, Any]] = {
+        "max": {"color": _figure.MAX_COLOUR, "label": "max"},
+        "mean": {"color": _figure.MEAN_COLOUR, "label": "mean"},
+        "occupancy": {"color": "#2a7f62"},
+    }
+    if index is not None:
+        styles = {trace: {"color": f"C{index}"} for trace in styles}
+        styles["max"]["alpha"] = 0.4
+        styles["mean"]["label"] = f"at {format_gain(report.gain_db)}" if index < _LABELS else None
+    for trace, style in styles.items():
+        axes, scale = (shares, 100) if trace == "occupancy" else (levels, 1)
+        values = scale * report.overall[trace]
+        axes.plot(axis.at(report.spectra.freq_hz), values, linewidth=0.8, **style)
+
+
 def write_png(report: Report, name: str, file: BinaryIO) -> None:
-    if len(report.groups) > 1:
+    if not report.has_one_place:
         _write_panels(report, name, file)
         return
-    spectra, bounds, overall = report.spectra, report.bounds, report.overall
+    bounds = report.bounds
     figure = Figure(figsize=(_figure.INCHES[0], 10), dpi=_figure.DPI)
     layout = _figure.LAYOUT | {
         "height_ratios": (2, 1, 5.5),
@@ -98,14 +121,14 @@ def write_png(report: Report, name: str, file: BinaryIO) -> None:
     }
     levels, shares, waterfall = figure.subplots(3, sharex=True, gridspec_kw=layout)
     axis = _figure.frequency_axis(bounds.low_hz, bounds.high_hz, False)
-    for trace, colour in (("max", _figure.MAX_COLOUR), ("mean", _figure.MEAN_COLOUR)):
-        levels.plot(axis.at(spectra.freq_hz), overall[trace], colour, linewidth=0.8, label=trace)
-    shares.plot(axis.at(spectra.freq_hz), 100 * overall["occupancy"], "#2a7f62", linewidth=0.8)
+    for index, part in enumerate(report.by_gain()):
+        _draw_traces(levels, shares, part, axis, None if part is report else index)
     levels.set(ylabel="Level (dBFS)")
     shares.set(ylabel="Busy (%)", ylim=(0, None))
     for axes in (levels, shares):
         axes.grid(alpha=0.3)
-    figure.legend(loc=(0.74, 0.913), ncol=2, frameon=False, fontsize=9)
+    corner = (layout["right"], 0.908)
+    figure.legend(loc="lower right", bbox_to_anchor=corner, ncol=_LABELS, frameon=False, fontsize=9)
     _figure.draw_colour_bar(figure, waterfall, _draw_waterfall(waterfall, report, axis), "dBFS")
 
     count = report.store.count_events(*report.asked)

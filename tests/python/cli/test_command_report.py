@@ -2,6 +2,7 @@
 import csv
 import shutil
 import time
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
@@ -9,7 +10,9 @@ import numpy as np
 import pytest
 from command_runner import gpufft, refusal, strict_json
 from gnuradio.gpufft import store_sink
-from stores import LOW_HZ, START, make_store
+from gnuradio.gpufft._store.batch import READING
+from gnuradio.gpufft._store.writer import Writer
+from stores import LOW_HZ, START, made_events, make_store, spectra_batch
 
 MEASURED = (LOW_HZ + 10e3, 4e3)
 CARRIER_HZ = LOW_HZ + 16.5e3
@@ -81,6 +84,35 @@ def test_a_signal_is_listed_if_it_is_busy_or_however_rare_its_events_are():
     assert signals[0]["last_heard"] == "2026-01-01T00:16:40.000000Z"
     assert signals[1]["freq_lower_hz"] == pytest.approx(rare["freq_lower_hz"][1], abs=1e3)
     assert signals[1]["level"] == pytest.approx(rare["level"][1], abs=0.01)
+
+
+def test_levels_at_two_gains_are_kept_apart():
+    Path("s.db").unlink()
+    for index, settings in enumerate(({"gain": "20"}, {"gain_db": 35.0}, {"gain_db": 20.0})):
+        levels = np.zeros((10, 3, 64))
+        levels[:, :2], level = -90, -35 if index == 1 else -50
+        levels[:, :, 16] = level, level, 1
+        batch = spectra_batch(START + 10 * index + np.arange(10), 1, levels)
+        batch.events = made_events([START + 10 * index], CARRIER_HZ, level, width_hz=1e3)
+        batch.readings = np.array([(START + 10 * index, 10, *MEASURED, level, 0.5)], READING)
+        Writer(Path("s.db"), 1.0, 0, "", settings).write(replace(batch, stopped=True))
+    both = ("--channels", f"{MEASURED[0]}:{MEASURED[1]},{CARRIER_HZ}:1k")
+    found = strict_json(report("--json", "--csv", "busy.csv", *both).out)
+    assert [each["gain_db"] for each in found["runs"]] == [20, 35, 20]
+    assert (found["gains_db"], found["observed_s"]) == ([20, 35], 30)
+    signals = [(each["gain_db"], each["level"], each["events"]) for each in found["signals"]]
+    assert signals == [(20, -50, 2), (35, -35, 1)]
+    expected = [(20, -50, 20)] * 2 + [(35, -35, 10)] * 2
+    with open("busy.csv", newline="") as file:
+        for rows, key in ((found["channels"], "power"), (csv.DictReader(file), "power_dbfs")):
+            table = [
+                [float(each[name]) for name in ("gain_db", key, "observed_s")] for each in rows
+            ]
+            assert np.array(table) == pytest.approx(np.array(expected), abs=0.01)
+    assert report().out.count("at a gain of 35 dB") == 4
+    assert "Gain         35 dB" in report("--since", START + 10, "--until", START + 20).out
+    pytest.importorskip("matplotlib")
+    report("--png", "span.png")
 
 
 def test_a_time_may_be_a_date_or_some_time_ago(monkeypatch):

@@ -292,3 +292,13 @@ def test_wrong_calls_are_refused_once_and_make_no_store(folder, store):
     assert meta.read_bytes() == before
     with open_ledger(store, {}):
         assert "another survey" in refusal(1, *call)
+
+
+def test_a_recording_that_is_both_watched_and_surveyed_counts_once(survey, folder, store):
+    path = write_take(folder, "tones", short_scene(1))
+    for _ in range(2):
+        watching = ("--store", store, "--out", folder.parent / "iq", "--device", "cpu")
+        assert gpufft("watch", path, *watching).status == 0
+        assert totals(store)[:3] == (1, 3, 1)
+        survey(folder)
+        assert totals(store)[:3] == (1, 3, 1)
