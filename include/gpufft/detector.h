@@ -49,6 +49,10 @@ typedef struct {
     double width_hz;
 } gpufft_channel;
 
+/** Whether a row of `bins` levels holds all of a channel, so that a detector measures it. */
+GPUFFT_API bool gpufft_channel_is_within(const gpufft_channel *channel, const gpufft_row *row,
+                                         size_t bins);
+
 /** Absolute frequencies, from the lower through the upper. */
 typedef struct {
     double lower_hz;
@@ -75,7 +79,7 @@ typedef struct {
     const float *floor;       /**< The mean level of noise in each bin. */
     const gpufft_peak *peaks; /**< Of the rows' mean, strongest first. */
     size_t peak_count;
-    const gpufft_channel_reading *channels; /**< Those that lie wholly inside the rows. */
+    const gpufft_channel_reading *channels; /**< Those wholly inside the rows, each once. */
     size_t channel_count;
 } gpufft_report;
 

@@ -99,8 +99,7 @@ static double channel_edge(const survey *self, size_t index, double side)
     return edge_in(&self->first, &self->channels[index], side);
 }
 
-static bool gpufft_channel_is_within(const gpufft_channel *channel, const gpufft_row *row,
-                                     size_t bins)
+bool gpufft_channel_is_within(const gpufft_channel *channel, const gpufft_row *row, size_t bins)
 {
     const double from = edge_in(row, channel, -1);
     /* Rows end half a bin short of half the sample rate, where a channel may end. */

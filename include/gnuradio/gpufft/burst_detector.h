@@ -70,6 +70,9 @@ public:
     virtual void set_exclude_edge_hz(double exclude_edge_hz) = 0;
     /** Sends the report under way, and measures these channels from then on. */
     virtual void set_channels(const std::vector<std::pair<double, double>> &channels) = 0;
+
+    /** How many of the channels it has warned of, since no row has held them whole. */
+    virtual size_t unobserved_channels() const = 0;
 };
 
 } // namespace gr::gpufft

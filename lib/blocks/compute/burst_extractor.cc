@@ -16,8 +16,6 @@ namespace
 
 constexpr size_t most_waiting = 65536;
 constexpr size_t strides_in_history = 8;
-/* With its defaults, the detector reports a long signal in pieces of 5 s, a few rows late. */
-constexpr double wanted_history_s = 6;
 
 class burst_extractor_impl final : public burst_extractor, public event_base
 {
@@ -39,10 +37,8 @@ public:
         const uint64_t samples = gpufft_extractor_read_info(d_extractor.get()).history_samples;
         d_stride = samples / strides_in_history;
         d_history_s = static_cast<double>(samples) / sample_rate;
-        if (options.history_s == 0 && d_history_s < wanted_history_s)
-            d_logger->warn("the history is {:.3g} s at this rate, and longer bursts will be lost. "
-                           "Set history_s, or keep the detector's max_duration_s under {:.2g}",
-                           d_history_s, d_history_s / 2);
+        if (options.history_s == 0)
+            reach_samples = static_cast<double>(samples);
     }
 
     double history_s() const override { return d_history_s; }

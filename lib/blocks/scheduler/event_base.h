@@ -51,6 +51,8 @@ protected:
     /** False if a listener that has stopped taking messages had no room for it. */
     bool publish(const pmt::pmt_t &message, size_t bytes);
 
+    using row_follower::reach_samples;
+
     bool has_rows() const { return d_senders.have_rows(); }
 
     /** The most items that are stored in one go, or ahead of what the detector has judged. */

@@ -31,6 +31,9 @@ struct row_follower {
 
     /** The sink does not end before this is set, as that would end a listener that they share. */
     std::atomic<bool> caught_up = false;
+
+    /** How far back it can act on an event, if events should suit that. It is set when made. */
+    double reach_samples = std::numeric_limits<double>::infinity();
 };
 
 /**
@@ -64,6 +67,15 @@ protected:
 
     /** Inputs after the first are other traces of the same rows. */
     static io_signature::sptr input_signature(int bins, int most_inputs = 1);
+
+    /** For take(): the least reach of its followers. */
+    double followers_reach_samples() const
+    {
+        double least = std::numeric_limits<double>::infinity();
+        for (const std::shared_ptr<row_follower> &follower : d_followers)
+            least = std::min(least, follower->reach_samples);
+        return least;
+    }
 
     /** For take(): its rows on the inputs after the first. */
     const std::vector<further_input> &further_inputs() const { return d_further; }

@@ -4,6 +4,7 @@
 #include "blocks/scheduler/row_sink.h"
 #include "blocks/setter_mutex.h"
 #include "blocks/sinks/annotation_tunings.h"
+#include "blocks/sinks/channel_watch.h"
 
 #include <gpufft/detector.h>
 
@@ -91,7 +92,14 @@ public:
     void set_exclude(const pairs &ranges) override { set(&options::exclude, ranges); }
     void set_exclude_dc_hz(double hz) override { set(&options::exclude_dc_hz, hz); }
     void set_exclude_edge_hz(double hz) override { set(&options::exclude_edge_hz, hz); }
-    void set_channels(const pairs &channels) override { set(&options::channels, channels); }
+
+    void set_channels(const pairs &channels) override
+    {
+        set(&options::channels, channels);
+        d_new_channels = true;
+    }
+
+    size_t unobserved_channels() const override { return d_channels.count(); }
 
 private:
     using options = burst_detector_options;
@@ -126,7 +134,7 @@ private:
         config.max_gap_s = given.max_gap_s;
         config.max_gap_hz = given.max_gap_hz;
         config.min_duration_s = given.min_duration_s;
-        config.max_duration_s = positive(given.max_duration_s, "max_duration_s");
+        config.max_duration_s = positive(d_piece_s, "max_duration_s");
         config.floor_time_s = positive(given.floor_time_s, "floor_time_s");
         config.floor_width = positive(given.floor_width, "floor_width");
         config.report_interval_s = keep_zero(given.report_interval_s);
@@ -220,6 +228,24 @@ private:
         message_port_pub(d_channels_port, channels.dictionary());
     }
 
+    /* A piece must lie in an extractor's history with its padding and its delay. Whoever asks for
+     * longer pieces than the usual ones gets them. */
+    void suit_followers(const gpufft_row &row)
+    {
+        const double reach_s = followers_reach_samples() / row.sample_rate_hz;
+        const double wanted_s = d_options.max_duration_s;
+        const bool cut = wanted_s <= options{}.max_duration_s && 1.2 * wanted_s > reach_s;
+        const double piece_s = cut ? reach_s / 2 : wanted_s;
+        if (std::exchange(d_piece_s, piece_s) == piece_s)
+            return;
+        if (cut)
+            d_logger->info(
+                "long signals come in pieces of {:.3g} s, to fit the extractor's history", piece_s);
+        with_config(d_options, [&](const gpufft_detector_config *config) {
+            check(gpufft_detector_configure(d_detector.get(), config));
+        });
+    }
+
     void take(const float *levels, const std::vector<gpufft_row> &rows, gpufft_trace trace) override
     {
         const std::lock_guard<setter_mutex> guard(d_mutex);
@@ -232,6 +258,10 @@ private:
             d_pauses_lose_nothing = !rows[0].after_break;
         if (rows[0].after_break)
             announce_tuning(*this, d_events_port, rows[0]);
+        suit_followers(rows[0]);
+        if (d_new_channels.exchange(false))
+            d_channels.list(d_options.channels);
+        d_channels.see(*d_logger, rows[0], d_bins);
         check(gpufft_detector_process_rows(d_detector.get(), levels, rows.data(), rows.size()));
     }
 
@@ -239,6 +269,7 @@ private:
     {
         const std::lock_guard<setter_mutex> guard(d_mutex);
         gpufft_detector_flush(d_detector.get());
+        d_channels.tell(*d_logger);
     }
 
     void pause(bool is_long) override
@@ -250,6 +281,9 @@ private:
 
     setter_mutex d_mutex;
     options d_options;
+    double d_piece_s = d_options.max_duration_s;
+    channel_watch d_channels;
+    std::atomic<bool> d_new_channels = true;
     const size_t d_bins;
     const pmt::pmt_t d_onsets_port = pmt::intern("onsets");
     const pmt::pmt_t d_events_port = pmt::intern("events");

@@ -67,6 +67,7 @@ class SensorGraph(gr.top_block):
         keywords = detector_keywords(bins, options, options.max_duration or MAX_DURATION_S)
         detector = _blocks.burst_detector(bins, **keywords)
         self.parts.append(detector)
+        self.counters["channel(s) that lie outside the band"] = detector.unobserved_channels
         self.connect(traces[0], detector)
         self.recorder: _blocks.burst_sigmf_sink | None = None
         if settings.extraction:

@@ -4,10 +4,9 @@
 import numpy as np
 import pytest
 from bursts import time_tag
-from extraction import event, extract, in_band_error
-from gnuradio import gpufft
-from graphs import tag
-from logs import log_of
+from extraction import Store, event, extract, in_band_error
+from gnuradio import blocks, gpufft, gr
+from graphs import run, tag
 from signals import FORMATS, error, noise, samples
 
 RATE = 1e6
@@ -136,7 +135,24 @@ def test_each_event_that_gives_no_burst_is_counted():
 def test_the_usual_history_is_8_s_between_64_mib_and_1_gib():
     kept = [gpufft.burst_extractor(hz, device="cpu").history_s() for hz in (1e3, 2e6, 1e9)]
     assert kept == [2**23 / 1e3, 8, 2**27 / 1e9]
-    assert "the history is 0.134 s" in log_of("gpufft.burst_extractor(1e9, device='cpu')")
+
+
+@pytest.mark.parametrize("rate", [4e6, 40e6])
+def test_a_long_signal_comes_in_pieces_that_fit_the_usual_history(rate):
+    """Told of a slow stream, it keeps 2^23 samples. That is 2 s and 0.2 s of these."""
+    count, scene = 5 << 22, noise(1 << 16) + 1j ** np.arange(1 << 16)
+    graph, source = gr.top_block(), blocks.vector_source_c(scene, True)
+    head = blocks.head(8, count)
+    monitor = gpufft.spectrum_monitor(256, rate, overlap=0, device="cpu")
+    detector = gpufft.burst_detector(256, min_snr_db=10)
+    extractor = gpufft.burst_extractor(1e3, device="cpu")
+    graph.connect(source, head, monitor, detector)
+    graph.connect(head, extractor)
+    graph.msg_connect(detector, "events", extractor, "events")
+    store = Store(graph, extractor)
+    run(graph)
+    assert extractor.lost_bursts() == 0
+    assert sum(each["sample_count"] for each in store.bursts()) == count
 
 
 @pytest.mark.parametrize(

@@ -222,6 +222,29 @@ def test_channels_report_power_and_occupancy(unit):
     assert report["occupancy"] == approx([0.25, 0, 0.25], abs=0.01)
 
 
+def test_a_channel_is_measured_once_and_one_that_no_tuning_holds_is_counted():
+    channels = [(100e3, 25e3), (5e6, 25e3), (100e3, 25e3), (100e3, 5e3), (-2e6, 1), (-2e6, 1)]
+    graph, monitor = monitored(NOISE, tags=[tag(LENGTH // 2, "rx_freq", 5e6)])
+    detector, reports = add_detector(graph, monitor, "channels", channels=channels)
+    graph.run()
+    assert [list(each["index"]) for each in reports()] == [[0, 3], [1]]
+    assert detector.unobserved_channels() == 1
+
+
+def test_a_channel_that_is_set_outside_the_band_is_counted_while_the_stream_runs():
+    graph, monitor = monitored(NOISE, repeat=True)
+    detector = gpufft.burst_detector(SIZE, channels=[(0, 25e3)])
+    graph.connect(monitor, blocks.throttle(4 * SIZE, 1000), detector)
+    graph.start()
+    try:
+        until(monitor.rows)
+        detector.set_channels([(0, 25e3), (RATE / 2, 25e3)])
+        until(lambda: detector.unobserved_channels() == 1)
+    finally:
+        graph.stop()
+        graph.wait()
+
+
 @pytest.mark.parametrize(
     ("size", "average"), [(256, 4), (256, 64), (1024, 8), (1024, 64), (4096, 64)]
 )

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Channels that are listed twice, or lie outside what is observed, in every command."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -78,8 +79,13 @@ def test_a_survey_tells_only_of_channels_that_no_recording_holds(take):
 def test_watch_its_settings_and_its_store(take, caplog):
     Path("s.toml").write_text(f"channels = {LISTED.split(',')}")
     line = [*COMMAND, "watch", take, "--store", "s.db", "--config", "s.toml"]
-    done = subprocess.run(line, capture_output=True, text=True)
+    logged = {"GR_CONF_LOG_LOG_FILE": "stderr", "GR_CONF_LOG_LOG_LEVEL": "info"}
+    done = subprocess.run(line, capture_output=True, text=True, env=os.environ | logged)
     assert done.returncode == 0
+    assert_names_the_lost_one(done.stderr)
+    assert [each["text"] for each in report("s.db")["notes"]] == [
+        "1 channel(s) that lie outside the band"
+    ]
     assert_the_store_observed_each_once()
 
     _, out, err = gpufft("report", "s.db", "--channels", LISTED, "--json", "--csv", "a.csv")

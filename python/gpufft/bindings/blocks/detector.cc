@@ -100,5 +100,6 @@ void bind_detector(py::module_ &module)
         .def("set_exclude", pair_setter(&burst_detector::set_exclude, to_ranges),
              py::arg("exclude"))
         .def("set_channels", pair_setter(&burst_detector::set_channels, to_channels),
-             py::arg("channels"));
+             py::arg("channels"))
+        .def("unobserved_channels", &burst_detector::unobserved_channels);
 }
