@@ -66,7 +66,7 @@ if(ENABLE_GNURADIO)
     enable_language(CXX)
     # GNU Radio's package would look for a Python of its own.
     set(ENABLE_PYTHON OFF CACHE INTERNAL "")
-    find_package(Gnuradio 3.10 QUIET COMPONENTS fft)
+    find_package(Gnuradio 3.10 QUIET COMPONENTS blocks fft filter)
     if(Gnuradio_FOUND)
         set(GPUFFT_HAS_GNURADIO TRUE)
     endif()

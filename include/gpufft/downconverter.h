@@ -39,6 +39,8 @@ typedef struct {
     bool full_band;
     bool split;     /**< Each channel has an output of its own, in ordinary memory. */
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
+    /** A channel more than half the sample rate from the centre gives zeros, and not an alias. */
+    bool mute_outside_band;
 } gpufft_downconverter_config;
 
 typedef struct {

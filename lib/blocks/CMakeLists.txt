@@ -7,9 +7,10 @@ target_include_directories(gnuradio-gpufft
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
     PRIVATE ..)
-# gr-fft is here for the lock that it holds around FFTW's planner.
+# gr-fft is here for the lock that it holds around FFTW's planner, and gr-filter to ask a
+# translating filter how far it shifts.
 target_link_libraries(gnuradio-gpufft PUBLIC gnuradio::gnuradio-runtime
-                                      PRIVATE gpufft gnuradio::gnuradio-fft)
+                                      PRIVATE gpufft gnuradio::gnuradio-fft gnuradio::gnuradio-filter)
 target_compile_definitions(gnuradio-gpufft
     PRIVATE GPUFFT_GNURADIO_HAS_CACHE=$<VERSION_GREATER_EQUAL:${Gnuradio_VERSION},3.10.10>)
 gpufft_glue(gnuradio-gpufft)

@@ -7,6 +7,7 @@
 #include <gnuradio/gpufft/block.h>
 #include <gpufft/status.h>
 
+#include <algorithm>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
@@ -94,6 +95,28 @@ protected:
             d_error = fault.what();
             return false;
         }
+    }
+
+    /** For a setter: sliders drive those, where an exception ends the program. False if refused. */
+    template <class Action>
+    bool try_to_set(const char *what, Action &&action)
+    {
+        try {
+            action();
+            return true;
+        } catch (const std::exception &refusal) {
+            d_logger->warn("the change of {:s} was refused: {:s}", what, refusal.what());
+            return false;
+        }
+    }
+
+    /** For a setter whose nearest value serves better than its last. */
+    int raised_to(int least, int value, const char *argument)
+    {
+        if (value < least)
+            d_logger->warn("{:s} must be at least {:d}, so {:d} is taken for that", argument, least,
+                           value);
+        return std::max(least, value);
     }
 
 private:

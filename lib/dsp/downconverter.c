@@ -18,7 +18,7 @@ struct gpufft_downconverter {
     gpufft_receivers receivers;
     double *frequencies_hz;
     gpufft_tuner *tuners;
-    bool *changed;
+    bool *changed, *muted;
     uint64_t next_sample; /* Of the next output. */
     size_t silent;        /* Kept samples from before the stream, which in cu8 zeros are not. */
     size_t call_steps;    /* In the job under way. */
@@ -33,6 +33,11 @@ static gpufft_status check_frequencies(const double *frequencies_hz, size_t coun
         REQUIRE(fabs(frequencies_hz[i]) <= 1e15,
                 "each of frequencies must be within 1e15 of 0, not %g", frequencies_hz[i]);
     return GPUFFT_OK;
+}
+
+static bool is_muted(const gpufft_downconverter *self, double frequency_hz)
+{
+    return self->config.mute_outside_band && fabs(frequency_hz) > self->config.sample_rate_hz / 2;
 }
 
 static size_t sample_bytes(const gpufft_downconverter *self)
@@ -89,8 +94,10 @@ static gpufft_status init(gpufft_downconverter *self, gpufft_device *device,
     CALLOC(self->frequencies_hz, config->channels);
     CALLOC(self->tuners, config->channels);
     CALLOC(self->changed, config->channels);
+    CALLOC(self->muted, config->channels);
     for (size_t i = 0; i < config->channels; i++) {
         self->frequencies_hz[i] = config->frequencies_hz[i];
+        self->muted[i] = is_muted(self, config->frequencies_hz[i]);
         self->tuners[i].step = gpufft_to_turns(config->frequencies_hz[i], config->sample_rate_hz);
     }
     if (config->split) {
@@ -99,7 +106,7 @@ static gpufft_status init(gpufft_downconverter *self, gpufft_device *device,
         TRY(gpufft_pinned_alloc((void **)&self->vectors, device,
                                 self->vector_count * vector_bytes));
     }
-    TRY(gpufft_receivers_tune(&self->receivers, self->tuners, NULL));
+    TRY(gpufft_receivers_tune(&self->receivers, self->tuners, NULL, self->muted));
     return reset(self);
 }
 
@@ -120,6 +127,7 @@ void gpufft_downconverter_destroy(gpufft_downconverter *downconverter)
     free(downconverter->frequencies_hz);
     free(downconverter->tuners);
     free(downconverter->changed);
+    free(downconverter->muted);
     free(downconverter);
 }
 
@@ -243,12 +251,14 @@ static gpufft_status set_frequencies(gpufft_downconverter *self, const double *f
         const double change_hz = frequencies_hz[i] - self->frequencies_hz[i];
         tuner->phase +=
             (tuner->step - step) * self->next_sample + gpufft_to_turns(change_hz * delay, rate_hz);
-        self->changed[i] = step != tuner->step;
+        const bool muted = is_muted(self, frequencies_hz[i]);
+        self->changed[i] = step != tuner->step || muted != self->muted[i];
+        self->muted[i] = muted;
         tuner->step = step;
         self->frequencies_hz[i] = frequencies_hz[i];
     }
     const gpufft_status status =
-        gpufft_receivers_tune(&self->receivers, self->tuners, self->changed);
+        gpufft_receivers_tune(&self->receivers, self->tuners, self->changed, self->muted);
     /* Half a change must not stream on. */
     gpufft_pipeline_note(self->receivers.pipeline, status);
     return status;
@@ -267,7 +277,7 @@ static gpufft_status take_over(gpufft_downconverter *self, gpufft_receivers *nex
     const size_t decimation = self->config.decimation, kept = kept_samples(self);
     const size_t to_keep = kept + next->history * decimation - self->receivers.history * decimation;
     memcpy(tuners, self->tuners, self->config.channels * sizeof *tuners);
-    TRY(gpufft_receivers_tune(next, tuners, NULL));
+    TRY(gpufft_receivers_tune(next, tuners, NULL, self->muted));
     TRY(gpufft_pipeline_restart(next->pipeline, to_keep * sample_bytes(self),
                                 self->receivers.pipeline));
     memcpy(self->tuners, tuners, self->config.channels * sizeof *tuners);

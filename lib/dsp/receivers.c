@@ -147,7 +147,7 @@ void gpufft_receivers_close(gpufft_receivers *receivers)
 typedef struct {
     const gpufft_receivers *receivers;
     gpufft_tuner *tuners;
-    const bool *changed;
+    const bool *changed, *muted;
     float *shifted;
     size_t room, next;
 } tuning;
@@ -165,8 +165,8 @@ static gpufft_status make_responses(void *context, const gpufft_chunk *chunk)
         tuner->bin = (uint64_t)round(place) % size;
         float *shifted = job->shifted + 2 * width * used++;
         /* The response carries the 1/N, which saves a pass over the output. */
-        gpufft_prototype_shift(&receivers->prototype, place - round(place), 1.0 / (double)size,
-                               shifted, width);
+        const double gain = job->muted[job->next] ? 0 : 1.0 / (double)size;
+        gpufft_prototype_shift(&receivers->prototype, place - round(place), gain, shifted, width);
         TRY(chunk->backend->copy(chunk->queue, chunk->scratch[0], shifted, width * COMPLEX_BYTES));
         TRY(gpufft_plans_run(&receivers->response, chunk->queue, chunk->scratch[0],
                              receivers->responses + 2 * width * job->next, 1, chunk->work));
@@ -175,13 +175,14 @@ static gpufft_status make_responses(void *context, const gpufft_chunk *chunk)
 }
 
 gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_tuner *tuners,
-                                    const bool *changed)
+                                    const bool *changed, const bool *muted)
 {
     const size_t width = response_points(receivers);
     tuning job = {
         .receivers = receivers,
         .tuners = tuners,
         .changed = changed,
+        .muted = muted,
         .room = min_size(receivers->channels, divide_up(TUNING_BYTES, width * COMPLEX_BYTES))};
     CALLOC(job.shifted, job.room * 2 * width);
     gpufft_status status = GPUFFT_OK;

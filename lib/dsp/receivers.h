@@ -40,10 +40,10 @@ gpufft_status gpufft_receivers_open(gpufft_receivers *receivers, gpufft_device *
 /** Accepts zeroed ones. */
 void gpufft_receivers_close(gpufft_receivers *receivers);
 
-/** Takes every channel's step and phase. Those that are `changed`, or all for NULL, get a response.
- */
+/** Takes every channel's step and phase. Those that are `changed`, or all for NULL, get a response,
+ * which is zero for those that are `muted`. */
 gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_tuner *tuners,
-                                    const bool *changed);
+                                    const bool *changed, const bool *muted);
 
 /** Queues a chunk whose first output is at `first_sample`, and whose first samples may be `silent`.
  */

@@ -20,17 +20,20 @@ static double behind_s(const gpufft_pace *pace, double now_s)
     return now_s - pace->began_s - pace->stream_s;
 }
 
-static gpufft_pace_finding begin_stretch(gpufft_pace *pace, double now_s)
+static gpufft_pace_finding begin_stretch(gpufft_pace *pace, double now_s, bool by_host)
 {
     /* A stream that runs ahead after a stall is delivering what was taken for lost. */
     const double regained_s = fmin(pace->lost_s, fmax(-behind_s(pace, now_s), 0));
-    const gpufft_pace_finding finding = {.adrift = pace->live && pace->stream_s >= CREEP_S,
-                                         .shift_s = -regained_s};
-    *pace = (gpufft_pace){.began_s = now_s, .taken_s = now_s, .lost_s = pace->lost_s - regained_s};
+    const bool adrift = pace->live && pace->stream_s >= CREEP_S;
+    /* Losses that are each too short for a stall add up too. */
+    const double lost_s = by_host && pace->live && !adrift ? fmax(behind_s(pace, now_s), 0) : 0;
+    const gpufft_pace_finding finding = {.adrift = adrift, .shift_s = lost_s - regained_s};
+    *pace =
+        (gpufft_pace){.began_s = now_s, .taken_s = now_s, .lost_s = pace->lost_s + finding.shift_s};
     return finding;
 }
 
-gpufft_pace_finding gpufft_pace_arrive(gpufft_pace *pace, double now_s)
+gpufft_pace_finding gpufft_pace_arrive(gpufft_pace *pace, double now_s, bool by_host)
 {
     const double wait_s = now_s - pace->taken_s;
     const double span_s = now_s - pace->began_s;
@@ -48,7 +51,7 @@ gpufft_pace_finding gpufft_pace_arrive(gpufft_pace *pace, double now_s)
     pace->longest_wait_s = fmax(pace->longest_wait_s, fmin(wait_s, PAUSE_S));
     pace->live |= span_s >= PROOF_S && fabs(late_s) <= PROOF_SHARE * span_s;
     if (pace->live ? fabs(late_s) > PAUSE_S : fabs(span_s) >= PROOF_S)
-        return begin_stretch(pace, now_s);
+        return begin_stretch(pace, now_s, by_host);
     return (gpufft_pace_finding){0};
 }
 

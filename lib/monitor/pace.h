@@ -21,7 +21,7 @@ typedef struct {
     double trial_s, trial_stream_s; /* How long the trial has listened, and what it has heard. */
     double trial_behind_s;          /* How late its first sample was. */
     double listened_s;              /* When trial_s was last counted. */
-    double lost_s;                  /* All that stalls were found to have lost. */
+    double lost_s;                  /* All that its dates were moved on by. */
 } gpufft_pace;
 
 typedef struct {
@@ -30,8 +30,8 @@ typedef struct {
     double shift_s; /* To add to its dates. After either, the next sample's time is began_s. */
 } gpufft_pace_finding;
 
-/** Samples are there to be taken. They may open a trial. */
-gpufft_pace_finding gpufft_pace_arrive(gpufft_pace *pace, double now_s);
+/** Samples are there to be taken. They may open a trial. `by_host` says how they are dated. */
+gpufft_pace_finding gpufft_pace_arrive(gpufft_pace *pace, double now_s, bool by_host);
 
 void gpufft_pace_take(gpufft_pace *pace, double now_s, double stream_s);
 

@@ -157,7 +157,8 @@ gpufft_status gpufft_stalls_run(gpufft_monitor *monitor, gpufft_feed *feed, gpuf
             return GPUFFT_OK;
         const double now_s = host_s();
         const size_t offered = feed->count;
-        TRY(act_on(monitor, gpufft_pace_arrive(pace, now_s)));
+        const bool by_host = monitor->timeline.dating == GPUFFT_DATED_BY_HOST;
+        TRY(act_on(monitor, gpufft_pace_arrive(pace, now_s, by_host)));
         TRY(pace->on_trial ? run_trial(monitor, feed) : gpufft_feed_run(monitor, feed, outlet));
         gpufft_pace_take(pace, now_s, duration_s(monitor, offered - feed->count));
     }

@@ -130,20 +130,6 @@ def test_what_stock_takes_and_offers_works(name, nthreads):
         assert ours.decimation() == stock.decimation()
 
 
-def test_setters_refuse_and_change_nothing():
-    monitor = gpufft.spectrum_monitor(8, 10, center_freq=5, average=1e9, device="cpu")
-    for name, value in [
-        ("center_freq", NAN),
-        ("sample_rate", 0),
-        ("time", -1),
-        ("average", 0),
-        ("threshold", [1, 2]),
-    ]:
-        with pytest.raises(ValueError, match=name):
-            getattr(monitor, f"set_{name}")(value)
-    assert (monitor.center_freq(), monitor.sample_rate(), monitor.average()) == (5, 10, 10**9)
-
-
 def test_a_named_device_that_is_missing_is_an_error():
     with pytest.raises(RuntimeError, match="cuda:99"):
         gpufft.fft_vcc(8, True, [], device="cuda:99")

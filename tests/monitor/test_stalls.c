@@ -177,6 +177,19 @@ static void the_error_of_a_crystal_does_not_pile_up(gpufft_device *device)
     }
 }
 
+static void short_losses_do_not_pile_up(gpufft_device *device)
+{
+    timed_stream stream = begin(device);
+    for (int loss = 0; loss < 40; loss++) {
+        play(&stream, 3, 20, 1);
+        elapsed_s += 0.3;
+    }
+    play(&stream, 1, 20, 1);
+    CHECK(finish(&stream) == 0);
+    CHECK(fabs(gpufft_time_between(START, last_row(&stream)->time) - elapsed_s) < 1.1);
+    close_stream(&stream);
+}
+
 static void retunes_keep_their_samples_while_a_stall_is_judged(gpufft_device *device)
 {
     const double center_hz = 7;
@@ -220,6 +233,7 @@ int main(void)
     on_each_device(a_file_whose_reader_keeps_real_time_and_pauses_never_stalls);
     on_each_device(stalls_with_one_piece_between_them_all_count);
     on_each_device(the_error_of_a_crystal_does_not_pile_up);
+    on_each_device(short_losses_do_not_pile_up);
     on_each_device(retunes_keep_their_samples_while_a_stall_is_judged);
     on_each_device(a_source_that_stamps_its_samples_is_believed);
     return 0;

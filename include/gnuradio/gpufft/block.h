@@ -15,7 +15,10 @@
 namespace gr::gpufft
 {
 
-/** What every block of this module has. A bad argument throws from make(). */
+/**
+ * What every block of this module has. A bad argument throws from make(). A setter logs a warning
+ * instead, and the block runs on.
+ */
 class GR_GPUFFT_API block : virtual public gr::block
 {
 public:

@@ -44,7 +44,8 @@ public:
     /** As many as there are. The centre may move with them, in one step. */
     virtual void set_frequencies(const std::vector<double> &frequencies,
                                  std::optional<double> center_freq = {}) = 0;
-    /** For a radio that has been retuned: the channels stay on their frequencies. */
+    /** For a radio that has been retuned: the channels stay on their frequencies. One
+ that is then outside the band gives zeros, until it is inside again. */
     virtual void set_center_freq(double center_freq) = 0;
 };
 

@@ -76,7 +76,7 @@ public:
 
     void set_taps(double alpha) override
     {
-        check(gpufft_smoother_set_alpha(d_smoother.get(), alpha));
+        try_to_set("alpha", [&] { check(gpufft_smoother_set_alpha(d_smoother.get(), alpha)); });
     }
 
 private:

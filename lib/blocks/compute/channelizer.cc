@@ -39,7 +39,7 @@ public:
         config.threads = d_threads;
         d_channelizer =
             create<decltype(d_channelizer)>(gpufft_channelizer_create, c_device(), &config);
-        d_tags = {gpufft_channelizer_hop(d_channelizer.get()), true};
+        d_tags.set_decimation(gpufft_channelizer_hop(d_channelizer.get()));
         /* One channel alone is a stream of samples, with a centre of its own. */
         if (map.size() == 1)
             d_tags.set_shift(std::remainder(static_cast<double>(map[0]) / channels, 1.0));
@@ -58,6 +58,7 @@ private:
 
     void begin_stream(bool fresh) override
     {
+        d_tags.begin(*this);
         if (fresh)
             check(gpufft_channelizer_reset(d_channelizer.get()));
     }

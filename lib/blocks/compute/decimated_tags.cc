@@ -34,6 +34,7 @@ pmt::pmt_t moved_time(const pmt::pmt_t &value, double seconds)
 
 void decimated_tags::restate(std::vector<tag_t> &tags)
 {
+    above.correct_rates(tags, d_input_rate_hz);
     std::vector<tag_t> kept;
     size_t seen = 0;
     for (tag_t tag : tags) {

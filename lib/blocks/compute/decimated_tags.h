@@ -2,6 +2,8 @@
 #ifndef GPUFFT_BLOCKS_COMPUTE_DECIMATED_TAGS_H
 #define GPUFFT_BLOCKS_COMPUTE_DECIMATED_TAGS_H
 
+#include "blocks/scheduler/upstream.h"
+
 #include <gnuradio/tags.h>
 
 #include <optional>
@@ -22,6 +24,11 @@ public:
     {
     }
 
+    void set_decimation(size_t decimation) { d_decimation = decimation; }
+
+    /** While blocks start. */
+    void begin(const gr::block &reader) { above.find(reader); }
+
     /** For outputs that are centred this share of the input's rate above its centre. */
     void set_shift(double share) { d_shift = share; }
 
@@ -33,6 +40,8 @@ public:
 
     /** Nothing until the input's tags have given its centre, and its rate is known. */
     std::optional<double> output_center_hz() const;
+
+    upstream above;
 
 private:
     bool restate(tag_t &tag);

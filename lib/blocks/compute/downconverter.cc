@@ -63,8 +63,14 @@ public:
         config.format = to_format(options.format);
         config.split = d_ports > 1;
         config.threads = d_threads;
-        if (sample_rate > 0)
-            check_band(d_asked);
+        config.mute_outside_band = true;
+        for (const double hz : frequencies)
+            if (sample_rate > 0 && !is_in_band(hz, options.center_freq))
+                throw std::invalid_argument(
+                    "each of frequencies must be within half the sample_rate of center_freq (" +
+                    std::to_string(options.center_freq) + "), and " + std::to_string(hz) +
+                    " is not");
+        d_tags.above.tell_center(options.center_freq);
         d_receivers =
             create<decltype(d_receivers)>(gpufft_downconverter_create, c_device(), &config);
         d_hop = info().hop;
@@ -129,31 +135,41 @@ private:
         return d_asked;
     }
 
-    /* Beyond the input's band a channel would quietly give another frequency's signal. */
-    void check_band(const tuning &channels) const
+    bool is_in_band(double hz, double center_hz) const
     {
-        for (const double hz : channels.frequencies_hz)
-            if (!(std::abs(hz - channels.center_hz) <= d_rate_hz / 2))
-                throw std::invalid_argument(
-                    "each of frequencies must be within half the sample_rate of center_freq (" +
-                    std::to_string(channels.center_hz) + "), and " + std::to_string(hz) +
-                    " is not");
+        return std::abs(hz - center_hz) <= d_rate_hz / 2;
+    }
+
+    void warn_of_muting(const tuning &next) const
+    {
+        for (size_t channel = 0; channel < next.frequencies_hz.size(); channel++)
+            if (is_in_band(d_asked.frequencies_hz[channel], d_asked.center_hz) &&
+                !is_in_band(next.frequencies_hz[channel], next.center_hz))
+                d_logger->warn("channel {:d}, at {:.12g} Hz, is silent until it is in the band "
+                               "again, which is {:.12g} Hz wide around {:.12g} Hz",
+                               channel, next.frequencies_hz[channel], d_rate_hz, next.center_hz);
     }
 
     /** The next call applies it, and so knows which output to tag. */
-    template <class Change>
-    void ask(Change change)
+    void ask(const std::function<void(tuning &)> &change)
     {
         const std::lock_guard<std::mutex> guard(d_mutex);
-        tuning next = d_asked;
-        change(next);
-        if (next.frequencies_hz.size() != d_asked.frequencies_hz.size())
-            throw std::invalid_argument("frequencies must number " +
-                                        std::to_string(d_asked.frequencies_hz.size()) + ", not " +
-                                        std::to_string(next.frequencies_hz.size()));
-        check_band(next);
-        d_asked = std::move(next);
-        d_retuning = true;
+        try_to_set("frequencies", [&] {
+            tuning next = d_asked;
+            change(next);
+            if (next.frequencies_hz.size() != d_asked.frequencies_hz.size())
+                throw std::invalid_argument("they must number " +
+                                            std::to_string(d_asked.frequencies_hz.size()) +
+                                            ", not " + std::to_string(next.frequencies_hz.size()));
+            for (const double hz : next.offsets_hz())
+                if (!(std::abs(hz) <= 1e15))
+                    throw std::invalid_argument("each must be within 1e15 of center_freq");
+            warn_of_muting(next);
+            if (next.center_hz != d_asked.center_hz)
+                d_tags.above.tell_center(next.center_hz);
+            d_asked = std::move(next);
+            d_retuning = true;
+        });
     }
 
     static void read_command(tuning &next, const pmt::pmt_t &dictionary)
@@ -178,16 +194,12 @@ private:
 
     void obey(const pmt::pmt_t &message)
     {
-        try {
-            const bool single = pmt::is_pair(message) && pmt::is_symbol(pmt::car(message));
-            ask([&](tuning &next) {
-                read_command(next, single ? pmt::dict_add(pmt::make_dict(), pmt::car(message),
-                                                          pmt::cdr(message))
-                                          : message);
-            });
-        } catch (const std::logic_error &refusal) {
-            d_logger->warn("a cmd message was refused: {:s}", refusal.what());
-        }
+        const bool single = pmt::is_pair(message) && pmt::is_symbol(pmt::car(message));
+        ask([&](tuning &next) {
+            read_command(
+                next, single ? pmt::dict_add(pmt::make_dict(), pmt::car(message), pmt::cdr(message))
+                             : message);
+        });
     }
 
     cadence current_cadence() const override
@@ -201,6 +213,7 @@ private:
     /* unlock() drops samples and restarts the counts, so the stream begins again there too. */
     void begin_stream(bool fresh) override
     {
+        d_tags.begin(*this);
         apply_retune();
         check(gpufft_downconverter_reset(d_receivers.get()));
         for (const auto &change : d_radio_changes)
@@ -229,6 +242,7 @@ private:
      */
     void restate(std::vector<tag_t> &tags)
     {
+        d_tags.above.correct_centers(tags);
         d_tags.restate(tags);
         const auto taken = [this](const tag_t &tag) {
             const bool center = pmt::eq(tag.key, d_freq_key);

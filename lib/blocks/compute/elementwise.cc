@@ -116,8 +116,14 @@ struct from_integers final : Face, elementwise_block {
     }
 
     /* NOLINTNEXTLINE(*-override): only one of the two faces has it. */
-    void set_swap(bool swap) { check(gpufft_elementwise_set_swap(d_step.get(), swap)); }
-    void set_scale_factor(float divisor) override { set_constants(&divisor, 1); }
+    void set_swap(bool swap)
+    {
+        try_to_set("swap", [&] { check(gpufft_elementwise_set_swap(d_step.get(), swap)); });
+    }
+    void set_scale_factor(float divisor) override
+    {
+        try_to_set("scale_factor", [&] { set_constants(&divisor, 1); });
+    }
     unsigned decimation() const override { return static_cast<unsigned>(d_parts); }
 };
 
@@ -157,11 +163,13 @@ public:
     void set_k(Factor k) override
     {
         const std::lock_guard guard(d_mutex);
-        if (values_of(k).second != values_of(d_k).second)
-            throw std::invalid_argument("k must have " + std::to_string(values_of(d_k).second) +
-                                        " values, not " + std::to_string(values_of(k).second));
-        set_constants(values_of(k).first, values_of(k).second);
-        d_k = k;
+        try_to_set("k", [&] {
+            if (values_of(k).second != values_of(d_k).second)
+                throw std::invalid_argument("k must have " + std::to_string(values_of(d_k).second) +
+                                            " values, not " + std::to_string(values_of(k).second));
+            set_constants(values_of(k).first, values_of(k).second);
+            d_k = k;
+        });
     }
 
 private:

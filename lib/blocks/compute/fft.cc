@@ -37,17 +37,16 @@ public:
     bool set_window(const std::vector<float> &window) override
     {
         const gpufft_window taps{nullptr, window.data(), window.size()};
-        const gpufft_status status = gpufft_stream_fft_set_window(d_fft.get(), &taps);
-        if (status == GPUFFT_ERROR_ARGUMENT)
-            return false;
-        check(status);
-        return true;
+        return try_to_set("window",
+                          [&] { check(gpufft_stream_fft_set_window(d_fft.get(), &taps)); });
     }
 
     void set_nthreads(int n) override
     {
-        check(gpufft_stream_fft_set_threads(d_fft.get(), at_least(1, n, "nthreads")));
-        d_threads = n;
+        try_to_set("nthreads", [&] {
+            check(gpufft_stream_fft_set_threads(d_fft.get(), at_least(1, n, "nthreads")));
+            d_threads = n;
+        });
     }
 
     int nthreads() const override { return static_cast<int>(d_threads); }

@@ -41,10 +41,12 @@ public:
     void set_taps(const std::vector<Tap> &taps) override
     {
         const std::lock_guard guard(d_taps_mutex);
-        check(gpufft_filter_set_taps(d_filter.get(), reinterpret_cast<const float *>(taps.data()),
-                                     taps.size()));
-        d_taps = taps;
-        d_hop = gpufft_filter_hop(d_filter.get());
+        try_to_set("taps", [&] {
+            check(gpufft_filter_set_taps(
+                d_filter.get(), reinterpret_cast<const float *>(taps.data()), taps.size()));
+            d_taps = taps;
+            d_hop = gpufft_filter_hop(d_filter.get());
+        });
     }
 
     std::vector<Tap> taps() const override
@@ -57,8 +59,10 @@ public:
 
     void set_nthreads(int n) override
     {
-        check(gpufft_filter_set_threads(d_filter.get(), at_least(1, n, "nthreads")));
-        d_threads = n;
+        try_to_set("nthreads", [&] {
+            check(gpufft_filter_set_threads(d_filter.get(), at_least(1, n, "nthreads")));
+            d_threads = n;
+        });
     }
 
     int nthreads() const override { return static_cast<int>(d_threads); }
@@ -69,6 +73,7 @@ private:
 
     void begin_stream(bool fresh) override
     {
+        d_tags.begin(*this);
         if (fresh)
             check(gpufft_filter_reset(d_filter.get()));
     }

@@ -58,8 +58,10 @@ public:
 
     void set_center_freq(double hz) override
     {
-        d_center_hz = checked_center(hz);
-        d_updated = true;
+        try_to_set("center_freq", [&] {
+            d_center_hz = checked_center(hz);
+            d_updated = true;
+        });
     }
 
     double center_freq() const override { return d_center_hz; }
@@ -67,11 +69,13 @@ public:
     void set_taps(const std::vector<Tap> &taps) override
     {
         const std::lock_guard<std::mutex> guard(d_taps_mutex);
-        check(gpufft_downconverter_set_taps(
-            d_receiver.get(), reinterpret_cast<const float *>(taps.data()), taps.size()));
-        d_taps = taps;
-        d_hop = gpufft_downconverter_read_info(d_receiver.get()).hop;
-        d_updated = true;
+        try_to_set("taps", [&] {
+            check(gpufft_downconverter_set_taps(
+                d_receiver.get(), reinterpret_cast<const float *>(taps.data()), taps.size()));
+            d_taps = taps;
+            d_hop = gpufft_downconverter_read_info(d_receiver.get()).hop;
+            d_updated = true;
+        });
     }
 
     std::vector<Tap> taps() const override
@@ -86,13 +90,11 @@ private:
     /** A dictionary with the key "freq", or any pair. */
     void obey(const pmt::pmt_t &message)
     {
-        try {
+        try_to_set("center_freq", [&] {
             const bool single = pmt::is_pair(message) && is_quantity(pmt::cdr(message));
             set_center_freq(to_number(single ? pmt::cdr(message)
                                              : pmt::dict_ref(message, d_freq_key, pmt::PMT_NIL)));
-        } catch (const std::logic_error &refusal) {
-            d_logger->warn("a freq message was refused: {:s}", refusal.what());
-        }
+        });
     }
 
     cadence current_cadence() const override
@@ -110,6 +112,7 @@ private:
 
     void begin_stream(bool fresh) override
     {
+        d_tags.begin(*this);
         if (!fresh)
             return;
         tune(at_rest_hz);

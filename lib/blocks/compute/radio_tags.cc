@@ -39,13 +39,13 @@ void radio_tags::compare(const gpufft_tag &tag, const gpufft_monitor_info &told)
 {
     const double allowed_hz = 0.01 * told.sample_rate_hz;
     if (tag.kind == GPUFFT_TAG_SAMPLE_RATE && std::abs(tag.hz - told.sample_rate_hz) > allowed_hz)
-        d_logger->warn("the tag rx_rate says {:.12g} and overrides sample_rate {:.12g}. If a block "
-                       "before this one changes the rate, set ignore_tags=[\"rx_rate\"]",
+        d_logger->warn("the tag rx_rate says {:.12g} and overrides sample_rate {:.12g}. If the "
+                       "tag is false, set ignore_tags=[\"rx_rate\"]",
                        tag.hz, told.sample_rate_hz);
     if (tag.kind == GPUFFT_TAG_CENTER_FREQ && told.center_freq_hz != 0 &&
         std::abs(tag.hz - told.center_freq_hz) > allowed_hz)
-        d_logger->warn("the tag rx_freq says {:.12g} and overrides center_freq {:.12g}. If a block "
-                       "before this one shifts the band, set ignore_tags=[\"rx_freq\"]",
+        d_logger->warn("the tag rx_freq says {:.12g} and overrides center_freq {:.12g}. If the "
+                       "tag is false, set ignore_tags=[\"rx_freq\"]",
                        tag.hz, told.center_freq_hz);
 }
 
@@ -72,15 +72,20 @@ gpufft_tag radio_tags::convert(const tag_t &tag, key &known, const gpufft_monito
     return converted;
 }
 
-void radio_tags::take(const std::vector<tag_t> &tags, uint64_t offset,
-                      const gpufft_monitor_info &told)
+void radio_tags::take(std::vector<tag_t> &tags, uint64_t offset, const gpufft_monitor_info &told)
 {
     d_sample_of_item_0 = told.samples - offset;
     d_tags.clear();
+    above.correct_rates(tags, told.sample_rate_hz);
+    above.correct_centers(tags);
     for (const tag_t &tag : tags)
         for (key &known : d_keys)
-            if (pmt::eq(tag.key, known.name))
+            if (pmt::eq(tag.key, known.name)) {
                 d_tags.push_back(convert(tag, known, told));
+                if (known.kind == GPUFFT_TAG_SAMPLE_RATE && above.tags_rate_only_at_breaks() &&
+                    !d_has_clock)
+                    d_tags.push_back({d_tags.back().sample, GPUFFT_TAG_BREAK, 0, {}});
+            }
 }
 
 std::pair<const gpufft_tag *, size_t> radio_tags::between(uint64_t first, uint64_t end) const

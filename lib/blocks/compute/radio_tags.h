@@ -2,6 +2,8 @@
 #ifndef GPUFFT_BLOCKS_COMPUTE_RADIO_TAGS_H
 #define GPUFFT_BLOCKS_COMPUTE_RADIO_TAGS_H
 
+#include "blocks/scheduler/upstream.h"
+
 #include <gnuradio/logger.h>
 #include <gnuradio/tags.h>
 #include <gpufft/monitor.h>
@@ -23,14 +25,17 @@ public:
     /** For a new stream. */
     void restart();
 
-    /** Takes a call's tags. The monitor, as `told` describes it, reads `offset` next. */
-    void take(const std::vector<tag_t> &tags, uint64_t offset, const gpufft_monitor_info &told);
+    /** Corrects and takes a call's tags. The monitor, as `told` describes it, reads `offset` next.
+     */
+    void take(std::vector<tag_t> &tags, uint64_t offset, const gpufft_monitor_info &told);
 
     /** Those on the items from `first` up to `end`, and their number. */
     std::pair<const gpufft_tag *, size_t> between(uint64_t first, uint64_t end) const;
 
     /** Whether the stream has had an rx_time. */
     bool has_clock() const { return d_has_clock; }
+
+    upstream above;
 
 private:
     struct key {

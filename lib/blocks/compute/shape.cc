@@ -7,6 +7,8 @@
 #include <gpufft/elementwise.h>
 #include <gpufft/selector.h>
 
+#include <cmath>
+
 namespace gr::gpufft
 {
 namespace
@@ -157,7 +159,7 @@ public:
         : gr::block("gpufft_delay", any_item(GPUFFT_MAX_INPUTS), any_item(GPUFFT_MAX_INPUTS)),
           copying_block(item_bytes, options)
     {
-        set_dly(items);
+        d_delay = static_cast<int>(at_least(0, items, "delay"));
         const ports streams{1, GPUFFT_MAX_INPUTS, {item_bytes}};
         set_ports(streams, streams);
         set_tag_propagation_policy(TPP_CUSTOM);
@@ -173,7 +175,7 @@ public:
 
     void set_dly(int items) override
     {
-        at_least(0, items, "delay");
+        items = raised_to(0, items, "delay");
         const std::lock_guard<std::mutex> guard(d_mutex);
         d_owed += items - std::exchange(d_delay, items);
     }
@@ -186,14 +188,12 @@ public:
 private:
     void obey(const pmt::pmt_t &message)
     {
-        try {
+        try_to_set("delay", [&] {
             const double items = to_number(pmt::is_pair(message) ? pmt::cdr(message) : message);
-            if (!(items >= 0 && items <= INT32_MAX))
+            if (!(std::abs(items) <= INT32_MAX))
                 throw std::invalid_argument("it is out of range");
             set_dly(static_cast<int>(items));
-        } catch (const std::logic_error &refusal) {
-            d_logger->warn("a dly message was refused: {:s}", refusal.what());
-        }
+        });
     }
 
     cadence current_cadence() const override
@@ -263,14 +263,14 @@ public:
         : gr::block("gpufft_keep_one_in_n", any_item(), any_item()),
           copying_block(item_bytes, options)
     {
-        set_n(n);
+        set_n(static_cast<int>(at_least(1, n, "n")));
         set_item_bytes(item_bytes, item_bytes);
         set_tag_propagation_policy(TPP_CUSTOM);
     }
 
     void set_n(int n) override
     {
-        const size_t step = at_least(1, n, "n");
+        const size_t step = raised_to(1, n, "n");
         const std::lock_guard<std::mutex> guard(d_mutex);
         d_step = step;
         d_skip = step - 1;
@@ -294,6 +294,8 @@ private:
         const size_t kept = kept_before(count);
         d_skip = skip + kept * step - count;
         guard.unlock();
+        if (relative_rate_d() != step)
+            set_relative_rate(uint64_t{1}, step);
 
         if (kept > 0)
             copy(static_cast<const char *>(inputs[0]) + skip * d_item_bytes, outputs, 0, kept,

@@ -7,7 +7,6 @@
 #include "blocks/row_tags.h"
 #include "blocks/scheduler/device_base.h"
 #include "blocks/scheduler/row_sink.h"
-#include "blocks/scheduler/upstream.h"
 
 #include <gnuradio/block_detail.h>
 
@@ -78,6 +77,7 @@ public:
         config.detect_stalls = true;
         d_monitor = create<decltype(d_monitor)>(gpufft_monitor_create, c_device(), &config);
 
+        d_radio.above.tell_center(options.center_freq);
         d_sample_bytes = gpufft_format_bytes(config.format);
         d_bins = info().bins;
         d_rows.resize(most_rows_a_call);
@@ -110,26 +110,37 @@ public:
         return hz;
     }
 
-    void set_center_freq(double hz) override { retune(hz, {}); }
+    void set_center_freq(double hz) override
+    {
+        try_to_set("center_freq", [&] { retune(hz, {}); });
+    }
 
-    void set_sample_rate(double hz) override { retune({}, hz); }
+    void set_sample_rate(double hz) override
+    {
+        try_to_set("sample_rate", [&] { retune({}, hz); });
+    }
 
     void set_time(double time_s) override
     {
-        stream_break change;
-        change.time = to_time(pmt::from_double(time_s));
-        request(change);
+        try_to_set("time", [&] {
+            stream_break change;
+            change.time = to_time(pmt::from_double(time_s));
+            request(change);
+        });
     }
 
     void set_average(int64_t frames) override
     {
-        check(gpufft_monitor_set_average(d_monitor.get(), at_least(1, frames, "average")));
+        try_to_set("average", [&] {
+            check(gpufft_monitor_set_average(d_monitor.get(), at_least(1, frames, "average")));
+        });
     }
 
     void set_threshold(const std::vector<float> &threshold) override
     {
         const gpufft_levels levels{threshold.data(), threshold.size()};
-        check(gpufft_monitor_set_threshold(d_monitor.get(), &levels));
+        try_to_set("threshold",
+                   [&] { check(gpufft_monitor_set_threshold(d_monitor.get(), &levels)); });
     }
 
 private:
@@ -157,6 +168,8 @@ private:
         const gpufft_retune retune = change.retune();
         check(gpufft_retune_check(&retune));
         d_requested.add(change);
+        if (change.center_freq_hz)
+            d_radio.above.tell_center(*change.center_freq_hz);
     }
 
     /** Values that are in force already are no break. */
@@ -214,7 +227,8 @@ private:
     void begin_stream(bool fresh) override
     {
         d_requested.follow(detail()->input(0)->buffer());
-        d_commands.channel = source_port(*this);
+        d_radio.above.find(*this);
+        d_commands.channel = d_radio.above.source_port();
         d_tagger = {};
         first_sample = fresh ? 0 : info().samples;
         /* unlock() drops the samples that were queued. */

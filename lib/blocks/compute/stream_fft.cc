@@ -31,7 +31,7 @@ public:
         d_fft = create<decltype(d_fft)>(gpufft_stream_fft_create, c_device(), &config);
         const size_t value_bytes =
             config.output == GPUFFT_OUTPUT_COMPLEX ? sizeof(gr_complex) : sizeof(float);
-        d_tags = {gpufft_stream_fft_hop(d_fft.get()), false};
+        d_tags.set_decimation(gpufft_stream_fft_hop(d_fft.get()));
         set_tag_propagation_policy(TPP_CUSTOM);
         set_item_bytes(gpufft_format_bytes(config.format), bins() * value_bytes);
         warn_of_bluestein(*d_logger, "fft_size", config.fft_size);
@@ -42,7 +42,7 @@ public:
     void set_window(const window_spec &window) override
     {
         const gpufft_window converted = to_window(window);
-        check(gpufft_stream_fft_set_window(d_fft.get(), &converted));
+        try_to_set("window", [&] { check(gpufft_stream_fft_set_window(d_fft.get(), &converted)); });
     }
 
 private:
@@ -52,7 +52,11 @@ private:
         return {hop, hop};
     }
 
-    void begin_stream(bool fresh) override { check(gpufft_stream_fft_reset(d_fft.get())); }
+    void begin_stream(bool fresh) override
+    {
+        d_tags.begin(*this);
+        check(gpufft_stream_fft_reset(d_fft.get()));
+    }
 
     gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
                             gr_vector_void_star &outputs, size_t room) override

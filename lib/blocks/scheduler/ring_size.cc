@@ -58,6 +58,9 @@ public:
             std::memcpy(d_base, d_base + bytes(), end - bytes());
     }
 
+    /* NOLINTNEXTLINE(*-override): GNU Radio has it after 3.10.12, whatever its version says. */
+    buffer_type get_buffer_type() const { return bounded_ring_type(); }
+
     bool host_readers = true;
 
 private:

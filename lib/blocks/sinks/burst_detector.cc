@@ -112,10 +112,12 @@ private:
         changed.*field = value;
         if (!changed.mask.empty() && !changed.mask_points.empty())
             d_options.mask.empty() ? changed.mask_points.clear() : changed.mask.clear();
-        with_config(changed, [&](const gpufft_detector_config *config) {
-            check(gpufft_detector_configure(d_detector.get(), config));
+        try_to_set("a setting", [&] {
+            with_config(changed, [&](const gpufft_detector_config *config) {
+                check(gpufft_detector_configure(d_detector.get(), config));
+            });
+            d_options = std::move(changed);
         });
-        d_options = std::move(changed);
     }
 
     template <class Use>

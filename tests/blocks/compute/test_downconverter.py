@@ -200,16 +200,16 @@ def test_a_bad_argument_is_refused_by_name(change, words):
         gpufft.downconverter(**{"sample_rate": RATE, "frequencies": [0], "decimation": 4, **change})
 
 
-def test_a_bad_retune_is_refused_and_changes_nothing():
+def test_a_bad_retune_is_refused_and_changes_nothing(capfd):
     block = gpufft.downconverter(RATE, [0, 1], 4, device="cpu")
     for retune, words in [
         (lambda: block.set_frequency(2, 0), "channel"),
-        (lambda: block.set_frequency(0, RATE), "within half"),
-        (lambda: block.set_center_freq(RATE), "within half"),
+        (lambda: block.set_frequency(0, np.inf), "within 1e15"),
+        (lambda: block.set_center_freq(np.nan), "within 1e15"),
         (lambda: block.set_frequencies([0]), "number 2"),
     ]:
-        with pytest.raises(ValueError, match=words):
-            retune()
+        retune()
+        assert words in "".join(capfd.readouterr())
     graph = gr.top_block()
     graph.connect(blocks.null_source(8), block, blocks.null_sink(16))
     graph.start()

@@ -156,9 +156,9 @@ def watch(name, tags, **options):
     graph.run()
     print("ran", name, monitor.sample_rate(), flush=True)
 
-false = [tag(n, *pair) for n in (0, 900) for pair in (("rx_rate", 1e6), ("rx_freq", 433e6))]
+false = [tag(n, *pair) for n in (0, 900) for pair in (("rx_rate", 1e7), ("rx_freq", 433e6))]
 watch("ignoring", false, ignore_tags=["rx_rate", "rx_freq"])
-watch("rounded", [tag(0, "rx_rate", 100000.1), tag(0, "rx_freq", 433.5e6 + 1)])
+watch("rounded", [tag(0, "rx_rate", 1000001.0), tag(0, "rx_freq", 433.5e6 + 1)])
 watch("false", false)
 watch("wild", [tag(n, "rx_time", float(n)) for n in range(0, 20000, 100)])
 """)

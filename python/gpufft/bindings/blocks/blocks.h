@@ -43,6 +43,16 @@ Integer whole(const py::handle &value, const char *argument)
     return static_cast<Integer>(number);
 }
 
+/** For a setter, whose slider may give any number. The block judges the nearest that fits. */
+template <class Integer = int>
+Integer nearest_whole(double value)
+{
+    using limits = std::numeric_limits<Integer>;
+    const double most = std::min(0x1p53, static_cast<double>(limits::max()));
+    return static_cast<Integer>(
+        std::fmin(std::fmax(std::round(value), limits::is_signed ? -most : 0), most));
+}
+
 /** From a sequence, one number, or None for no values. */
 template <class T>
 std::vector<T> numbers(const py::handle &values, const char *argument)
@@ -105,9 +115,10 @@ void bind_fixed_ratio(Class &&type, const std::string &name, Getter getter)
     using Block = typename std::decay_t<Class>::type;
     type.def(name.c_str(), getter);
     type.def(("set_" + name).c_str(),
-             [name, getter](const Block &block, unsigned value) {
+             [name, getter](const Block &block, double value) {
                  if (value != std::invoke(getter, block))
-                     throw py::value_error(name + " cannot be changed: make another block");
+                     gr::logger(block.name())
+                         .warn("the change of {:s} was refused: make another block", name);
              },
              py::arg(name.c_str()), "Takes only the value that the block was made with.");
 }

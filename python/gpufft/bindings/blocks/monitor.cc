@@ -93,8 +93,8 @@ void bind_monitor(py::module_ &module)
              "The time of the next sample to arrive, in seconds since 1970.")
         .def(
             "set_average",
-            [](monitor &block, const py::object &average) {
-                released(&monitor::set_average, block, whole<int64_t>(average, "average"));
+            [](monitor &block, double average) {
+                released(&monitor::set_average, block, nearest_whole<int64_t>(average));
             },
             py::arg("average"))
         .def(

@@ -59,8 +59,11 @@ void bind_setter(Class &type, const char *name, void (Block::*method)(T), const 
 {
     type.def(
         name,
-        [method, argument](Block &block, const taken_as<T> &value) {
-            released(method, block, converted<T>(value, argument));
+        [=](Block &block, const std::conditional_t<is_whole<T>, double, taken_as<T>> &value) {
+            if constexpr (is_whole<T>)
+                released(method, block, nearest_whole<T>(value));
+            else
+                released(method, block, converted<T>(value, argument));
         },
         py::arg(argument));
 }
