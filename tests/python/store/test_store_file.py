@@ -2,14 +2,13 @@
 """What befalls a store's file: a cap, a full disk, a kill, and being mistaken for another."""
 
 import os
-import resource
 import shutil
 import signal
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -20,6 +19,7 @@ from gnuradio.gpufft._store import files
 from gnuradio.gpufft._store import writer as writing
 from gnuradio.gpufft._store.batch import Batch
 from gnuradio.gpufft._store.writer import Writer
+from mishaps import files_limited_to
 from stores import START, assert_whole, make_store, second
 
 
@@ -52,16 +52,6 @@ def test_a_cap_that_is_lowered_shrinks_the_file(tmp_path):
         assert store.count_events(START + 2000) == 50
 
 
-@contextmanager
-def disk_with_room_for(size_bytes):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size_bytes, limits[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-
-
 @pytest.mark.parametrize("backlog_bytes", [1 << 26, 1 << 18])
 def test_a_full_disk_loses_nothing_stored_and_writing_resumes(
     tmp_path, monkeypatch, caplog, backlog_bytes
@@ -69,7 +59,7 @@ def test_a_full_disk_loses_nothing_stored_and_writing_resumes(
     monkeypatch.setattr(writing, "_MOST_BACKLOG_BYTES", backlog_bytes)
     path = tmp_path / "s.db"
     writer = Writer(path, 1.0, 0, "", {})
-    with disk_with_room_for(1 << 20):
+    with files_limited_to(1 << 20):
         for index in range(40):
             writer.write(second(index))
         assert "cannot write the store" in writer.failure and len(caplog.messages) == 1
@@ -128,7 +118,7 @@ def test_a_store_that_filled_its_disk_shrinks_in_the_room_that_it_asks_for(tmp_p
 
 def test_a_store_with_no_room_to_shrink_says_how_much_it_needs(tmp_path):
     make_store(tmp_path / "s.db", 1000, events=10_000)
-    with disk_with_room_for(0), pytest.raises(OSError, match="To shrink, it needs 1 MB"):
+    with files_limited_to(0), pytest.raises(OSError, match="To shrink, it needs 1 MB"):
         gpufft.store_sink(8, tmp_path / "s.db", max_bytes=1e6)
     with gpufft.open_store(tmp_path / "s.db") as store:
         assert store.count_events() == 10_000
@@ -137,7 +127,7 @@ def test_a_store_with_no_room_to_shrink_says_how_much_it_needs(tmp_path):
 def test_a_store_is_read_on_a_disk_with_no_room_at_all(tmp_path, monkeypatch):
     make_store(tmp_path / "s.db")
     monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=0))
-    with disk_with_room_for(0), gpufft.open_store(tmp_path / "s.db") as store:
+    with files_limited_to(0), gpufft.open_store(tmp_path / "s.db") as store:
         count = store.count_events()
     assert (count, os.listdir(tmp_path)) == (50, ["s.db"])
 
