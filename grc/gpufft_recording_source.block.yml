@@ -19,6 +19,9 @@ parameters:
 -   {id: center_freq, label: Center Freq (Hz), category: Overrides, dtype: raw, default: None, hide: part}
 -   {id: time, label: Time, category: Overrides, dtype: string, hide: part}
 -   {id: channel, label: Channel, category: Overrides, dtype: raw, default: None, hide: part}
+-   {id: bits, label: Bits in Packets, category: Overrides, dtype: int, default: 0, hide: part}
+-   {id: byte_order, label: Byte Order in Packets, category: Overrides, dtype: enum, hide: part,
+     options: [None, '"big"', '"little"'], option_labels: [Automatic, Big-endian, Little-endian]}
 -   {id: device, label: Device, category: Advanced, dtype: string, hide: part,
      options: ['"auto"', '"cpu"', '"cuda"'], option_labels: [Automatic, CPU, GPU]}
 
@@ -31,7 +34,8 @@ templates:
         gpufft.recording_source(
             ${file}, repeat=${repeat}, pace=${pace}, output_format="${output_format}",
             format=${format} or None, sample_rate=${sample_rate or None}, center_freq=${center_freq or None},
-            time=${time} or None, channel=${channel or None}, device=${device})
+            time=${time} or None, channel=${channel or None}, bits=${bits} or None, byte_order=${byte_order},
+            device=${device})
 
 documentation: |-
     Plays a SigMF, WAV, SDRangel, PortaPack, File Meta Sink, MIDAS Blue or raw recording, or a packet capture, with the tags rx_rate, rx_freq and rx_time, from which a GPU Spectrum Monitor takes its axis and its dates.

@@ -13,11 +13,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Most senders repeat their context at least once a second. */
-#define CONTEXT_WAIT_S 1.25
-/* For a stream that is sure to have one, or of no use without it. */
-#define LONG_CONTEXT_WAIT_S 10.0
-
 typedef struct {
     uint32_t id;
     gpufft_packet_facts facts;
@@ -182,22 +177,6 @@ static stream *stream_in(gpufft_depacketizer *self, const gpufft_datagram *datag
     return fits ? stream_of(self, packet) : NULL;
 }
 
-/** How long a stream's first samples may wait for what is not known of them. */
-static double patience_s(const gpufft_depacketizer *self, const gpufft_packet_facts *facts,
-                         const gpufft_vita49_packet *packet)
-{
-    const unsigned all =
-        GPUFFT_OVERRIDE_BITS | GPUFFT_OVERRIDE_SAMPLE_RATE | GPUFFT_OVERRIDE_CENTER_FREQ;
-    const bool has_bits = facts->holds.encoding.bits, has_rate = facts->holds.sample_rate_hz > 0;
-    if (packet->context.encoding.bits || facts->holds.refusal)
-        return 0;
-    if (!has_rate && (self->needs_rate || (packet->is_difi && !has_bits)))
-        return LONG_CONTEXT_WAIT_S;
-    /* Whoever overrides a part of the context wants the rest from it. */
-    const bool is_given = has_bits && has_rate && self->config.overrides % all == 0;
-    return is_given || gpufft_packet_facts_are_told(facts) ? 0 : CONTEXT_WAIT_S;
-}
-
 bool gpufft_depacketizer_awaits(gpufft_depacketizer *self, const gpufft_datagram *datagram,
                                 gpufft_time now)
 {
@@ -210,7 +189,8 @@ bool gpufft_depacketizer_awaits(gpufft_depacketizer *self, const gpufft_datagram
     if (!of->waits)
         of->waits_since = datagram->arrival;
     of->waits = true;
-    return fabs(gpufft_time_between(of->waits_since, now)) < patience_s(self, &of->facts, &packet);
+    return fabs(gpufft_time_between(of->waits_since, now)) <
+           gpufft_packet_facts_patience_s(&of->facts, &self->config, &packet, self->needs_rate);
 }
 
 void gpufft_depacketizer_preview(gpufft_depacketizer *self, const gpufft_datagram *datagram)

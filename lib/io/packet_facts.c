@@ -3,6 +3,11 @@
 
 #include <math.h>
 
+/* Most senders repeat their context at least once a second. */
+#define CONTEXT_WAIT_S 1.25
+/* For a stream that is sure to have one, or of no use without it. */
+#define LONG_CONTEXT_WAIT_S 10.0
+
 static gpufft_vita49_encoding of_depth(size_t bits)
 {
     return (gpufft_vita49_encoding){.bits = (uint8_t)bits,
@@ -37,6 +42,22 @@ void gpufft_packet_facts_learn(gpufft_packet_facts *facts, const gpufft_packet_c
             config->center_freq_hz + (said->center_freq_hz - facts->first_center_hz);
 }
 
+double gpufft_packet_facts_patience_s(const gpufft_packet_facts *facts,
+                                      const gpufft_packet_config *config,
+                                      const gpufft_vita49_packet *packet, bool needs_rate)
+{
+    const unsigned all =
+        GPUFFT_OVERRIDE_BITS | GPUFFT_OVERRIDE_SAMPLE_RATE | GPUFFT_OVERRIDE_CENTER_FREQ;
+    const bool has_bits = facts->holds.encoding.bits, has_rate = facts->holds.sample_rate_hz > 0;
+    if (packet->context.encoding.bits || facts->holds.refusal)
+        return 0;
+    if (!has_rate && (needs_rate || (packet->is_difi && !has_bits)))
+        return LONG_CONTEXT_WAIT_S;
+    /* Whoever overrides a part of the context wants the rest from it. */
+    const bool is_given = has_bits && has_rate && config->overrides % all == 0;
+    return is_given || gpufft_packet_facts_are_told(facts) ? 0 : CONTEXT_WAIT_S;
+}
+
 void gpufft_packet_facts_measure(gpufft_packet_facts *facts, const gpufft_vita49_packet *packet)
 {
     gpufft_time stamp;
@@ -56,7 +77,10 @@ gpufft_vita49_encoding gpufft_packet_facts_encoding(gpufft_packet_facts *facts,
                                                     const gpufft_packet_config *config,
                                                     const gpufft_vita49_packet *packet)
 {
-    if (facts->look == GPUFFT_VITA49_SILENT)
+    /* For integers the look serves only a warning, which is not worth searching a long silence. */
+    enum { MOST_IDLE_LOOKS = 64 };
+    const bool matters = facts->holds.encoding.bits == 0 || facts->holds.encoding.floats;
+    if (facts->look == GPUFFT_VITA49_SILENT && (matters || facts->idle_looks++ < MOST_IDLE_LOOKS))
         facts->look = gpufft_vita49_look_at(packet->payload, packet->payload_bits / 8);
     const bool seem_floats = facts->look >= GPUFFT_VITA49_BIG_FLOATS;
     gpufft_vita49_encoding encoding = facts->holds.encoding;

@@ -17,6 +17,7 @@ typedef struct {
     gpufft_vita49_context said; /**< By the sender. */
     double first_center_hz;
     gpufft_vita49_look look;
+    uint64_t idle_looks;
     /* The bits that the stamps of two pairs in a row show, and what measures them. */
     size_t measured_bits, last_bits, last_payload_bits;
     gpufft_time last_stamp;
@@ -29,6 +30,11 @@ void gpufft_packet_facts_learn(gpufft_packet_facts *facts, const gpufft_packet_c
 
 /** Whether the sender has said how its samples are sent. */
 bool gpufft_packet_facts_are_told(const gpufft_packet_facts *facts);
+
+/** How long a stream's first samples may wait for what is not known of them. */
+double gpufft_packet_facts_patience_s(const gpufft_packet_facts *facts,
+                                      const gpufft_packet_config *config,
+                                      const gpufft_vita49_packet *packet, bool needs_rate);
 
 /** Learns what it can from a stream's first samples, in their order. */
 void gpufft_packet_facts_measure(gpufft_packet_facts *facts, const gpufft_vita49_packet *packet);

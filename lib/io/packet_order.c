@@ -145,22 +145,41 @@ gpufft_standing gpufft_packet_order_judge(const gpufft_packet_order *order,
     return is_behind(ahead) ? judge_behind(order, place, ahead) : GPUFFT_PACKET_IS_EARLY;
 }
 
+/* Packets that are out of order have counts in a row by chance, but hardly with orderly neighbours.
+ */
+bool gpufft_packet_order_steps_back(const gpufft_packet_order *order, gpufft_place *const *places,
+                                    size_t count, size_t at)
+{
+    const distance step = measure(order, places[at - 1], places[at]), none = {.runs_on = true};
+    if (!is_behind(step))
+        return false;
+    const distance before = at > 1 ? measure(order, places[at - 2], places[at - 1]) : none;
+    const distance after = at + 1 < count ? measure(order, places[at], places[at + 1]) : none;
+    if (!count_agrees(step) || starts_anew(places[at - 1], places[at], step))
+        return true;
+    if (!step.runs_on || !before.runs_on || !after.runs_on || !(is_next(before) || is_next(after)))
+        return false;
+    if (is_next(before) && is_next(after))
+        return true;
+    /* One packet stands out. Its stamp is wrong, unless the order has a place for it or the
+     * packet that belongs in its own place comes too. */
+    const gpufft_place *sound = places[is_next(before) ? at - 1 : at - 2];
+    for (size_t i = 0; i < count; i++)
+        if (is_next(measure(order, sound, places[i])) ||
+            (is_next(before) && is_next(measure(order, places[at], places[i]))))
+            return false;
+    return true;
+}
+
 /* The earliest of those that came before the stamps stepped back, if they did. */
 size_t gpufft_packet_order_choose(const gpufft_packet_order *order, gpufft_place *const *places,
                                   size_t count, bool *starts)
 {
-    size_t in_a_row = 1, best = 0;
-    while (in_a_row < count && measure(order, places[in_a_row - 1], places[in_a_row]).runs_on)
-        in_a_row++;
-    /* Two packets that are out of order have counts in a row by chance, one time in 16. */
-    if (in_a_row < min_size(count, 3))
-        in_a_row = 1;
+    size_t best = 0;
     for (size_t i = 1; i < count; i++) {
-        const distance step = measure(order, places[i - 1], places[i]);
         const bool is_earliest = measure(order, places[best], places[i]).samples <
                                  -1.5 * (double)min_size(places[best]->samples, places[i]->samples);
-        if (is_behind(step) &&
-            (i < in_a_row || !count_agrees(step) || starts_anew(places[i - 1], places[i], step))) {
+        if (gpufft_packet_order_steps_back(order, places, count, i)) {
             /* The stamps come back, so it was they that leapt ahead. */
             *starts |= best == 0 && is_behind(measure(order, places[0], places[i])) &&
                        measure(order, &order->last, places[0]).runs_on;
@@ -249,6 +268,18 @@ static void set_clock(gpufft_packet_order *order, gpufft_time time)
     order->clock_position = order->position;
 }
 
+/* The count alone misses whole turns. They show when the stamps are of use again. */
+static void count_turns(gpufft_packet_order *order, double samples, double rate_hz)
+{
+    const double length = (double)order->last.samples;
+    const double packets = GPUFFT_VITA49_COUNTS * round(samples / (GPUFFT_VITA49_COUNTS * length));
+    if (packets > 0 && samples < LONGEST_LOSS_S * rate_hz &&
+        fabs(samples - packets * length) <= jitter_samples(rate_hz)) {
+        order->lost_packets += (uint64_t)packets;
+        order->lost_samples += (uint64_t)(packets * length);
+    }
+}
+
 static gpufft_verdict keep_time(gpufft_packet_order *order, const gpufft_place *place, bool breaks)
 {
     const gpufft_place *last = &order->last;
@@ -260,7 +291,10 @@ static gpufft_verdict keep_time(gpufft_packet_order *order, const gpufft_place *
     const double error_s = gpufft_time_between(counted, told);
     const bool is_off = by_stamp && fabs(error_s) * rate_hz > jitter_samples(rate_hz);
     order->clock_is_blind = !by_stamp;
-    breaks |= is_off && was_blind;
+    if (is_off && was_blind) {
+        count_turns(order, error_s * rate_hz, rate_hz);
+        breaks = true;
+    }
     if (rate_hz == 0 || (by_stamp && breaks)) {
         set_clock(order, told);
     } else if (!by_stamp) {

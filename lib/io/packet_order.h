@@ -68,6 +68,10 @@ typedef struct {
 gpufft_standing gpufft_packet_order_judge(const gpufft_packet_order *order,
                                           const gpufft_place *place);
 
+/** Of packets in the order in which they came, whether the stamps step back just before `at`. */
+bool gpufft_packet_order_steps_back(const gpufft_packet_order *order, gpufft_place *const *places,
+                                    size_t count, size_t at);
+
 /**
  * Which to take of packets, in the order in which they came, when none is the next one. It sets
  * `starts` if what lies before that packet is a leap of the stamps, and no loss.

@@ -182,7 +182,10 @@ const gpufft_parcel *gpufft_packet_sorter_next(gpufft_packet_sorter *sorter, con
             gpufft_packet_order_judge(&sorter->order, sorter->waiting[sorter->early]);
         if (standing == GPUFFT_PACKET_IS_NEXT)
             return give(sorter, sorter->early);
-        if (standing == GPUFFT_PACKET_STARTS)
+        if (standing == GPUFFT_PACKET_STARTS ||
+            (standing == GPUFFT_PACKET_IS_LATE && sorter->early > 0 &&
+             gpufft_packet_order_steps_back(&sorter->order, sorter->waiting, sorter->count,
+                                            sorter->early)))
             break;
         if (standing == GPUFFT_PACKET_IS_EARLY) {
             sorter->early++;

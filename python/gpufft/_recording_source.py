@@ -45,9 +45,9 @@ class recording_source(_blocks._recording_source):
 
     The tags are `rx_rate`, `rx_freq` and `rx_time`.
 
-    `path`, `format`, `sample_rate`, `center_freq`, `time` and `channel` are as for
-    `open_recording`. `repeat` starts again at the end, and `pace` gives the samples at their own
-    rate.
+    `path`, `format`, `sample_rate`, `center_freq`, `time`, `channel`, `bits` and `byte_order` are
+    as for `open_recording`. `repeat` starts again at the end, and `pace` gives the samples at their
+    own rate.
 
     The output has the recording's own format if a monitor takes that, and is otherwise "cf32" or
     "f32": `format()` says which. An `output_format` of "cf32" or "f32" asks for floats in any case.
@@ -66,6 +66,8 @@ class recording_source(_blocks._recording_source):
         center_freq: float | str | None = None,
         time: float | str | datetime | None = None,
         channel: int | None = None,
+        bits: int | None = None,
+        byte_order: str | None = None,
         device: str = "auto",
         **options: Any,
     ) -> None:
@@ -81,6 +83,8 @@ class recording_source(_blocks._recording_source):
                     center_freq=center_freq,
                     time=time,
                     channel=channel,
+                    bits=bits,
+                    byte_order=byte_order,
                 )
             )
             source, rate_hz = recording._contents.source, recording.sample_rate

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Makes DIFI packets from the standard's layout, sends them on loopback, and writes captures."""
 
+import logging
 import re
 import socket
 import struct
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +103,23 @@ def send(port, packets, host="127.0.0.1"):
             to.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_TTL, 0)
         for packet in packets:
             to.sendto(packet, (host, port))
+
+
+@contextmanager
+def sent_once_it_listens(packets, module="io._udp"):
+    def on_record(record):
+        if record.msg.startswith(("listening on", "receiving on")):
+            send(record.args[1], packets)
+        return True
+
+    logger = logging.getLogger(f"gnuradio.gpufft.{module}")
+    logger.setLevel(logging.INFO)
+    logger.addFilter(on_record)
+    try:
+        yield
+    finally:
+        logger.removeFilter(on_record)
+        logger.setLevel(logging.NOTSET)
 
 
 def flood(port):

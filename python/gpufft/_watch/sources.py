@@ -19,10 +19,15 @@ from ..io import _radio, _udp, open_recording
 from ..io._errors import OptionError, option
 from ..io._inputs import STANDARD_INPUT
 from ..io._options import INPUT_CHECKS, Overrides, checked
+from ..io._packets import refuse_their_options
 from ..io._recording import Capture
 from .settings import Settings
 
 log = logging.getLogger(__name__)
+
+# A sensor that is told its rate starts before any packet has come. Floats then hold whatever is
+# sent, but above this rate they cost too much, and nobody sends them.
+_MOST_FLOAT_RATE_HZ = 25e6
 
 
 @dataclass
@@ -78,28 +83,39 @@ def _open_radio(settings: Settings, given: Overrides) -> Source:
 def _open_packets(settings: Settings, given: Overrides) -> Source:
     if given.time is not None:
         raise OptionError(f"packets are dated as they come: omit {option('time')}")
-    host, port, stored, more = _udp.parse_address(settings.input, given)
+    host, port, stored, said, more = _udp.parse_address(settings.input, given)
     if not port:
         raise OptionError(f"{settings.input}: a sensor needs a port that its sender can know")
-    rate_hz, center_hz = given.sample_rate, given.center_freq
-    if not rate_hz:
-        # Only the sender knows it, and every block must.
-        with open_recording(settings.input, **settings.described) as first:
-            rate_hz, center_hz = first.sample_rate, first.captures[0].center_freq
+    format = stored.name
+    if more["protocol"] == "vita49" and not given.sample_rate:
+        format = "auto"
+    elif more["protocol"] == "vita49" and (
+        said["bits"] > 16 or said["sample_rate"] <= _MOST_FLOAT_RATE_HZ
+    ):
+        format = "cf32"
     source = _blocks.packet_source(
         host,
         port,
-        format=stored.name,
+        format=format,
         stream_ids=more.pop("stream_id", None),
-        sample_rate=rate_hz,
-        center_freq=center_hz or 0,
         device=settings.options.device,
+        **said,
         **more,
     )
     log.info("receiving on %s, port %d", host, port)
-    counters = {"lost packet(s)": source.lost_packets}
+    # Only the sender knows its rate, and every block must. Each call sleeps for a moment.
+    while not (given.sample_rate or source.await_stream(0)):
+        pass
+    rate_hz = given.sample_rate or source.sample_rate()
+    if not rate_hz:
+        raise _udp.no_rate()
+    counters = {
+        "lost packet(s)": source.lost_packets,
+        "packet(s) that could not be read": source.malformed_packets,
+    }
     options = suit_stream(settings.options, rate_hz)
-    return Source(source, rate_hz, options, center_hz or 0, counters=counters)
+    center_hz = source.center_freq() or said["center_freq"]
+    return Source(source, rate_hz, options, center_hz, counters=counters)
 
 
 def _is_pipe(path: str) -> bool:
@@ -132,6 +148,7 @@ def is_radio(settings: Settings) -> bool:
 def open_source(settings: Settings) -> Source:
     given = Overrides(**checked(INPUT_CHECKS, **settings.described))
     if is_radio(settings):
+        refuse_their_options(given)
         with _radio.refusals_as_options():
             return _open_radio(settings, given)
     _radio.refuse_its_options(given)

@@ -129,7 +129,7 @@ class PacketPipe(Pipe):
         self._receiver.close()
 
 
-def read_address(
+def parse_address(
     address: str, given: Overrides
 ) -> tuple[str, int, SampleType, Stated, dict[str, Any]]:
     """The host, the port, the type to ask for, what is said of the stream, and other settings."""
@@ -150,14 +150,9 @@ def read_address(
     return host, port, stored, stated(given, is_vita49), settings
 
 
-def parse_address(address: str, given: Overrides) -> tuple[str, int, SampleType, dict[str, Any]]:
-    host, port, stored, said, settings = read_address(address, given)
-    return host, port, stored, settings | {"bits": said["bits"], "byte_order": said["byte_order"]}
-
-
 def listen(address: str, given: Overrides) -> Contents:
     """Waits for the first samples."""
-    host, port, stored, said, settings = read_address(address, given)
+    host, port, stored, said, settings = parse_address(address, given)
     protocol = settings["protocol"]
     try:
         receiver = _core.PacketReceiver(host, port, stored.name, said, **settings)

@@ -4,33 +4,26 @@
 import json
 import logging
 import struct
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
 from command_runner import gpufft, refusal
 from gnuradio.gpufft import analyze, open_recording, recording_source
-from packets import RATE, START_S, context, data, flex, flood, gr_difi, send, stream_of
+from packets import (
+    RATE,
+    START_S,
+    context,
+    data,
+    flex,
+    flood,
+    gr_difi,
+    send,
+    sent_once_it_listens,
+    stream_of,
+)
 
 ADDRESS = "udp://127.0.0.1:0"
 SAMPLES = 1000
-
-
-@contextmanager
-def sent_once_it_listens(packets):
-    def on_record(record):
-        if record.msg.startswith("listening on"):
-            send(record.args[1], packets)
-        return True
-
-    logger = logging.getLogger("gnuradio.gpufft.io._udp")
-    logger.setLevel(logging.INFO)
-    logger.addFilter(on_record)
-    try:
-        yield
-    finally:
-        logger.removeFilter(on_record)
-        logger.setLevel(logging.NOTSET)
 
 
 def scene(packets, bursts=()):

@@ -19,7 +19,7 @@ from command_runner import COMMAND, gpufft, refusal, spectrum, strict_json
 from gnuradio.gpufft import open_store
 from gnuradio.gpufft._watch import alarm, sensor
 from graphs import PATIENCE_S, until
-from packets import context, send, stream_of
+from packets import context, gr_difi, send, sent_once_it_listens, stream_of
 from radios import simulated
 from signals import noise
 
@@ -262,6 +262,28 @@ def test_packets_are_stored_at_the_senders_centre_and_losses_are_noted(flags):
     found = report()
     assert (found["low_hz"], found["high_hz"]) == pytest.approx((1949.5e6, 1950.5e6), abs=200)
     assert found["since"].startswith("2025-02-19") and "lost packet(s)" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "center", "rate"),
+    [
+        ((), 7.5e9, 1e6),
+        (("--center", "100M", "--rate", "2M"), 100e6, 2e6),
+        (("--center", 0), 0, 1e6),
+    ],
+)
+def test_a_sender_that_gives_its_context_once_is_stored_whole_as_the_flags_say(flags, center, rate):
+    with socket.socket(type=socket.SOCK_DGRAM) as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    samples = np.random.default_rng(0).normal(0, 10, (50, 1000, 2)).round()
+    address = f"udp://127.0.0.1:{port}"
+    with sent_once_it_listens(gr_difi(samples, 8), "_watch.sources"):
+        outcome = watch(address, "--store", "s.db", "--duration", 49999 / rate, *flags)
+    found = report()
+    edges = (center - rate / 2, center + rate / 2)
+    assert (found["low_hz"], found["high_hz"]) == pytest.approx(edges, abs=400)
+    assert found["since"].startswith("2025-02-19T21:20:00.96") and "lost" not in outcome.err
 
 
 def test_port_serves_the_store_until_the_sensor_ends():

@@ -52,12 +52,16 @@ def test_gr_difi_is_read_whole_over_several_seconds(capture, bits, habits, caplo
 
 
 def test_a_loss_and_a_swap_are_seen_while_the_stamps_of_gr_difi_stand_still(capture):
-    sent = values(100)
+    sent = values(400)
     first, *packets = gr_difi(sent, 16, rate=32000)
-    order = [*range(50), 51, 50, *range(52, 70), *range(73, 100)]
+    order = [*range(50), 51, 50, *range(52, 70), *range(105, 400)]
     recording, got = read(capture([first, *(packets[n] for n in order)]))
     np.testing.assert_array_equal(got, scaled(sent[sorted(order)]))
-    assert breaks(recording) == {70 * SAMPLES: 3 * SAMPLES}
+    # The count shows three at once, and the stamps the rest when they move again.
+    assert list(breaks(recording).values()) == [3 * SAMPLES, 32 * SAMPLES]
+    last = recording.captures[-1]
+    sent_s = START_S + 0.964925050735 + (last.sample_start + 35 * SAMPLES) / 32000
+    assert last.time == pytest.approx(sent_s, abs=1e-6)
 
 
 @pytest.mark.parametrize(
@@ -150,6 +154,15 @@ def test_a_network_that_delays_repeats_and_loses_packets(capture, stamped, reach
         np.testing.assert_array_equal(got, scaled(sent[kept]), str(seed))
         gaps = {8 * (at + 1): 8 * (step - 1) for at, step in enumerate(np.diff(kept)) if step > 1}
         assert breaks(recording) == gaps, seed
+
+
+@pytest.mark.parametrize("step", [-48000, -48 * 8])
+def test_a_step_of_the_clock_among_swaps_repeats_and_losses(capture, step):
+    sent, order = values(60, samples=8), [1, 0, 2, 2, *range(4, 40), 41, 40, *range(42, 60)]
+    packets = [data(n, sent[n], late=step * (n >= 20)) for n in order]
+    recording, got = read(capture([context(), *packets]))
+    np.testing.assert_array_equal(got, scaled(np.delete(sent, 3, 0)))
+    assert breaks(recording) == {3 * 8: 8, 19 * 8: 0}
 
 
 def test_a_sender_that_starts_again_at_once_loses_nothing(capture):
