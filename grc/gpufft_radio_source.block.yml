@@ -27,6 +27,8 @@ parameters:
 -   {id: sweeps, label: Sweeps, dtype: int, default: '0',
      hide: "${ 'part' if mode == 'sweep' else 'all' }"}
 -   {id: gain, label: Gain (dB), dtype: real, default: '20'}
+-   {id: gains, label: Gain Elements, dtype: raw, default: '{}', hide: part}
+-   {id: freq_offset, label: Converter Offset (Hz), dtype: real, default: '0', hide: part}
 -   {id: settle_s, label: Settling (s), category: Advanced, dtype: real, default: '0.01', hide: part}
 -   {id: channel, label: Channel, category: Advanced, dtype: int, default: '0', hide: part}
 -   {id: device, label: Device, category: Advanced, dtype: string, hide: part,
@@ -37,20 +39,21 @@ outputs:
 
 asserts:
 - ${ mode == 'fixed' or low_hz < high_hz }
+- ${ isinstance(gains, dict) }
 
 templates:
     imports: from gnuradio import gpufft
     make: |-
         gpufft.radio_source(
-            ${args}, ${sample_rate}, format="${format}", gain=${gain},
+            ${args}, ${sample_rate}, format="${format}", gain=${gain}, gains=${gains},
         % if mode == 'sweep':
             sweep=(${low_hz}, ${high_hz}), dwell_s=${dwell_s}, usable=${usable}, sweeps=${sweeps},
         % else:
             center_freq=${center_freq},
         % endif
-            settle_s=${settle_s}, channel=${channel}, device=${device})
+            freq_offset=${freq_offset}, settle_s=${settle_s}, channel=${channel}, device=${device})
     callbacks:
-    - set_gain(${gain})
+    - set_gain(${gain}, ${gains})
     - |-
         % if mode == 'fixed':
         set_center_freq(${center_freq})
@@ -62,6 +65,10 @@ documentation: |-
     Radio: SoapySDR's arguments, which may also hold antenna, bandwidth, ppm and the driver's settings. driver=gpufft_sim is a simulated radio.
 
     Output Format: the radio's own is fastest: int8 for RTL-SDR and HackRF, and int16 for Airspy and USRP. Give the monitor the same.
+
+    Gain: more is louder on every radio. Gain Elements then sets single stages in the driver's own terms, as in {"LNA": 24, "VGA": vga}. A value that the radio does not take while it runs gives a warning, and changes nothing.
+
+    Converter Offset: what a converter before the radio adds, such as 125e6 for an up-converter. Every other frequency is then that at the antenna.
 
     Sweep: visits the tunings that cover Low to High, and takes Dwell from each. Follow it with a GPU Spectrum Monitor, and a Spectrum Stitcher of the same range. Sweeps: 0 goes on for good.
 

@@ -13,9 +13,9 @@ constexpr float noise_rms = 0.02F; /* Of each component. */
 constexpr std::complex<float> spike{0.04F, -0.03F};
 
 /* Flat for three quarters of the band. What lies up to an eighth beyond it folds into the rest. */
-double response(double share_of_rate)
+double response(double share_of_band)
 {
-    const double into_skirt = std::clamp(4 * std::abs(share_of_rate) - 1.5, 0.0, 1.0);
+    const double into_skirt = std::clamp(4 * std::abs(share_of_band) - 1.5, 0.0, 1.0);
     return into_skirt == 1 ? 0 : (1 + std::cos(M_PI * into_skirt)) / 2;
 }
 
@@ -42,8 +42,8 @@ air::air(const std::string &carriers)
     }
 }
 
-void air::receive(double center_hz, double rate_hz, double gain_db, uint64_t first, size_t count,
-                  std::complex<float> *samples)
+void air::receive(double center_hz, double rate_hz, double filter_hz, double gain_db,
+                  uint64_t first, size_t count, std::complex<float> *samples)
 {
     for (size_t i = 0; i < count; i++) {
         d_random = d_random * 6364136223846793005U + 1442695040888963407U;
@@ -56,7 +56,8 @@ void air::receive(double center_hz, double rate_hz, double gain_db, uint64_t fir
     }
     for (const carrier &each : d_carriers) {
         const double turns = (each.hz - center_hz) / rate_hz;
-        const double amplitude = response(turns) * std::pow(10, (each.dbfs + gain_db) / 20);
+        const double amplitude =
+            response((each.hz - center_hz) / filter_hz) * std::pow(10, (each.dbfs + gain_db) / 20);
         if (amplitude == 0)
             continue;
         const std::complex<double> step = std::polar(1.0, 2 * M_PI * turns);

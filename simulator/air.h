@@ -15,8 +15,8 @@ public:
     explicit air(const std::string &carriers);
 
     /** Writes the samples from number `first` on. The same tuning always gives the same phases. */
-    void receive(double center_hz, double rate_hz, double gain_db, uint64_t first, size_t count,
-                 std::complex<float> *samples);
+    void receive(double center_hz, double rate_hz, double filter_hz, double gain_db, uint64_t first,
+                 size_t count, std::complex<float> *samples);
 
 private:
     struct carrier {

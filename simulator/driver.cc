@@ -7,6 +7,7 @@
  */
 
 #include "air.h"
+#include "link.h"
 
 #include <SoapySDR/Device.hpp>
 #include <SoapySDR/Formats.hpp>
@@ -14,99 +15,167 @@
 
 #include <algorithm>
 #include <chrono>
-#include <deque>
-#include <sstream>
+#include <mutex>
 #include <thread>
 
 namespace
 {
 
 using SoapySDR::Kwargs;
+using SoapySDR::Range;
+using SoapySDR::RangeList;
 using seconds = std::chrono::duration<double>;
 
 constexpr const char *usual_carriers =
     "88.6e6:-25/91.3e6:-12/94.9e6:-30/97.75e6:-18/100.1e6:-8/103.3e6:-22:4:1.5/106.4e6:-35";
-constexpr double usual_gain_db = 20, crystal_hz = 28.8e6 * (1 << 22);
-
-double now_s()
-{
-    return seconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+constexpr double crystal_hz = 28.8e6 * (1 << 22), most_clock_hz = 61.44e6, deaf_db = -300;
+/* A HackRF's driver switches its amplifier on for any more overall gain. */
+constexpr double amplified_db = 51;
 
 class radio final : public SoapySDR::Device
 {
 public:
-    explicit radio(Kwargs args) : d_args(std::move(args)), d_air(text("carriers", usual_carriers))
+    explicit radio(Kwargs args)
+        : d_habits(std::move(args)), d_air(d_habits.text("carriers", usual_carriers)),
+          d_link(d_habits)
     {
-        if (d_block < 1 || d_queue < 1 || d_step_hz <= 0)
-            throw std::invalid_argument("block, queue and step_hz must be above 0");
+        if (d_step_hz <= 0)
+            throw std::invalid_argument("step_hz must be above 0");
+        for (const auto &[name, range] : d_elements)
+            d_gains[name] = range.minimum();
+        d_link.set_rate(d_rate_hz);
     }
 
+    std::string getDriverKey() const override { return d_habits.text("key", "simulated"); }
     size_t getNumChannels(int direction) const override { return direction == SOAPY_SDR_RX; }
 
     std::string getNativeStreamFormat(int, size_t, double &full_scale) const override
     {
-        full_scale = number("full_scale", 128);
+        full_scale = d_full_scale;
+        if (full_scale == 1)
+            return SOAPY_SDR_CF32;
         return full_scale == 128 ? SOAPY_SDR_CS8 : SOAPY_SDR_CS16;
     }
 
-    SoapySDR::Range getGainRange(int, size_t) const override { return {0, 2 * usual_gain_db}; }
-    double getGain(int, size_t) const override { return d_changes.back().gain_db; }
-
-    void setGain(int, size_t, double db) override
+    std::vector<std::string> listGains(int, size_t) const override
     {
-        change(d_changes.back().center_hz, std::round(db));
+        std::vector<std::string> names(d_elements.size());
+        std::transform(d_elements.begin(), d_elements.end(), names.begin(),
+                       [](const auto &each) { return each.first; });
+        return names;
+    }
+
+    Range getGainRange(int, size_t, const std::string &name) const override
+    {
+        for (const auto &each : d_elements)
+            if (each.first == name)
+                return each.second;
+        throw std::invalid_argument("it has no such gain");
+    }
+
+    double getGain(int, size_t, const std::string &name) const override { return d_gains.at(name); }
+
+    void setGain(int direction, size_t channel, double db) override
+    {
+        if (d_gains.count("AMP"))
+            setGain(direction, channel, "AMP", db > amplified_db ? INFINITY : 0);
+        for (const auto &[name, range] : d_elements) {
+            if (name != "AMP")
+                setGain(direction, channel, name, range.minimum() + db);
+            db -= d_gains[name] - range.minimum();
+        }
+    }
+
+    void setGain(int direction, size_t channel, const std::string &name, double db) override
+    {
+        const Range range = getGainRange(direction, channel, name);
+        db = std::clamp(db, range.minimum(), range.maximum());
+        d_gains[name] = range.step() > 0 ? range.step() * std::round(db / range.step()) : db;
+        d_burnt |= name == "AMP" && db > 0 && d_habits.has("burns");
+        change();
     }
 
     void setAntenna(int, size_t, const std::string &name) override
     {
         if (name != "RX" && name != "LOAD")
             throw std::invalid_argument("its antennas are RX and LOAD");
-        d_antenna_db = name == "RX" ? 0 : -300;
+        d_antenna_db = name == "RX" ? 0 : deaf_db;
     }
+
+    RangeList getBandwidthRange(int, size_t) const override { return d_filters; }
+    double getBandwidth(int, size_t) const override { return d_filter_hidden ? 0 : d_filter_hz; }
 
     void setBandwidth(int, size_t, double hz) override
     {
-        if (hz < d_rate_hz)
+        d_filter_hidden = false;
+        if (!d_filters.empty())
+            choose_filter(hz);
+        else if (hz < d_rate_hz)
             throw std::invalid_argument("its filter is no narrower than its rate");
     }
 
     SoapySDR::ArgInfoList getSettingInfo() const override
     {
-        SoapySDR::ArgInfo preamp;
-        preamp.key = "preamp";
-        return {preamp};
+        SoapySDR::ArgInfoList settings(2);
+        settings[0].key = "preamp";
+        settings[1].key = "direct_samp";
+        return settings;
     }
 
-    void writeSetting(const std::string &, const std::string &value) override
+    void writeSetting(const std::string &key, const std::string &value) override
     {
-        d_preamp_db = value == "true" ? 10 : 0;
+        if (key == "preamp")
+            d_preamp_db = value == "true" ? 10 : 0;
+        else if (value != "0")
+            d_reach = {{0, 28.8e6}};
     }
 
-    SoapySDR::RangeList getFrequencyRange(int, size_t) const override { return {{24e6, 6e9}}; }
-    double getFrequency(int, size_t) const override { return d_changes.back().center_hz; }
+    RangeList getFrequencyRange(int, size_t) const override { return d_centers; }
+    double getFrequency(int, size_t) const override { return d_center_hz; }
 
     void setFrequency(int, size_t, double hz, const Kwargs &) override
     {
-        if (is_unplugged())
+        const bool reaches = std::any_of(d_reach.begin(), d_reach.end(), [hz](const Range &each) {
+            return hz >= 0.999 * each.minimum() && hz <= 1.001 * each.maximum();
+        });
+        if (is_unplugged() || (!reaches && !d_silent))
             throw std::runtime_error("setFrequency failed");
         std::this_thread::sleep_for(seconds(d_tune_s));
-        change(d_step_hz * std::round(hz / d_step_hz), d_changes.back().gain_db);
+        if (reaches) {
+            d_center_hz = d_step_hz * std::round(hz / d_step_hz);
+            change();
+        }
     }
 
-    SoapySDR::RangeList getSampleRateRange(int, size_t) const override { return {{1e5, 20e6}}; }
+    RangeList getSampleRateRange(int, size_t) const override
+    {
+        RangeList rates = d_clock_hz > 0 ? RangeList{} : d_habits.ranges("rates", "1e5:20e6");
+        for (int divisor = 512; d_clock_hz > 0 && divisor > 0; divisor--)
+            rates.emplace_back(d_clock_hz / divisor, d_clock_hz / divisor);
+        return rates;
+    }
+
     double getSampleRate(int, size_t) const override { return d_rate_hz; }
 
     void setSampleRate(int, size_t, double hz) override
     {
         d_rate_hz = crystal_hz / (4 * std::floor(crystal_hz / hz / 4));
+        if (d_clock_hz > 0) {
+            d_rate_hz = std::min(hz, most_clock_hz);
+            d_clock_hz = d_rate_hz * std::exp2(std::floor(std::log2(most_clock_hz / d_rate_hz)));
+        }
+        d_link.set_rate(d_rate_hz);
+        if (const double share = d_habits.number("filter_follows", 0); share > 0) {
+            choose_filter(share * hz);
+            d_filter_hidden = share < 1;
+        }
     }
 
     bool hasHardwareTime(const std::string &) const override { return d_stamps != "none"; }
 
     long long getHardwareTime(const std::string &) const override
     {
-        return stamp_ns(d_stamps == "counted" ? arrived() : taken_by(now_s()));
+        return stamp_ns(d_stamps == "counted" ? d_link.arrived() : d_link.taken_by(now_s()));
     }
 
     SoapySDR::Stream *setupStream(int, const std::string &format, const std::vector<size_t> &,
@@ -118,16 +187,14 @@ public:
         return reinterpret_cast<SoapySDR::Stream *>(this);
     }
 
-    size_t getStreamMTU(SoapySDR::Stream *) const override
-    {
-        return static_cast<size_t>(number("mtu", static_cast<double>(d_block)));
-    }
+    size_t getStreamMTU(SoapySDR::Stream *) const override { return d_link.mtu(); }
 
     int activateStream(SoapySDR::Stream *, int, long long, size_t) override
     {
-        d_began_s = now_s();
-        d_next = 0;
-        d_changes = {{0, d_changes.back().center_hz, d_changes.back().gain_db}};
+        std::this_thread::sleep_for(seconds(d_habits.number("start_s", 0)));
+        const std::lock_guard<std::mutex> guard(d_mutex);
+        if (d_link.start())
+            d_changes = {{0, d_center_hz, loudness_db()}};
         return 0;
     }
 
@@ -136,27 +203,24 @@ public:
     {
         flags = 0;
         const double until_s = now_s() + (d_waits ? 1e3 : 1e-6 * static_cast<double>(timeout_us));
-        while (arrived() <= d_next && now_s() < until_s && !is_unplugged())
+        int ready = 0;
+        std::unique_lock<std::mutex> lock(d_mutex);
+        while (!is_unplugged() && (ready = d_link.look()) == 0 && now_s() < until_s) {
+            lock.unlock();
             std::this_thread::sleep_for(seconds(2e-4));
+            lock.lock();
+        }
         if (is_unplugged())
-            return static_cast<int>(number("unplug_code", SOAPY_SDR_TIMEOUT));
-        const uint64_t end = arrived();
-        if (end <= d_next)
-            return SOAPY_SDR_TIMEOUT;
-        if (end - d_next > d_queue * d_block) {
-            d_next = end;
-            return SOAPY_SDR_OVERFLOW;
-        }
-        if (static_cast<double>(d_next) >= d_overflow_s * d_rate_hz) {
-            d_overflow_s = INFINITY;
-            d_next += 3 * d_block - d_next % d_block;
-            return SOAPY_SDR_OVERFLOW;
-        }
+            return static_cast<int>(d_habits.number("unplug_code", SOAPY_SDR_TIMEOUT));
+        if (ready == 0)
+            d_link.time_out();
+        if (ready <= 0)
+            return ready == 0 ? SOAPY_SDR_TIMEOUT : ready;
         if (d_stamps != "none") {
             flags = SOAPY_SDR_HAS_TIME;
-            time_ns = stamp_ns(d_next);
+            time_ns = stamp_ns(d_link.next());
         }
-        const size_t count = std::min<uint64_t>(capacity, d_block - d_next % d_block);
+        const size_t count = std::min<size_t>(capacity, ready);
         take(count);
         store(buffers[0]);
         return static_cast<int>(count);
@@ -168,59 +232,54 @@ private:
         double center_hz, gain_db;
     };
 
-    std::string text(const std::string &key, const std::string &otherwise) const
-    {
-        return d_args.count(key) ? d_args.at(key) : otherwise;
-    }
-
-    double number(const std::string &key, double value) const
-    {
-        if (d_args.count(key) && !(std::istringstream(d_args.at(key)) >> value))
-            throw std::invalid_argument(key + " must be a number");
-        return value;
-    }
-
-    uint64_t count_of(const std::string &key, double otherwise) const
-    {
-        return static_cast<uint64_t>(std::clamp(number(key, otherwise), 0.0, 0x1p24));
-    }
-
-    bool is_unplugged() const { return now_s() - d_began_s > d_unplug_s; }
-
-    uint64_t taken_by(double time_s) const
-    {
-        return static_cast<uint64_t>(std::max(time_s - d_began_s, 0.0) * d_rate_hz);
-    }
-
-    /** The samples in the whole blocks that have reached the host. */
-    uint64_t arrived() const { return taken_by(now_s() - d_latency_s) / d_block * d_block; }
+    bool is_unplugged() const { return d_link.running_s() > d_unplug_s; }
 
     long long stamp_ns(uint64_t sample) const
     {
         return std::llround(1e9 * static_cast<double>(sample) / d_rate_hz);
     }
 
-    void change(double center_hz, double gain_db)
+    /** The widest that is no wider. */
+    void choose_filter(double hz)
     {
-        d_changes.push_back({taken_by(now_s() + d_lock_s), center_hz, gain_db});
+        for (const Range &each : d_filters)
+            if (&each == d_filters.data() || each.minimum() <= hz)
+                d_filter_hz = std::clamp(hz, each.minimum(), each.maximum());
+    }
+
+    double loudness_db() const
+    {
+        double db = d_burnt ? deaf_db : -d_habits.number("unity_db", 20);
+        for (const auto &[name, range] : d_elements)
+            db += name.find("GR") == std::string::npos ? d_gains.at(name) - range.minimum()
+                                                       : range.maximum() - d_gains.at(name);
+        return db;
+    }
+
+    void change()
+    {
+        const std::lock_guard<std::mutex> guard(d_mutex);
+        d_changes.push_back({d_link.taken_by(now_s() + d_lock_s), d_center_hz, loudness_db()});
         if (d_flushes)
-            d_next = std::max(d_next, arrived());
+            d_link.flush();
     }
 
     void take(size_t count)
     {
         d_samples.resize(count);
         for (size_t done = 0; done < count;) {
-            while (d_changes.size() > 1 && d_changes[1].from <= d_next)
+            const uint64_t next = d_link.next() + done;
+            while (d_changes.size() > 1 && d_changes[1].from <= next)
                 d_changes.pop_front();
             const size_t part = std::min<uint64_t>(
-                count - done, d_changes.size() > 1 ? d_changes[1].from - d_next : count);
-            d_air.receive(d_changes[0].center_hz * d_crystal, d_rate_hz,
-                          d_changes[0].gain_db - usual_gain_db + d_antenna_db + d_preamp_db, d_next,
-                          part, &d_samples[done]);
-            d_next += part;
+                count - done, d_changes.size() > 1 ? d_changes[1].from - next : count);
+            d_air.receive(d_changes[0].center_hz * d_crystal - d_converter_hz, d_rate_hz,
+                          d_filter_hz > 0 ? d_filter_hz : d_rate_hz,
+                          d_changes[0].gain_db + d_antenna_db + d_preamp_db, next, part,
+                          &d_samples[done]);
             done += part;
         }
+        d_link.advance(count);
     }
 
     template <class Integer>
@@ -240,29 +299,41 @@ private:
         if (d_format == SOAPY_SDR_CS8)
             quantize<int8_t>(buffer, 128);
         else if (d_format == SOAPY_SDR_CS16)
-            quantize<int16_t>(buffer, d_full_scale == 128 ? 32768 : d_full_scale);
+            quantize<int16_t>(buffer, d_full_scale <= 128 ? 32768 : d_full_scale);
         else
             std::copy(d_samples.begin(), d_samples.end(),
                       static_cast<std::complex<float> *>(buffer));
     }
 
-    const Kwargs d_args;
+    const habits d_habits;
     air d_air;
-    const uint64_t d_block = count_of("block", 131072), d_queue = count_of("queue", 15);
-    const double d_step_hz = number("step_hz", 3333), d_tune_s = number("tune_s", 0.002),
-                 d_lock_s = number("lock_s", 0.004), d_latency_s = number("latency_s", 0.001),
-                 d_unplug_s = number("unplug_s", INFINITY),
-                 d_crystal = 1 + 1e-6 * number("crystal_ppm", 0);
-    const float d_full_scale = static_cast<float>(number("full_scale", 128));
-    const bool d_waits = number("waits", 0) != 0, d_flushes = number("flushes", 0) != 0;
-    const std::string d_stamps = text("stamps", "none");
-    double d_overflow_s = number("overflow_s", INFINITY);
+    sample_link d_link;
+    const double d_step_hz = d_habits.number("step_hz", 3333),
+                 d_tune_s = d_habits.number("tune_s", 0.002),
+                 d_lock_s = d_habits.number("lock_s", 0.004),
+                 d_unplug_s = d_habits.number("unplug_s", INFINITY),
+                 d_converter_hz = d_habits.number("converter_hz", 0),
+                 d_crystal = 1 + 1e-6 * d_habits.number("crystal_ppm", 0);
+    const float d_full_scale = static_cast<float>(d_habits.number("full_scale", 128));
+    const bool d_waits = d_habits.has("waits"), d_flushes = d_habits.has("flushes"),
+               d_silent = d_habits.has("silent");
+    const std::string d_stamps = d_habits.text("stamps", "none");
+    const RangeList d_centers = d_habits.ranges("centers", "24e6:6e9"),
+                    d_filters = d_habits.ranges("filters", "");
+    const std::vector<std::pair<std::string, Range>> d_elements =
+        d_habits.named_ranges("gains", "TUNER:0:40:1");
 
-    double d_rate_hz = number("own_rate", 2.4e6), d_began_s = INFINITY, d_antenna_db = 0,
-           d_preamp_db = 0;
+    RangeList d_reach = d_habits.ranges("reach", d_habits.text("centers", "24e6:6e9"));
+    double d_rate_hz = d_habits.number("own_rate", 2.4e6),
+           d_clock_hz = d_habits.number("clock_hz", 0),
+           d_filter_hz = d_habits.number("filter_hz", 0), d_antenna_db = 0, d_preamp_db = 0;
+    double d_center_hz = 100e6;
+    std::map<std::string, double> d_gains;
+    bool d_burnt = false, d_filter_hidden = false;
     std::string d_format;
-    std::deque<setting> d_changes{{0, 100e6, usual_gain_db}};
-    uint64_t d_next = 0;
+    /* A server, such as SoapyRemote's, reads on one thread and tunes on another. */
+    std::mutex d_mutex;
+    std::deque<setting> d_changes{{0, 100e6, 0}};
     std::vector<std::complex<float>> d_samples;
 };
 
@@ -272,8 +343,12 @@ SoapySDR::KwargsList find(const Kwargs &args)
     Kwargs found = args;
     found["label"] = "Simulated radio";
     found["serial"] = "1";
-    return args.count("serial") && args.at("serial") != "1" ? SoapySDR::KwargsList{}
-                                                            : SoapySDR::KwargsList{found};
+    if (args.count("serial"))
+        return args.at("serial") == "1" ? SoapySDR::KwargsList{found} : SoapySDR::KwargsList{};
+    if (!args.count("sound_card"))
+        return {found};
+    return {{{"label", "Simulated sound card"}, {"default_input", "True"}, {"carriers", ""}},
+            found};
 }
 
 SoapySDR::Device *make(const Kwargs &args)

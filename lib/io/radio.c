@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/lock.h"
+#include "io/radio_clock.h"
 #include "io/radio_queue.h"
 #include "monitor/row_input.h"
 
@@ -22,6 +23,8 @@
  * tuning must see in place of its spike. */
 #define LANDING (1.0 / 100)
 #define HOLE (1.0 / 16)
+/* With a narrower band, the two tunings of a pair would not clear each other's spike. */
+#define LEAST_BAND 0.15
 
 struct gpufft_radio {
     gpufft_lock lock;
@@ -45,13 +48,9 @@ static gpufft_status init(gpufft_radio *radio, const gpufft_radio_config *config
             "sample_rate must be from 0 to 1e12, not %g", config->sample_rate_hz);
     REQUIRE(radio->settle_s >= 0 && radio->settle_s <= 5, "settle_s must be from 0 to 5, not %g",
             radio->settle_s);
-    radio_queue *queue = &radio->queue;
-    queue->info = &radio->info;
-    TRY(gpufft_tuner_table(&queue->table));
-    TRY(queue->table->open(&queue->tuner, config, &radio->info));
-    queue->sample_bytes = gpufft_format_bytes(radio->info.format);
-    CALLOC(queue->block, radio->info.block_samples * queue->sample_bytes);
-    return GPUFFT_OK;
+    REQUIRE(fabs(config->freq_offset_hz) <= 1e12, "freq_offset must be from -1e12 to 1e12, not %g",
+            config->freq_offset_hz);
+    return gpufft_radio_queue_open(&radio->queue, config, &radio->info);
 }
 
 gpufft_status gpufft_radio_create(gpufft_radio **radio, const gpufft_radio_config *config)
@@ -72,9 +71,7 @@ void gpufft_radio_destroy(gpufft_radio *radio)
     if (!radio)
         return;
     stop(radio);
-    if (radio->queue.tuner)
-        radio->queue.table->close(radio->queue.tuner);
-    free(radio->queue.block);
+    gpufft_radio_queue_close(&radio->queue);
     free(radio);
 }
 
@@ -92,16 +89,29 @@ gpufft_radio_info gpufft_radio_read_info(gpufft_radio *radio)
  */
 static double reach_hz(const gpufft_radio *radio, const gpufft_sweep *sweep)
 {
-    return (sweep->usable / 2 - LANDING) * radio->info.sample_rate_hz;
+    return sweep->usable / 2 * radio->info.bandwidth_hz - LANDING * radio->info.sample_rate_hz;
+}
+
+static double hole_hz(const gpufft_radio *radio, const gpufft_sweep *sweep)
+{
+    return fmin(HOLE * radio->info.sample_rate_hz, reach_hz(radio, sweep) / 2);
 }
 
 static double center_hz(const gpufft_radio *radio, const gpufft_sweep *sweep, size_t tunings,
                         size_t tuning)
 {
     const double pair_hz = 2 * (sweep->high_hz - sweep->low_hz) / (double)tunings;
-    const double apart_hz = reach_hz(radio, sweep) - HOLE * radio->info.sample_rate_hz;
+    const double aside_hz = (reach_hz(radio, sweep) - hole_hz(radio, sweep)) / 2;
     const size_t pair = tuning / 2;
-    return sweep->low_hz + ((double)pair + 0.5) * pair_hz + (tuning % 2 ? apart_hz : -apart_hz) / 2;
+    double middle_hz = sweep->low_hz + ((double)pair + 0.5) * pair_hz;
+    /* At an end of the tuner's range, a pair moves inwards by as much as it has to spare. */
+    const double spare_hz = aside_hz + reach_hz(radio, sweep) - pair_hz / 2;
+    for (int side = -1; side <= 1; side += 2) {
+        const double hz = middle_hz + side * aside_hz;
+        const double move_hz = radio->queue.table->nearest_center(radio->queue.tuner, hz) - hz;
+        middle_hz += fabs(move_hz) <= spare_hz ? move_hz : 0;
+    }
+    return middle_hz + (tuning % 2 ? aside_hz : -aside_hz);
 }
 
 static gpufft_status move_to(gpufft_radio *radio, double hz)
@@ -129,11 +139,29 @@ static gpufft_status remembered(gpufft_radio *radio, gpufft_status status)
     return status;
 }
 
+/* A driver may list a centre that the tuner cannot reach, and then throw or stay where it was. */
+static gpufft_status reach(gpufft_radio *radio, double hz)
+{
+    TRY(move_to(radio, hz));
+    radio->tuned = fabs(radio->info.center_freq_hz - hz) <= radio->info.sample_rate_hz / 2;
+    REQUIRE(radio->tuned, "%s did not tune to %.12g Hz, but is at %.12g Hz", radio->info.name, hz,
+            radio->info.center_freq_hz);
+    return GPUFFT_OK;
+}
+
 static gpufft_status tune(gpufft_radio *radio, double hz)
 {
     TRY(radio->queue.table->check_center(radio->queue.tuner, hz));
-    radio->info.tunings = radio->info.dwell_samples = 0;
-    return remembered(radio, move_to(radio, hz));
+    const bool was_tuned = radio->tuned;
+    const double before_hz = radio->info.center_freq_hz;
+    const gpufft_status status = reach(radio, hz);
+    if (status == GPUFFT_OK)
+        radio->info.tunings = radio->info.dwell_samples = 0;
+    if (status == GPUFFT_OK || !was_tuned)
+        return remembered(radio, status);
+    /* A radio that can go back is not broken, and leaves the error as it is. */
+    TRY(remembered(radio, move_to(radio, before_hz)));
+    return GPUFFT_ERROR_ARGUMENT;
 }
 
 static gpufft_status begin_sweep(gpufft_radio *radio, const gpufft_sweep *given)
@@ -148,8 +176,12 @@ static gpufft_status begin_sweep(gpufft_radio *radio, const gpufft_sweep *given)
     REQUIRE(sweep.dwell_s > 0 && sweep.dwell_s <= 1e5,
             "dwell_s must be above 0 and at most 1e5, not %g", sweep.dwell_s);
     const double rate_hz = radio->info.sample_rate_hz;
-    const double tunings =
-        2 * ceil((sweep.high_hz - sweep.low_hz) / (3 * reach_hz(radio, &sweep) - HOLE * rate_hz));
+    REQUIRE(sweep.usable * radio->info.bandwidth_hz >= LEAST_BAND * rate_hz,
+            "the filter of %s passes %.12g Hz, which is too little for a sweep at a sample rate of "
+            "%.12g: lower the rate, or raise bandwidth or usable",
+            radio->info.name, radio->info.bandwidth_hz, rate_hz);
+    const double pair_hz = 3 * reach_hz(radio, &sweep) - hole_hz(radio, &sweep);
+    const double tunings = 2 * ceil((sweep.high_hz - sweep.low_hz) / pair_hz);
     REQUIRE(tunings <= GPUFFT_MAX_SWEEP_TUNINGS,
             "the sweep needs %.0f tunings, and may have %d: narrow it, or raise the sample rate",
             tunings, GPUFFT_MAX_SWEEP_TUNINGS);
@@ -163,10 +195,22 @@ static gpufft_status begin_sweep(gpufft_radio *radio, const gpufft_sweep *given)
     return remembered(radio, visit(radio, 0));
 }
 
-static gpufft_status set_gain(gpufft_radio *radio, double gain_db)
+static gpufft_status set_gain(gpufft_radio *radio, const char *name, double db)
 {
-    TRY(radio->queue.table->set_gain(radio->queue.tuner, gain_db, &radio->info.gain_db));
-    gpufft_radio_queue_settle(&radio->queue, radio->settle_s);
+    const gpufft_status status =
+        radio->queue.table->set_gain(radio->queue.tuner, name, db, &radio->info.gain_db);
+    /* A driver that fails may have set some of the elements. */
+    if (status != GPUFFT_ERROR_ARGUMENT)
+        gpufft_radio_queue_settle(&radio->queue, radio->settle_s);
+    return status;
+}
+
+static gpufft_status read_gain(gpufft_radio *radio, size_t index, gpufft_gain_element *element)
+{
+    REQUIRE(element, "element must not be NULL");
+    REQUIRE(index < radio->info.gain_elements, "index must be below %zu, not %zu",
+            radio->info.gain_elements, index);
+    *element = radio->queue.table->read_gain(radio->queue.tuner, index);
     return GPUFFT_OK;
 }
 
@@ -204,14 +248,17 @@ static gpufft_status gather(gpufft_radio *radio, char *samples, size_t capacity,
     const double began_s = gpufft_steady_s();
     while (got->samples < capacity &&
            gpufft_steady_s() - began_s < (got->samples ? GATHER_S : LONGEST_WAIT_S)) {
-        TRY(gpufft_radio_queue_fill(queue));
+        size_t ready = 0;
+        TRY(gpufft_radio_queue_fill(queue, &ready));
         if (queue->broken && got->samples > 0)
             break;
-        if (queue->broken && queue->count > 0) {
+        if (ready == 0)
+            continue;
+        if (queue->broken) {
             got->after_break = true;
             got->time = gpufft_radio_queue_resume(queue);
         }
-        const size_t count = min_size(queue->count, capacity - got->samples);
+        const size_t count = min_size(ready, capacity - got->samples);
         memcpy(samples + got->samples * queue->sample_bytes, gpufft_radio_queue_take(queue, count),
                count * queue->sample_bytes);
         got->center_freq_hz = radio->info.center_freq_hz;
@@ -250,7 +297,19 @@ gpufft_status gpufft_radio_sweep(gpufft_radio *radio, const gpufft_sweep *sweep)
 
 gpufft_status gpufft_radio_set_gain(gpufft_radio *radio, double gain_db)
 {
-    RETURN_LOCKED(radio, set_gain(radio, gain_db));
+    RETURN_LOCKED(radio, set_gain(radio, NULL, gain_db));
+}
+
+gpufft_status gpufft_radio_set_gain_element(gpufft_radio *radio, const char *name, double db)
+{
+    REQUIRE(name, "name must not be NULL");
+    RETURN_LOCKED(radio, set_gain(radio, name, db));
+}
+
+gpufft_status gpufft_radio_read_gain_element(gpufft_radio *radio, size_t index,
+                                             gpufft_gain_element *element)
+{
+    RETURN_LOCKED(radio, read_gain(radio, index, element));
 }
 
 gpufft_status gpufft_radio_read(gpufft_radio *radio, void *samples, size_t capacity,

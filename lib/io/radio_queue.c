@@ -2,46 +2,110 @@
 #include "io/radio_queue.h"
 
 #include "base/error.h"
+#include "io/radio_clock.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 #define POLL_S 0.001
 /* An unplugged radio's driver may only fall silent. */
 #define SILENCE_S 2.0
 #define SILENT_BLOCKS 4
-/* A driver that has not come back empty for this long may be one that waits for its samples. */
-#define DECLINES_WITHIN_S 1.0
 /* A clock that is further ahead of the stamps than this is another clock. */
 #define LONGEST_QUEUE_NS 10e9
 /* Stamps that are no dates are tied to the host's clock again when they are this far off. */
 #define MOST_DRIFT_S 0.5
 #define STAMP_JITTER_SAMPLES 2
 
-double gpufft_steady_s(void)
-{
-    struct timespec now = {0};
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
+/* A reader that has not caught up in this time is the slow one, and holding would not help. */
+#define CATCH_UP_S 0.1
+#define LONGEST_HOLD_S 4.0
+#define MOST_HELD_BYTES ((size_t)256 << 20)
+/* A break before each of a starved stream's datagrams would leave no frame whole. */
+#define DATAGRAM_SAMPLES 1024
+#define DATAGRAM_RUN_SAMPLES 16384
+/* What may outlast a stream on its way: a Pluto's four blocks, and one that is being filled. */
+#define LEFT_BLOCKS 5
+/* A driver that sleeps while it starts does so before the first sample. */
+#define STARTING_S 0.01
 
 static double seconds_of(const radio_queue *queue, size_t samples)
 {
     return (double)samples / queue->info->sample_rate_hz;
 }
 
-static int64_t next_stamp_ns(const radio_queue *queue)
+static int64_t stamp_of(const radio_queue *queue, const radio_block *block)
 {
-    return queue->stamp_ns + llround(1e9 * seconds_of(queue, queue->first));
+    return block->stamp_ns + llround(1e9 * seconds_of(queue, block->taken));
+}
+
+static gpufft_status make_block(const radio_queue *queue, size_t samples, radio_block **block)
+{
+    *block = malloc(sizeof **block + samples * queue->sample_bytes);
+    return *block ? GPUFFT_OK : FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
+}
+
+static void remove_first(radio_queue *queue)
+{
+    radio_block *block = queue->first;
+    queue->first = block->next;
+    if (queue->last == block)
+        queue->last = NULL;
+    if (queue->held == block)
+        queue->held = block->next;
+    if (block != queue->latest)
+        free(block);
+}
+
+static void clear(radio_queue *queue)
+{
+    while (queue->first)
+        remove_first(queue);
+    queue->held_samples = queue->unbroken = 0;
+    queue->gap = (radio_block){0};
+    queue->overflowed_s = -INFINITY;
+}
+
+gpufft_status gpufft_radio_queue_open(radio_queue *queue, const gpufft_radio_config *config,
+                                      gpufft_radio_info *info)
+{
+    queue->info = info;
+    TRY(gpufft_tuner_table(&queue->table));
+    TRY(queue->table->open(&queue->tuner, config, info));
+    queue->sample_bytes = gpufft_format_bytes(info->format);
+    queue->pace.rate_hz = info->sample_rate_hz;
+    queue->pace.queues_here =
+        queue->table->queues_here(queue->tuner) && info->block_samples >= PACE_WHOLE_SAMPLES;
+    return make_block(queue, info->block_samples, &queue->latest);
+}
+
+void gpufft_radio_queue_close(radio_queue *queue)
+{
+    clear(queue);
+    if (queue->tuner)
+        queue->table->close(queue->tuner);
+    free(queue->latest);
 }
 
 gpufft_status gpufft_radio_queue_start(radio_queue *queue)
 {
-    queue->first = queue->count = queue->silent_looks = 0;
-    queue->stamped = queue->empty = queue->anchored = false;
-    queue->earliest_s = queue->empty_s = gpufft_steady_s();
-    queue->declined_s = -INFINITY;
-    return queue->table->start(queue->tuner);
+    radio_pace *pace = &queue->pace;
+    clear(queue);
+    queue->silent_s = 0;
+    queue->stamped = queue->anchored = false;
+    const size_t left = pace->longest < PACE_WHOLE_SAMPLES ? 2 * (size_t)PACE_HIDDEN_SAMPLES
+                                                           : LEFT_BLOCKS * pace->longest;
+    queue->good_position_s = queue->started && !pace->queues_here ? seconds_of(queue, left) : 0;
+    queue->started = true;
+
+    const long sleeps = gpufft_thread_sleeps();
+    const double asked_s = gpufft_steady_s();
+    TRY(queue->table->start(queue->tuner));
+    const bool slept = gpufft_thread_sleeps() != sleeps;
+    gpufft_radio_pace_start(pace, fmax(asked_s, slept ? gpufft_steady_s() - STARTING_S : 0));
+    return GPUFFT_OK;
 }
 
 void gpufft_radio_queue_settle(radio_queue *queue, double settle_s)
@@ -55,110 +119,282 @@ void gpufft_radio_queue_settle(radio_queue *queue, double settle_s)
     queue->good_ns = timed ? now_ns + llround(1e9 * settle_s) : INT64_MIN;
     queue->good_s = gpufft_steady_s() + settle_s;
     queue->settling = queue->broken = true;
-    queue->lost = false;
+    queue->restarted = false;
+    clear(queue);
 }
 
-static void note_empty(radio_queue *queue, double when_s)
+/* Lets out the first of the held blocks. */
+static void let_out(radio_queue *queue)
 {
-    if (!queue->empty)
-        queue->earliest_s = fmax(queue->earliest_s, queue->empty_s);
-    queue->empty = true;
-    queue->empty_s = when_s;
+    radio_block *block = queue->held;
+    block->overflowed |= queue->gap.overflowed;
+    block->lost_s += queue->gap.lost_s;
+    block->unstamped_s += queue->gap.unstamped_s;
+    block->floor_s = queue->pace.floor_s;
+    queue->gap = (radio_block){0};
+    queue->held_samples -= block->count;
+    queue->held = block->next;
 }
 
-static void note_loss(radio_queue *queue)
+static void let_all_out(radio_queue *queue)
 {
-    queue->info->overflows += !queue->overflowed;
-    queue->overflowed = true;
-    if (!queue->broken) {
-        queue->broken = queue->lost = true;
-        queue->lost_s = queue->likely_s;
-        queue->lost_ns = next_stamp_ns(queue);
+    while (queue->held)
+        let_out(queue);
+}
+
+static void note_gap(radio_queue *queue, double lost_s)
+{
+    queue->gap.overflowed = true;
+    queue->gap.lost_s += lost_s;
+    queue->gap.unstamped_s += lost_s;
+}
+
+/* Blocks are read only while none is ready, so the first of all is the first that is held. */
+static void drop_held(radio_queue *queue)
+{
+    queue->gap.lost_s += queue->held->lost_s + seconds_of(queue, queue->held->count);
+    queue->held_samples -= queue->held->count;
+    remove_first(queue);
+}
+
+static bool came_promptly(const radio_queue *queue, const radio_block *block)
+{
+    return block->awaited && gpufft_radio_pace_is_prompt(&queue->pace, block->lag_s);
+}
+
+/*
+ * Some drivers lose the oldest blocks of a backlog and some the newest, so nothing says where in it
+ * the gap is. The backlog goes too.
+ */
+static void bridge_gap(radio_queue *queue)
+{
+    note_gap(queue, queue->pace.gap_s);
+    const radio_block *caught_up = queue->held, *end = NULL;
+    while (caught_up->next && !came_promptly(queue, caught_up))
+        caught_up = caught_up->next;
+    if (caught_up != queue->held)
+        for (end = caught_up->next; queue->held != end;)
+            drop_held(queue);
+    for (const radio_block *each = end = queue->held; each; each = each->next)
+        if (gpufft_radio_pace_is_prompt(&queue->pace, each->lag_s))
+            end = each->next;
+    while (queue->held != end)
+        let_out(queue);
+}
+
+static void break_everywhere(radio_queue *queue)
+{
+    while (queue->held) {
+        const radio_block *block = queue->held;
+        if (block->count >= DATAGRAM_SAMPLES || queue->unbroken >= DATAGRAM_RUN_SAMPLES) {
+            note_gap(queue, gpufft_radio_pace_give_up(&queue->pace, block->lag_s));
+            queue->unbroken = 0;
+        }
+        queue->unbroken += block->count;
+        let_out(queue);
     }
-    /* Nothing would date the backlog, nor say where in it the gap is. */
-    if (!queue->stamped) {
-        queue->good_s = fmax(queue->good_s, gpufft_steady_s());
-        queue->settling = true;
+}
+
+/* Puts the latest read at the end, held. It is copied if it must outlast the next read. */
+static gpufft_status hold(radio_queue *queue, bool copy)
+{
+    radio_block *block = queue->latest;
+    if (copy) {
+        TRY(make_block(queue, block->count, &block));
+        *block = *queue->latest;
+        block->samples = memcpy(block + 1, block->samples, block->count * queue->sample_bytes);
+    }
+    *(queue->last ? &queue->last->next : &queue->first) = block;
+    queue->last = block;
+    if (!queue->held) {
+        queue->held = block;
+        queue->held_s = gpufft_steady_s();
+    }
+    queue->held_samples += block->count;
+    return GPUFFT_OK;
+}
+
+static bool holds_in_vain(const radio_queue *queue, double now_s)
+{
+    return now_s - fmax(queue->held_s, queue->pace.waited_s) > CATCH_UP_S ||
+           seconds_of(queue, queue->held_samples) > LONGEST_HOLD_S ||
+           queue->held_samples * queue->sample_bytes > MOST_HELD_BYTES;
+}
+
+static void advance(const radio_queue *queue, radio_block *block, size_t count)
+{
+    block->samples += count * queue->sample_bytes;
+    block->count -= count;
+    block->taken += count;
+    block->position_s += seconds_of(queue, count);
+}
+
+/*
+ * What is lost meanwhile is not missed, and some drivers empty their queue at a retune. So a block
+ * that is late for no known reason goes too, until the reader has caught up or plainly cannot.
+ */
+static void drop_stale(radio_queue *queue, radio_block *block, double now_s)
+{
+    radio_pace *pace = &queue->pace;
+    if (block->awaited || pace->starved)
+        gpufft_radio_pace_resume(pace);
+    const bool doubtful = !gpufft_radio_pace_is_prompt(pace, block->lag_s) &&
+                          now_s - fmax(queue->good_s, pace->waited_s) < CATCH_UP_S;
+    const double early_ns = (double)queue->good_ns - (double)stamp_of(queue, block);
+    const double stale_s =
+        fmax(fmax(queue->good_s - gpufft_radio_pace_earliest_s(pace, block->position_s),
+                  queue->good_position_s - block->position_s),
+             early_ns < LONGEST_QUEUE_NS ? 1e-9 * early_ns : 0);
+    const double stale = ceil(fmax(stale_s, 0) * queue->info->sample_rate_hz);
+    advance(queue, block, doubtful ? block->count : (size_t)fmin(stale, (double)block->count));
+    queue->settling = block->count == 0;
+    block->overflowed = false;
+    block->lost_s = 0;
+}
+
+/* A new stream gives a new count, and a queue that may be full of old blocks is emptied. */
+static gpufft_status restart(radio_queue *queue)
+{
+    queue->restarted = true;
+    queue->good_ns = INT64_MIN;
+    queue->table->stop(queue->tuner);
+    return gpufft_radio_queue_start(queue);
+}
+
+/* After an overflow, with no stamps: nothing would date the backlog, nor say where the gap is. */
+static void drop_backlog(radio_queue *queue, radio_block *block)
+{
+    if (block->awaited || block->position_s + queue->pace.floor_s >= queue->overflowed_s) {
+        note_gap(queue, block->awaited ? gpufft_radio_pace_resume(&queue->pace) : 0);
+        queue->overflowed_s = -INFINITY;
+    } else {
+        queue->gap.lost_s += seconds_of(queue, block->count);
+        block->count = 0;
     }
 }
 
-static void note_block(radio_queue *queue, const tuner_block *got, double asked_s)
+static void note_stamp(radio_queue *queue, const tuner_block *got, const pace_read *read)
 {
-    const double now_s = gpufft_steady_s(), length_s = seconds_of(queue, got->samples);
-    if (now_s - asked_s > length_s / 2 && asked_s - queue->declined_s > DECLINES_WITHIN_S)
-        note_empty(queue, asked_s);
-    const double jump_ns = fabs((double)(got->stamp_ns - next_stamp_ns(queue)));
+    radio_block *block = queue->latest;
+    const double jump_s = 1e-9 * ((double)got->stamp_ns - (double)queue->next_stamp_ns);
     if (got->stamped && queue->stamped &&
-        jump_ns > 1e9 * seconds_of(queue, STAMP_JITTER_SAMPLES) + 2)
-        note_loss(queue);
-    /* No sample is from the future, even if the radio's crystal is fast. */
-    queue->earliest_s = fmin(queue->earliest_s, now_s - length_s);
-    queue->waited = queue->empty;
-    queue->likely_s = queue->waited
-                          ? now_s - length_s
-                          : fmax(queue->earliest_s, fmin(queue->likely_s, now_s - length_s));
-    queue->stamp_ns = got->stamped ? got->stamp_ns : next_stamp_ns(queue);
+        fabs(jump_s) > seconds_of(queue, STAMP_JITTER_SAMPLES) + 2e-9) {
+        block->overflowed = true;
+        block->lost_s = gpufft_radio_pace_skip(&queue->pace, read, jump_s);
+    }
+    block->stamp_ns = got->stamped ? got->stamp_ns : queue->next_stamp_ns;
+    queue->next_stamp_ns = block->stamp_ns + llround(1e9 * seconds_of(queue, got->samples));
     queue->stamped |= got->stamped;
-    queue->first = queue->silent_looks = 0;
-    queue->count = got->samples;
-    queue->empty = queue->overflowed = false;
+}
+
+static gpufft_status note_block(radio_queue *queue, const tuner_block *got, const pace_read *read)
+{
+    radio_pace *pace = &queue->pace;
+    radio_block *block = queue->latest;
+    *block = (radio_block){.samples = (const char *)(block + 1), .count = got->samples};
+    note_stamp(queue, got, read);
+    block->position_s = pace->position_s;
+    pace_verdict verdict = gpufft_radio_pace_note_read(pace, read);
+    block->lag_s = pace->lag_s;
+    block->awaited = pace->awaited;
+
+    if (queue->settling || isfinite(queue->overflowed_s)) {
+        if (queue->settling)
+            drop_stale(queue, block, read->came_s);
+        else
+            drop_backlog(queue, block);
+        if (queue->settling && !queue->restarted && gpufft_radio_pace_lost_count(pace))
+            return restart(queue);
+        if (block->count == 0)
+            return GPUFFT_OK;
+        verdict = gpufft_radio_pace_is_prompt(pace, block->lag_s) ? PACE_KEPT : PACE_LATE;
+    }
+    TRY(hold(queue, verdict == PACE_LATE || verdict == PACE_GAP));
+    if (verdict == PACE_STARVED)
+        break_everywhere(queue);
+    else if (verdict == PACE_GAP)
+        bridge_gap(queue);
+    else if (verdict == PACE_KEPT || holds_in_vain(queue, read->came_s))
+        let_all_out(queue);
+    return GPUFFT_OK;
+}
+
+static void note_overflow(radio_queue *queue)
+{
+    if (queue->settling)
+        return;
+    let_all_out(queue);
+    queue->gap.overflowed = true;
+    if (!queue->stamped)
+        queue->overflowed_s = gpufft_steady_s();
 }
 
 static gpufft_status look(radio_queue *queue)
 {
     const gpufft_radio_info *info = queue->info;
-    const double asked_s = gpufft_steady_s();
+    const long sleeps = gpufft_thread_sleeps();
+    pace_read read = {.asked_s = gpufft_steady_s()};
     tuner_block got = {0};
-    TRY(queue->table->read(queue->tuner, queue->block, info->block_samples, &got));
+    TRY(queue->table->read(queue->tuner, queue->latest + 1, info->block_samples, &got));
     if (got.samples > 0) {
-        note_block(queue, &got, asked_s);
-        return GPUFFT_OK;
+        read.came_s = gpufft_steady_s();
+        read.samples = got.samples;
+        /* A read also takes long on a busy host, but the thread does not sleep then. */
+        read.slept = read.came_s - read.asked_s > seconds_of(queue, got.samples) / 4 &&
+                     gpufft_thread_sleeps() != sleeps;
+        queue->silent_s = 0;
+        return note_block(queue, &got, &read);
     }
     if (got.overflowed) {
-        note_loss(queue);
+        note_overflow(queue);
     } else {
-        note_empty(queue, asked_s);
-        queue->declined_s = asked_s;
+        gpufft_radio_pace_note_empty(&queue->pace, read.asked_s);
         nanosleep(&(struct timespec){0, (long)(1e9 * POLL_S)}, NULL);
     }
-    /* Looks are counted and not timed, so that a suspended process does not blame the radio. */
+    /* One look counts for only so much, so that a suspended process does not blame the radio. */
+    queue->silent_s += fmin(gpufft_steady_s() - read.asked_s, SILENCE_S / 4);
     const double patience_s = SILENCE_S + seconds_of(queue, SILENT_BLOCKS * info->block_samples);
-    if ((double)++queue->silent_looks * POLL_S > patience_s)
+    if (queue->silent_s > patience_s)
         return FAIL(GPUFFT_ERROR_DEVICE, "%s has sent no samples for %.0f s, and may be unplugged",
                     info->name, patience_s);
     return GPUFFT_OK;
 }
 
-gpufft_status gpufft_radio_queue_fill(radio_queue *queue)
+gpufft_status gpufft_radio_queue_fill(radio_queue *queue, size_t *ready)
 {
-    if (queue->count == 0)
-        TRY(look(queue));
-    if (!queue->settling)
-        return GPUFFT_OK;
-    const double early_ns = (double)queue->good_ns - (double)next_stamp_ns(queue);
-    const double stale_s =
-        fmax(queue->good_s - queue->earliest_s, early_ns < LONGEST_QUEUE_NS ? 1e-9 * early_ns : 0);
-    const double stale = ceil(fmax(stale_s, 0) * queue->info->sample_rate_hz);
-    gpufft_radio_queue_take(queue, (size_t)fmin(stale, (double)queue->count));
-    queue->settling = queue->count == 0;
+    *ready = 0;
+    if (queue->first != queue->held && queue->first->count == 0)
+        remove_first(queue);
+    if (queue->first == queue->held) {
+        const gpufft_status status = look(queue);
+        /* The next look meets the fault again. */
+        if (status != GPUFFT_OK && !queue->held)
+            return status;
+        if (status != GPUFFT_OK)
+            let_all_out(queue);
+    }
+    if (queue->first != queue->held) {
+        *ready = queue->first->count;
+        queue->broken |= queue->first->overflowed;
+    }
     return GPUFFT_OK;
 }
 
-static gpufft_time date_of_next(radio_queue *queue)
+static gpufft_time date_of(radio_queue *queue, const radio_block *block)
 {
-    const gpufft_time by_host =
-        gpufft_time_add(gpufft_time_now(), queue->likely_s - gpufft_steady_s());
-    const int64_t stamp_ns = next_stamp_ns(queue);
+    const double taken_s = block->position_s + fmin(block->floor_s, block->lag_s);
+    const gpufft_time by_host = gpufft_time_add(gpufft_time_now(), taken_s - gpufft_steady_s());
+    const int64_t stamp_ns = stamp_of(queue, block);
     if (!queue->stamped || stamp_ns < 0)
         return by_host;
     const gpufft_time stamp = {(uint64_t)(stamp_ns / 1000000000),
                                1e-9 * (double)(stamp_ns % 1000000000)};
     if (gpufft_time_is_date(stamp))
         return stamp;
+    queue->anchor = gpufft_time_add(queue->anchor, block->unstamped_s);
     const gpufft_time date =
         gpufft_time_add(queue->anchor, 1e-9 * (double)(stamp_ns - queue->anchor_ns));
-    if (queue->anchored &&
-        (!queue->waited || fabs(gpufft_time_between(date, by_host)) < MOST_DRIFT_S))
+    if (queue->anchored && fabs(gpufft_time_between(date, by_host)) < MOST_DRIFT_S)
         return date;
     queue->anchored = true;
     queue->anchor_ns = stamp_ns;
@@ -167,23 +403,18 @@ static gpufft_time date_of_next(radio_queue *queue)
 
 gpufft_time gpufft_radio_queue_resume(radio_queue *queue)
 {
-    if (queue->lost) {
-        const double lost_s = queue->stamped
-                                  ? 1e-9 * ((double)(next_stamp_ns(queue) - queue->lost_ns))
-                                  : queue->likely_s - queue->lost_s;
-        queue->info->lost_samples +=
-            (uint64_t)llround(fmax(lost_s, 0) * queue->info->sample_rate_hz);
-    }
-    queue->broken = queue->lost = false;
-    return date_of_next(queue);
+    radio_block *block = queue->first;
+    const gpufft_time date = date_of(queue, block);
+    queue->info->overflows += block->overflowed;
+    queue->info->lost_samples += (uint64_t)llround(block->lost_s * queue->info->sample_rate_hz);
+    block->overflowed = queue->broken = false;
+    block->lost_s = block->unstamped_s = 0;
+    return date;
 }
 
 const void *gpufft_radio_queue_take(radio_queue *queue, size_t count)
 {
-    const void *samples = queue->block + queue->first * queue->sample_bytes;
-    queue->first += count;
-    queue->count -= count;
-    queue->earliest_s += seconds_of(queue, count);
-    queue->likely_s += seconds_of(queue, count);
+    const void *samples = queue->first->samples;
+    advance(queue, queue->first, count);
     return samples;
 }

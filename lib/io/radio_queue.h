@@ -3,53 +3,69 @@
 #define GPUFFT_IO_RADIO_QUEUE_H
 
 /*
- * Takes blocks from a driver's queue, and knows when their samples were taken.
+ * Takes blocks from a driver, drops the stale samples, and puts a break wherever some are missing.
  *
- * A block's arrival only shows how late that can have been, and a stale sample is told by how
- * early. An empty queue shows that: the block that comes next was not yet whole, so all that
- * follows it is younger than that moment. The count carries this on from sample to sample. A host
- * that is late to look, or a loss, makes the samples seem older than they are, which only drops
- * more of them.
+ * A block that comes late is held, with all that follow it, until the pace tells a delay from a
+ * loss. A prompt block is not copied.
  */
 
+#include "io/radio_pace.h"
 #include "io/tuner.h"
 
-/** Times in seconds are on the host's steady clock. */
+/** What is left of one read. Times in seconds are on the host's steady clock. */
+typedef struct radio_block {
+    struct radio_block *next;
+    const char *samples;
+    size_t count;
+    double position_s; /**< Of its first sample, in the stream. */
+    double lag_s;
+    bool awaited;
+    int64_t stamp_ns; /**< Of the read's first sample. */
+    size_t taken;     /**< Since then. */
+
+    bool overflowed;    /**< There is a gap before it. */
+    double lost_s;      /**< How long that is. */
+    double unstamped_s; /**< The part of it that stamps do not show. */
+    double floor_s;     /**< The pace's, once it is no longer held. */
+} radio_block;
+
 typedef struct {
     const tuner_table *table;
     gpufft_tuner *tuner;
     gpufft_radio_info *info; /**< Its overflows and lost samples are counted here. */
-    char *block;
     size_t sample_bytes;
+    radio_pace pace;
 
-    size_t first, count; /**< What is left of the block. */
-    double earliest_s;   /**< The first of that, or else the next to come, is no older. */
-    double likely_s;     /**< The best guess at its time. */
-    bool waited;         /**< Whether the block came straight after an empty queue. */
+    radio_block *latest;       /**< With room for the longest read. */
+    radio_block *first, *last; /**< In order. Only the last can be `latest`. */
+    radio_block *held;         /**< It, and those after it, wait for a verdict. */
+    size_t held_samples;
+    double held_s;       /**< Since when. */
+    size_t unbroken;     /**< The samples of a starved stream since its last break. */
+    radio_block gap;     /**< Its account of a loss goes to the next block that is let out. */
+    double overflowed_s; /**< The backlog from before this time is dropped. */
+    double silent_s;     /**< How long the driver has been asked in vain. */
+
     bool stamped;
-    int64_t stamp_ns; /**< Of the block's start. */
+    int64_t next_stamp_ns;
 
-    bool empty;        /**< At the last look. */
-    double empty_s;    /**< When it was last known to be. */
-    double declined_s; /**< When the driver last came back with nothing. */
-    size_t silent_looks;
-
-    bool settling; /**< Samples from before either of the next two are dropped. */
+    bool settling; /**< Samples from before any of the next three are dropped. */
     double good_s;
     int64_t good_ns;
-
-    bool broken;     /**< The next sample does not follow the last that was taken. */
-    bool overflowed; /**< Since the last block. */
-    bool lost;       /**< An overflow is the only reason for the break, which began at these. */
-    double lost_s;
-    int64_t lost_ns;
+    double good_position_s;
+    bool started, restarted; /**< Ever; since the last change. */
+    bool broken;             /**< The next sample does not follow the last that was taken. */
 
     bool anchored; /**< Whether a stamp has been given a date. */
     gpufft_time anchor;
     int64_t anchor_ns;
 } radio_queue;
 
-double gpufft_steady_s(void);
+/** Opens the radio. Close the queue even after a failure. */
+gpufft_status gpufft_radio_queue_open(radio_queue *queue, const gpufft_radio_config *config,
+                                      gpufft_radio_info *info);
+
+void gpufft_radio_queue_close(radio_queue *queue);
 
 /** Starts the radio's stream. */
 gpufft_status gpufft_radio_queue_start(radio_queue *queue);
@@ -57,13 +73,16 @@ gpufft_status gpufft_radio_queue_start(radio_queue *queue);
 /** After a change: drops all that was taken until `settle_s` from now. */
 void gpufft_radio_queue_settle(radio_queue *queue, double settle_s);
 
-/** Looks for a block if none is left, sleeping a little if there is none. Drops what is stale. */
-gpufft_status gpufft_radio_queue_fill(radio_queue *queue);
+/**
+ * Looks for a block if none is ready, sleeping a little if there is none. Gives how many samples
+ * are ready, which follow a break if `broken` is set.
+ */
+gpufft_status gpufft_radio_queue_fill(radio_queue *queue, size_t *ready);
 
-/** Ends a break, once samples wait behind it. Gives the date of the first. */
+/** Ends a break, once samples are ready behind it. Gives the date of the first. */
 gpufft_time gpufft_radio_queue_resume(radio_queue *queue);
 
-/** Takes `count` of the samples that wait. */
+/** Takes `count` of the samples that are ready. They last until the next call. */
 const void *gpufft_radio_queue_take(radio_queue *queue, size_t count);
 
 #endif

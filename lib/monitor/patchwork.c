@@ -65,22 +65,30 @@ static bool is_good_for(const canvas *on, size_t index, stretch part)
     return nearest >= on->spike_hz && furthest <= on->reach_hz + on->tunings->row.bin_hz / 2;
 }
 
+/* The nearest, since a radio's filter may be narrower than the stitcher was told. */
+static bool find_other(const canvas *on, size_t index, stretch part, size_t *other)
+{
+    const double center_hz = center_of(on, index);
+    for (size_t below = index, above = index;;) {
+        const double down_hz = below > 0 ? center_hz - center_of(on, below - 1) : INFINITY;
+        const double up_hz =
+            above + 1 < on->count ? center_of(on, above + 1) - center_hz : INFINITY;
+        if (fmin(down_hz, up_hz) >= on->reach_hz + on->spike_hz)
+            return false;
+        *other = down_hz <= up_hz ? --below : ++above;
+        if (is_good_for(on, *other, part))
+            return true;
+    }
+}
+
 /* Where no other tuning sees it, the lower of the levels on either side makes up no signal. */
 static void paint_spike(const canvas *on, size_t index, stretch part)
 {
-    const double center_hz = center_of(on, index), furthest_hz = on->reach_hz + on->spike_hz;
-    for (size_t away = 1;; away++) {
-        const bool below = away <= index && center_hz - center_of(on, index - away) < furthest_hz;
-        const bool above =
-            index + away < on->count && center_of(on, index + away) - center_hz < furthest_hz;
-        if (!below && !above)
-            break;
-        const size_t other =
-            below && is_good_for(on, index - away, part) ? index - away : index + above * away;
-        if (is_good_for(on, other, part)) {
-            paint(on, other, part, NULL);
-            return;
-        }
+    const double center_hz = center_of(on, index);
+    size_t other = 0;
+    if (find_other(on, index, part, &other)) {
+        paint(on, other, part, NULL);
+        return;
     }
     const sweep_tuning *own = &on->tunings[index];
     const float bridge = fminf(own->power[nearest_bin(on, &own->row, center_hz - on->spike_hz)],

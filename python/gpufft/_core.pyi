@@ -214,17 +214,25 @@ class RadioInfo:
     sample_rate_hz: float
     center_freq_hz: float
     gain_db: float
+    bandwidth_hz: float
     tunings: int
     overflows: int
     lost_samples: int
 
 class Radio:
     def __init__(
-        self, args: str, sample_rate: float, format: str, channel: int, settle_s: float
+        self,
+        args: str,
+        sample_rate: float,
+        format: str,
+        channel: int,
+        settle_s: float,
+        freq_offset: float,
     ) -> None: ...
     def info(self) -> RadioInfo: ...
     def tune(self, hz: float) -> None: ...
-    def set_gain(self, db: float) -> None: ...
+    def set_gain(self, name: str, db: float) -> None:
+        """With no name, the overall gain."""
     def sweep(
         self, low_hz: float, high_hz: float, dwell_s: float, usable: float, sweeps: int
     ) -> None: ...

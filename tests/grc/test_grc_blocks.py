@@ -188,12 +188,18 @@ def test_variables_retune_a_fixed_radio_and_leave_a_sweep_alone(platform, tmp_pa
     for mode in ("fixed", "sweep"):
         values = {"args": simulated(mode=mode), "center_freq": "k * 1e8", "gain": "k"}
         canvas.add_wired("gpufft_radio_source", id=mode, mode=mode, **values)
+    values = {"args": simulated(like="hackrf"), "gains": "{'VGA': 2 * k}", "freq_offset": "2e8"}
+    canvas.add_wired(
+        "gpufft_radio_source", id="named", center_freq="-1e8", sample_rate=2e6, **values
+    )
     canvas.generate(tmp_path)
     flowgraph = canvas.build(tmp_path)
     flowgraph.set_k(3)
     assert flowgraph.fixed.center_freq() == pytest.approx(3e8, abs=2e3)
     assert (flowgraph.fixed.gain(), flowgraph.sweep.gain()) == (3, 3)
     assert flowgraph.sweep.tunings() > 0
+    assert flowgraph.named.gains() == {"LNA": 8, "VGA": 6, "AMP": 0}
+    assert flowgraph.named.center_freq() == pytest.approx(-1e8, abs=2e3)
 
 
 @pytest.mark.parametrize("key", BLOCKS)

@@ -28,5 +28,6 @@ def simulated(carriers=None, **habits):
     if carriers is not None:
         habits["carriers"] = "/".join(f"{hz}:{dbfs}" for hz, dbfs in carriers.items())
     # A queue of many seconds, so that a busy machine causes no overflow.
-    habits = {"driver": "gpufft_sim", "block": 16384, "queue": 4096, **habits}
+    usual = {} if "like" in habits else {"block": 16384, "queue": 4096}
+    habits = {"driver": "gpufft_sim", **usual, **habits}
     return ",".join(f"{key}={value}" for key, value in habits.items())

@@ -23,11 +23,17 @@ public:
     {
         if (options.center_freq.has_value() == options.sweep.has_value())
             throw std::invalid_argument("give either center_freq or sweep");
-        const gpufft_radio_config config{args.c_str(), sample_rate, options.format.c_str(),
-                                         options.channel, keep_zero(options.settle_s)};
+        const gpufft_radio_config config{args.c_str(),
+                                         sample_rate,
+                                         options.format.c_str(),
+                                         options.channel,
+                                         keep_zero(options.settle_s),
+                                         options.freq_offset};
         d_radio = create<decltype(d_radio)>(gpufft_radio_create, &config);
         if (options.gain)
-            set_gain(*options.gain);
+            check(gpufft_radio_set_gain(d_radio.get(), *options.gain));
+        for (const auto &[name, db] : options.gains)
+            check(gpufft_radio_set_gain_element(d_radio.get(), name.c_str(), db));
         if (const auto &range = options.sweep) {
             if (options.dwell_s == 0)
                 throw std::invalid_argument("dwell_s must be above 0");
@@ -35,7 +41,7 @@ public:
                        options.sweeps};
             check(gpufft_radio_sweep(d_radio.get(), &d_sweep));
         } else {
-            set_center_freq(options.center_freq.value_or(0));
+            check(gpufft_radio_tune(d_radio.get(), options.center_freq.value_or(0)));
         }
         d_rate_hz = info().sample_rate_hz;
         d_sample_bytes = gpufft_format_bytes(info().format);
@@ -46,12 +52,35 @@ public:
     double sample_rate() const override { return d_rate_hz; }
     double center_freq() const override { return info().center_freq_hz; }
     double gain() const override { return info().gain_db; }
+    double bandwidth() const override { return info().bandwidth_hz; }
     size_t tunings() const override { return info().tunings; }
     uint64_t overflows() const override { return info().overflows; }
     uint64_t lost_samples() const override { return info().lost_samples; }
 
-    void set_center_freq(double hz) override { check(gpufft_radio_tune(d_radio.get(), hz)); }
-    void set_gain(double db) override { check(gpufft_radio_set_gain(d_radio.get(), db)); }
+    gain_elements gains() const override
+    {
+        gain_elements all;
+        for (size_t index = 0; index < info().gain_elements; index++) {
+            gpufft_gain_element element{};
+            check(gpufft_radio_read_gain_element(d_radio.get(), index, &element));
+            all[element.name] = element.db;
+        }
+        return all;
+    }
+
+    void set_center_freq(double hz) override { warn_of(gpufft_radio_tune(d_radio.get(), hz)); }
+
+    void set_gain(double db, const gain_elements &gains) override
+    {
+        warn_of(gpufft_radio_set_gain(d_radio.get(), db));
+        for (const auto &[name, each_db] : gains)
+            set_gain(name, each_db);
+    }
+
+    void set_gain(const std::string &name, double db) override
+    {
+        warn_of(gpufft_radio_set_gain_element(d_radio.get(), name.c_str(), db));
+    }
 
     bool stop() override
     {
@@ -61,6 +90,13 @@ public:
 
 private:
     gpufft_radio_info info() const { return gpufft_radio_read_info(d_radio.get()); }
+
+    /* A slider calls the setters, and an exception would end its program. */
+    void warn_of(gpufft_status status)
+    {
+        if (status != GPUFFT_OK)
+            d_logger->warn("{:s}. The setting stays as it was", gpufft_last_error());
+    }
 
     void begin_stream(bool fresh) override
     {

@@ -16,6 +16,8 @@ static void close_tuner(gpufft_tuner *tuner)
     if (tuner->device)
         SoapySDRDevice_unmake(tuner->device);
     SoapySDR_free(tuner->centers);
+    SoapySDRStrings_clear(&tuner->gain_names, tuner->gain_count);
+    free(tuner->gains);
     free(tuner);
 }
 
@@ -26,28 +28,24 @@ static gpufft_status check_center(gpufft_tuner *tuner, double hz)
                                        tuner->center_count);
 }
 
+static double nearest_center(gpufft_tuner *tuner, double hz)
+{
+    return gpufft_soapy_nearest(hz, tuner->centers, tuner->center_count);
+}
+
 static gpufft_status tune(gpufft_tuner *tuner, double hz, double *taken_hz)
 {
     TRY(gpufft_soapy_use(tuner, tuner->streaming));
     /* SoapySDR would hand what the tuner misses to RTL-SDR's correction, which takes it as ppm. */
     char key[] = "CORR", value[] = "IGNORE", *keys[] = {key}, *values[] = {value};
     const SoapySDRKwargs args = {1, keys, values};
-    if (SoapySDRDevice_setFrequency(CHANNEL(tuner), round(hz / tuner->crystal), &args) != 0)
+    const double radio_hz = round((hz + tuner->offset_hz) / tuner->crystal);
+    if (SoapySDRDevice_setFrequency(CHANNEL(tuner), radio_hz, &args) != 0)
         return FAIL(GPUFFT_ERROR_DEVICE, "%s did not tune to %.12g Hz, and may be unplugged: %s",
                     tuner->name, hz, SoapySDRDevice_lastError());
-    *taken_hz = tuner->crystal * SoapySDRDevice_getFrequency(CHANNEL(tuner));
+    const double reported_hz = SoapySDRDevice_getFrequency(CHANNEL(tuner));
     SOAPY_TRY(SoapySDRDevice_lastStatus(), GPUFFT_ERROR_DEVICE, tuner, "say where it is tuned");
-    return GPUFFT_OK;
-}
-
-static gpufft_status set_gain(gpufft_tuner *tuner, double db, double *taken_db)
-{
-    TRY(gpufft_soapy_use(tuner, tuner->streaming));
-    const SoapySDRRange gains = SoapySDRDevice_getGainRange(CHANNEL(tuner));
-    TRY(gpufft_soapy_require_within(tuner, "gain", db, &gains, gains.maximum > gains.minimum));
-    SOAPY_TRY(SoapySDRDevice_setGain(CHANNEL(tuner), db), GPUFFT_ERROR_DEVICE, tuner,
-              "set its gain");
-    *taken_db = SoapySDRDevice_getGain(CHANNEL(tuner));
+    *taken_hz = tuner->crystal * reported_hz - tuner->offset_hz;
     return GPUFFT_OK;
 }
 
@@ -79,7 +77,7 @@ static gpufft_status read_block(gpufft_tuner *tuner, void *samples, size_t capac
     int flags = 0;
     long long stamp_ns = 0;
     const int code = SoapySDRDevice_readStream(tuner->device, tuner->stream, &samples, capacity,
-                                               &flags, &stamp_ns, 0);
+                                               &flags, &stamp_ns, tuner->habits.wait_us);
     *block = (tuner_block){.samples = code > 0 ? (size_t)code : 0,
                            .overflowed = code == SOAPY_SDR_OVERFLOW || code == SOAPY_SDR_CORRUPTION,
                            .stamped = flags & SOAPY_SDR_HAS_TIME,
@@ -99,13 +97,27 @@ static bool read_clock(gpufft_tuner *tuner, int64_t *now_ns)
     return SoapySDRDevice_lastStatus() == 0;
 }
 
+static bool queues_here(const gpufft_tuner *tuner)
+{
+    return tuner->habits.queues_here;
+}
+
 GPUFFT_API tuner_plugin gpufft_soapy_plugin;
 
 const tuner_table *gpufft_soapy_plugin(tuner_error_setter *set_error)
 {
-    static const tuner_table table = {gpufft_soapy_open, close_tuner, check_center, tune,
-                                      set_gain,          start,       stop,         read_block,
-                                      read_clock};
+    static const tuner_table table = {.open = gpufft_soapy_open,
+                                      .close = close_tuner,
+                                      .check_center = check_center,
+                                      .nearest_center = nearest_center,
+                                      .tune = tune,
+                                      .set_gain = gpufft_soapy_set_gain,
+                                      .read_gain = gpufft_soapy_read_gain,
+                                      .start = start,
+                                      .stop = stop,
+                                      .read = read_block,
+                                      .read_clock = read_clock,
+                                      .queues_here = queues_here};
     gpufft_soapy_set_error = set_error;
     return &table;
 }

@@ -107,7 +107,17 @@ def add_input_arguments(parser: argparse.ArgumentParser) -> None:
     )
     add("bits", metavar="N", help="of VITA 49 samples: 4 to 16, or 32 for floats")
     add("byte_order", metavar="ORDER", help="of VITA 49 samples: big or little")
-    add("gain", metavar="DB", help="of a radio (default: the middle of its range)")
+    add(
+        "gain",
+        metavar="DB",
+        help="of a radio, or of its elements, as in LNA=24,VGA=20 (default: a moderate one)",
+    )
+    add(
+        "freq_offset",
+        metavar="HZ",
+        help="what a converter before the radio adds: 125M for an up-converter, "
+        "or --freq-offset=-9750M for an LNB",
+    )
     add("settle", metavar="SECONDS", help="left out after a radio is tuned (default: 10ms)")
 
 

@@ -59,6 +59,8 @@ def read_config(path: Path, parser: argparse.ArgumentParser) -> tuple[list[str],
     for written, value in _load(path).items():
         key = written.replace("_", "-")
         try:
+            if key == "gain" and isinstance(value, dict):
+                value = [f"{name}={db}" for name, db in value.items()]
             if isinstance(value, dict):
                 raise OptionError(f"it takes no tables: leave out [{written}]")
             if key not in known:

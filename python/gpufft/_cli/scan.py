@@ -20,9 +20,9 @@ Without --sweeps or --duration, it runs until Ctrl-C. The outputs are still writ
 
 # Where a flag of `gpufft spectrum` needs other words for a sweep, or has no use.
 _HELP = {
-    "input": "a SoapySDR radio, such as soapy:driver=rtlsdr; soapy: alone takes the first",
+    "input": "a SoapySDR radio, such as soapy:driver=rtlsdr; soapy: alone takes the first radio",
     "format": "cs8, cu8, cs16 or cf32 (default: the radio's own)",
-    "sample_rate": "sample rate, such as 2.4M (default: the radio's own)",
+    "sample_rate": "sample rate, such as 2.4M (default: one that the radio's link carries)",
     "channel": "which of the radio's channels, from 0",
     "fft_size": f"samples in a frame, 256 or more (default: {FFT_SIZE}, or by --bin-width)",
     "window": f"boxcar, hann, hamming, blackman, blackmanharris or flattop (default: {WINDOW})",
@@ -39,7 +39,7 @@ def add_sweep_arguments(parser: argparse.ArgumentParser, required: bool) -> None
         ("sweeps", "N", "stop after this many"),
         ("bin_width", "HZ", "at most this wide; each holds its highest level (default: the FFT's)"),
         ("dwell", "SECONDS", f"what is taken from each tuning (default: {DWELL_S})"),
-        ("usable", "SHARE", f"of the sample rate, 0.4 to 1 (default: {SweepOptions.usable})"),
+        ("usable", "SHARE", f"of the radio's band, 0.4 to 1 (default: {SweepOptions.usable})"),
     ):
         group.add_argument(
             flag(keyword), metavar=metavar, help=meaning, required=required and keyword == "range"

@@ -60,17 +60,19 @@ def _open_radio(settings: Settings, given: Overrides) -> Source:
         return _blocks.radio_source(
             settings.input.removeprefix(_radio.SCHEME),
             given.sample_rate or 0,
-            gain=given.gain,
             format=given.format.name if given.format else None,
             channel=given.channel or 0,
             device=options.device,
+            **_radio.tuning_keywords(given),
             **tuning | ({} if given.settle is None else {"settle_s": given.settle}),
         )
 
     radio, sweep = make(center_freq=wanted.middle_hz if wanted else given.center_freq), None
     if wanted:
         # The dwell is whole frames, at the rate that the radio really takes.
-        sweep, fft_size, average = plan_sweep(radio.sample_rate(), wanted, options)
+        sweep, fft_size, average = plan_sweep(
+            radio.sample_rate(), radio.bandwidth(), wanted, options
+        )
         options = replace(options, fft_size=fft_size, average=average)
         radio = make(
             sweep=wanted.range, dwell_s=sweep.dwell_s, usable=sweep.usable, sweeps=sweep.sweeps

@@ -5,7 +5,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from datetime import datetime
 from pathlib import Path
@@ -44,8 +44,9 @@ def analyze(
     channel: int | None = None,
     bits: int | None = None,
     byte_order: str | None = None,
-    gain: float | str | None = None,
+    gain: float | str | Mapping[str, float] | None = None,
     settle: float | str | None = None,
+    freq_offset: float | str | None = None,
     start: float | str = Options.start,
     duration: float | str | None = None,
     fft_size: int | None = None,
@@ -100,6 +101,7 @@ def analyze(
     :param byte_order: As for :func:`open_recording`.
     :param gain: As for :func:`open_recording`.
     :param settle: As for :func:`open_recording`.
+    :param freq_offset: As for :func:`open_recording`.
     :param start: How many seconds to skip.
     :param duration: How many seconds to read at most.
     :param fft_size: The samples in a frame. None chooses from 64 to 4096, to suit the input.
@@ -153,6 +155,7 @@ def analyze(
         "byte_order": byte_order,
         "gain": gain,
         "settle": settle,
+        "freq_offset": freq_offset,
     }
     options = Options(
         **checked(

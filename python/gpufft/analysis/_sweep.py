@@ -74,19 +74,20 @@ def sweep_facts(result: Analysis) -> dict[str, Any]:
     return {name: getattr(result, name) for name in (*Scan.__annotations__, "bin_hz")}
 
 
-def _fft_size(rate_hz: float, bin_width_hz: float | None) -> int:
-    if bin_width_hz is None:
-        return FFT_SIZE
-    return max(_LEAST_FFT_SIZE, 1 << max(math.ceil(math.log2(rate_hz / bin_width_hz)), 0))
+def _fft_size(rate_hz: float, bandwidth_hz: float, bin_width_hz: float | None) -> int:
+    widest_hz = min(bin_width_hz or rate_hz / FFT_SIZE, bandwidth_hz / _LEAST_FFT_SIZE)
+    return 1 << math.ceil(math.log2(rate_hz / widest_hz))
 
 
-def plan_sweep(rate_hz: float, wanted: SweepOptions, given: Options) -> tuple[Sweep, int, int]:
+def plan_sweep(
+    rate_hz: float, bandwidth_hz: float, wanted: SweepOptions, given: Options
+) -> tuple[Sweep, int, int]:
     """The sweep, and the size and the average of its monitor."""
     if given.start:
         raise OptionError(f"a sweep starts at once: omit {option('start')}")
     if given.average and wanted.dwell:
         raise OptionError(f"{option('average')} and {option('dwell')} are one: give only one")
-    fft_size = given.fft_size or _fft_size(rate_hz, wanted.bin_width)
+    fft_size = given.fft_size or _fft_size(rate_hz, bandwidth_hz, wanted.bin_width)
     if fft_size < _LEAST_FFT_SIZE:
         raise OptionError(
             f"a sweep needs {option('fft_size', _LEAST_FFT_SIZE)} or more: "
@@ -116,7 +117,7 @@ def start_sweep(
     assert isinstance(radio, Radio)
     names = ("start", "fft_size", "overlap", "average")
     given = Options(**checked(ANALYSIS_CHECKS, **{name: keywords.get(name) for name in names}))
-    sweep, fft_size, average = plan_sweep(rate_hz, wanted, given)
+    sweep, fft_size, average = plan_sweep(rate_hz, radio.info().bandwidth_hz, wanted, given)
     radio.start_sweep(sweep)
     recording.captures[0].center_freq = wanted.middle_hz
     window = keywords.get("window") or WINDOW

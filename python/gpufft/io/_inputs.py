@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import logging
 import os
+from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
@@ -120,8 +121,9 @@ def open_recording(
     channel: int | None = None,
     bits: int | None = None,
     byte_order: str | None = None,
-    gain: float | str | None = None,
+    gain: float | str | Mapping[str, float] | None = None,
     settle: float | str | None = None,
+    freq_offset: float | str | None = None,
 ) -> Recording:
     """Opens a recording, a packet capture, or a pipe of raw samples.
 
@@ -145,7 +147,10 @@ def open_recording(
     :param bits: Of each of I and Q in VITA 49 packets: from 4 to 16, or 32 for floats.
     :param byte_order: Of the samples in VITA 49 packets: ``"big"`` or ``"little"``.
     :param gain: In dB, for a radio, which is named ``"soapy:ARGS"`` and is read as a pipe is.
+        Its elements may be named, as in ``{"LNA": 24, "VGA": 20}`` or ``"LNA=24,VGA=20"``.
     :param settle: The seconds that a radio needs after a retune.
+    :param freq_offset: In Hz, what a converter before the radio adds, such as ``"125M"``. The
+        centre is then that at the antenna.
     :raises RuntimeError: If a radio or SoapySDR is missing.
     :raises ValueError: If the contents cannot be read, or a keyword is wrong or is needed.
     :raises OSError: If a file cannot be opened.
@@ -163,6 +168,7 @@ def open_recording(
             byte_order=byte_order,
             gain=gain,
             settle=settle,
+            freq_offset=freq_offset,
         )
     )
     if isinstance(path, str) and path.startswith(SCHEME):

@@ -20,6 +20,9 @@ MAX_PAIRS = 1 << 20
 
 Pairs = tuple[tuple[float, float], ...]
 
+Gains = tuple[tuple[str, float], ...]
+"""A radio's gain elements, by name. The overall gain has the name "", and comes first."""
+
 Check = Callable[[Any], Any]
 """Gives an option's value, or raises ValueError or TypeError."""
 
@@ -104,6 +107,23 @@ def _byte_order(given: Any) -> str:
     return str(given).lower()
 
 
+def _gains(given: Any) -> Gains:
+    """A number, a mapping of names to numbers, or text such as "30,AMP=0"."""
+    if isinstance(given, str):
+        parts = [each.rpartition("=")[::2] for each in given.split(",")]
+    else:
+        parts = list(given.items()) if isinstance(given, Mapping) else [("", given)]
+    try:
+        gains = [(str(name).strip(), float(db)) for name, db in parts]
+    except ValueError:
+        raise ValueError(f"must be DB, or NAME=DB with commas between, not {given}") from None
+    if len({name.upper() for name, _ in gains}) < len(gains):
+        raise ValueError(f"must give each gain once, with a point before decimals, not {given}")
+    for _, db in gains:
+        _within(db, -1000, 1000, given)
+    return tuple(sorted(gains, key=lambda each: bool(each[0])))
+
+
 INPUT_CHECKS: dict[str, Check] = {
     "format": lambda given: SampleType.parse(str(given)),
     "sample_rate": number(parse_hz, MIN_RATE_HZ, MAX_HZ),
@@ -112,8 +132,9 @@ INPUT_CHECKS: dict[str, Check] = {
     "channel": whole(0, MAX_CHANNELS - 1),
     "bits": _bits,
     "byte_order": _byte_order,
-    "gain": number(float, -1000, 1000),
+    "gain": _gains,
     "settle": number(parse_seconds, 0, 5),
+    "freq_offset": frequency,
 }
 
 
@@ -138,10 +159,11 @@ class Overrides:
     center_freq: float | None = None
     time: float | None = None
     channel: int | None = None
-    gain: float | None = None
+    gain: Gains | None = None
     settle: float | None = None
     bits: int | None = None
     byte_order: str | None = None
+    freq_offset: float | None = None
 
     def choose_channel(self, channels: int) -> int:
         if self.channel is None and channels > 1:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -47,8 +48,17 @@ def refusals_as_options() -> Iterator[None]:
 
 def refuse_its_options(given: Overrides) -> None:
     """For any other input."""
-    if (given.gain, given.settle) != (None, None):
-        raise OptionError(f"{option('gain')} and {option('settle')} are for a radio, {SCHEME}ARGS")
+    if (given.gain, given.settle, given.freq_offset) != (None, None, None):
+        raise OptionError(
+            f"{option('gain')}, {option('settle')} and {option('freq_offset')} are for a radio, "
+            f"{SCHEME}ARGS"
+        )
+
+
+def tuning_keywords(given: Overrides) -> dict[str, Any]:
+    """For radio_source."""
+    gains = dict(given.gain or ())
+    return {"gain": gains.pop("", None), "gains": gains, "freq_offset": given.freq_offset or 0}
 
 
 class Radio:
@@ -70,9 +80,10 @@ class Radio:
                 given.channel or 0,
                 # The C layer would read 0 as its default.
                 0 if given.settle is None else given.settle or sys.float_info.min,
+                given.freq_offset or 0,
             )
-            if given.gain is not None:
-                self._radio.set_gain(given.gain)
+            for element, db in given.gain or ():
+                self._radio.set_gain(element, db)
             self._radio.tune(given.center_freq)
         info = self.info()
         self.encoding = Encoding(SampleType.parse(info.format))

@@ -7,63 +7,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from gnuradio import blocks, gpufft, gr
-from graphs import Capture, run, stop, until
+from gnuradio import blocks, gpufft
+from graphs import stop, until
 from logs import log_of
-from radios import NOISE_RMS, STEP_HZ, simulated
+from radios import STEP_HZ, simulated
+from reception import RATE, SWEEP, Received, seconds_between
 
-RATE = 1e6
-# Each tuning of a sweep sees other ones, and so shows any sample of the tuning before.
-CARRIERS = {99.53e6 + 0.41e6 * k: -14 for k in range(9)}
-SWEEP = (100e6, 102e6)
-FORMATS = {"cs8": (np.int8, 128), "cs16": (np.int16, 32768), "cf32": (np.float32, 1)}
-
-
-class Received:
-    def __init__(self, habits=None, head=None, **options):
-        args = simulated(CARRIERS, **habits or {})
-        self.source = last = gpufft.radio_source(args, RATE, **{"device": "cpu", **options})
-        self.graph = gr.top_block()
-        if head:
-            last = blocks.head(self.source.output_signature().sizeof_stream_item(0), head)
-            self.graph.connect(self.source, last)
-        kind, self.full_scale = FORMATS[self.source.format()]
-        self.capture = Capture(self.graph, last, kind, tags=True)
-
-    def run(self):
-        run(self.graph)
-        return self
-
-    def count(self):
-        """The samples that have reached both sinks."""
-        return min(self.capture.count(), self.capture.tag_sink.nitems_read(0))
-
-    def stretches(self):
-        """The first sample, the centre, the time and the samples of each."""
-        samples = self.capture.items()[: self.count()] @ [1, 1j] / self.full_scale
-        centers, times = self.capture.tags("rx_freq"), self.capture.tags("rx_time")
-        assert self.capture.tags("rx_rate") == dict.fromkeys(centers, self.source.sample_rate())
-        starts = sorted(times)
-        assert starts == sorted(centers) and starts[0] == 0
-        parts = np.split(samples, starts[1:])
-        return [(at, centers[at], times[at], part) for at, part in zip(starts, parts)]
-
-    def fit(self, center_hz, samples):
-        """Each carrier's amplitude, and the most that they leave unexplained, over the noise."""
-        turns = {hz: (hz - center_hz) / self.source.sample_rate() for hz in CARRIERS}
-        turns = {hz: each for hz, each in turns.items() if abs(each) < 0.63}
-        tones = np.exp(2j * np.pi * np.outer(np.arange(len(samples)), [0, *turns.values()]))
-        amplitudes = np.linalg.solve(tones.conj().T @ tones, tones.conj().T @ samples)
-        left = np.convolve(abs(samples - tones @ amplitudes) ** 2, np.ones(16) / 16, "valid")
-        return dict(zip(turns, amplitudes[1:])), left.max() ** 0.5 / NOISE_RMS
-
-    def assert_clean(self):
-        for _, center_hz, _, samples in self.stretches():
-            assert len(samples) < 64 or self.fit(center_hz, samples)[1] < 2.2
-
-
-def seconds_between(first, second):
-    return (second[0] - first[0]) + (second[1] - first[1])
+SWEEPING = {"center_freq": None, "sweep": SWEEP}
 
 
 @pytest.mark.parametrize(
@@ -76,6 +26,10 @@ def seconds_between(first, second):
         {"block": 2000, "stamps": "true", "latency_s": 0.04},  # UHD, far away
         {"block": 65536, "mtu": 1024},
         {"block": 65536, "waits": 1},
+        {"flushes": 1, "tune_s": 0.02, "key": "Airspy"},
+        {"block": 65536, "latency_s": 0.05},
+        {"block": 131072, "datagram": 714, "link_hz": 1.2e6},  # SoapyRemote, on a slow network
+        {"block": 131072, "datagram": 714, "link_hz": 5e6, "stamps": "counted", "key": "RTLSDR"},
     ],
     ids=str,
 )
@@ -186,6 +140,38 @@ def test_setters_and_unlock_are_breaks_with_no_stale_sample():
     stop(got.graph)
 
 
+def test_a_value_that_a_slider_must_not_have_is_a_warning_and_changes_nothing():
+    code = f"""
+source = gpufft.radio_source({simulated(reach="24e6:2e9")!r}, 1e6, center_freq=99999999, gain=7)
+graph = gr.top_block()
+graph.connect(source, blocks.null_sink(2))
+graph.start()
+for value in (-1, 3e9, 1e30, float("nan")):
+    source.set_center_freq(value)
+    source.set_gain(value)
+    source.set_gain("TUNER", value)
+source.set_gain("LNA", 3)
+known = source.nitems_written(0)
+while source.nitems_written(0) < known + 100000 and not source.error():
+    time.sleep(0.01)
+graph.stop()
+graph.wait()
+print(f"left at {{source.center_freq():.0f}} and {{source.gain()}}{{source.error()}}.")
+"""
+    log = log_of("import time; from gnuradio import blocks, gr" + code)
+    assert log.count("The setting stays as it was") == 13 and "left at 99999999 and 7.0." in log
+
+
+def test_a_sweep_goes_on_after_a_centre_that_the_tuner_refuses():
+    got = Received({"reach": "24e6:2e9"}, sweep=SWEEP, sweeps=3, dwell_s=0.004)
+    got.graph.start()
+    until(got.count)
+    got.source.set_center_freq(3e9)
+    got.graph.wait()
+    assert (got.source.error(), got.count()) == ("", 3 * 4 * 4000)
+    got.assert_clean()
+
+
 def test_a_radio_serves_the_latest_source_unless_another_is_streaming():
     first, second = Received(center_freq=100.1e6), Received(center_freq=101e6)
     assert "opened again" in first.run().source.error()
@@ -241,6 +227,13 @@ def test_without_soapysdr_the_module_imports_and_the_source_says_what_to_install
         ({}, {"sample_rate": 40e6}, "no sample rate of 40000000.*100000 to 20000000"),
         ({}, {"sample_rate": -1}, "sample_rate"),
         ({}, {"gain": 41}, "no gain of 41: it takes 0 to 40"),
+        ({}, {"gains": {"LNA": 3}}, r'no gain named "LNA": it has TUNER \(0 to 40\)'),
+        ({}, {"gains": {"tuner": 41}}, "no TUNER gain of 41: it takes 0 to 40"),
+        ({}, {"freq_offset": np.inf}, "freq_offset"),
+        ({}, {"freq_offset": -9e9}, "no centre frequency of 100000000: it takes 9024000000 to"),
+        ({"reach": "3e8:4e9", "silent": 1}, {"center_freq": 2e8}, "did not tune to 200000000 Hz"),
+        ({"like": "airspy"}, {"sample_rate": 4e6}, "it takes 2500000, 10000000"),
+        ({"like": "sdrplay", "bandwidth": 2e5}, {**SWEEPING, "sample_rate": 4e6}, "lower the rate"),
         ({}, {"channel": 1}, "channel must be below 1"),
         ({}, {"format": "f32"}, "format must be"),
         ({}, {"settle_s": -1}, "settle_s"),
@@ -252,8 +245,8 @@ def test_without_soapysdr_the_module_imports_and_the_source_says_what_to_install
         ({}, {"center_freq": None, "sweep": (1e8,)}, "pair"),
         ({}, {"center_freq": None, "sweep": (5.9e9, 6.1e9)}, "no centre frequency of 600"),
         ({}, {"center_freq": None, "sweep": (1e8, 1e12)}, "may have 65536"),
-        ({}, {"center_freq": None, "sweep": SWEEP, "dwell_s": 0}, "dwell_s"),
-        ({}, {"center_freq": None, "sweep": SWEEP, "usable": 0.3}, "usable"),
+        ({}, {**SWEEPING, "dwell_s": 0}, "dwell_s"),
+        ({}, {**SWEEPING, "usable": 0.3}, "usable"),
     ],
 )
 def test_a_bad_argument_is_refused_by_name(habits, options, named):

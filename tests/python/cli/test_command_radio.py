@@ -24,6 +24,20 @@ def scan(*arguments):
     return strict_json(outcome.out)
 
 
+def assert_scan_is_right(habits, low_hz, span_hz, folder, *flags):
+    """Each carrier is where it belongs, at its level, and nothing else is anywhere."""
+    carriers = {low_hz + span_hz * (k + 0.3 + 0.04 * k) / 9: -22 for k in range(9)}
+    flags += (f"--range={low_hz}:{low_hz + span_hz}", "--sweeps=2", "--npz", folder / "scan.npz")
+    found = scan(radio(carriers, **habits), *flags)
+    saved = np.load(folder / "scan.npz")
+    freq_hz, mean = saved["freq_hz"], saved["mean"]
+    near = abs(np.subtract.outer(list(carriers), freq_hz)) < 2 * found["rbw_hz"] + found["bin_hz"]
+    assert [mean[each].max() for each in near] == pytest.approx([-22] * 9, abs=0.7)
+    rest = mean[~near.any(axis=0)]
+    assert abs(rest - np.median(rest)).max() < 4
+    return found
+
+
 @pytest.mark.parametrize("flags", [[], ["--bin-width", "25k"], ["--usable", "0.5"]], ids=str)
 def test_carriers_read_within_half_a_db_wherever_they_fall_with_no_ghost(flags, tmp_path, device):
     rng = np.random.default_rng(len(flags) + len(device))
@@ -125,6 +139,83 @@ def test_analyze_takes_a_radio_as_the_command_does():
     assert spectrum(radio(), "--center=1G", "--duration=10ms", "--format=cf32")["samples"] == 24000
 
 
+# Each with its defaults, somewhere in its range, and with a queue that outlasts a busy machine.
+@pytest.mark.parametrize(
+    ("like", "low_hz", "rate_hz", "habits"),
+    [
+        ("airspy", 88e6, 10e6, {}),
+        ("airspyhf", 0, 768e3, {}),
+        ("b200", 88e6, 1e6, {}),
+        ("bladerf", 430e6, 4e6, {}),
+        ("hackrf", 88e6, 10e6, {"burns": 1}),
+        ("lime", 88e6, 5e6, {}),
+        ("pluto", 88e6, 4e6, {"queue": 4}),
+        ("pluto", 88e6, 5e6, {"queue": 4, "key": "unknown"}),
+        ("remote", 88e6, 2.4e6, {}),
+        ("rtlsdr", 24e6, 2.048e6, {}),
+        ("rtlsdr", 7e6, 2.048e6, {"direct_samp": 2}),
+        ("sdrplay", 88e6, 2e6, {}),
+    ],
+    ids=str,
+)
+def test_a_first_scan_is_right_on_each_real_radio(like, low_hz, rate_hz, habits, tmp_path):
+    source = {"like": like, "queue": 4096, **habits}
+    found = assert_scan_is_right(source, low_hz, 1.7 * rate_hz, tmp_path)
+    assert found["sample_rate"] == pytest.approx(rate_hz)
+
+
+@pytest.mark.parametrize(
+    ("habits", "rate", "low_hz", "span_hz"),
+    [
+        ({"like": "sdrplay"}, "4M", 88e6, 4e6),
+        ({"like": "sdrplay"}, "2M", 0, 0.4e6),
+        ({"like": "pluto", "link_hz": 1e6}, "4M", 88e6, 4e6),
+        ({"like": "pluto", "link_hz": 1e6, "keeps": 1, "key": "unknown"}, "4M", 88e6, 4e6),
+        ({"like": "pluto", "link_hz": 3e6, "queue": 64, "waits": 0}, "4M", 88e6, 8e6),
+    ],
+    ids=str,
+)
+def test_a_scan_is_right_through_a_narrow_filter_or_a_slow_link(
+    habits, rate, low_hz, span_hz, tmp_path
+):
+    assert_scan_is_right(habits, low_hz, span_hz, tmp_path, "--rate", rate)
+
+
+def test_a_link_that_is_too_slow_loses_counted_samples_and_makes_no_bursts():
+    pluto = radio({100.2e6: -20}, like="pluto", link_hz=1e6)
+    outcome = gpufft("spectrum", pluto, "--center=100M", "--rate=4M", "--duration=0.5", "--json")
+    found = strict_json(outcome.out)
+    assert found["lost_samples"] > 2.7 * found["samples"] and "lower --rate" in outcome.err
+    assert {round(burst["peak_freq_hz"], -5) for burst in found["bursts"]} <= {100e6, 100.2e6}
+    assert max(burst["freq_upper_hz"] - burst["freq_lower_hz"] for burst in found["bursts"]) < 100e3
+
+
+def test_a_converters_offset_and_named_gains_reach_each_interface(tmp_path):
+    shifted = radio({7.1e6: -20}, like="sdrplay", converter_hz=125e6, queue=4096)
+    found = scan(
+        shifted, "--range=7M:8M", "--sweeps=1", "--freq-offset=125M", "--gain=rfgr=0,IFGR=50"
+    )["peaks"][0]
+    assert (found["freq_hz"], found["level"]) == (
+        pytest.approx(7.1e6, abs=5e3),
+        pytest.approx(-26, abs=0.2),
+    )
+
+    tuned = {"center": "7.3M", "duration": 0.02, "window": "flattop"}
+    peaks = analyze(shifted, freq_offset=125e6, gain={"IFGR": 40}, **tuned).peaks
+    assert (peaks.freq_hz[0], peaks.level[0]) == (
+        pytest.approx(7.1e6, abs=5e3),
+        pytest.approx(-16, abs=0.2),
+    )
+
+    (tmp_path / "hf.toml").write_text(
+        f'input = "{shifted}"\nstore = "hf.db"\nrange = "7M:8M"\nsweeps = 3\n'
+        'freq-offset = "125M"\ngain = { IFGR = 40 }\nchannels = ["7.1M:30k"]\n'
+    )
+    assert gpufft("watch", "--config", tmp_path / "hf.toml").status == 0
+    (channel,) = strict_json(gpufft("report", tmp_path / "hf.db", "--json").out)["channels"]
+    assert channel["power"] == pytest.approx(-16, abs=0.5)
+
+
 def test_extract_records_a_radios_bursts(tmp_path):
     keyed = radio({100.2e6: "-20:0.25:0.02"})
     outcome = gpufft(
@@ -150,6 +241,10 @@ def test_extract_records_a_radios_bursts(tmp_path):
         (["--start", "1"], "omit --start"),
         (["--time", "2025-11-15T17:34:32Z"], "omit --time"),
         (["--gain", "99"], "it takes 0 to 40"),
+        (["--gain", "LNA=9"], "it has TUNER"),
+        (["--gain", "LNA:9"], "--gain: must be DB, or NAME=DB"),
+        (["--gain", "20,7"], "each gain once"),
+        (["--gain", "nan"], "--gain"),
     ],
 )
 def test_a_wrong_scan_is_refused_by_name(flags, named):
@@ -160,5 +255,7 @@ def test_an_input_of_the_wrong_kind_is_refused(tmp_path):
     (tmp_path / "take.cu8").write_bytes(bytes(4096))
     assert "needs a radio" in refusal(2, "scan", tmp_path / "take.cu8", "--range", "1M:2M")
     assert "for a radio" in refusal(2, "spectrum", tmp_path / "take.cu8", "--rate=1M", "--gain=3")
+    shifted = ["--rate=1M", "--freq-offset=125M"]
+    assert "for a radio" in refusal(2, "spectrum", tmp_path / "take.cu8", *shifted)
     assert "give --center" in refusal(2, "spectrum", radio())
     assert "driver=gpufft_sim" in refusal(1, "scan", "soapy:driver=hackrf", "--range", "1G:2G")

@@ -7,15 +7,16 @@
 namespace
 {
 
+using gr::gpufft::gain_elements;
 using gr::gpufft::radio_source;
 using gr::gpufft::spectrum_stitcher;
 
-radio_source::sptr make_radio_source(const std::string &args, double sample_rate,
-                                     std::optional<double> center_freq, const py::object &sweep,
-                                     std::optional<double> gain, double dwell_s, double settle_s,
-                                     double usable, const py::object &sweeps,
-                                     const std::optional<std::string> &format,
-                                     const py::object &channel, DEVICE_PARAMETERS)
+radio_source::sptr
+make_radio_source(const std::string &args, double sample_rate, std::optional<double> center_freq,
+                  const py::object &sweep, std::optional<double> gain, double dwell_s,
+                  double settle_s, double usable, const py::object &sweeps,
+                  const std::optional<std::string> &format, const py::object &channel,
+                  const std::optional<gain_elements> &gains, double freq_offset, DEVICE_PARAMETERS)
 {
     auto options = device_options<gr::gpufft::radio_source_options>(device, ring_bytes, max_wait_s);
     if (!sweep.is_none()) {
@@ -26,6 +27,8 @@ radio_source::sptr make_radio_source(const std::string &args, double sample_rate
     }
     options.center_freq = center_freq;
     options.gain = gain;
+    options.gains = gains.value_or(gain_elements{});
+    options.freq_offset = freq_offset;
     options.dwell_s = dwell_s;
     options.settle_s = settle_s;
     options.usable = usable;
@@ -56,13 +59,17 @@ void bind_sweeps(py::module_ &module)
              py::arg("gain") = py::none(), py::arg("dwell_s") = defaults.dwell_s,
              py::arg("settle_s") = defaults.settle_s, py::arg("usable") = defaults.usable,
              py::arg("sweeps") = 0, py::arg("format") = py::none(), py::arg("channel") = 0,
-             DEVICE_KEYWORDS)
+             py::arg("gains") = py::none(), py::arg("freq_offset") = 0.0, DEVICE_KEYWORDS)
         .def("format", &radio_source::format, without_gil(),
              "The output's format, as a monitor takes it.")
         .def("sample_rate", &radio_source::sample_rate, "The rate that the radio took.")
         .def("center_freq", &radio_source::center_freq, without_gil(),
              "The centre that the radio took last.")
         .def("gain", &radio_source::gain, without_gil(), "The gain that the radio took, in dB.")
+        .def("gains", &radio_source::gains, without_gil(),
+             "The value of each of its gain elements, by name.")
+        .def("bandwidth", &radio_source::bandwidth, without_gil(),
+             "What its filter passes, in Hz, or the sample rate if that is less.")
         .def("tunings", &radio_source::tunings, without_gil(), "In a sweep, or 0 on one tuning.")
         .def("overflows", &radio_source::overflows, without_gil(),
              "How often the radio has lost samples.")
@@ -70,8 +77,11 @@ void bind_sweeps(py::module_ &module)
              "To overflows. It is an estimate if the radio has no time stamps.")
         .def("set_center_freq", &radio_source::set_center_freq, py::arg("hz"), without_gil(),
              "Stays on this centre from here on, which ends a sweep.")
-        .def("set_gain", &radio_source::set_gain, py::arg("db"), without_gil(),
-             "Sets the overall gain, which is a break.");
+        .def("set_gain", py::overload_cast<double, const gain_elements &>(&radio_source::set_gain),
+             py::arg("db"), py::arg("gains") = gain_elements{}, without_gil(),
+             "Sets the overall gain, and then the elements that are named. It is a break.")
+        .def("set_gain", py::overload_cast<const std::string &, double>(&radio_source::set_gain),
+             py::arg("name"), py::arg("db"), without_gil(), "Sets one gain element.");
 
     block_class<spectrum_stitcher, gr::gpufft::block>(
         module, "spectrum_stitcher",

@@ -16,18 +16,23 @@ class radio
 {
 public:
     radio(const std::string &args, double sample_rate, const std::string &format, size_t channel,
-          double settle_s)
+          double settle_s, double freq_offset)
     {
-        const gpufft_radio_config config{args.c_str(), sample_rate, format.c_str(), channel,
-                                         settle_s};
+        const gpufft_radio_config config{args.c_str(), sample_rate, format.c_str(),
+                                         channel,      settle_s,    freq_offset};
         const released_gil release;
         d_radio = create(gpufft_radio_create, gpufft_radio_destroy, &config);
     }
 
     void tune(double hz) { check(gpufft_radio_tune(d_radio.get(), hz)); }
-    void set_gain(double db) { check(gpufft_radio_set_gain(d_radio.get(), db)); }
     void stop() { check(gpufft_radio_stop(d_radio.get())); }
     gpufft_radio_info info() const { return gpufft_radio_read_info(d_radio.get()); }
+
+    void set_gain(const std::string &name, double db)
+    {
+        check(name.empty() ? gpufft_radio_set_gain(d_radio.get(), db)
+                           : gpufft_radio_set_gain_element(d_radio.get(), name.c_str(), db));
+    }
 
     void sweep(double low_hz, double high_hz, double dwell_s, double usable, uint64_t sweeps)
     {
@@ -125,16 +130,17 @@ void bind_sweeps(py::module_ &module)
         .def_readonly("sample_rate_hz", &gpufft_radio_info::sample_rate_hz)
         .def_readonly("center_freq_hz", &gpufft_radio_info::center_freq_hz)
         .def_readonly("gain_db", &gpufft_radio_info::gain_db)
+        .def_readonly("bandwidth_hz", &gpufft_radio_info::bandwidth_hz)
         .def_readonly("tunings", &gpufft_radio_info::tunings)
         .def_readonly("overflows", &gpufft_radio_info::overflows)
         .def_readonly("lost_samples", &gpufft_radio_info::lost_samples);
 
     py::class_<radio>(module, "Radio")
-        .def(py::init<const std::string &, double, const std::string &, size_t, double>(), "args"_a,
-             "sample_rate"_a, "format"_a, "channel"_a, "settle_s"_a)
+        .def(py::init<const std::string &, double, const std::string &, size_t, double, double>(),
+             "args"_a, "sample_rate"_a, "format"_a, "channel"_a, "settle_s"_a, "freq_offset"_a)
         .def("info", &radio::info, py::keep_alive<0, 1>())
         .def("tune", &radio::tune, "hz"_a, without_gil())
-        .def("set_gain", &radio::set_gain, "db"_a, without_gil())
+        .def("set_gain", &radio::set_gain, "name"_a, "db"_a, without_gil())
         .def("sweep", &radio::sweep, "low_hz"_a, "high_hz"_a, "dwell_s"_a, "usable"_a, "sweeps"_a,
              without_gil())
         .def("read", &radio::read, "out"_a.noconvert())
