@@ -20,8 +20,7 @@ parameters:
 -   {id: time, label: Time, category: Overrides, dtype: string, hide: part}
 -   {id: channel, label: Channel, category: Overrides, dtype: raw, default: None, hide: part}
 -   {id: bits, label: Bits in Packets, category: Overrides, dtype: int, default: 0, hide: part}
--   {id: byte_order, label: Byte Order in Packets, category: Overrides, dtype: enum, hide: part,
-     options: [None, '"big"', '"little"'], option_labels: [Automatic, Big-endian, Little-endian]}
+-   {id: byte_order, label: Byte Order in Packets, category: Overrides, dtype: string, hide: part}
 -   {id: device, label: Device, category: Advanced, dtype: string, hide: part,
      options: ['"auto"', '"cpu"', '"cuda"'], option_labels: [Automatic, CPU, GPU]}
 
@@ -34,7 +33,7 @@ templates:
         gpufft.recording_source(
             ${file}, repeat=${repeat}, pace=${pace}, output_format="${output_format}",
             format=${format} or None, sample_rate=${sample_rate or None}, center_freq=${center_freq or None},
-            time=${time} or None, channel=${channel or None}, bits=${bits} or None, byte_order=${byte_order},
+            time=${time} or None, channel=${channel or None}, bits=${bits} or None, byte_order=${byte_order} or None,
             device=${device})
 
 documentation: |-
@@ -45,5 +44,7 @@ documentation: |-
     Real Time: gives the samples at their own rate, so the flowgraph needs no Throttle.
 
     Overrides: only for what the file does not say, or says wrongly. Stored Format is a name such as cu8 or ci32_be, and Time is such as 2025-11-15T17:34:32Z.
+
+    Bits and Byte Order: for VITA 49 whose context is missing or wrong. The order is big or little.
 
 file_format: 1

@@ -125,8 +125,8 @@ def add_analysis_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "input",
         metavar="FILE",
-        help="a recording (SigMF, WAV, raw, pcap, SDRangel, PortaPack, File Meta Sink or MIDAS "
-        "Blue), - for standard input, udp://HOST:PORT, "
+        help="a recording (SigMF, WAV, raw, .npy, pcap, .iq.tar, .wv, SDRangel, PortaPack, File "
+        "Meta Sink or MIDAS Blue), - for standard input, udp://HOST:PORT, "
         "or soapy:ARGS for a radio",
     )
     add_analysis_flags(parser)
