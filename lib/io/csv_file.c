@@ -170,12 +170,16 @@ static gpufft_status write_text(csv_file *file)
     return cause ? gpufft_file_error("write", file->path, cause) : GPUFFT_OK;
 }
 
+static void note_failure(csv_file *file)
+{
+    free(file->failure);
+    file->failure = strdup(gpufft_last_error());
+}
+
 static void try_to_write(csv_file *file)
 {
-    if (file->text_bytes && write_text(file) != GPUFFT_OK) {
-        free(file->failure);
-        file->failure = strdup(gpufft_last_error());
-    }
+    if (file->text_bytes && write_text(file) != GPUFFT_OK)
+        note_failure(file);
 }
 
 static bool make_room(csv_file *file)
@@ -190,23 +194,27 @@ static bool make_room(csv_file *file)
     return true;
 }
 
-gpufft_status gpufft_csv_file_write(csv_file *file, const csv_line *line)
+void gpufft_csv_file_write(csv_file *file, const csv_line *line)
 {
     try_to_write(file);
     if (file->text_bytes >= MAX_WAITING_BYTES || !make_room(file)) {
         file->lost_lines++;
-        return GPUFFT_OK;
+        return;
     }
     const bool behind = file->text_bytes > 0;
     char *end = file->text + file->text_bytes;
-    TRY(put_head(file, line, &end));
+    file->refused = put_head(file, line, &end) != GPUFFT_OK;
+    if (file->refused) {
+        note_failure(file);
+        file->lost_lines++;
+        return;
+    }
     for (size_t k = line->first_bin; k < line->end_bin; k++)
         end = put_level(end, gpufft_to_level(line->power[k] * line->scale, GPUFFT_UNIT_DBFS));
     *end++ = '\n';
     file->text_bytes = (size_t)(end - file->text);
     if (!behind)
         try_to_write(file);
-    return GPUFFT_OK;
 }
 
 static const char *failure_of(const csv_file *file)
@@ -216,7 +224,8 @@ static const char *failure_of(const csv_file *file)
 
 gpufft_status gpufft_csv_file_check(const csv_file *file)
 {
-    return file->text_bytes ? FAIL(GPUFFT_ERROR_FILE, "%s", failure_of(file)) : GPUFFT_OK;
+    return file->text_bytes || file->refused ? FAIL(GPUFFT_ERROR_FILE, "%s", failure_of(file))
+                                             : GPUFFT_OK;
 }
 
 gpufft_status gpufft_csv_file_flush(csv_file *file)

@@ -17,6 +17,7 @@ typedef struct {
     size_t text_bytes, capacity;
     char *failure; /* Why writing last failed, or NULL. */
     uint64_t lost_lines;
+    bool refused; /* The last line could not be put in this format. */
 } csv_file;
 
 /** Close it even after a failure. */
@@ -34,10 +35,10 @@ typedef struct {
     size_t end_bin;
 } csv_line;
 
-/** Writes a whole line, or else keeps it for the next call. A failed write is no error here. */
-gpufft_status gpufft_csv_file_write(csv_file *file, const csv_line *line);
+/** Writes a whole line, or else keeps it for the next call. One that cannot be kept is lost. */
+void gpufft_csv_file_write(csv_file *file, const csv_line *line);
 
-/** Fails if lines are waiting. */
+/** Fails if lines are waiting, or if the last was lost. */
 gpufft_status gpufft_csv_file_check(const csv_file *file);
 
 /** Writes what waits. Fails if that fails, or if any line has been lost. */

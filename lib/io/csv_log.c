@@ -123,7 +123,7 @@ static void split(const gpufft_csv_log *csv, size_t at, size_t *lower_end, size_
 }
 
 /* Writes what waits in the lowest `count` segments. Those of a sweep leave out what they share. */
-static gpufft_status write_lines(gpufft_csv_log *csv, size_t count, bool sweep)
+static void write_lines(gpufft_csv_log *csv, size_t count, bool sweep)
 {
     size_t first_bin = 0;
     for (size_t at = 0; at < count; at++) {
@@ -139,11 +139,10 @@ static gpufft_status write_lines(gpufft_csv_log *csv, size_t count, bool sweep)
             split(csv, at, &line.end_bin, &first_bin);
         if (each->frames && line.first_bin < line.end_bin) {
             line.scale = csv->trace == GPUFFT_TRACE_MEAN ? 1 / (double)each->frames : 1;
-            TRY(gpufft_csv_file_write(&csv->file, &line));
+            gpufft_csv_file_write(&csv->file, &line);
         }
         each->frames = 0;
     }
-    return GPUFFT_OK;
 }
 
 /* Their memory moves behind those that stay. */
@@ -161,31 +160,29 @@ static void drop_unvisited(gpufft_csv_log *csv)
 }
 
 /* The tunings are remembered, so that a sweep that is cut short is split as the whole ones are. */
-static gpufft_status end_sweep(gpufft_csv_log *csv, gpufft_time now)
+static void end_sweep(gpufft_csv_log *csv, gpufft_time now)
 {
-    TRY(write_lines(csv, csv->count, true));
+    write_lines(csv, csv->count, true);
     drop_unvisited(csv);
     for (size_t at = 0; at < csv->count; at++)
         csv->segments[at].visits = 0;
     csv->opened = now;
-    return GPUFFT_OK;
 }
 
 /* A long sweep that ascends is written on the way, and keeps its stamp. */
-static gpufft_status make_room(gpufft_csv_log *csv, const gpufft_row *row, gpufft_time now)
+static void make_room(gpufft_csv_log *csv, const gpufft_row *row, gpufft_time now)
 {
     drop_unvisited(csv);
     if (csv->count < csv->capacity)
-        return GPUFFT_OK;
+        return;
     if (row->first_bin_hz > csv->segments[2].axis.first_bin_hz) {
         /* The second stays, as it decides where the third's line begins. */
-        TRY(write_lines(csv, 2, true));
+        write_lines(csv, 2, true);
         csv->segments[0].visits = 0;
     } else {
-        TRY(end_sweep(csv, now));
+        end_sweep(csv, now);
     }
     drop_unvisited(csv);
-    return GPUFFT_OK;
 }
 
 static gpufft_status find_segment(gpufft_csv_log *csv, const gpufft_row *row, gpufft_time now,
@@ -194,7 +191,7 @@ static gpufft_status find_segment(gpufft_csv_log *csv, const gpufft_row *row, gp
     for (*found = csv->segments; *found < csv->segments + csv->count; ++*found)
         if (gpufft_same_axis(&(*found)->axis, row))
             return GPUFFT_OK;
-    TRY(make_room(csv, row, now));
+    make_room(csv, row, now);
     size_t at = 0;
     while (at < csv->count && csv->segments[at].axis.first_bin_hz <= row->first_bin_hz)
         at++;
@@ -228,17 +225,16 @@ static void merge(const gpufft_csv_log *csv, segment *into, uint64_t frames)
 
 /* Ends the interval if one tuning has filled it. The next follows on a grid, so that no drift
  * doubles or skips a stamp. */
-static gpufft_status end_dwell(gpufft_csv_log *csv, gpufft_time now)
+static void end_dwell(gpufft_csv_log *csv, gpufft_time now)
 {
     const double dwell_s = seconds_between(csv->tuned, now);
     if (dwell_s < csv->hold_s)
-        return GPUFFT_OK;
-    TRY(write_lines(csv, csv->count, false));
+        return;
+    write_lines(csv, csv->count, false);
     csv->count = 0;
     csv->hold_s = csv->interval_s;
     csv->opened = csv->tuned =
         gpufft_time_add(csv->tuned, dwell_s - fmod(dwell_s, csv->interval_s));
-    return GPUFFT_OK;
 }
 
 /* Whether `row` begins another round of the tunings, in whatever order they come. */
@@ -271,15 +267,14 @@ static bool learn_dwell(gpufft_csv_log *csv, const gpufft_row *row, gpufft_time 
 }
 
 /* Once the interval is over, a sweep keeps its stamp until it comes round, or pauses. */
-static gpufft_status retune(gpufft_csv_log *csv, const gpufft_row *row, gpufft_time now)
+static void retune(gpufft_csv_log *csv, const gpufft_row *row, gpufft_time now)
 {
     const bool due = seconds_between(csv->opened, now) >= csv->interval_s;
     const bool paused = seconds_between(csv->tuned, now) >= 2 * csv->hold_s;
     const bool learned = learn_dwell(csv, row, now);
     csv->tuned = csv->arrived = now;
     if (learned || csv->count == 0 || (due && (paused || starts_round(csv, row))))
-        TRY(end_sweep(csv, now));
-    return GPUFFT_OK;
+        end_sweep(csv, now);
 }
 
 gpufft_status gpufft_csv_log_process(gpufft_csv_log *csv, const float *levels,
@@ -290,10 +285,12 @@ gpufft_status gpufft_csv_log_process(gpufft_csv_log *csv, const float *levels,
     const gpufft_time now = gpufft_row_time(&csv->clock, row);
     const bool stays = csv->open && gpufft_same_axis(row, &csv->last);
     if (!csv->open || seconds_between(csv->last.time, now) < 0) {
-        TRY(end_sweep(csv, now));
+        end_sweep(csv, now);
         csv->tuned = csv->arrived = now;
+    } else if (stays) {
+        end_dwell(csv, now);
     } else {
-        TRY(stays ? end_dwell(csv, now) : retune(csv, row, now));
+        retune(csv, row, now);
     }
     csv->open = true;
     csv->last = *row;
@@ -305,13 +302,13 @@ gpufft_status gpufft_csv_log_process(gpufft_csv_log *csv, const float *levels,
     gpufft_to_power(csv->power, levels, csv->file.bins, row->unit);
     merge(csv, into, row->frames);
     /* The line does not wait for the next row, which may be long in coming. */
-    TRY(end_dwell(csv, gpufft_time_add(now, (double)row->sample_step / row->sample_rate_hz)));
+    end_dwell(csv, gpufft_time_add(now, (double)row->sample_step / row->sample_rate_hz));
     return gpufft_csv_file_check(&csv->file);
 }
 
 gpufft_status gpufft_csv_log_flush(gpufft_csv_log *csv)
 {
     REQUIRE(csv, "csv must not be NULL");
-    TRY(write_lines(csv, csv->count, true));
+    write_lines(csv, csv->count, true);
     return gpufft_csv_file_flush(&csv->file);
 }

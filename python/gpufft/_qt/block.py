@@ -8,6 +8,7 @@ import numbers
 import time
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NoReturn, TypeVar
 
 import numpy as np
@@ -33,6 +34,7 @@ UNTAGGED = (
     "the input has no gpufft_row tag: connect it to an output of a spectrum_monitor, and turn on"
     " Pass Tags in any ZeroMQ block between them"
 )
+UNDRAWN = "the rows are not drawn"
 # A display that joins a stream late sees rows before it sees the monitor repeat their tags.
 TAG_WAIT_S = 2.0
 
@@ -83,7 +85,7 @@ class spectrum_display(gr.sync_block):
         self._limits_db = (min_db, max_db)
         self._refresh_rate_hz = refresh_rate_hz
         self._history = History(waterfall_s)
-        self._next_row: Row | None = None
+        self._next_row: Row | str | None = None
         self._untagged_since_s: float | None = None
         self._error = ""
         self._widget: DisplayWidget | None = None
@@ -144,7 +146,11 @@ class spectrum_display(gr.sync_block):
                     self._report(UNTAGGED)
                 continue
             self._untagged_since_s = None
-            if self._error == UNTAGGED:
+            if isinstance(first, str):
+                self._report(first)
+                self._next_row = first
+                continue
+            if self._error.startswith((UNTAGGED, UNDRAWN)):
                 self._error = ""
             rows = {name: items[begin:end] for name, items in zip(self._traces, input_items)}
             self._history.add(first, rows)
@@ -159,7 +165,8 @@ class spectrum_display(gr.sync_block):
         tags = self.get_tags_in_range(port, start, start + count, pmt.intern(key))
         return {tag.offset - start: tag.value for tag in tags}
 
-    def _read_tags(self, count: int) -> dict[int, Row]:
+    def _read_tags(self, count: int) -> dict[int, Row | str]:
+        """Each tagged row, or why it and those that follow cannot be drawn."""
         descriptions = self._tags(0, count, "gpufft_row")
         if not descriptions:
             return {}
@@ -167,12 +174,16 @@ class spectrum_display(gr.sync_block):
         for port in range(len(self._traces)):
             description = next(iter(self._tags(port, count, "gpufft_row").values()), None)
             if description is not None:
-                self._traces[port] = messages.read_trace(description)
+                with suppress(*messages.MALFORMED):
+                    self._traces[port] = messages.read_trace(description)
         times = self._tags(0, count, "rx_time")
-        return {
-            index: messages.read_row(description, times.get(index), self._bins)
-            for index, description in descriptions.items()
-        }
+        rows: dict[int, Row | str] = {}
+        for index, description in descriptions.items():
+            try:
+                rows[index] = messages.read_row(description, times.get(index), self._bins)
+            except messages.MALFORMED as error:
+                rows[index] = f"{UNDRAWN}: {error}"
+        return rows
 
     def _report(self, error: str) -> None:
         if not self._error:
@@ -209,4 +220,6 @@ class spectrum_display(gr.sync_block):
     def _take(self) -> tuple[Picture | None, Persistence | None, list[Event]]:
         """For the widget: the latest picture, and the messages since the last call."""
         persistence = next(self._read("persistence", messages.read_persistence), None)
+        if persistence and self._error.startswith('a message on "persistence"'):
+            self._error = ""
         return self._history.take(), persistence, list(self._read("events", messages.read_event))

@@ -17,7 +17,7 @@ Pmt = Any
 MAX_EVENTS = 2048
 
 # What pmt raises for a value of the wrong kind.
-MALFORMED = (RuntimeError, TypeError, ValueError)
+MALFORMED = (RuntimeError, TypeError, ValueError, ZeroDivisionError)
 
 
 class Event(NamedTuple):
@@ -52,7 +52,10 @@ def _number(dictionary: Pmt, name: str) -> float:
 
 
 def _band(dictionary: Pmt, bins: int) -> Band:
-    return Band.of_bins(_number(dictionary, "first_bin_hz"), _number(dictionary, "bin_hz"), bins)
+    first_hz, bin_hz = _number(dictionary, "first_bin_hz"), _number(dictionary, "bin_hz")
+    if not math.ulp(first_hz) < bin_hz < math.inf:
+        raise ValueError(f"bins of {bin_hz:g} Hz cannot be told apart at {first_hz:g} Hz")
+    return Band.of_bins(first_hz, bin_hz, bins)
 
 
 def _seconds(time: Pmt | None) -> float | None:

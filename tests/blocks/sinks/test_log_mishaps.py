@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 import numpy as np
 import pmt
 import pytest
+from bursts import monitored, time_tag
 from extraction import post
 from gnuradio import gpufft, gr, pdu
 from graphs import until
@@ -108,6 +109,18 @@ def test_lines_wait_out_a_full_disk(folder):
         feed(1)
         until(lambda: seconds(path) == list(range(7)))
     assert sink.error() == ""
+
+
+def test_a_date_that_the_log_cannot_hold_costs_only_its_own_lines(folder):
+    tags = [time_tag(2 * SIZE, 1_700_049_602)]
+    graph, monitor = monitored(
+        noise(4 * SIZE), size=SIZE, rate=SIZE, overlap=0, average=1, tags=tags
+    )
+    monitor.set_time(3e11)
+    graph.connect(monitor, sink := gpufft.spectrum_csv_sink(SIZE, folder / "a.csv"))
+    graph.run()
+    assert seconds(folder / "a.csv") == [2, 3]
+    assert sink.error() == "2 line(s) were lost: a row's time must be before the year 10000"
 
 
 @contextmanager

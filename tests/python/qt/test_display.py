@@ -62,6 +62,16 @@ def test_a_burst_narrower_and_shorter_than_a_pixel_is_drawn_where_it_was():
     assert time_s.expected == pytest.approx(0.4 - 0.512, abs=0.04)
 
 
+def test_a_rate_that_cannot_be_drawn_is_a_warning_until_it_is_changed():
+    bench = Bench(scene())
+    widget = bench.show()
+    for rate_hz, words in ((1e-9, "cannot be told apart"), (1.024e6, "RBW 1.50 kHz")):
+        bench.source.set_data(scene(), [tag(0, "rx_rate", rate_hz)])
+        run(bench.flowgraph)
+        assert words in bench.draw()._status.text()
+    assert marker(widget) == "433.100 MHz, -20.0 dBFS"
+
+
 def test_a_retune_moves_the_axes_and_keeps_the_zoom():
     bench = Bench(scene())
     widget = bench.show()
