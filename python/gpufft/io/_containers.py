@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ._errors import InputError
 
 HEAD_BYTES = 4096
+_PIPE_HEAD_BYTES = 1 << 16
 _PIPE_WAIT_S = 0.1
 _SPLICE_F_NONBLOCK = 2
 
@@ -43,6 +44,9 @@ TAR = Container("a tar archive", rb".{257}ustar")
 GZIP = Container("compressed with gzip", rb"\x1f\x8b\x08")
 XZ = Container("compressed with xz", rb"\xfd7zXZ\0")
 ZIP = Container("a zip archive", rb"PK\x03\x04")
+# These two have no signature, so their readers recognise them.
+BARE_PACKETS = Container("VITA 49 packets", b"")
+SDRIQ = Container("an SDRangel .sdriq file", b"")
 ARCHIVES = (TAR, GZIP, XZ, ZIP)
 
 _CONTAINERS = (
@@ -106,9 +110,9 @@ def peek_at_pipe(descriptor: int) -> bytes:
     waiting.poll(1000 * _PIPE_WAIT_S)
     reading, writing = os.pipe()
     try:
-        size = ctypes.c_size_t(HEAD_BYTES)
+        size = ctypes.c_size_t(_PIPE_HEAD_BYTES)
         copied = ctypes.CDLL(None).tee(descriptor, writing, size, _SPLICE_F_NONBLOCK)
-        return os.read(reading, HEAD_BYTES) if copied > 0 else b""
+        return os.read(reading, copied) if copied > 0 else b""
     finally:
         os.close(reading)
         os.close(writing)

@@ -35,7 +35,7 @@ _END = r"(?: ?\((?:\w+ )?(?:\d+|copy)\)| (?:- )?copy(?: \(?\d+\)?)?)*(?:\.sigmf|
 # Only a whole name matches. A lone "2.4M" could be a rate, a centre or neither, and a longer name
 # is that of something which was made from a recording, perhaps at another rate.
 _CONVENTIONS = [
-    re.compile(pattern + _END, re.IGNORECASE)
+    re.compile(pattern + _END, re.IGNORECASE | re.DOTALL)
     for pattern in (
         # gqrx_20230806_151838_428000000_200000_fc.raw
         rf"gqrx_{_STAMP}_(?P<center>\d+)_(?P<rate>\d+)_(?P<cf32>fc)",

@@ -17,8 +17,10 @@ from typing import BinaryIO
 from . import _blue, _file_meta, _pcap, _portapack, _sdriq, _sigmf, _wav
 from ._containers import (
     ARCHIVES,
+    BARE_PACKETS,
     CAPTURE,
     HEAD_BYTES,
+    SDRIQ,
     WAV,
     WV,
     ZIQ,
@@ -101,33 +103,52 @@ def _read_archive(file: BinaryIO, kind: Container | None, given: Overrides) -> C
     return read_archive(file, kind, given)
 
 
+def _kind_of(read_at: Callable[[int, int], bytes], size_bytes: int) -> Container | None:
+    head = read_at(HEAD_BYTES, 0)
+    if kind := recognise(head):
+        return kind
+    if _sdriq.is_sdriq(head):
+        return SDRIQ
+    return BARE_PACKETS if _pcap.is_bare(read_at, size_bytes) else None
+
+
+def _kind_of_file(descriptor: int) -> Container | None:
+    return _kind_of(partial(os.pread, descriptor), os.fstat(descriptor).st_size)
+
+
+def _refuse_container_in_pipe(descriptor: int) -> None:
+    head = peek_at_pipe(descriptor)
+    if kind := _kind_of(lambda size, at: head[at : at + size], len(head)):
+        raise kind.refusal()
+
+
 def read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
     """A file that needs no other, or a pipe. Its contents count for more than its name."""
     descriptor, raw = file.fileno(), partial(_read_raw, file, given, named)
     extension, mode = Path(str(file.name)).suffix.lower(), os.fstat(descriptor).st_mode
-    if stat.S_ISFIFO(mode) and (kind := recognise(peek_at_pipe(descriptor))):
-        raise kind.refusal()
+    if stat.S_ISFIFO(mode):
+        _refuse_container_in_pipe(descriptor)
     if not stat.S_ISREG(mode):
         return raw()
-    kind = recognise(os.pread(descriptor, HEAD_BYTES, 0))
+    kind = _kind_of_file(descriptor)
     if kind is WAV:
         return _wav.read_wav(file, given, named)
     if kind in ARCHIVES or (not kind and extension in _ARCHIVES):
         return _read_archive(file, kind, given)
     if kind in READERS:
         return READERS[kind](file, given)
-    if kind is CAPTURE or (not kind and _pcap.is_bare(descriptor)):
+    if kind in (CAPTURE, BARE_PACKETS):
         return _pcap.read_capture(file, given)
     if _blue.is_detached(descriptor):
         raise InputError("this Blue header is detached from its samples: name its file")
     if _blue.is_blue(descriptor):
         read = partial(_blue.read_blue, file, file, given)
+    elif kind is SDRIQ or (not kind and extension == _sdriq.EXTENSION):
+        read = partial(_sdriq.read_sdriq, file, given)
     elif kind:
         raise kind.refusal()
     elif is_header(descriptor):
         read = partial(_file_meta.read_file_meta, file, file, given, named)
-    elif extension == _sdriq.EXTENSION or _sdriq.is_sdriq(descriptor):
-        read = partial(_sdriq.read_sdriq, file, given)
     elif extension in _COMPRESSED or (extension in _OWN_COMPRESSED and not given.format):
         raise InputError("the input is compressed: unpack it, or pipe its raw samples in")
     else:
@@ -137,9 +158,12 @@ def read_stored(file: BinaryIO, given: Overrides, named: NameFacts) -> Contents:
 
 def has_header(descriptor: int) -> bool:
     """Whether a file's contents show it to be a recording. An archive may hold anything."""
-    kind = recognise(os.pread(descriptor, HEAD_BYTES, 0))
-    others = (_blue.is_blue, is_header, _sdriq.is_sdriq, _pcap.is_bare)
-    return kind in (WAV, CAPTURE, WV, ZIQ) or any(test(descriptor) for test in others)
+    recordings = (WAV, CAPTURE, BARE_PACKETS, SDRIQ, WV, ZIQ)
+    return (
+        _kind_of_file(descriptor) in recordings
+        or _blue.is_blue(descriptor)
+        or is_header(descriptor)
+    )
 
 
 def _sibling(stem: Path, *extensions: str) -> Path | None:

@@ -3,9 +3,9 @@
 
 from __future__ import annotations
 
-import os
 import struct
 import tempfile
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import BinaryIO
@@ -28,14 +28,14 @@ _FIRST_PACKETS, _FOLLOWERS = 200, 4
 _COUNT_BITS = 15 << 16
 
 
-def is_bare(descriptor: int) -> bool:
+def is_bare(read_at: Callable[[int, int], bytes], size_bytes: int) -> bool:
     """VITA 49 has no signature. But each header gives the place of the next, and the counts run."""
-    size_bytes, at, followers, has_class = os.fstat(descriptor).st_size, 0, 0, False
+    at, followers, has_class = 0, 0, False
     counts: dict[tuple[int, int], int] = {}
     for _ in range(_FIRST_PACKETS):
         if at + 8 > size_bytes:
             return at == size_bytes and (has_class or followers > 0)
-        header, stream_id = struct.unpack(">II", os.pread(descriptor, 8, at))
+        header, stream_id = struct.unpack(">II", read_at(8, at))
         kind, count, words = header >> 28, header >> 16 & 15, header & 0xFFFF
         if kind > 7 or words < 2:
             return False

@@ -40,8 +40,8 @@ def _is_header(header: bytes) -> bool:
     return len(header) == _HEADER.size and zlib.crc32(header[:-4]) == _HEADER.unpack(header)[-1]
 
 
-def is_sdriq(descriptor: int) -> bool:
-    header = os.pread(descriptor, _HEADER.size, 0)
+def is_sdriq(head: bytes) -> bool:
+    header = head[: _HEADER.size]
     return _is_header(header) and _HEADER.unpack(header)[3] in TYPES
 
 

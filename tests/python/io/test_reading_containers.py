@@ -5,6 +5,7 @@ import bz2
 import gzip
 import json
 import os
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -116,16 +117,26 @@ def test_any_other_is_refused_by_name(write, content, named):
             read(write(content, "take.bin"), format=format, sample_rate=1)
 
 
-def test_a_pipe_is_refused_if_it_holds_a_container_and_else_loses_nothing():
-    for content in npy(X), X.tobytes()[:4000]:
-        reading, writing = os.pipe()
-        os.write(writing, content[:4000])
-        with open(reading, "rb") as left, open(writing, "wb"):
-            try:
-                gpufft.open_recording(f"/dev/fd/{reading}", format="cf32", sample_rate=1).close()
-                assert left.read(4000) == content
-            except ValueError as error:
-                assert ".npy" in str(error) and content == npy(X)
+@contextmanager
+def piped(content):
+    reading, writing = os.pipe()
+    with open(reading, "rb") as pipe, open(writing, "wb", 0) as into:
+        into.write(content[:4000])
+        yield f"/dev/fd/{reading}", pipe
+
+
+@pytest.mark.parametrize(
+    ("content", "named"), [(npy(X), "npy"), (READ["vita 49"][0], "VITA 49")], ids=["npy", "vita 49"]
+)
+def test_a_container_in_a_pipe_is_refused(content, named):
+    with piped(content) as (path, _), pytest.raises(ValueError, match=f"{named}.*name its file"):
+        gpufft.open_recording(path, format="cf32", sample_rate=1)
+
+
+def test_the_look_into_a_pipe_takes_nothing_from_it():
+    with piped(DATA) as (path, pipe):
+        gpufft.open_recording(path, format="cs16", sample_rate=1).close()
+        assert pipe.read(len(DATA)) == DATA
 
 
 def test_raw_samples_are_taken_for_no_container(write):
