@@ -7,6 +7,7 @@ import pytest
 from gnuradio import analog, blocks, filter, gpufft, gr
 from graphs import Pipe, finish, run, tag, until
 from monitoring import Monitored
+from radios import simulated
 from scipy.signal import firwin
 
 CENTER, TAPS = 100e6, firwin(61, 0.08)
@@ -164,3 +165,13 @@ def test_the_centre_follows_a_stock_translating_filter_that_is_retuned():
     pipe.close()
     finish(monitor.graph)
     assert peaks_of(monitor) == pytest.approx([110e3, 110e3])
+
+
+def test_an_overflow_of_stocks_soapy_source_is_a_break_though_it_has_no_clock():
+    soapy = pytest.importorskip("gnuradio.soapy")
+    source = soapy.source(simulated(overflow_s=0.1), "fc32", 1, "", "", [""], [""])
+    source.set_sample_rate(0, 1e6)
+    monitor = Monitored(500, 1e6, average=4, device="cpu")
+    monitor.graph.connect(source, blocks.head(8, 300_000), monitor.block)
+    run(monitor.graph)
+    assert list(monitor.starts()) == [0, pytest.approx(100_000, abs=16384)]
