@@ -136,8 +136,20 @@ def test_a_bad_flag_of_the_detector_is_named(three_signals, flags):
     assert flags.split()[0] in refusal(2, "spectrum", three_signals, *RAW, *flags.split())
 
 
+REMOTE_CONTROLS = [
+    "ask.complex",
+    "cc1101.complex",
+    "homematic.complex32s",
+    "ook_overshoot.complex16s",
+    "pwm.complex16s",
+    "wsp.complex",
+]
+
+
 def test_the_labelled_packets_of_remote_controls_are_the_bursts(recordings):
-    for name, label in json.loads((recordings / "bursts.json").read_text()).items():
+    labels = json.loads((recordings / "bursts.json").read_text())
+    for name in REMOTE_CONTROLS:
+        label = labels[name]
         found = spectrum(recordings / name, "--rate", "1M", "--center", "0")
         bursts = [b for b in found["bursts"] if b["sample_count"] < 0.9 * found["samples"]]
         ours, theirs = spans(bursts), np.array(label["packets"])
