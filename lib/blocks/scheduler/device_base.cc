@@ -59,6 +59,9 @@ void device_base::forecast(int noutput_items, gr_vector_int &required)
     size_t items = std::min(plan.stream.multiple, ring_items);
     if (!plan.stream.drops_remainder && all_ended())
         items = holds_output() ? 0 : 1;
+    /* A source that has fallen silent must not keep it from ending. */
+    if (has_finished())
+        items = 0;
     std::fill(required.begin(), required.end(), static_cast<int>(items));
 }
 

@@ -11,7 +11,7 @@ import random
 import numpy as np
 import pytest
 from gnuradio import blocks, gpufft, gr
-from graphs import Capture, finish, run, source, until
+from graphs import Capture, Pipe, finish, run, source, until
 from random_graphs import C, Node, grow
 from signals import noise
 from twins import Stock, Twins, assert_same
@@ -29,6 +29,18 @@ def test_a_head_behind_a_busy_block_ends_the_graph(gpu, kit, count):
     graph.connect(blocks.null_source(8192), fft, head, blocks.null_sink(8192))
     run(graph)
     assert head.nitems_written(0) == count
+
+
+def test_a_head_ends_with_its_last_item_though_no_more_come(device):
+    graph, head = gr.top_block(), Twins(device).head(8, 100)
+    pipe, tail = Pipe(graph, head), gpufft.downconverter(1, [0], 10, device=device)
+    graph.connect(head, tail)
+    capture = Capture(graph, tail)
+    graph.start()
+    pipe.send(NOISE[:100])
+    until(lambda: capture.count() == 10)  # It gives these only at its input's end.
+    pipe.close()
+    finish(graph)
 
 
 class Trial:
