@@ -259,8 +259,8 @@ static gpufft_status gather(gpufft_radio *radio, char *samples, size_t capacity,
             got->time = gpufft_radio_queue_resume(queue);
         }
         const size_t count = min_size(ready, capacity - got->samples);
-        memcpy(samples + got->samples * queue->sample_bytes, gpufft_radio_queue_take(queue, count),
-               count * queue->sample_bytes);
+        memcpy(samples + got->samples * queue->hold.sample_bytes,
+               gpufft_radio_queue_take(queue, count), count * queue->hold.sample_bytes);
         got->center_freq_hz = radio->info.center_freq_hz;
         got->samples += count;
     }

@@ -27,6 +27,7 @@
 #define SURVEY_S 2.0
 #define LONGEST_WAY_S 0.25
 #define MOST_BEHIND_S 0.1
+#define MOST_BEHIND_BLOCKS 2
 
 static double seconds_of(const radio_pace *pace, size_t samples)
 {
@@ -101,6 +102,16 @@ double gpufft_radio_pace_skip(radio_pace *pace, const pace_read *read, double ga
 bool gpufft_radio_pace_is_prompt(const radio_pace *pace, double lag_s)
 {
     return lag_s <= pace->floor_s + tolerance_s(pace);
+}
+
+bool gpufft_radio_pace_is_fresh(const radio_pace *pace, double lag_s)
+{
+    return lag_s <= pace->floor_s + tolerance_s(pace) * (is_in_pieces(pace) ? 2 : 0.5);
+}
+
+bool gpufft_radio_pace_is_under_floor(const radio_pace *pace, double lag_s)
+{
+    return lag_s < pace->floor_s - tolerance_s(pace) / 2;
 }
 
 /* How far the lag falls back by itself. One stall may do so in two windows, but not in three. */
@@ -218,6 +229,7 @@ static void see_whether_still_starved(radio_pace *pace, const pace_read *read)
 pace_verdict gpufft_radio_pace_note_read(radio_pace *pace, const pace_read *read)
 {
     pace->longest = max_size(pace->longest, read->samples);
+    pace->slept = read->slept;
     if (read->slept) {
         gpufft_radio_pace_note_empty(pace, read->asked_s);
         pace->waited_s = read->came_s;
@@ -267,6 +279,9 @@ double gpufft_radio_pace_earliest_s(const radio_pace *pace, double position_s)
 
 bool gpufft_radio_pace_lost_count(const radio_pace *pace)
 {
+    /* Behind reads that wait, what is missing may be in a short queue, which must not fill. */
+    const double most_s = pace->slept && !is_in_pieces(pace) ? MOST_BEHIND_BLOCKS * block_s(pace)
+                                                             : MOST_BEHIND_S + block_s(pace);
     return (!pace->queues_here || pace->starved) && pace->awaited &&
-           pace->lag_s - pace->level_s > MOST_BEHIND_S + block_s(pace) + pace->jitter_s;
+           pace->lag_s - pace->level_s > most_s + pace->jitter_s;
 }

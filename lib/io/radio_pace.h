@@ -50,6 +50,7 @@ typedef struct {
     double lag_s;      /**< Of the last block. */
     double rise_s;     /**< From the lag of the block before. */
     bool awaited;      /**< Whether that block is known to have been read as it came. */
+    bool slept;        /**< Whether its read did. */
     double floor_s, gap_s;
     size_t longest; /**< The most samples that a read has given. */
 
@@ -93,6 +94,12 @@ pace_verdict gpufft_radio_pace_note_read(radio_pace *pace, const pace_read *read
 
 /** Whether a block with this lag is on the floor. */
 bool gpufft_radio_pace_is_prompt(const radio_pace *pace, double lag_s);
+
+/** Whether a block that was awaited had next to no backlog behind it, which is stricter. */
+bool gpufft_radio_pace_is_fresh(const radio_pace *pace, double lag_s);
+
+/** Whether a block came before the last loss. */
+bool gpufft_radio_pace_is_under_floor(const radio_pace *pace, double lag_s);
 
 /** Raises the floor to a block's lag. Gives how far, which is what was lost before the block. */
 double gpufft_radio_pace_give_up(radio_pace *pace, double lag_s);

@@ -6,7 +6,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 
 #define POLL_S 0.001
@@ -19,15 +18,8 @@
 #define MOST_DRIFT_S 0.5
 #define STAMP_JITTER_SAMPLES 2
 
-/* A reader that has not caught up in this time is the slow one, and holding would not help. */
+/* A reader that has not caught up in this much reading is slow, and holding would not help. */
 #define CATCH_UP_S 0.1
-#define LONGEST_HOLD_S 4.0
-#define MOST_HELD_BYTES ((size_t)256 << 20)
-/* A break before each of a starved stream's datagrams would leave no frame whole. */
-#define DATAGRAM_SAMPLES 1024
-#define DATAGRAM_RUN_SAMPLES 16384
-/* What may outlast a stream on its way: a Pluto's four blocks, and one that is being filled. */
-#define LEFT_BLOCKS 5
 /* A driver that sleeps while it starts does so before the first sample. */
 #define STARTING_S 0.01
 
@@ -41,30 +33,10 @@ static int64_t stamp_of(const radio_queue *queue, const radio_block *block)
     return block->stamp_ns + llround(1e9 * seconds_of(queue, block->taken));
 }
 
-static gpufft_status make_block(const radio_queue *queue, size_t samples, radio_block **block)
-{
-    *block = malloc(sizeof **block + samples * queue->sample_bytes);
-    return *block ? GPUFFT_OK : FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
-}
-
-static void remove_first(radio_queue *queue)
-{
-    radio_block *block = queue->first;
-    queue->first = block->next;
-    if (queue->last == block)
-        queue->last = NULL;
-    if (queue->held == block)
-        queue->held = block->next;
-    if (block != queue->latest)
-        free(block);
-}
-
 static void clear(radio_queue *queue)
 {
-    while (queue->first)
-        remove_first(queue);
-    queue->held_samples = queue->unbroken = 0;
-    queue->gap = (radio_block){0};
+    gpufft_radio_hold_clear(&queue->hold);
+    queue->busy_s = 0;
     queue->overflowed_s = -INFINITY;
 }
 
@@ -74,11 +46,12 @@ gpufft_status gpufft_radio_queue_open(radio_queue *queue, const gpufft_radio_con
     queue->info = info;
     TRY(gpufft_tuner_table(&queue->table));
     TRY(queue->table->open(&queue->tuner, config, info));
-    queue->sample_bytes = gpufft_format_bytes(info->format);
+    queue->hold.pace = &queue->pace;
+    queue->hold.sample_bytes = gpufft_format_bytes(info->format);
     queue->pace.rate_hz = info->sample_rate_hz;
     queue->pace.queues_here =
         queue->table->queues_here(queue->tuner) && info->block_samples >= PACE_WHOLE_SAMPLES;
-    return make_block(queue, info->block_samples, &queue->latest);
+    return gpufft_radio_hold_reserve(&queue->hold, info->block_samples);
 }
 
 void gpufft_radio_queue_close(radio_queue *queue)
@@ -86,7 +59,7 @@ void gpufft_radio_queue_close(radio_queue *queue)
     clear(queue);
     if (queue->tuner)
         queue->table->close(queue->tuner);
-    free(queue->latest);
+    free(queue->hold.latest);
 }
 
 gpufft_status gpufft_radio_queue_start(radio_queue *queue)
@@ -96,7 +69,7 @@ gpufft_status gpufft_radio_queue_start(radio_queue *queue)
     queue->silent_s = 0;
     queue->stamped = queue->anchored = false;
     const size_t left = pace->longest < PACE_WHOLE_SAMPLES ? 2 * (size_t)PACE_HIDDEN_SAMPLES
-                                                           : LEFT_BLOCKS * pace->longest;
+                                                           : RADIO_QUEUED_BLOCKS * pace->longest;
     queue->good_position_s = queue->started && !pace->queues_here ? seconds_of(queue, left) : 0;
     queue->started = true;
 
@@ -123,107 +96,9 @@ void gpufft_radio_queue_settle(radio_queue *queue, double settle_s)
     clear(queue);
 }
 
-/* Lets out the first of the held blocks. */
-static void let_out(radio_queue *queue)
-{
-    radio_block *block = queue->held;
-    block->overflowed |= queue->gap.overflowed;
-    block->lost_s += queue->gap.lost_s;
-    block->unstamped_s += queue->gap.unstamped_s;
-    block->floor_s = queue->pace.floor_s;
-    queue->gap = (radio_block){0};
-    queue->held_samples -= block->count;
-    queue->held = block->next;
-}
-
-static void let_all_out(radio_queue *queue)
-{
-    while (queue->held)
-        let_out(queue);
-}
-
-static void note_gap(radio_queue *queue, double lost_s)
-{
-    queue->gap.overflowed = true;
-    queue->gap.lost_s += lost_s;
-    queue->gap.unstamped_s += lost_s;
-}
-
-/* Blocks are read only while none is ready, so the first of all is the first that is held. */
-static void drop_held(radio_queue *queue)
-{
-    queue->gap.lost_s += queue->held->lost_s + seconds_of(queue, queue->held->count);
-    queue->held_samples -= queue->held->count;
-    remove_first(queue);
-}
-
-static bool came_promptly(const radio_queue *queue, const radio_block *block)
-{
-    return block->awaited && gpufft_radio_pace_is_prompt(&queue->pace, block->lag_s);
-}
-
-/*
- * Some drivers lose the oldest blocks of a backlog and some the newest, so nothing says where in it
- * the gap is. The backlog goes too.
- */
-static void bridge_gap(radio_queue *queue)
-{
-    note_gap(queue, queue->pace.gap_s);
-    const radio_block *caught_up = queue->held, *end = NULL;
-    while (caught_up->next && !came_promptly(queue, caught_up))
-        caught_up = caught_up->next;
-    if (caught_up != queue->held)
-        for (end = caught_up->next; queue->held != end;)
-            drop_held(queue);
-    for (const radio_block *each = end = queue->held; each; each = each->next)
-        if (gpufft_radio_pace_is_prompt(&queue->pace, each->lag_s))
-            end = each->next;
-    while (queue->held != end)
-        let_out(queue);
-}
-
-static void break_everywhere(radio_queue *queue)
-{
-    while (queue->held) {
-        const radio_block *block = queue->held;
-        if (block->count >= DATAGRAM_SAMPLES || queue->unbroken >= DATAGRAM_RUN_SAMPLES) {
-            note_gap(queue, gpufft_radio_pace_give_up(&queue->pace, block->lag_s));
-            queue->unbroken = 0;
-        }
-        queue->unbroken += block->count;
-        let_out(queue);
-    }
-}
-
-/* Puts the latest read at the end, held. It is copied if it must outlast the next read. */
-static gpufft_status hold(radio_queue *queue, bool copy)
-{
-    radio_block *block = queue->latest;
-    if (copy) {
-        TRY(make_block(queue, block->count, &block));
-        *block = *queue->latest;
-        block->samples = memcpy(block + 1, block->samples, block->count * queue->sample_bytes);
-    }
-    *(queue->last ? &queue->last->next : &queue->first) = block;
-    queue->last = block;
-    if (!queue->held) {
-        queue->held = block;
-        queue->held_s = gpufft_steady_s();
-    }
-    queue->held_samples += block->count;
-    return GPUFFT_OK;
-}
-
-static bool holds_in_vain(const radio_queue *queue, double now_s)
-{
-    return now_s - fmax(queue->held_s, queue->pace.waited_s) > CATCH_UP_S ||
-           seconds_of(queue, queue->held_samples) > LONGEST_HOLD_S ||
-           queue->held_samples * queue->sample_bytes > MOST_HELD_BYTES;
-}
-
 static void advance(const radio_queue *queue, radio_block *block, size_t count)
 {
-    block->samples += count * queue->sample_bytes;
+    block->samples += count * queue->hold.sample_bytes;
     block->count -= count;
     block->taken += count;
     block->position_s += seconds_of(queue, count);
@@ -236,10 +111,11 @@ static void advance(const radio_queue *queue, radio_block *block, size_t count)
 static void drop_stale(radio_queue *queue, radio_block *block, double now_s)
 {
     radio_pace *pace = &queue->pace;
-    if (block->awaited || pace->starved)
+    if ((block->awaited && !queue->restarted) || pace->starved)
         gpufft_radio_pace_resume(pace);
     const bool doubtful = !gpufft_radio_pace_is_prompt(pace, block->lag_s) &&
-                          now_s - fmax(queue->good_s, pace->waited_s) < CATCH_UP_S;
+                          queue->busy_s < CATCH_UP_S &&
+                          now_s - queue->good_s < RADIO_LONGEST_HOLD_S;
     const double early_ns = (double)queue->good_ns - (double)stamp_of(queue, block);
     const double stale_s =
         fmax(fmax(queue->good_s - gpufft_radio_pace_earliest_s(pace, block->position_s),
@@ -265,17 +141,18 @@ static gpufft_status restart(radio_queue *queue)
 static void drop_backlog(radio_queue *queue, radio_block *block)
 {
     if (block->awaited || block->position_s + queue->pace.floor_s >= queue->overflowed_s) {
-        note_gap(queue, block->awaited ? gpufft_radio_pace_resume(&queue->pace) : 0);
+        gpufft_radio_hold_note_gap(&queue->hold,
+                                   block->awaited ? gpufft_radio_pace_resume(&queue->pace) : 0);
         queue->overflowed_s = -INFINITY;
     } else {
-        queue->gap.lost_s += seconds_of(queue, block->count);
+        queue->hold.gap.lost_s += seconds_of(queue, block->count);
         block->count = 0;
     }
 }
 
 static void note_stamp(radio_queue *queue, const tuner_block *got, const pace_read *read)
 {
-    radio_block *block = queue->latest;
+    radio_block *block = queue->hold.latest;
     const double jump_s = 1e-9 * ((double)got->stamp_ns - (double)queue->next_stamp_ns);
     if (got->stamped && queue->stamped &&
         fabs(jump_s) > seconds_of(queue, STAMP_JITTER_SAMPLES) + 2e-9) {
@@ -290,7 +167,7 @@ static void note_stamp(radio_queue *queue, const tuner_block *got, const pace_re
 static gpufft_status note_block(radio_queue *queue, const tuner_block *got, const pace_read *read)
 {
     radio_pace *pace = &queue->pace;
-    radio_block *block = queue->latest;
+    radio_block *block = queue->hold.latest;
     *block = (radio_block){.samples = (const char *)(block + 1), .count = got->samples};
     note_stamp(queue, got, read);
     block->position_s = pace->position_s;
@@ -309,22 +186,18 @@ static gpufft_status note_block(radio_queue *queue, const tuner_block *got, cons
             return GPUFFT_OK;
         verdict = gpufft_radio_pace_is_prompt(pace, block->lag_s) ? PACE_KEPT : PACE_LATE;
     }
-    TRY(hold(queue, verdict == PACE_LATE || verdict == PACE_GAP));
-    if (verdict == PACE_STARVED)
-        break_everywhere(queue);
-    else if (verdict == PACE_GAP)
-        bridge_gap(queue);
-    else if (verdict == PACE_KEPT || holds_in_vain(queue, read->came_s))
-        let_all_out(queue);
-    return GPUFFT_OK;
+    if (!queue->hold.held)
+        queue->busy_s = 0;
+    const bool in_vain = verdict == PACE_LATE && queue->busy_s > CATCH_UP_S;
+    return gpufft_radio_hold_add(&queue->hold, in_vain ? PACE_KEPT : verdict);
 }
 
 static void note_overflow(radio_queue *queue)
 {
     if (queue->settling)
         return;
-    let_all_out(queue);
-    queue->gap.overflowed = true;
+    gpufft_radio_hold_release(&queue->hold);
+    queue->hold.gap.overflowed = true;
     if (!queue->stamped)
         queue->overflowed_s = gpufft_steady_s();
 }
@@ -335,13 +208,15 @@ static gpufft_status look(radio_queue *queue)
     const long sleeps = gpufft_thread_sleeps();
     pace_read read = {.asked_s = gpufft_steady_s()};
     tuner_block got = {0};
-    TRY(queue->table->read(queue->tuner, queue->latest + 1, info->block_samples, &got));
+    TRY(queue->table->read(queue->tuner, queue->hold.latest + 1, info->block_samples, &got));
     if (got.samples > 0) {
         read.came_s = gpufft_steady_s();
         read.samples = got.samples;
         /* A read also takes long on a busy host, but the thread does not sleep then. */
         read.slept = read.came_s - read.asked_s > seconds_of(queue, got.samples) / 4 &&
                      gpufft_thread_sleeps() != sleeps;
+        queue->busy_s =
+            read.slept ? 0 : queue->busy_s + fmin(read.came_s - read.asked_s, CATCH_UP_S / 5);
         queue->silent_s = 0;
         return note_block(queue, &got, &read);
     }
@@ -349,6 +224,7 @@ static gpufft_status look(radio_queue *queue)
         note_overflow(queue);
     } else {
         gpufft_radio_pace_note_empty(&queue->pace, read.asked_s);
+        queue->busy_s = 0;
         nanosleep(&(struct timespec){0, (long)(1e9 * POLL_S)}, NULL);
     }
     /* One look counts for only so much, so that a suspended process does not blame the radio. */
@@ -363,19 +239,18 @@ static gpufft_status look(radio_queue *queue)
 gpufft_status gpufft_radio_queue_fill(radio_queue *queue, size_t *ready)
 {
     *ready = 0;
-    if (queue->first != queue->held && queue->first->count == 0)
-        remove_first(queue);
-    if (queue->first == queue->held) {
+    if (!gpufft_radio_hold_ready(&queue->hold)) {
         const gpufft_status status = look(queue);
-        /* The next look meets the fault again. */
-        if (status != GPUFFT_OK && !queue->held)
+        if (status != GPUFFT_OK && !queue->hold.held)
             return status;
+        /* The next look meets the fault again. */
         if (status != GPUFFT_OK)
-            let_all_out(queue);
+            gpufft_radio_hold_release(&queue->hold);
     }
-    if (queue->first != queue->held) {
-        *ready = queue->first->count;
-        queue->broken |= queue->first->overflowed;
+    const radio_block *block = gpufft_radio_hold_ready(&queue->hold);
+    if (block) {
+        *ready = block->count;
+        queue->broken |= block->overflowed || block->doubtful;
     }
     return GPUFFT_OK;
 }
@@ -403,18 +278,26 @@ static gpufft_time date_of(radio_queue *queue, const radio_block *block)
 
 gpufft_time gpufft_radio_queue_resume(radio_queue *queue)
 {
-    radio_block *block = queue->first;
-    const gpufft_time date = date_of(queue, block);
+    radio_block *block = queue->hold.first;
+    gpufft_time date = date_of(queue, block);
+    /* A reader takes a date that follows on from the last for no break. */
+    const gpufft_time run_on = gpufft_time_add(queue->date, seconds_of(queue, queue->dated));
+    const double least_s = seconds_of(queue, 2 * (size_t)STAMP_JITTER_SAMPLES);
+    if (fabs(gpufft_time_between(run_on, date)) < least_s)
+        date = gpufft_time_add(run_on, least_s);
+    queue->date = date;
+    queue->dated = 0;
     queue->info->overflows += block->overflowed;
     queue->info->lost_samples += (uint64_t)llround(block->lost_s * queue->info->sample_rate_hz);
-    block->overflowed = queue->broken = false;
+    block->overflowed = block->doubtful = queue->broken = false;
     block->lost_s = block->unstamped_s = 0;
     return date;
 }
 
 const void *gpufft_radio_queue_take(radio_queue *queue, size_t count)
 {
-    const void *samples = queue->first->samples;
-    advance(queue, queue->first, count);
+    const void *samples = queue->hold.first->samples;
+    advance(queue, queue->hold.first, count);
+    queue->dated += count;
     return samples;
 }

@@ -2,47 +2,19 @@
 #ifndef GPUFFT_IO_RADIO_QUEUE_H
 #define GPUFFT_IO_RADIO_QUEUE_H
 
-/*
- * Takes blocks from a driver, drops the stale samples, and puts a break wherever some are missing.
- *
- * A block that comes late is held, with all that follow it, until the pace tells a delay from a
- * loss. A prompt block is not copied.
- */
+/* Takes blocks from a driver, drops the stale samples, and dates and counts the breaks. */
 
-#include "io/radio_pace.h"
+#include "io/radio_hold.h"
 #include "io/tuner.h"
-
-/** What is left of one read. Times in seconds are on the host's steady clock. */
-typedef struct radio_block {
-    struct radio_block *next;
-    const char *samples;
-    size_t count;
-    double position_s; /**< Of its first sample, in the stream. */
-    double lag_s;
-    bool awaited;
-    int64_t stamp_ns; /**< Of the read's first sample. */
-    size_t taken;     /**< Since then. */
-
-    bool overflowed;    /**< There is a gap before it. */
-    double lost_s;      /**< How long that is. */
-    double unstamped_s; /**< The part of it that stamps do not show. */
-    double floor_s;     /**< The pace's, once it is no longer held. */
-} radio_block;
 
 typedef struct {
     const tuner_table *table;
     gpufft_tuner *tuner;
     gpufft_radio_info *info; /**< Its overflows and lost samples are counted here. */
-    size_t sample_bytes;
     radio_pace pace;
+    radio_hold hold;
 
-    radio_block *latest;       /**< With room for the longest read. */
-    radio_block *first, *last; /**< In order. Only the last can be `latest`. */
-    radio_block *held;         /**< It, and those after it, wait for a verdict. */
-    size_t held_samples;
-    double held_s;       /**< Since when. */
-    size_t unbroken;     /**< The samples of a starved stream since its last break. */
-    radio_block gap;     /**< Its account of a loss goes to the next block that is let out. */
+    double busy_s; /**< Spent in reads since the hold began, or the driver was last waited for. */
     double overflowed_s; /**< The backlog from before this time is dropped. */
     double silent_s;     /**< How long the driver has been asked in vain. */
 
@@ -56,7 +28,9 @@ typedef struct {
     bool started, restarted; /**< Ever; since the last change. */
     bool broken;             /**< The next sample does not follow the last that was taken. */
 
-    bool anchored; /**< Whether a stamp has been given a date. */
+    gpufft_time date; /**< Of the last break. */
+    size_t dated;     /**< The samples since then. */
+    bool anchored;    /**< Whether a stamp has been given a date. */
     gpufft_time anchor;
     int64_t anchor_ns;
 } radio_queue;

@@ -4,7 +4,7 @@
 #include "check.h"
 
 #include "base/error.h"
-#include "io/radio_pace.h"
+#include "io/radio_hold.h"
 
 #define RATE_HZ 2.4e6
 #define POLL_S 0.001
@@ -143,8 +143,49 @@ static void test_a_steady_loss_is_counted_in_full(void)
         }
 }
 
+/* The hold does not look at `taken`, so that carries the block's number. */
+static void hand_over(radio_hold *hold, size_t number, double block_s)
+{
+    const double came_s = 1000 + (double)number * block_s;
+    gpufft_radio_pace_note_empty(hold->pace, came_s - POLL_S);
+    const pace_verdict verdict =
+        gpufft_radio_pace_note_read(hold->pace, &(pace_read){came_s, came_s, 16384, false});
+    *hold->latest = (radio_block){.samples = (const char *)(hold->latest + 1),
+                                  .count = 16384,
+                                  .lag_s = hold->pace->lag_s,
+                                  .awaited = true,
+                                  .taken = number};
+    OK(gpufft_radio_hold_add(hold, verdict));
+}
+
+static void test_two_gaps_within_one_verdict_are_both_breaks_and_cost_no_block(void)
+{
+    const double block_s = 16384 / RATE_HZ;
+    radio_pace pace = {.rate_hz = RATE_HZ};
+    radio_hold hold = {.pace = &pace, .sample_bytes = 1};
+    OK(gpufft_radio_hold_reserve(&hold, 16384));
+    gpufft_radio_pace_start(&pace, 1000);
+    size_t blocks = 0, last = 0;
+    double lost_s = 0;
+    for (size_t number = 1; number <= 300; number++) {
+        if (number != 100 && number != 120)
+            hand_over(&hold, number, block_s);
+        for (radio_block *block = NULL; (block = gpufft_radio_hold_ready(&hold)); blocks++) {
+            CHECK(block->taken == last + 1 || block->doubtful || block->overflowed);
+            CHECK((last >= 99 && last < 121) || !(block->doubtful || block->overflowed));
+            last = block->taken;
+            lost_s += block->lost_s;
+            block->count = 0;
+        }
+    }
+    CHECK(blocks == 298 && fabs(lost_s / block_s - 2) < 0.1);
+    gpufft_radio_hold_clear(&hold);
+    free(hold.latest);
+}
+
 int main(void)
 {
+    test_two_gaps_within_one_verdict_are_both_breaks_and_cost_no_block();
     test_hours_with_a_bad_crystal_and_stalls_count_no_loss();
     test_an_unsteady_link_counts_no_loss();
     test_each_lost_block_is_one_gap_of_its_length();

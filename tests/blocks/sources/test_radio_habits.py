@@ -31,11 +31,11 @@ def level_db(habits, **options):
 def test_a_loss_that_the_driver_keeps_quiet_about_is_a_counted_break(habits):
     habits = {"silent": 1, "overflow_s": 0.3, **habits}
     got = Received(habits, 450000, center_freq=100.1e6).run()
-    (_, _, first, before), (_, _, second, _) = got.stretches()
+    (_, _, first, _), *_, (last_at, _, last, _) = got.stretches()
     got.assert_clean()
-    assert got.source.overflows() == 1 and got.source.lost_samples() > 2.5 * BLOCK
-    lost = seconds_between(first, second) * RATE - len(before)
-    assert got.source.lost_samples() == pytest.approx(lost, abs=BLOCK)
+    assert got.source.overflows() == 1
+    assert got.source.lost_samples() == pytest.approx(3 * BLOCK, abs=BLOCK / 2)
+    assert seconds_between(first, last) * RATE - last_at == pytest.approx(3 * BLOCK, abs=BLOCK)
 
 
 @pytest.mark.parametrize("link_hz", [0.25e6, 0.8e6])
@@ -44,6 +44,9 @@ def test_a_slow_link_has_a_break_at_each_join_and_adds_up_to_the_clock(link_hz):
     got = Received(habits, 24 * BLOCK, center_freq=100.1e6).run()
     got.assert_clean()
     stretches = got.stretches()
+    # A monitor knows a break by its date.
+    for (_, _, before, samples), (_, _, after, _) in zip(stretches, stretches[1:]):
+        assert abs(seconds_between(before, after) * got.source.sample_rate() - len(samples)) > 3
     missing = seconds_between(stretches[0][2], stretches[-1][2]) * RATE - stretches[-1][0]
     assert got.source.lost_samples() >= 0.9 * missing >= 0.7 * 23 * BLOCK * (RATE / link_hz - 1)
 
