@@ -68,18 +68,22 @@ public:
         return all;
     }
 
-    void set_center_freq(double hz) override { warn_of(gpufft_radio_tune(d_radio.get(), hz)); }
+    void set_center_freq(double hz) override
+    {
+        try_to_set("center_freq", [&] { check(gpufft_radio_tune(d_radio.get(), hz)); });
+    }
 
     void set_gain(double db, const gain_elements &gains) override
     {
-        warn_of(gpufft_radio_set_gain(d_radio.get(), db));
+        try_to_set("gain", [&] { check(gpufft_radio_set_gain(d_radio.get(), db)); });
         for (const auto &[name, each_db] : gains)
             set_gain(name, each_db);
     }
 
     void set_gain(const std::string &name, double db) override
     {
-        warn_of(gpufft_radio_set_gain_element(d_radio.get(), name.c_str(), db));
+        try_to_set("gain",
+                   [&] { check(gpufft_radio_set_gain_element(d_radio.get(), name.c_str(), db)); });
     }
 
     bool stop() override
@@ -90,13 +94,6 @@ public:
 
 private:
     gpufft_radio_info info() const { return gpufft_radio_read_info(d_radio.get()); }
-
-    /* A slider calls the setters, and an exception would end its program. */
-    void warn_of(gpufft_status status)
-    {
-        if (status != GPUFFT_OK)
-            d_logger->warn("{:s}. The setting stays as it was", gpufft_last_error());
-    }
 
     void begin_stream(bool fresh) override
     {

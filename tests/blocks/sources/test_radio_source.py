@@ -159,7 +159,7 @@ graph.wait()
 print(f"left at {{source.center_freq():.0f}} and {{source.gain()}}{{source.error()}}.")
 """
     log = log_of("import time; from gnuradio import blocks, gr" + code)
-    assert log.count("The setting stays as it was") == 13 and "left at 99999999 and 7.0." in log
+    assert log.count(" was refused: ") == 13 and "left at 99999999 and 7.0." in log
 
 
 def test_a_sweep_goes_on_after_a_centre_that_the_tuner_refuses():
