@@ -69,8 +69,10 @@ def log_power_fft(samples, ref_scale=2, window=None):
 
 
 def assert_same(converted, expected):
+    """To 0.02 dB, but for the rounding of single precision, which shows in a deep null."""
     assert converted.shape == expected.shape
-    np.testing.assert_allclose(converted, expected, atol=0.02)
+    converted, expected = 10 ** (converted / 20), 10 ** (expected / 20)
+    np.testing.assert_allclose(converted, expected, 0.0023, 2e-7 * expected.max())
 
 
 @each_signal

@@ -81,7 +81,6 @@ bool is_quantity_named(const tag_t &tag, const pmt::pmt_t &key)
 
 void upstream::find(const gr::block &reader)
 {
-    using namespace gr::filter;
     const std::lock_guard<std::mutex> guard(neighbours_mutex());
     d_resamplers.clear();
     d_shifts_hz.clear();
@@ -117,10 +116,10 @@ void upstream::find(const gr::block &reader)
         center_is_stated |= block->name() == "gpufft_downconverter";
         if (!center_is_stated) {
             d_mixed |= mixes(*block);
-            add_shift<freq_xlating_fir_filter_ccc, freq_xlating_fir_filter_ccf,
-                      freq_xlating_fir_filter_fcc, freq_xlating_fir_filter_fcf,
-                      freq_xlating_fir_filter_scc, freq_xlating_fir_filter_scf>(block.get(),
-                                                                                d_shifts_hz);
+            add_shift<filter::freq_xlating_fir_filter_ccc, filter::freq_xlating_fir_filter_ccf,
+                      filter::freq_xlating_fir_filter_fcc, filter::freq_xlating_fir_filter_fcf,
+                      filter::freq_xlating_fir_filter_scc, filter::freq_xlating_fir_filter_scf>(
+                block.get(), d_shifts_hz);
         }
         ring = above;
     }
