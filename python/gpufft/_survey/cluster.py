@@ -10,7 +10,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
 from importlib import import_module
@@ -34,6 +34,7 @@ log = logging.getLogger(__name__)
 KilledWorker = distributed.KilledWorker
 
 _RECOUNT_S = 5.0
+_RESTART_S = 10.0
 _DASK_LOGGERS = ("asyncio", "distributed", "distributed.client", "tornado.application")
 _LOCAL_SETTINGS = {
     # CUDA does not survive a fork.
@@ -161,6 +162,9 @@ def local_cluster(workers: int, devices: list[str]) -> Iterator[Cluster]:
         stack.enter_context(processes)
         client = stack.enter_context(distributed.Client(processes, set_as_default=False))
         yield Cluster(client, devices)
+        # One that is stopped while it starts anew, as after a kill, prints a traceback.
+        with suppress(distributed.TimeoutError):
+            client.wait_for_workers(workers, _RESTART_S)
 
 
 @contextmanager
