@@ -25,7 +25,7 @@ constexpr double rounding_share = 0.1;
 std::string module_of(const gr::block &block)
 {
     const std::string type = boost::core::demangle(typeid(block).name());
-    for (const std::string module : {"analog", "blocks", "fft", "filter", "gpufft", "soapy"})
+    for (std::string module : {"analog", "blocks", "fft", "filter", "gpufft", "soapy"})
         if (type.rfind("gr::" + module + "::", 0) == 0)
             return module;
     return "";
