@@ -217,7 +217,7 @@ WAYS = [
 ]
 
 
-@pytest.mark.parametrize("way, number", itertools.product(WAYS, range(GRAPHS)))
+@pytest.mark.parametrize("way, number", list(itertools.product(WAYS, range(GRAPHS))))
 def test_a_random_graph_with_a_backlog_ends(gpu, way, number):
     def mostly_twins(luck):
         twins = Twins(gpu, ring_bytes=luck.choice([0, 1 << 17, 1 << 18, 3 << 18, 1 << 22]))
