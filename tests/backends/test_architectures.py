@@ -15,6 +15,8 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.mark.skipif(not (shutil.which("nvcc") and shutil.which("cmake")), reason="no nvcc or cmake")
 def test_every_gpu_gets_machine_code_and_later_ones_ptx(tmp_path):
+    if subprocess.call(["pkg-config", "--exists", "fftw3f", "volk"]):
+        pytest.skip("the headers of FFTW or VOLK are not installed")
     environment = {name: value for name, value in os.environ.items() if name != "CUDAARCHS"}
     options = ["-DENABLE_CUDA=ON", "-DENABLE_GNURADIO=OFF", "-DBUILD_TESTING=OFF"]
     subprocess.run(["cmake", "-S", ROOT, "-B", tmp_path, *options], env=environment, check=True)

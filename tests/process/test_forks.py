@@ -127,4 +127,5 @@ def test_blocks_run_in_a_child_or_are_dropped_there(tmp_path):
         in_child(lambda: [run(), held.clear()])
         """,
     )
-    assert output.splitlines() == ["works"] * 2
+    # On a new machine, GNU Radio's first flowgraph logs how it maps its rings.
+    assert [line for line in output.splitlines() if "vmcircbuf" not in line] == ["works"] * 2

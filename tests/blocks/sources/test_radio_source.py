@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """radio_source on the simulated radio, judged by fitting the carriers that its tags imply."""
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -214,7 +215,8 @@ def test_the_simulated_radio_never_stands_in_for_a_missing_one():
 def test_without_soapysdr_the_module_imports_and_the_source_says_what_to_install(tmp_path):
     (tmp_path / f"libgpufft-soapy-{gpufft.__version__}.so").write_text("It does not load.")
     code = "gpufft.spectrum_stitcher(8, 1, 2); gpufft.radio_source('', 0, center_freq=1e8)"
-    assert "install libsoapysdr" in log_of(code, LD_LIBRARY_PATH=str(tmp_path))
+    folders = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("LD_LIBRARY_PATH")]))
+    assert "install libsoapysdr" in log_of(code, LD_LIBRARY_PATH=folders)
 
 
 @pytest.mark.parametrize(
