@@ -35,7 +35,7 @@ LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 BARE = """
 import sys, time
 from gnuradio import gpufft, gr
-from gnuradio.gpufft._threads import thread_count
+from gnuradio.gpufft._base import thread_count
 path, rate, size, average, device = sys.argv[1:]
 source = gpufft.recording_source(path, format="cs8", sample_rate=rate, device=device)
 monitor = gpufft.spectrum_monitor(int(size), float(rate), format="cs8", average=int(average),

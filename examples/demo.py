@@ -20,7 +20,7 @@ import convert_and_compare
 import numpy as np
 from gnuradio import blocks, fft, gpufft, gr
 from gnuradio.gpufft._cli import arguments
-from gnuradio.gpufft._cli.main import main as gpufft_command
+from gnuradio.gpufft._cli import main as gpufft_command
 from numpy.typing import NDArray
 
 FFT_SIZE = 1024

@@ -3,6 +3,7 @@
 file(GLOB sources CONFIGURE_DEPENDS bindings/core/*.cc)
 gpufft_python_module(_core . ${sources})
 target_link_libraries(_core PRIVATE gpufft)
+target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/blocks/*.cc)
 gpufft_python_module(_blocks . ${sources})

@@ -1,10 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Batched FFTs on the GPU, or on the CPU where there is none."""
 
-from importlib import import_module as _import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from . import _core
+from . import _core, _lazy
 from ._array_block import array_block as array_block
 from ._arrays import pinned_empty as pinned_empty
 from ._blocks import *  # noqa: F403
@@ -42,15 +41,9 @@ else:
         "welch": "._signal",
         "csd": "._signal",
         "spectrogram": "._signal",
+        **dict.fromkeys(("analysis", "io", "store"), "."),
     }
-    _PACKAGES = ("analysis", "io", "store")
-
-    def __getattr__(name: str) -> Any:
-        if name in _PACKAGES:
-            return _import_module(f".{name}", __name__)
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(_import_module(_HOMES[name], __name__), name)
+    __getattr__ = _lazy.on_first_use(__name__, _HOMES)
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *_HOMES, *_PACKAGES})
+        return sorted({*globals(), *_HOMES})

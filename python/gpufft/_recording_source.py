@@ -12,10 +12,7 @@ from datetime import datetime
 from typing import Any
 
 from . import _blocks
-from .io import _radio, _udp, open_recording
-from .io._compressed import CompressedSource
-from .io._sources import ArraySource
-from .io._stamps import make_stamps
+from .io import ArraySource, CompressedSource, make_stamps, open_recording, radio_input, udp_input
 
 log = logging.getLogger(__name__)
 
@@ -71,7 +68,10 @@ class recording_source(_blocks._recording_source):
         device: str = "auto",
         **options: Any,
     ) -> None:
-        for scheme, block in ((_udp.SCHEME, "packet_source"), (_radio.SCHEME, "radio_source")):
+        for scheme, block in (
+            (udp_input.SCHEME, "packet_source"),
+            (radio_input.SCHEME, "radio_source"),
+        ):
             if str(path).startswith(scheme):
                 raise ValueError(f"{path} is no recording: receive it with {block}")
         with ExitStack() as held:
@@ -88,7 +88,7 @@ class recording_source(_blocks._recording_source):
                 )
             )
             source, rate_hz = recording._contents.source, recording.sample_rate
-            assert not isinstance(source, (ArraySource, _radio.Radio))
+            assert not isinstance(source, (ArraySource, radio_input.Radio))
             timeless = recording.samples is None and recording.captures[0].time is None
             descriptor = source.layout.file.fileno()
             if isinstance(source, CompressedSource):

@@ -14,9 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import copy_beside, gpu_of, library_of, on_device_of, to_numpy, view
+from ._base import thread_count
 from ._periodograms import KEPT_PLANS, Detrend, Recipe, Result, periodograms
 from ._sizes import whole_number
-from ._threads import thread_count
 
 _Detrend = Union[str, bool, Callable[[Any], Any], None]
 

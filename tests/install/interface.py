@@ -11,6 +11,8 @@ from pathlib import Path
 from gnuradio import gpufft
 
 PREFIX = Path(sys.argv[1])
+# What only our blocks and bindings use is exported, but its headers are not installed.
+INTERNAL = Path(__file__).parents[2] / "lib/internal"
 PACKAGE = Path(gpufft.__file__).parent
 
 
@@ -25,7 +27,8 @@ def headers(folder):
 
 
 def c_faults():
-    declared = set(re.findall(r"^GPUFFT_API\b[^;(]*?(\w+)\(", headers("gpufft"), re.MULTILINE))
+    text = headers("gpufft") + "".join(path.read_text() for path in INTERNAL.glob("*.h"))
+    declared = set(re.findall(r"^GPUFFT_API\b[^;(]*?(\w+)\(", text, re.MULTILINE))
     for name in declared ^ exported("libgpufft.so"):
         yield f"{name} is {'not exported' if name in declared else 'exported, but in no header'}"
 

@@ -7,7 +7,7 @@ import sys
 from contextlib import redirect_stderr, redirect_stdout
 from typing import NamedTuple
 
-from gnuradio.gpufft._cli.main import main
+from gnuradio.gpufft._cli import main
 
 COMMAND = [sys.executable, "-m", "gnuradio.gpufft"]
 

@@ -5,8 +5,9 @@ import argparse
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from ..analysis._options import ANALYSIS_CHECKS, EXTRACTION_CHECKS, UNITS, Extraction, Options
-from ..io._options import INPUT_CHECKS, Check
+from .._base import Check
+from ..analysis import ANALYSIS_CHECKS, EXTRACTION_CHECKS, UNITS, Extraction, Options
+from ..io import INPUT_CHECKS
 
 _CHECKS = INPUT_CHECKS | ANALYSIS_CHECKS | EXTRACTION_CHECKS
 _SHORTER = {"sample_rate": "rate", "center_freq": "center"}

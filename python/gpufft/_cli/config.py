@@ -11,7 +11,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from ..io._errors import OptionError
+from .._base import OptionError
 
 _MAX_BYTES = 1 << 24
 _PATHS = ("store", "out", "token-file", "tls-cert", "tls-key")

@@ -9,8 +9,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..io._errors import InputError, printable
-from ..io._outputs import check_outputs, inherited_descriptor, replacing
+from .._base import InputError, check_outputs, inherited_descriptor, printable, replacing
 
 _EXAMPLES = """example:
   gpufft convert spectrometer.grc -o spectrometer_gpu.grc
@@ -40,17 +39,17 @@ def _section(title: str, blocks: dict[str, str]) -> Iterator[str]:
 
 def run(args: argparse.Namespace) -> int:
     # They need PyYAML, which the other commands do not.
-    from .._convert import known, plan, saved
+    from .._convert import PREFIX, plan_swaps, read_flowgraph
 
     with args.input.open("rb") as file:
         check_outputs({"output": args.output}, [os.fstat(file.fileno())])
         try:
-            flowgraph = saved.read(file)
+            flowgraph = read_flowgraph(file)
         except ValueError as error:
             raise InputError(f"{args.input}: {error}") from error
-    found = plan.plan(flowgraph, lambda key: os.path.isfile(args.input.parent / f"{key}.grc"))
+    found = plan_swaps(flowgraph, lambda key: os.path.isfile(args.input.parent / f"{key}.grc"))
     with replacing(args.output) as file:
-        file.write(flowgraph.with_prefix(known.PREFIX, found.swapped).encode())
+        file.write(flowgraph.with_prefix(PREFIX, found.swapped).encode())
 
     nothing = "Nothing to swap" + ("." if found.has_fft else ": no FFT or FFT filter is enabled.")
     lines = [

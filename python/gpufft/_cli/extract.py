@@ -8,10 +8,9 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from ..analysis._extract import extract
-from ..analysis._options import ANALYSIS_CHECKS, EXTRACTION_CHECKS, Extraction, Options
+from .._base import checked
+from ..analysis import ANALYSIS_CHECKS, EXTRACTION_CHECKS, Extraction, Options, extract
 from ..io import open_recording
-from ..io._options import checked
 from .arguments import input_keywords
 from .progress import Progress
 

@@ -9,13 +9,19 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any
 
+from .._base import format_hz, format_seconds, format_si, format_time, is_db
 from .._core import no_gpu_reason
-from ..analysis import Analysis
-from ..analysis._result import BURST, each_burst, is_db, strongest_bursts
-from ..analysis._sweep import sweep_facts
-from ..analysis._wording import describe_frames, describe_start, describe_tuning
+from ..analysis import (
+    BURST,
+    Analysis,
+    describe_frames,
+    describe_start,
+    describe_tuning,
+    each_burst,
+    strongest_bursts,
+    sweep_facts,
+)
 from ..io import Recording
-from ..io._quantities import format_hz, format_seconds, format_si, format_time
 
 _LISTED = 5
 _KEYS = (

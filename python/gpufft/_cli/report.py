@@ -10,18 +10,24 @@ import sys
 import time
 from pathlib import Path
 
-from .._store import open_store
-from .._store.archive import Archive
-from .._store.reader import READER_CHECKS, UNSEEN, is_surveyed
-from .._store.window import Window
-from ..analysis._options import ANALYSIS_CHECKS
-from ..analysis._outputs import figure_module
-from ..analysis._report import Report
-from ..io._channels import unseen_channels, warn_of_channels
-from ..io._errors import OptionError, printable
-from ..io._options import Check, checked, frequency_range
-from ..io._outputs import check_outputs, inherited_descriptor, replacing
-from ..io._quantities import MAX_TIME_S, parse_seconds, parse_time
+from .._base import (
+    MAX_TIME_S,
+    Check,
+    OptionError,
+    check_outputs,
+    checked,
+    frequency_range,
+    inherited_descriptor,
+    parse_seconds,
+    parse_time,
+    printable,
+    replacing,
+    unseen_channels,
+    warn_of_channels,
+)
+from .._report import Report, png_writer
+from .._store import READER_CHECKS, UNSEEN, Archive, Window, is_surveyed, open_store
+from ..analysis import ANALYSIS_CHECKS
 from . import report_text
 from .arguments import adder
 
@@ -93,9 +99,9 @@ def run(args: argparse.Namespace) -> int:
         if len(report.gains) > 1:
             log.warning("the span has %d gains, so levels are given for each", len(report.gains))
         if "png" in paths:
-            figure = figure_module("--png", "._report_figure")
+            write_png = png_writer("--png")
             with replacing(paths["png"]) as file:
-                figure.write_png(report, title, file)
+                write_png(report, title, file)
         if "csv" in paths:
             lines = report_text.as_csv(report, given.get("report_interval", 3600))
             with replacing(paths["csv"]) as file:

@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from .._store.reader import is_surveyed
-from ..analysis._report import Report, format_gain
-from ..analysis._result import BURST
-from ..io._errors import printable
-from ..io._quantities import format_hz, format_second, format_seconds, format_si, format_time
+from .._base import format_hz, format_second, format_seconds, format_si, format_time, printable
+from .._report import Report, format_gain
+from .._store import is_surveyed
+from ..analysis import BURST
 from .findings import aligned
 
 _LISTED = 5

@@ -3,11 +3,9 @@
 
 import argparse
 
-from ..analysis._sweep import DWELL_S, FFT_SIZE, SWEEP_CHECKS, WINDOW, SweepOptions, start_sweep
-from ..io import open_recording
-from ..io._errors import OptionError
-from ..io._options import checked
-from ..io._radio import SCHEME
+from .._base import OptionError, checked
+from ..analysis import DWELL_S, FFT_SIZE, SWEEP_CHECKS, WINDOW, SweepOptions, start_sweep
+from ..io import open_recording, radio_input
 from . import spectrum
 from .arguments import add_spectrum_arguments, analysis_keywords, flag, input_keywords
 
@@ -48,9 +46,9 @@ def add_sweep_arguments(parser: argparse.ArgumentParser, required: bool) -> None
 
 def sweep_options(args: argparse.Namespace) -> SweepOptions:
     wanted = SweepOptions(**checked(SWEEP_CHECKS, **{key: vars(args)[key] for key in SWEEP_CHECKS}))
-    if not args.input.startswith(SCHEME):
+    if not args.input.startswith(radio_input.SCHEME):
         raise OptionError(
-            f"a sweep needs a radio, such as {SCHEME}driver=rtlsdr; "
+            f"a sweep needs a radio, such as {radio_input.SCHEME}driver=rtlsdr; "
             "gpufft spectrum reads a recorded one"
         )
     if args.center_freq is not None:

@@ -10,9 +10,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .._web import access, tokens
-from .._web.process import serving
-from ..io._errors import OptionError
+from .._base import OptionError
+from .._web import TOKEN_VARIABLE, Access, listen, made_token, read_token, serving, warn_if_public
 from .arguments import flag
 
 log = logging.getLogger(__name__)
@@ -47,7 +46,7 @@ def add_server_arguments(parser: argparse.ArgumentParser) -> None:
         "--token-file",
         metavar="FILE",
         type=Path,
-        help=f"holds the viewers' token (default: ${tokens.TOKEN_VARIABLE}, or one is made)",
+        help=f"holds the viewers' token (default: ${TOKEN_VARIABLE}, or one is made)",
     )
     group.add_argument(
         "--tls-cert", metavar="FILE", type=Path, help="serve HTTPS with this certificate, as PEM"
@@ -64,19 +63,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = _EXAMPLES
 
 
-def _listen(
-    stores: Sequence[Path], args: argparse.Namespace
-) -> tuple[socket.socket, access.Access]:
+def _listen(stores: Sequence[Path], args: argparse.Namespace) -> tuple[socket.socket, Access]:
     certificate, key = str(args.tls_cert or ""), str(args.tls_key or args.tls_cert or "")
     if key and not certificate:
         raise OptionError("--tls-key needs --tls-cert")
     if certificate:
-        from .._web.tls import tls_context
+        from .._web import tls_context
 
         tls_context(certificate, key)
-        tokens.warn_if_public(Path(key))
-    token = tokens.read_token(args.token_file) or tokens.made_token(stores)
-    listener, rules = access.listen(args.host or DEFAULT_HOST, args.port, token, certificate, key)
+        warn_if_public(Path(key))
+    token = read_token(args.token_file) or made_token(stores)
+    listener, rules = listen(args.host or DEFAULT_HOST, args.port, token, certificate, key)
     if not (rules.loopback or certificate):
         log.warning("without --tls-cert, whoever can read the network sees the token and the data")
     return listener, rules
@@ -84,7 +81,7 @@ def _listen(
 
 def run(args: argparse.Namespace) -> int:
     from .._store import open_store
-    from .._web.server import serve
+    from .._web import serve
 
     for path in args.stores:
         with open_store(path):

@@ -8,10 +8,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ..analysis import OutputError, analyze
-from ..analysis._options import OUTPUTS
+from .._base import inherited_descriptor
+from ..analysis import OUTPUTS, OutputError, analyze
 from ..io import Recording, open_recording
-from ..io._outputs import inherited_descriptor
 from . import findings
 from .arguments import analysis_keywords, input_keywords
 from .progress import Progress

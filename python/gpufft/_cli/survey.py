@@ -15,26 +15,28 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import _core
+from .._base import (
+    Check,
+    InputError,
+    OptionError,
+    checked,
+    describe,
+    format_seconds,
+    printable,
+    thread_count,
+    unseen_channels,
+    warn_of_channels,
+    whole,
+)
 from .._store import open_store
-from .._survey import cutting
-from .._survey.finding import Found, Listing
-from .._survey.ledger import open_ledger
-from .._survey.tasks import Request
-from .._threads import thread_count
-from ..analysis._options import ANALYSIS_CHECKS, OUTPUTS, Options, path_of
-from ..analysis._plan import make_plan
-from ..analysis._run import make_monitor
-from ..io._channels import unseen_channels, warn_of_channels
-from ..io._errors import InputError, OptionError, describe, printable
-from ..io._inputs import open_array
-from ..io._options import INPUT_CHECKS, Check, Overrides, checked, whole
-from ..io._quantities import format_seconds
-from ..io._radio import refuse_its_options
+from .._survey import Request, open_ledger
+from ..analysis import ANALYSIS_CHECKS, OUTPUTS, Options, make_monitor, make_plan, path_of
+from ..io import INPUT_CHECKS, Found, Listing, Overrides, open_array, refuse_its_options
 from .arguments import add_analysis_flags, adder, flag, input_keywords
 from .progress import Progress
 
 if TYPE_CHECKING:
-    from .._survey.driver import Added
+    from .._survey import Added
 
 log = logging.getLogger(__name__)
 
@@ -144,13 +146,12 @@ def run(args: argparse.Namespace) -> int:
     refuse_its_options(Overrides(**inputs))
     keywords = {key: vars(args)[key] for key in ANALYSIS_CHECKS if key not in _UNUSED}
     analysis = checked(ANALYSIS_CHECKS, **keywords)
-    request = Request(input_keywords(args), Options(**analysis), flag, cutting.PART_SAMPLES)
+    request = Request(input_keywords(args), Options(**analysis), flag)
     # A cluster's devices are its own.
     tried = request.options if args.scheduler is None else replace(request.options, device="cpu")
     devices = _local_devices(tried)
 
-    from .._survey.cluster import local_cluster, remote_cluster
-    from .._survey.driver import Driver
+    from .._survey import Driver, local_cluster, remote_cluster
 
     store, finished = given["store"].resolve(), True
     with ExitStack() as stack:

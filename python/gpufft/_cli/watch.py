@@ -14,22 +14,19 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
-from .._store.sink import STORE_CHECKS
-from .._watch.graph import MAX_DURATION_S
-from .._watch.sensor import Sensor
-from .._watch.settings import Settings
-from ..analysis._options import (
+from .._base import Check, OptionError, checked, number, options_spelled, parse_seconds
+from .._store import STORE_CHECKS
+from .._watch import MAX_DURATION_S, Sensor, Settings
+from ..analysis import (
     ANALYSIS_CHECKS,
     EXTRACTION_CHECKS,
     MAX_SECONDS,
+    SWEEP_CHECKS,
+    WINDOW,
     Extraction,
     Options,
     path_of,
 )
-from ..analysis._sweep import SWEEP_CHECKS, WINDOW
-from ..io._errors import OptionError, options_spelled
-from ..io._options import Check, checked, number
-from ..io._quantities import parse_seconds
 from . import scan, serve
 from .arguments import add_analysis_arguments, add_recording_arguments, adder, flag, input_keywords
 from .config import read_config

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
-from ..io._errors import InputError
+from .._base import InputError
 
 try:
     import yaml  # type: ignore[import-untyped, unused-ignore]

@@ -2,5 +2,3 @@
 """The live display. Only `plots` and `widget` need Qt, and they load when a widget is asked for."""
 
 from .block import spectrum_display
-
-__all__ = ["spectrum_display"]

@@ -1,7 +1,15 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The store: one SQLite file of spectra, events and channels. See docs/reference/store.md."""
 
-from .reader import Store, open_store
-from .sink import store_sink
-
-__all__ = ["Store", "open_store", "store_sink"]
+from .adding import add_batch, add_functions, add_run
+from .archive import Archive
+from .batch import EVENT, READING, SPECTRUM, Batch
+from .cap import drop_run
+from .files import faults_named, open_to_write, transaction
+from .grid import Spectra
+from .merging import merge_readings, merge_spectra
+from .reader import READER_CHECKS, UNSEEN, Extent, Note, Store, Usage, is_surveyed, open_store
+from .runs import Run, read_runs
+from .schema import MAX_BINS, READING_STEPS_S, STEPS_S, TRACES, step_of, to_db
+from .sink import STORE_CHECKS, store_sink
+from .window import Window

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..io._errors import InputError, printable
+from .._base import InputError, printable
 from .reader import Store, is_surveyed, open_store
 from .runs import Run
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from ..io._errors import InputError
+from .._base import InputError
 from . import wal
 from .schema import APPLICATION_ID, TABLES, UPGRADES, VERSION
 from .wal import Writing, connect, pragma

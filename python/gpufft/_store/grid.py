@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..io._errors import OptionError, option
+from .._base import OptionError, option
 from .schema import MAX_BINS, ROUNDING_S, STEPS_S, step_of, to_db
 from .window import Axis, Stored, Window, read_axes, read_coverage, read_merged, read_spectra
 

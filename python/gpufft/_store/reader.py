@@ -15,10 +15,18 @@ from typing import Any, NamedTuple, TypeVar, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..io._channels import unseen_channels, warn_of_channels
-from ..io._errors import OptionError, option
-from ..io._options import Check, channel_list, checked, number, whole
-from ..io._quantities import parse_seconds
+from .._base import (
+    Check,
+    OptionError,
+    channel_list,
+    checked,
+    number,
+    option,
+    parse_seconds,
+    unseen_channels,
+    warn_of_channels,
+    whole,
+)
 from .batch import EVENT
 from .cap import file_bytes
 from .files import Reading, faults_named

@@ -10,9 +10,17 @@ from pathlib import Path
 from typing import Any
 
 from .. import _blocks
-from ..io._errors import OptionError, option
-from ..io._options import Check, checked, number, whole
-from ..io._quantities import format_si, parse_bytes, parse_seconds
+from .._base import (
+    Check,
+    OptionError,
+    checked,
+    format_si,
+    number,
+    option,
+    parse_bytes,
+    parse_seconds,
+    whole,
+)
 from .cap import least_cap_bytes
 from .schema import MAX_BINS
 from .writer import Writer

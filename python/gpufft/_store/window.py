@@ -12,9 +12,9 @@ from typing import NamedTuple, Union
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base import Check, OptionError, checked, frequency_range, option
 from .._blocks import _GAP_S
-from ..io._errors import OptionError, option
-from ..io._options import INPUT_CHECKS, Check, checked, frequency_range
+from ..io import INPUT_CHECKS
 from .schema import EVERY_BIN, merge
 
 Time = Union[float, str, datetime, None]

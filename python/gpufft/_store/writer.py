@@ -16,8 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..io._errors import InputError, printable
-from ..io._quantities import format_seconds, format_si, format_time
+from .._base import InputError, format_seconds, format_si, format_time, printable
 from .adding import add_batch, add_functions, add_run
 from .batch import Batch
 from .cap import keep_under, require_room, room_to_shrink

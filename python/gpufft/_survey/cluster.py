@@ -25,9 +25,9 @@ except ImportError as error:
         "install python3-distributed, or distributed from conda-forge"
     ) from error
 
-from ..io._errors import OptionError, option
+from .._base import OptionError, option
+from ..io import Found
 from . import tasks
-from .finding import Found
 
 log = logging.getLogger(__name__)
 

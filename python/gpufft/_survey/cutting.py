@@ -8,10 +8,9 @@ from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from .._store.schema import MAX_BINS, STEPS_S, TRACES
-from ..analysis._options import Options
-from ..analysis._plan import Plan
-from ..io._errors import OptionError, option
+from .._base import OptionError, option
+from .._store import MAX_BINS, STEPS_S, TRACES
+from ..analysis import Options, Plan
 
 PART_SAMPLES = 1 << 27
 # What the spectra of one part should take at most.

@@ -9,12 +9,12 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from ..analysis._run import no_rows
-from ..io._errors import InputError
+from .._base import InputError
+from ..analysis import no_rows
+from ..io import Found
 from . import tasks
 from .cluster import Cluster, KilledWorker
 from .cutting import Cutting
-from .finding import Found
 from .ledger import Ledger
 from .seams import Seams
 

@@ -12,12 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._store.batch import EVENT, READING, SPECTRUM, Batch
-from .._store.schema import READING_STEPS_S, step_of, to_db
-from ..analysis._detector import make_detector
-from ..analysis._plan import Plan
-from ..analysis._result import BURST
-from ..io._errors import InputError, option
+from .._base import InputError, option
+from .._store import EVENT, READING, READING_STEPS_S, SPECTRUM, Batch, step_of, to_db
+from ..analysis import BURST, Plan, make_detector
 from .cutting import Cutting, Part
 
 _MOST_BYTES = 1 << 29

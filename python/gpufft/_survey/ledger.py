@@ -14,21 +14,27 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from .._store.adding import add_batch, add_functions, add_run
-from .._store.batch import Batch
-from .._store.cap import drop_run
-from .._store.files import faults_named, open_to_write, transaction
-from .._store.merging import merge_readings, merge_spectra
-from .._store.runs import read_runs
-from ..io._errors import printable
-from .finding import Found, Stamp, are_intact
-from .tasks import WHOLLY_HASHED_BYTES
+from .._base import printable
+from .._store import (
+    Batch,
+    add_batch,
+    add_functions,
+    add_run,
+    drop_run,
+    faults_named,
+    merge_readings,
+    merge_spectra,
+    open_to_write,
+    read_runs,
+    transaction,
+)
+from ..io import WHOLLY_HASHED_BYTES, FileStamp, Found, are_intact
 
 # Merging looks through all spectra, so short recordings wait for others.
 _MERGED_TOGETHER = 2000
 
 
-def _stamps(text: str) -> list[Stamp]:
+def _stamps(text: str) -> list[FileStamp]:
     return list(map(tuple, json.loads(text)))
 
 
@@ -55,7 +61,7 @@ class Ledger:
             row = self._db.execute(query, values).fetchone()
         return row and row[0]
 
-    def _known_at(self, found: Found) -> tuple[str | None, list[Stamp]]:
+    def _known_at(self, found: Found) -> tuple[str | None, list[FileStamp]]:
         """The digest and the stamps that its path had."""
         query = "SELECT {} FROM surveyed_files WHERE path = CAST(? AS TEXT)"
         path = os.fsencode(found.samples_path)

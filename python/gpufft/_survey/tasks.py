@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import os
 import threading
@@ -13,26 +12,23 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from .. import _core
-from .._store.batch import Batch
-from .._threads import threads_limited
-from ..analysis._options import Options
-from ..analysis._plan import Plan, make_plan
-from ..analysis._resolution import suit_signals
-from ..analysis._run import feed, make_monitor
-from ..io._compressed import CompressedSource
-from ..io._errors import InputError, Spelling, options_spelled
-from ..io._file_names import NameFacts, read_name
-from ..io._inputs import open_recording, settle_times
-from ..io._options import Overrides
-from ..io._recording import Recording
-from ..io._sources import FileSource
+from .._base import InputError, Spelling, options_spelled, threads_limited
+from .._store import Batch
+from ..analysis import Options, Plan, feed, make_monitor, make_plan, suit_signals
+from ..io import (
+    CompressedSource,
+    FileSource,
+    Found,
+    NameFacts,
+    Overrides,
+    Recording,
+    digest_of,
+    open_recording,
+    settle_times,
+)
+from . import cutting
 from .cutting import Cutting, Part, cut
-from .finding import Found
 from .gathering import Gatherer
-
-_BLOCK_BYTES = 1 << 16
-_BLOCKS = 1024
-WHOLLY_HASHED_BYTES = _BLOCKS * _BLOCK_BYTES
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ class Request:
     """Keywords of open_recording()."""
     options: Options
     spelling: Spelling
-    part_samples: int
+    part_samples: int = field(default_factory=lambda: cutting.PART_SAMPLES)
     shares_time: bool = False
     """Several recordings are given one time, which then is no date of their own."""
 
@@ -80,16 +76,7 @@ def perform(task: Task, request: Request, found: Found, *more: Any) -> Any:
 
 
 def identify(_request: Request, found: Found) -> str:
-    """A digest of what its name says, and of its files, or of blocks spread over a large one."""
-    digest = hashlib.sha256(repr(read_name(found.path.name)).encode())
-    for path, size_bytes, _ in found.stamps:
-        digest.update(size_bytes.to_bytes(8, "little"))
-        last = max(size_bytes, WHOLLY_HASHED_BYTES) - _BLOCK_BYTES
-        with open(path, "rb", 0) as file:
-            for offset in (index * last // (_BLOCKS - 1) for index in range(_BLOCKS)):
-                if offset < size_bytes:
-                    digest.update(os.pread(file.fileno(), _BLOCK_BYTES, offset))
-    return digest.hexdigest()
+    return digest_of(found)
 
 
 class _Warnings(logging.Handler):

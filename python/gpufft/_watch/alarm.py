@@ -19,7 +19,7 @@ from typing import Any
 import pmt
 from gnuradio import gr
 
-from ..io._quantities import format_time
+from .._base import format_time
 
 log = logging.getLogger(__name__)
 

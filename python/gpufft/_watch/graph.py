@@ -9,9 +9,9 @@ from typing import Any
 from gnuradio import gr
 
 from .. import _blocks
+from .._base import thread_count
 from .._store import store_sink
-from .._threads import thread_count
-from ..analysis._detector import detector_keywords
+from ..analysis import detector_keywords
 from .alarm import Alarm, alarm_sink
 from .settings import Settings
 from .sources import Source, is_radio

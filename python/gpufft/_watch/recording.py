@@ -7,14 +7,10 @@ import logging
 from contextlib import closing
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Any, cast
+from typing import Any
 
-from .._store.cap import drop_run
-from .._store.files import faults_named, open_to_write, transaction
-from .._store.runs import Run, read_runs
-from .._survey.finding import _found
-from .._survey.tasks import identify
-from ..io._files import find
+from .._store import Run, drop_run, faults_named, open_to_write, read_runs, transaction
+from ..io import digest_of, find_recording
 from .settings import Settings
 from .sources import Source
 
@@ -31,7 +27,7 @@ class Recording:
 
     def __init__(self, settings: Settings, source: Source) -> None:
         assert source.first and source.samples and source.options.fft_size
-        self._settings, self._found = settings, _found(find(Path(settings.input)))
+        self._settings, self._found = settings, find_recording(Path(settings.input))
         # Its last samples may fill no frame.
         self._length_s = (source.samples - 2 * source.options.fft_size) / source.rate_hz
         self.facts: dict[str, Any] = {
@@ -45,7 +41,7 @@ class Recording:
         """As it was when it had only that size."""
         (path, _, modified), *others = self._found.stamps
         found = self._found._replace(stamps=[(path, size_bytes, modified), *others])
-        return identify(cast(Any, None), found)
+        return digest_of(found)
 
     def _is_in(self, run: Run) -> bool:
         old, new = run.settings, self._settings.shown | self.facts

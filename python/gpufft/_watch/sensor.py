@@ -11,9 +11,8 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from ..analysis._run import no_rows
-from ..io._errors import InputError, OptionError
-from ..io._quantities import format_seconds
+from .._base import InputError, OptionError, format_seconds
+from ..analysis import no_rows
 from .alarm import Alarm
 from .graph import SensorGraph
 from .recording import Recording

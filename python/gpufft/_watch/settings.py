@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..analysis._options import Extraction, Options
-from ..analysis._sweep import SweepOptions
+from ..analysis import Extraction, Options, SweepOptions
 
 
 @dataclass(frozen=True)

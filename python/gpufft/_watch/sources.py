@@ -10,17 +10,19 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from .. import _blocks
+from .._base import OptionError, checked, option
 from .._recording_source import recording_source
-from ..analysis._options import Options
-from ..analysis._plan import make_plan, suit_stream
-from ..analysis._resolution import suit_signals
-from ..analysis._sweep import plan_sweep
-from ..io import _radio, _udp, open_recording
-from ..io._errors import OptionError, option
-from ..io._inputs import STANDARD_INPUT
-from ..io._options import INPUT_CHECKS, Overrides, checked
-from ..io._packets import refuse_their_options
-from ..io._recording import Capture
+from ..analysis import Options, make_plan, plan_sweep, suit_signals, suit_stream
+from ..io import (
+    INPUT_CHECKS,
+    STANDARD_INPUT,
+    Capture,
+    Overrides,
+    open_recording,
+    radio_input,
+    refuse_their_options,
+    udp_input,
+)
 from .settings import Settings
 
 log = logging.getLogger(__name__)
@@ -38,7 +40,7 @@ class Source:
     """With a size and an average."""
     center_hz: float = 0.0
     """For a block that may not tag it."""
-    sweep: _radio.Sweep | None = None
+    sweep: radio_input.Sweep | None = None
     samples: int | None = None
     """How many a file will give."""
     first: Capture | None = None
@@ -58,12 +60,12 @@ def _open_radio(settings: Settings, given: Overrides) -> Source:
 
     def make(**tuning: Any) -> _blocks.radio_source:
         return _blocks.radio_source(
-            settings.input.removeprefix(_radio.SCHEME),
+            settings.input.removeprefix(radio_input.SCHEME),
             given.sample_rate or 0,
             format=given.format.name if given.format else None,
             channel=given.channel or 0,
             device=options.device,
-            **_radio.tuning_keywords(given),
+            **radio_input.tuning_keywords(given),
             **tuning | ({} if given.settle is None else {"settle_s": given.settle}),
         )
 
@@ -85,7 +87,7 @@ def _open_radio(settings: Settings, given: Overrides) -> Source:
 def _open_packets(settings: Settings, given: Overrides) -> Source:
     if given.time is not None:
         raise OptionError(f"packets are dated as they come: omit {option('time')}")
-    host, port, stored, said, more = _udp.parse_address(settings.input, given)
+    host, port, stored, said, more = udp_input.parse_address(settings.input, given)
     if not port:
         raise OptionError(f"{settings.input}: a sensor needs a port that its sender can know")
     format = stored.name
@@ -110,7 +112,7 @@ def _open_packets(settings: Settings, given: Overrides) -> Source:
         pass
     rate_hz = given.sample_rate or source.sample_rate()
     if not rate_hz:
-        raise _udp.no_rate()
+        raise udp_input.no_rate()
     counters = {
         "lost packet(s)": source.lost_packets,
         "packet(s) that could not be read": source.malformed_packets,
@@ -144,17 +146,17 @@ def _open_recording(settings: Settings) -> Source:
 
 
 def is_radio(settings: Settings) -> bool:
-    return settings.input.startswith(_radio.SCHEME)
+    return settings.input.startswith(radio_input.SCHEME)
 
 
 def open_source(settings: Settings) -> Source:
     given = Overrides(**checked(INPUT_CHECKS, **settings.described))
     if is_radio(settings):
         refuse_their_options(given)
-        with _radio.refusals_as_options():
+        with radio_input.refusals_as_options():
             return _open_radio(settings, given)
-    _radio.refuse_its_options(given)
-    if settings.input.startswith(_udp.SCHEME):
-        with _radio.refusals_as_options():
+    radio_input.refuse_its_options(given)
+    if settings.input.startswith(udp_input.SCHEME):
+        with radio_input.refusals_as_options():
             return _open_packets(settings, given)
     return _open_recording(settings)

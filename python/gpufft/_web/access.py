@@ -12,7 +12,7 @@ import socket
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from ..io._errors import OptionError, option
+from .._base import OptionError, option
 
 
 def _ip(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

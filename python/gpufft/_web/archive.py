@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from .._store import open_store
-from ..io._sigmf import ARCHIVE, DATA, META
+from ..io import ARCHIVE, DATA, META
 
 _PIECE_BYTES = 1 << 18
 

@@ -16,14 +16,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._store import Store, open_store
-from .._store.archive import Archive
-from .._store.reader import is_surveyed
-from .._store.window import Window
-from ..analysis._options import ANALYSIS_CHECKS
-from ..io._channels import unseen_channels
-from ..io._errors import InputError, OptionError
-from ..io._quantities import MAX_HZ, MAX_TIME_S
+from .._base import MAX_HZ, MAX_TIME_S, InputError, OptionError, channel_list, unseen_channels
+from .._store import Archive, Store, Window, is_surveyed, open_store
 
 MAX_LINES = 610
 MAX_BINS = 2048
@@ -103,7 +97,7 @@ class Query:
 
 def _channels(text: str) -> tuple[tuple[float, float], ...]:
     try:
-        pairs = tuple((center, width) for center, width in ANALYSIS_CHECKS["channels"](text))
+        pairs = tuple((center, width) for center, width in channel_list(text))
     except ValueError as error:
         raise OptionError(f"channels: {error}") from error
     if len(pairs) > MAX_CHANNELS:

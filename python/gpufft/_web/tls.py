@@ -6,7 +6,7 @@ from __future__ import annotations
 import ssl
 from pathlib import Path
 
-from ..io._errors import OptionError, option
+from .._base import OptionError, option
 
 
 def tls_context(certificate: str, key: str) -> ssl.SSLContext:

@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from ..io._errors import OptionError, describe, option
+from .._base import OptionError, describe, option
 
 log = logging.getLogger(__name__)
 

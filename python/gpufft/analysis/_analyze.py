@@ -13,12 +13,8 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from ..io._errors import OptionError, option
-from ..io._inputs import open_array, open_recording
-from ..io._options import INPUT_CHECKS, Overrides, checked
-from ..io._outputs import check_outputs
-from ..io._quantities import format_seconds
-from ..io._recording import Recording
+from .._base import OptionError, check_outputs, checked, format_seconds, option
+from ..io import INPUT_CHECKS, Overrides, Recording, open_array, open_recording
 from ._detector import check_channels
 from ._findings import Collector
 from ._options import ANALYSIS_CHECKS, Options

@@ -15,13 +15,19 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from .. import _core
-from ..io._compressed import CompressedSource
-from ..io._layout import Layout
-from ..io._quantities import format_time
-from ..io._recording import Recording
-from ..io._sdriq import TYPES as SDRANGEL_TYPES
-from ..io._sigmf import ARCHIVE, DATA, Fields, objects, sample_start
-from ..io._sources import FileSource
+from .._base import format_time
+from ..io import (
+    ARCHIVE,
+    DATA,
+    SDRANGEL_TYPES,
+    CompressedSource,
+    Fields,
+    FileSource,
+    Layout,
+    Recording,
+    objects,
+    sample_start,
+)
 from ._notes import guard_notes, seal
 from ._result import Analysis, each_burst
 

@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from ..io._channels import warn_of_channels
-from ..io._errors import OptionError, option
-from ..io._quantities import format_si
+from .._base import OptionError, format_si, in_unit, is_db, option, warn_of_channels
 from ._options import Options
 from ._plan import Plan
-from ._result import BURST, CHANNEL, in_unit, is_db
+from ._result import BURST, CHANNEL
 
 
 def detector_keywords(bins: int, options: Options, longest_s: float) -> dict[str, Any]:

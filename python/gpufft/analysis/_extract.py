@@ -22,12 +22,8 @@ from typing import Any
 import numpy as np
 
 from .. import _core
-from .._threads import thread_count
-from ..io._errors import OptionError, option
-from ..io._quantities import format_seconds
-from ..io._reading import delivered, read_runs
-from ..io._recording import Recording
-from ..io._sample_types import Bytes, Encoding, SampleType
+from .._base import OptionError, format_seconds, option, thread_count
+from ..io import Bytes, Encoding, Recording, SampleType, delivered, read_runs
 from ._analyze import analyze
 from ._detector import as_bursts, check_channels, make_detector
 from ._options import Extraction, Options

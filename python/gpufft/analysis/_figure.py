@@ -1,61 +1,37 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The picture: spectra above, the waterfall below, one column for each band."""
 
-import math
-import warnings
-from collections.abc import Sequence
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 import numpy as np
-from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from ..io._quantities import format_hz, format_seconds, format_si, si_prefix, time_unit
-from ._result import Analysis, Waterfall, is_db, strongest_bursts, to_db
+from .._base import format_hz, format_seconds, format_si, is_db, time_unit, to_db
+from .._drawing import (
+    BURST_COLOUR,
+    DPI,
+    INCHES,
+    LAYOUT,
+    MARKED_BURSTS,
+    MAX_COLOUR,
+    MEAN_COLOUR,
+    RANGE_DB,
+    Axis,
+    colour_scale,
+    draw_boxes,
+    draw_colour_bar,
+    draw_title,
+    frequency_axis,
+    save,
+)
+from ._result import Analysis, Waterfall, strongest_bursts
 from ._wording import describe_frames, describe_start, describe_tuning, in_offsets
 
-INCHES = (11, 8.5)
-DPI = 150
-LAYOUT = {
-    "left": 0.08,
-    "right": 0.89,
-    "bottom": 0.065,
-    "top": 0.895,
-    "hspace": 0.04,
-    "wspace": 0.06,
-    "height_ratios": (1, 2),
-}
 _TRACE_POINTS = 4096
-MARKED_BURSTS = 200
 _LABELLED_PEAKS = 5
-_LINE_LETTERS = 140
-_BOX_MARGIN_PIXELS = 3
-_RANGE_DB = (20, 100)
-MEAN_COLOUR, MAX_COLOUR, _BURST_COLOUR = "#1f4e9c", "#e8923a", "#ff4040"
-
-
-class Axis(NamedTuple):
-    origin_hz: float
-    unit_hz: float
-    label: str
-
-    def at(self, freq_hz: Any) -> Any:
-        return (freq_hz - self.origin_hz) / self.unit_hz
-
-
-def frequency_axis(lower_hz: float, upper_hz: float, are_offsets: bool) -> Axis:
-    """A narrow band at a high frequency counts from its middle, or its labels would collide."""
-    half_hz = (upper_hz - lower_hz) / 2
-    middle_hz = lower_hz + half_hz
-    if half_hz < 1e-5 * abs(middle_hz):
-        origin_hz = round(middle_hz, -math.floor(math.log10(half_hz)) + 1)
-        unit_hz, prefix = si_prefix(half_hz)
-        return Axis(origin_hz, unit_hz, f"{prefix}Hz from {format_si(origin_hz, 'Hz', 15)}")
-    unit_hz, prefix = si_prefix(min(abs(middle_hz) + half_hz, 1e6))
-    return Axis(0.0, unit_hz, f"Frequency{' offset' * are_offsets} ({prefix}Hz)")
 
 
 def _db(result: Analysis, levels: Any) -> Any:
@@ -84,7 +60,7 @@ def _level_limits(result: Analysis) -> tuple[float, float]:
     bottom = float(_db(result, min(np.percentile(each, 2) for each in means)))
     # A floor far below the mean, such as digital silence, would squeeze the traces.
     bottom = np.clip(_db(result, result.noise_floor), bottom - 20, bottom)
-    span = min(max(top - bottom, _RANGE_DB[0]), 2 * _RANGE_DB[1])
+    span = min(max(top - bottom, RANGE_DB[0]), 2 * RANGE_DB[1])
     return top - 1.08 * span, top + 0.15 * span
 
 
@@ -124,43 +100,6 @@ def _draw_spectra(axes: Any, result: Analysis, band: Waterfall, axis: Axis) -> N
     axes.tick_params(labelbottom=False)
 
 
-def colour_scale(cells: Any) -> Normalize:
-    """Noise is dark, and the strongest cell is brightest. Silence and gaps do not count."""
-    cells = cells[cells > to_db(0)]
-    if not len(cells):
-        return Normalize(to_db(0), to_db(0) + _RANGE_DB[0])
-    top = float(cells.max())
-    bottom = max(float(np.percentile(cells, 10)), top - _RANGE_DB[1])
-    return Normalize(bottom, max(top, bottom + _RANGE_DB[0]))
-
-
-def draw_boxes(axes: Any, left: Any, right: Any, top: Any, bottom: Any) -> None:
-    """A box stands clear of its burst, which may be a single pixel."""
-    size = axes.get_window_extent()
-    margin_x = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_xlim())[0]) / size.width
-    margin_y = _BOX_MARGIN_PIXELS * abs(np.diff(axes.get_ylim())[0]) / size.height
-    left, right, top, bottom = left - margin_x, right + margin_x, top - margin_y, bottom + margin_y
-    corners = np.transpose([[left, top], [right, top], [right, bottom], [left, bottom]], (2, 0, 1))
-    boxes = PolyCollection(
-        list(corners), facecolors="none", edgecolors=_BURST_COLOUR, linewidths=0.7
-    )
-    axes.add_collection(boxes, autolim=False)
-
-
-def draw_title(figure: Figure, name: str, facts: Sequence[str]) -> None:
-    name = name if len(name) <= 80 else f"{name[:77]}..."
-    # Between dollar signs, matplotlib would read a formula.
-    figure.text(0.08, 0.965, name.replace("$", r"\$"), fontsize=13, fontweight="bold")
-    line = "  ·  ".join(facts)
-    figure.text(0.08, 0.94, line, fontsize=9 * min(1, _LINE_LETTERS / len(line)), color="0.25")
-
-
-def draw_colour_bar(figure: Figure, beside: Any, image: Any, unit: str) -> None:
-    place = beside.get_position()
-    bar = figure.add_axes((place.x1 + 0.015, place.y0, 0.018, place.height))
-    figure.colorbar(image, cax=bar, label=f"Highest level ({unit})")
-
-
 def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
     start = describe_start(result)
     facts = (
@@ -175,7 +114,7 @@ def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
     label = f"{count} burst{'s' * (count != 1)}"
     label += f" (strongest {MARKED_BURSTS} marked)" if count > MARKED_BURSTS else ""
     handles = spectra.get_legend_handles_labels()[0]
-    handles.append(Patch(facecolor="none", edgecolor=_BURST_COLOUR, label=label))
+    handles.append(Patch(facecolor="none", edgecolor=BURST_COLOUR, label=label))
     figure.legend(handles=handles, loc=(0.075, 0.898), ncol=len(handles), frameon=False, fontsize=9)
 
 
@@ -231,12 +170,6 @@ def draw(result: Analysis) -> Figure:
     draw_colour_bar(figure, grid[1, -1], image, level_unit)
     _draw_headings(figure, result, grid[0, 0])
     return figure
-
-
-def save(figure: Figure, file: BinaryIO) -> None:
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(file, format="png", dpi=DPI)
 
 
 def write_png(result: Analysis, file: BinaryIO) -> None:

@@ -12,10 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._base import in_unit
 from ._detector import Channels, as_bursts, make_detector
 from ._outputs import CsvLog
 from ._plan import Plan
-from ._result import BURST, PEAK, Waterfall, in_unit
+from ._result import BURST, PEAK, Waterfall
 
 # The figure gives each cell at least a pixel, so that no burst is lost in drawing.
 WATERFALL_LINES = 640

@@ -11,9 +11,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from ..io._errors import InputError, OptionError, option
-from ..io._outputs import is_stream
-from ..io._sigmf import DATA, META, Fields, load_metadata, sample_start
+from .._base import InputError, OptionError, is_stream, option
+from ..io import DATA, META, Fields, load_metadata, sample_start
 
 _SEAL = "gpufft:metadata_sha256"
 _BURSTS_SEAL = "gpufft:bursts_checksum"

@@ -10,8 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from ..io._options import Check, Pairs, channel_list, frequency, number, pairs, whole
-from ..io._quantities import MAX_HZ, parse_bytes, parse_hz, parse_seconds
+from .._base import (
+    MAX_HZ,
+    Check,
+    Pairs,
+    channel_list,
+    frequency,
+    number,
+    pairs,
+    parse_bytes,
+    parse_hz,
+    parse_seconds,
+    whole,
+)
 
 MAX_FFT_SIZE = 1 << 26
 MAX_AVERAGE = 1 << 36

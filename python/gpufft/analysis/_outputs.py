@@ -6,17 +6,14 @@ from __future__ import annotations
 import io
 import logging
 from collections.abc import Callable
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING, BinaryIO
 
 import numpy as np
 
 from .. import _core
-from ..io._errors import OptionError, option
-from ..io._outputs import is_stream, replacing
-from ..io._recording import Recording
+from .._base import OptionError, figure_module, is_stream, option, replacing
+from ..io import Recording
 from ._annotations import annotation_writer
 from ._plan import Plan, log_interval_s
 from ._result import Analysis
@@ -74,13 +71,6 @@ class CsvLog:
         self._log = None
 
 
-def figure_module(wanted_for: str, name: str = "._figure") -> ModuleType:
-    try:
-        return import_module(name, __package__)
-    except ImportError as error:
-        raise ImportError(f"{wanted_for} needs python3-matplotlib ({error})") from error
-
-
 def draw(analysis: Analysis) -> Figure:
     """Draws the figure of ``gpufft spectrum --png``, to show, to change or to save in any format.
 
@@ -89,7 +79,7 @@ def draw(analysis: Analysis) -> Figure:
     """
     if not analysis.waterfalls:
         raise OptionError("the analysis has no waterfall to draw: make it with `waterfall=True`")
-    figure: Figure = figure_module("draw()").draw(analysis)
+    figure: Figure = figure_module("draw()", f"{__package__}._figure").draw(analysis)
     return figure
 
 
@@ -109,7 +99,7 @@ def make_writers(paths: dict[str, Path], recording: Recording) -> list[tuple[Pat
     if path := paths.get("annotations"):
         writers.append((path, annotation_writer(recording, path)))
     if path := paths.get("png"):
-        writers.append((path, figure_module(option("png")).write_png))
+        writers.append((path, figure_module(option("png"), f"{__package__}._figure").write_png))
     return writers
 
 

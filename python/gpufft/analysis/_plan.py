@@ -8,10 +8,8 @@ import statistics
 from dataclasses import dataclass, replace
 from itertools import compress, groupby
 
-from ..io._errors import InputError, OptionError, option
-from ..io._quantities import format_seconds
-from ..io._recording import Capture, Recording
-from ..io._stamps import Stamp, is_break, make_stamps
+from .._base import InputError, OptionError, format_seconds, option
+from ..io import Capture, Recording, Stamp, is_break, make_stamps
 from ._options import Options
 
 MAX_TOTAL_BINS = 1 << 26

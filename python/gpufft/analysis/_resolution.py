@@ -15,8 +15,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..io._errors import InputError
-from ..io._recording import Recording
+from .._base import InputError
+from ..io import Recording
 from ._findings import Collector
 from ._options import Options
 from ._plan import Plan, make_plan

@@ -118,18 +118,6 @@ class Analysis:
         return self.samples / self.sample_rate
 
 
-def to_db(power: Any) -> Any:
-    return 10 * np.log10(np.maximum(np.asarray(power, np.float64), 1e-30))
-
-
-def is_db(unit: str) -> bool:
-    return unit.startswith("dB")
-
-
-def in_unit(power: Any, unit: str) -> Any:
-    return to_db(power) if is_db(unit) else np.asarray(power, np.float64)
-
-
 def each_burst(result: Analysis) -> Iterator[Any]:
     """As tuples, made a few at a time, as there may be millions."""
     for first in range(0, len(result.bursts), 4096):

@@ -14,14 +14,8 @@ from contextlib import closing
 from functools import partial
 
 from .. import _core
-from .._threads import thread_count
-from ..io._errors import InputError, OptionError, option
-from ..io._radio import Radio
-from ..io._reading import delivered, read_runs
-from ..io._recording import Recording
-from ..io._sample_types import Bytes
-from ..io._sources import Source
-from ..io._udp import PacketPipe
+from .._base import InputError, OptionError, option, thread_count
+from ..io import Bytes, PacketPipe, Radio, Recording, Source, delivered, read_runs
 from ._findings import Collector
 from ._plan import Plan, too_short
 from ._result import Analysis

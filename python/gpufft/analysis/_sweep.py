@@ -9,12 +9,20 @@ from dataclasses import dataclass
 from typing import Any
 
 from .. import _core
-from ..io._errors import OptionError, option
-from ..io._options import Check, checked, frequency_range, number, whole
-from ..io._quantities import MAX_HZ, format_si, parse_hz, parse_seconds
-from ..io._radio import Radio, Sweep
-from ..io._recording import Recording
-from ..io._sample_types import Bytes
+from .._base import (
+    MAX_HZ,
+    Check,
+    OptionError,
+    checked,
+    format_si,
+    frequency_range,
+    number,
+    option,
+    parse_hz,
+    parse_seconds,
+    whole,
+)
+from ..io import Bytes, Radio, Recording, Sweep
 from ._options import ANALYSIS_CHECKS, Options
 from ._result import Analysis
 

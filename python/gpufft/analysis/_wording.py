@@ -3,7 +3,7 @@
 
 from __future__ import annotations
 
-from ..io._quantities import format_seconds, format_si, format_time
+from .._base import format_seconds, format_si, format_time
 from ._result import Analysis
 from ._sweep import Scan
 

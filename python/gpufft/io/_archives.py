@@ -17,11 +17,11 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO, TypeVar
 
+from .._base import InputError
 from . import _iq_tar, _sigmf
 from ._compressed import CompressedSource
 from ._containers import GZIP, TAR, XZ, ZIP, Container
 from ._described import contents_of
-from ._errors import InputError
 from ._inflated import Inflated, Read
 from ._layout import Layout
 from ._options import Overrides

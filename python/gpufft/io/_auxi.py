@@ -7,7 +7,7 @@ import logging
 import re
 import struct
 
-from ._quantities import MAX_HZ, MAX_TIME_S, format_si
+from .._base import MAX_HZ, MAX_TIME_S, format_si
 from ._recording import Capture
 
 log = logging.getLogger(__name__)

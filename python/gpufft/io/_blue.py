@@ -11,10 +11,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import BinaryIO, NamedTuple
 
-from ._errors import InputError
+from .._base import MAX_HZ, MAX_TIME_S, MIN_RATE_HZ, InputError
 from ._layout import Extents, Layout
 from ._options import Overrides
-from ._quantities import MAX_HZ, MAX_TIME_S, MIN_RATE_HZ
 from ._recording import Capture, Contents
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ._errors import InputError
+from .._base import InputError
 from ._inflated import BLOCK_BYTES, Inflated
 from ._layout import Layout
 from ._sample_types import Bytes

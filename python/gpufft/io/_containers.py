@@ -10,7 +10,7 @@ import select
 import zlib
 from typing import NamedTuple
 
-from ._errors import InputError
+from .._base import InputError
 
 HEAD_BYTES = 4096
 _PIPE_HEAD_BYTES = 1 << 16

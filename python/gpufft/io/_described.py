@@ -13,11 +13,10 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from .._base import MAX_HZ, MIN_RATE_HZ, InputError, OptionError, option
 from ._containers import NPY, WV, ZIQ
-from ._errors import InputError, OptionError, option
 from ._layout import Extents, Layout
 from ._options import MAX_CHANNELS, Overrides
-from ._quantities import MAX_HZ, MIN_RATE_HZ
 from ._recording import Capture, Contents
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource

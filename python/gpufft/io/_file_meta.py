@@ -11,12 +11,11 @@ from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
-from ._errors import InputError, OptionError, option
+from .._base import MAX_HZ, MIN_RATE_HZ, InputError, OptionError, option
 from ._file_names import NameFacts
 from ._layout import Extents, Layout
 from ._meta_headers import Header, is_header, read_header
 from ._options import MAX_CHANNELS, Overrides
-from ._quantities import MAX_HZ, MIN_RATE_HZ
 from ._recording import Capture, Contents, note_rate_change
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource

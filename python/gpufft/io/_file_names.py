@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import PurePath
 
-from ._quantities import parse_hz, parse_time
+from .._base import parse_hz, parse_time
 from ._sample_types import SampleType
 
 # URH counts the bits of both components: its complex16s is cs8.

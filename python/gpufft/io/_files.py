@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from .._base import InputError, OptionError, option
 from . import _blue, _file_meta, _pcap, _portapack, _sdriq, _sigmf, _wav
 from ._containers import (
     ARCHIVES,
@@ -29,7 +30,6 @@ from ._containers import (
     recognise,
 )
 from ._described import READERS
-from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts, read_name
 from ._layout import Extents, Layout
 from ._meta_headers import is_header

@@ -14,13 +14,12 @@ from typing import BinaryIO
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._base import MAX_HZ, MIN_RATE_HZ, InputError, OptionError, checked, format_si, option
 from . import _udp
-from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts, read_name
 from ._files import find, read_file, read_stored
-from ._options import INPUT_CHECKS, Overrides, checked
+from ._options import INPUT_CHECKS, Overrides
 from ._packets import VITA_49, refuse_their_options
-from ._quantities import MAX_HZ, MIN_RATE_HZ, format_si
 from ._radio import SCHEME, Radio, refuse_its_options
 from ._recording import Capture, Contents, Recording
 from ._sample_types import Encoding, SampleType

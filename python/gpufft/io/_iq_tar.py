@@ -8,10 +8,9 @@ from pathlib import PurePosixPath
 from tarfile import TarInfo
 from xml.etree import ElementTree
 
+from .._base import MAX_HZ, MIN_RATE_HZ, InputError, whole
 from ._described import Header, hertz
-from ._errors import InputError
-from ._options import MAX_CHANNELS, whole
-from ._quantities import MAX_HZ, MIN_RATE_HZ
+from ._options import MAX_CHANNELS
 from ._sample_types import SampleType
 
 ROOT = b"<RS_IQ_TAR_FileFormat"

@@ -8,9 +8,8 @@ import re
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ._errors import InputError
+from .._base import MAX_HZ, MAX_TIME_S, InputError
 from ._pmt import read_dictionary
-from ._quantities import MAX_HZ, MAX_TIME_S
 
 _FIXED_BYTES = 149
 _MAX_EXTRA_BYTES = 1 << 20

@@ -7,7 +7,7 @@ import logging
 from typing import NamedTuple, TypedDict
 
 from .. import _core
-from ._errors import OptionError, option
+from .._base import OptionError, option
 from ._options import Overrides
 from ._recording import Capture
 from ._sample_types import Bytes

@@ -13,11 +13,10 @@ from typing import BinaryIO
 import numpy as np
 
 from .. import _core
-from ._errors import InputError, OptionError, option
+from .._base import InputError, OptionError, format_si, option
 from ._layout import Extents, Layout
 from ._options import Overrides
 from ._packets import VITA_49, read_packets, stated, sum_up
-from ._quantities import format_si
 from ._recording import Capture, Contents
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource

@@ -9,9 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
-from ._errors import InputError, OptionError, option, printable
+from .._base import MAX_HZ, InputError, OptionError, option, printable
 from ._options import Overrides
-from ._quantities import MAX_HZ
 from ._recording import Capture, Contents
 
 log = logging.getLogger(__name__)

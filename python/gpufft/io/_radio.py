@@ -14,7 +14,7 @@ import numpy as np
 
 from .. import _core
 from .._arrays import pinned_empty
-from ._errors import OptionError, option, printable
+from .._base import OptionError, option, printable
 from ._options import Overrides
 from ._sample_types import Bytes, Encoding, SampleType
 

@@ -13,9 +13,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from ._errors import InputError, option, printable
+from .._base import InputError, format_si, option, printable
 from ._options import Overrides
-from ._quantities import format_si
 from ._sources import FileSource, Source
 
 log = logging.getLogger(__name__)

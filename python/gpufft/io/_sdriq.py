@@ -10,10 +10,9 @@ import zlib
 from dataclasses import replace
 from typing import BinaryIO
 
-from ._errors import InputError
+from .._base import MAX_HZ, MAX_TIME_S, InputError
 from ._layout import Extents, Layout
 from ._options import Overrides
-from ._quantities import MAX_HZ, MAX_TIME_S
 from ._recording import Capture, Contents
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource

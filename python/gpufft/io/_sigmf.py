@@ -12,11 +12,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
 
+from .._base import MAX_HZ, MIN_RATE_HZ, InputError, OptionError, option, parse_time
 from . import _sdriq
-from ._errors import InputError, OptionError, option
 from ._layout import Extents, Layout
 from ._options import MAX_CHANNELS, Overrides
-from ._quantities import MAX_HZ, MIN_RATE_HZ, parse_time
 from ._recording import Capture, Contents, note_rate_change
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource

@@ -12,10 +12,9 @@ from urllib.parse import parse_qsl, urlsplit
 import numpy as np
 
 from .. import _core
-from ._errors import OptionError, option
-from ._options import INPUT_CHECKS, Check, Overrides, whole
+from .._base import Check, OptionError, format_si, option, whole
+from ._options import INPUT_CHECKS, Overrides
 from ._packets import VITA_49, Mark, Stated, read_packets, stated, sum_up, warn
-from ._quantities import format_si
 from ._recording import Capture, Contents
 from ._sample_types import Bytes, Encoding, SampleType
 from ._sources import Pipe

@@ -10,8 +10,8 @@ import struct
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO
 
+from .._base import InputError, OptionError, option
 from ._auxi import read_auxi
-from ._errors import InputError, OptionError, option
 from ._file_names import NameFacts
 from ._layout import Extents, Layout
 from ._options import Overrides

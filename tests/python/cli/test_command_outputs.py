@@ -184,7 +184,7 @@ def test_any_recording_and_name_can_be_drawn(tmp_path, samples, centers_hz):
 def test_raw_input_needs_no_optional_package(tmp_path):
     program = (
         "import sys; sys.modules.update(matplotlib=None, soundfile=None, tqdm=None, scipy=None);"
-        "from gnuradio.gpufft._cli.main import main; sys.exit(main())"
+        "from gnuradio.gpufft._cli import main; sys.exit(main())"
     )
     command = [sys.executable, "-c", program, "spectrum", write_sigmf(tmp_path, scene())]
     subprocess.run([*command, "--npz", tmp_path / "a.npz"], check=True, capture_output=True)

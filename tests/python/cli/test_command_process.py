@@ -17,7 +17,7 @@ import numpy as np
 import pytest
 from command_runner import COMMAND, gpufft, refusal, spectrum, strict_json
 from gnuradio.gpufft import __version__
-from gnuradio.gpufft._cli import main
+from gnuradio.gpufft._cli.command import _parse
 from gnuradio.gpufft.analysis._options import MAX_AVERAGE, MAX_FFT_SIZE
 from recording_files import metadata, noise, tone, write_sigmf
 
@@ -39,7 +39,7 @@ def test_the_examples_in_the_help_are_valid_calls():
     calls = [shlex.split(each) for each in examples if each.startswith("spectrum")]
     assert len(calls) >= 4
     for call in calls:
-        assert main._parse(call).input == call[1]
+        assert _parse(call).input == call[1]
 
 
 @pytest.mark.parametrize(

@@ -121,7 +121,7 @@ def test_in_a_pipe_the_report_goes_to_standard_error():
 
 def test_without_pyyaml_the_command_says_what_to_install():
     script = (
-        "import sys; sys.modules['yaml'] = None; from gnuradio.gpufft._cli.main import main;"
+        "import sys; sys.modules['yaml'] = None; from gnuradio.gpufft._cli import main;"
         "sys.exit(main(['convert', 'a', '-o', 'b']))"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

@@ -13,7 +13,7 @@ import zlib
 import pytest
 from container_files import iq_tar, npy, wv, ziq
 from gnuradio import gpufft
-from gnuradio.gpufft.io._errors import InputError, OptionError
+from gnuradio.gpufft._base import InputError, OptionError
 from gnuradio.gpufft.io._stamps import make_stamps
 from recorder_files import NOON, blue, blue_keyword, record_meta, sdriq, sigmf_archive, stamp
 from recording_files import metadata, noise

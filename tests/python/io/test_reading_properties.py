@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 import pytest
 from gnuradio import gpufft
-from gnuradio.gpufft.io._errors import InputError, OptionError
+from gnuradio.gpufft._base import InputError, OptionError
 from gnuradio.gpufft.io._file_names import read_name
 from gnuradio.gpufft.io._reading import read_runs
 from recording_files import (

@@ -3,8 +3,8 @@
 
 import numpy as np
 import pytest
+from gnuradio.gpufft._base import parse_hz, parse_seconds, parse_time
 from gnuradio.gpufft.io._file_names import read_name
-from gnuradio.gpufft.io._quantities import parse_hz, parse_seconds, parse_time
 from recording_files import random_samples, read
 
 EXTENSIONS = {

@@ -38,7 +38,7 @@ SECONDS = 200
 
 
 def command_after(statement):
-    ending = "import sys; from gnuradio.gpufft._cli.main import main; sys.exit(main())"
+    ending = "import sys; from gnuradio.gpufft._cli import main; sys.exit(main())"
     return [sys.executable, "-c", f"{statement}; {ending}"]
 
 

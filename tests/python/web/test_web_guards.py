@@ -111,7 +111,7 @@ def patched(store, *statements, flags=()):
     """A server with other limits."""
     script = (
         "import resource",
-        "from gnuradio.gpufft._cli.main import main",
+        "from gnuradio.gpufft._cli import main",
         "from gnuradio.gpufft._web import connections, routes",
         *statements,
         f"main({list(map(str, ['serve', store, '--port', 0, *flags]))})",

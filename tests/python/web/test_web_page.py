@@ -9,8 +9,8 @@ import stores
 from chromium import chromium
 from gnuradio.gpufft._store.batch import Batch
 from gnuradio.gpufft._store.writer import Writer
-from gnuradio.gpufft._survey.finding import Found
 from gnuradio.gpufft._survey.ledger import open_ledger
+from gnuradio.gpufft.io import Found
 from graphs import until
 from stores import BIN_HZ, LOW_HZ, START, make_store
 from viewers import TOKEN, served

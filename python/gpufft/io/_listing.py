@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import pickle
 import sqlite3
@@ -11,11 +12,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..io import _blue, _file_meta, _portapack, _sdriq
-from ..io._errors import InputError
-from ..io._file_names import read_name
-from ..io._files import find, has_header
-from ..io._sigmf import ARCHIVE, DATA, META, beside, dataset_name, load_metadata
+from .._base import InputError
+from . import _blue, _file_meta, _portapack, _sdriq
+from ._file_names import read_name
+from ._files import find, has_header
+from ._sigmf import ARCHIVE, DATA, META, beside, dataset_name, load_metadata
 
 # Recordings, or what may well be one, so that a fault in it is worth an error.
 _ENDINGS = (
@@ -25,16 +26,20 @@ _ENDINGS = (
     *(".raw", ".bin", ".dat", ".iq"),
 )
 
-Stamp = tuple[str, int, int]
+_BLOCK_BYTES = 1 << 16
+_BLOCKS = 1024
+WHOLLY_HASHED_BYTES = _BLOCKS * _BLOCK_BYTES
+
+FileStamp = tuple[str, int, int]
 """A file's path, its size, and when it was modified, in nanoseconds."""
 
 
-def stamp_of(path: str | Path) -> Stamp:
+def stamp_of(path: str | Path) -> FileStamp:
     status = os.stat(path)
     return str(path), status.st_size, status.st_mtime_ns
 
 
-def are_intact(stamps: list[Stamp]) -> bool:
+def are_intact(stamps: list[FileStamp]) -> bool:
     try:
         return all(stamp_of(each[0]) == each for each in stamps)
     except OSError:
@@ -44,7 +49,7 @@ def are_intact(stamps: list[Stamp]) -> bool:
 class Found(NamedTuple):
     path: Path
     """What to open."""
-    stamps: list[Stamp]
+    stamps: list[FileStamp]
     """Of the file with its samples, and then of its sidecars."""
 
     @property
@@ -97,7 +102,8 @@ def _sidecars(samples: Path) -> list[Path]:
     return list(filter(None, found))
 
 
-def _found(named: Path) -> Found:
+def find_recording(path: Path) -> Found:
+    named = find(path)
     # A link keeps its own name, beside which its sidecars lie.
     path = named.parent.resolve() / named.name
     if not path.is_file():
@@ -107,6 +113,19 @@ def _found(named: Path) -> Found:
     if samples != path and not sidecars:
         return Found(path, [stamp_of(samples), stamp_of(path)])
     return Found(samples, list(map(stamp_of, [samples, *sidecars])))
+
+
+def digest_of(found: Found) -> str:
+    """A digest of what its name says, and of its files, or of blocks spread over a large one."""
+    digest = hashlib.sha256(repr(read_name(found.path.name)).encode())
+    for path, size_bytes, _ in found.stamps:
+        digest.update(size_bytes.to_bytes(8, "little"))
+        last = max(size_bytes, WHOLLY_HASHED_BYTES) - _BLOCK_BYTES
+        with open(path, "rb", 0) as file:
+            for offset in (index * last // (_BLOCKS - 1) for index in range(_BLOCKS)):
+                if offset < size_bytes:
+                    digest.update(os.pread(file.fileno(), _BLOCK_BYTES, offset))
+    return digest.hexdigest()
 
 
 def _is_recording(path: Path) -> bool:
@@ -155,7 +174,7 @@ class Listing:
             if in_folder and not _is_recording(path):
                 self.passed_over += 1
                 return
-            found = _found(find(path))
+            found = find_recording(path)
         except (OSError, InputError) as error:
             self._on_fault(path, error)
             return

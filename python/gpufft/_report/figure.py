@@ -11,9 +11,9 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.figure import Figure
 
-from ..io._quantities import EPOCH, format_second, format_seconds
-from . import _figure
-from ._report import Report, format_gain
+from .. import _drawing
+from .._base import EPOCH, format_second, format_seconds
+from .report import Report, format_gain
 
 _COLUMNS = 1024
 _DAY_S = 86400
@@ -27,7 +27,7 @@ def _day(time_s: Any) -> Any:
     return dates.date2num(EPOCH) + time_s / _DAY_S
 
 
-def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
+def _draw_waterfall(axes: Any, report: Report, axis: _drawing.Axis) -> Any:
     spectra, bounds = report.spectra, report.bounds
     assert spectra.max is not None
     # Each cell gets at least a pixel, so that no burst is lost in drawing.
@@ -41,7 +41,7 @@ def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
         aspect="auto",
         interpolation="nearest",
         cmap="viridis",
-        norm=_figure.colour_scale(cells),
+        norm=_drawing.colour_scale(cells),
     )
     axes.set(xlim=axis.at(np.array(bounds[2:])), ylim=(_day(bounds.until), _day(bounds.since)))
     axes.set(xlabel=axis.label, ylabel="Time (UTC)", facecolor="0.85")
@@ -52,9 +52,9 @@ def _draw_waterfall(axes: Any, report: Report, axis: _figure.Axis) -> Any:
     labels.scaled = {365: "%Y", 30: "%b %Y", 1: "%b %d", 1 / 24: "%b %d\n%H:%M", 1 / 1440: "%H:%M"}
     labels.scaled |= {1 / _DAY_S: "%H:%M:%S", 1e-6 / _DAY_S: "%S.%f"}
     axes.yaxis.set_major_formatter(labels)
-    events = report.store.events(*report.asked, order="level", limit=_figure.MARKED_BURSTS)
+    events = report.store.events(*report.asked, order="level", limit=_drawing.MARKED_BURSTS)
     sides = axis.at(events.freq_lower_hz), axis.at(events.freq_upper_hz)
-    _figure.draw_boxes(axes, *sides, _day(events.time), _day(events.time + events.duration_s))
+    _drawing.draw_boxes(axes, *sides, _day(events.time), _day(events.time + events.duration_s))
     return image
 
 
@@ -62,12 +62,12 @@ def _write_panels(report: Report, name: str, file: BinaryIO) -> None:
     """A waterfall for each recording that stands apart, and one for all the rest."""
     count = min(len(report.groups), _MOST_PANELS)
     across = min(count, _PANELS_ACROSS)
-    figure = Figure(figsize=(_figure.INCHES[0], 10), dpi=_figure.DPI)
+    figure = Figure(figsize=(_drawing.INCHES[0], 10), dpi=_drawing.DPI)
     layout = {"left": 0.09, "right": 0.9, "top": 0.9, "bottom": 0.055, "hspace": 0.4, "wspace": 0.4}
     grid, images = figure.add_gridspec(-(-count // across), across, **layout), []
     for index, (title, part) in enumerate(islice(report.parts(cells=_PANEL_CELLS), count)):
         axes = figure.add_subplot(grid[index])
-        images.append(_draw_waterfall(axes, part, _figure.frequency_axis(*part.bounds[2:], False)))
+        images.append(_draw_waterfall(axes, part, _drawing.frequency_axis(*part.bounds[2:], False)))
         title = title or "those with a centre and a date"
         title = title if part.gain_db is None else f"the sensor at {format_gain(part.gain_db)}"
         title = title if len(title) <= 40 else f"...{title[-37:]}"
@@ -84,17 +84,17 @@ def _write_panels(report: Report, name: str, file: BinaryIO) -> None:
     facts = ["A recording with no centre or no date is drawn alone"]
     if len(report.groups) > count:
         facts.append(f"the first {count} of {len(report.groups)}; --recording draws any one")
-    _figure.draw_title(figure, name, facts)
-    _figure.save(figure, file)
+    _drawing.draw_title(figure, name, facts)
+    _drawing.save(figure, file)
 
 
 def _draw_traces(
-    levels: Any, shares: Any, report: Report, axis: _figure.Axis, index: int | None
+    levels: Any, shares: Any, report: Report, axis: _drawing.Axis, index: int | None
 ) -> None:
     """`index` counts the gains, if there are several. Each then has one colour."""
     styles: dict[str, dict[str, Any]] = {
-        "max": {"color": _figure.MAX_COLOUR, "label": "max"},
-        "mean": {"color": _figure.MEAN_COLOUR, "label": "mean"},
+        "max": {"color": _drawing.MAX_COLOUR, "label": "max"},
+        "mean": {"color": _drawing.MEAN_COLOUR, "label": "mean"},
         "occupancy": {"color": "#2a7f62"},
     }
     if index is not None:
@@ -112,15 +112,15 @@ def write_png(report: Report, name: str, file: BinaryIO) -> None:
         _write_panels(report, name, file)
         return
     bounds = report.bounds
-    figure = Figure(figsize=(_figure.INCHES[0], 10), dpi=_figure.DPI)
-    layout = _figure.LAYOUT | {
+    figure = Figure(figsize=(_drawing.INCHES[0], 10), dpi=_drawing.DPI)
+    layout = _drawing.LAYOUT | {
         "height_ratios": (2, 1, 5.5),
         "left": 0.09,
         "top": 0.915,
         "bottom": 0.055,
     }
     levels, shares, waterfall = figure.subplots(3, sharex=True, gridspec_kw=layout)
-    axis = _figure.frequency_axis(bounds.low_hz, bounds.high_hz, False)
+    axis = _drawing.frequency_axis(bounds.low_hz, bounds.high_hz, False)
     for index, part in enumerate(report.by_gain()):
         _draw_traces(levels, shares, part, axis, None if part is report else index)
     levels.set(ylabel="Level (dBFS)")
@@ -129,14 +129,14 @@ def write_png(report: Report, name: str, file: BinaryIO) -> None:
         axes.grid(alpha=0.3)
     corner = (layout["right"], 0.908)
     figure.legend(loc="lower right", bbox_to_anchor=corner, ncol=_LABELS, frameon=False, fontsize=9)
-    _figure.draw_colour_bar(figure, waterfall, _draw_waterfall(waterfall, report, axis), "dBFS")
+    _drawing.draw_colour_bar(figure, waterfall, _draw_waterfall(waterfall, report, axis), "dBFS")
 
     count = report.store.count_events(*report.asked)
-    marked = f" (strongest {_figure.MARKED_BURSTS} marked)" * (count > _figure.MARKED_BURSTS)
+    marked = f" (strongest {_drawing.MARKED_BURSTS} marked)" * (count > _drawing.MARKED_BURSTS)
     facts = (
         f"{format_second(bounds.since)} to {format_second(bounds.until)}",
         f"{format_seconds(report.observed_s)} observed; gaps are grey",
         f"{count} event{'s' * (count != 1)}{marked}",
     )
-    _figure.draw_title(figure, name, facts)
-    _figure.save(figure, file)
+    _drawing.draw_title(figure, name, facts)
+    _drawing.save(figure, file)

@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._store.grid import Spectra
-from .._store.window import Window
+from .._store import Spectra, Window
 
 SIGNAL = np.dtype(
     [(name, np.float64) for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level")]

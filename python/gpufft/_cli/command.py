@@ -10,8 +10,8 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from .._base import OptionError, describe, options_spelled, printable
 from .._core import version
-from ..io._errors import OptionError, describe, options_spelled, printable
 from . import arguments, convert, extract, info, report, scan, serve, spectrum, survey, watch
 
 log = logging.getLogger("gnuradio.gpufft")

@@ -12,7 +12,7 @@ from itertools import combinations
 from pathlib import Path
 from typing import BinaryIO
 
-from ._errors import OptionError, option
+from .errors import OptionError, option
 
 
 def check_outputs(paths: dict[str, Path], inputs: Sequence[os.stat_result]) -> None:

@@ -7,8 +7,8 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from ._options import Pairs
-from ._quantities import format_si
+from .checks import Pairs
+from .quantities import format_si
 
 log = logging.getLogger(__name__)
 

@@ -13,13 +13,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._store.archive import Archive
-from .._store.grid import Spectra
-from .._store.reader import Store
-from .._store.window import Window
-from ..io._errors import InputError
-from ..io._quantities import format_si, format_time
-from ._signals import SIGNAL, find_signals
+from .._base import InputError, format_si, format_time
+from .._store import Archive, Spectra, Store, Window
+from .signals import SIGNAL, find_signals
 
 LINES = 720
 _MOST_BINS = 1 << 14
