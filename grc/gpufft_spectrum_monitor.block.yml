@@ -24,7 +24,12 @@ parameters:
     option_labels: [Rectangular, Hann, Hamming, Blackman, Blackman-Harris, Flat top]
 -   {id: taps_per_bin, label: Taps per Bin, dtype: int, default: '1', hide: part}
 -   {id: overlap, label: Overlap, dtype: real, default: '0.5'}
--   {id: average, label: Average (frames), dtype: int, default: '64'}
+-   {id: average_in, label: Average In, dtype: enum, options: [frames, seconds],
+     option_labels: [Frames, Seconds], hide: part}
+-   {id: average, label: Average (frames), dtype: int, default: '64',
+     hide: '${ "none" if average_in == "frames" else "all" }'}
+-   {id: average_s, label: Average (s), dtype: real, default: '0.1',
+     hide: '${ "none" if average_in == "seconds" else "all" }'}
 -   id: traces
     label: Traces
     dtype: raw
@@ -89,18 +94,27 @@ asserts:
 - ${ sample_rate > 0 }
 - ${ 0 <= overlap < 1 }
 - ${ taps_per_bin > 0 }
-- ${ average > 0 }
+- ${ (average_s if average_in == "seconds" else average) > 0 }
 - ${ len(set(traces) & {"mean", "max", "min", "occupancy"}) == len(traces) > 0 }
 - ${ "occupancy" not in traces or threshold is not None }
 
 templates:
+    # A port's label cannot be an expression, so this template, which Companion renders after every
+    # edit, names the outputs. Saved connections go by their numbers.
     imports: |-
+        <%
+            first = traces._param.parent_block.sources[0]
+            names = traces() if isinstance(traces(), (list, tuple)) else []
+            for port, name in zip([first, *first.clones], names):
+                port.name = str(name)
+        %>\
         from gnuradio import gpufft
         from gnuradio.fft import window
     make: |-
         gpufft.spectrum_monitor(${fft_size}, ${sample_rate}, format="${format}",
             center_freq=${center_freq}, window=${window or '[]'}, overlap=${overlap},
-            average=${average}, traces=(${traces}), unit="${unit}",
+            ${f"average_s={average_s}" if average_in == "seconds" else f"average={average}"},
+            traces=(${traces}), unit="${unit}",
             calibration_db=(${calibration_db or None}), threshold=(${threshold or None}),
             settle=${settle}, display_bins=${display_bins},
             persistence_rate_hz=${persistence_rate_hz}, persistence_decay_s=${persistence_decay_s},
@@ -112,11 +126,11 @@ templates:
     callbacks:
     - set_center_freq(${center_freq})
     - set_sample_rate(${sample_rate})
-    - set_average(${average})
+    - ${f"set_average_s({average_s})" if average_in == "seconds" else f"set_average({average})"}
     - set_threshold((${threshold or None}))
 
 documentation: |-
-    A calibrated power spectrum that misses no sample. Each Average frames make one row on every output, lowest frequency first. Connect the outputs to Spectrum Display, Burst Detector, Store Sink or Spectrum CSV Sink, which take the row's length from the connection. It is FFT Size (FFT Size / 2 + 1 for a real format, or Display Bins if that is set).
+    A calibrated power spectrum that misses no sample. It gives one spectrum, a row, on every output for each Average, lowest frequency first. Connect the outputs to Spectrum Display, Burst Detector, Store Sink or Spectrum CSV Sink, which take the row's length from the connection. It is FFT Size (FFT Size / 2 + 1 for a real format, or Display Bins if that is set).
 
     Input Format: integer samples go to the GPU as they are. Connect a radio's sc16 or sc8 output, or a File Source of short or byte with Vector Length 2. RTL-SDR recordings are Complex uint8.
 
@@ -124,7 +138,9 @@ documentation: |-
 
     Ignore Tags: stock blocks that decimate or shift a stream pass the radio's rx_rate and rx_freq on unchanged. Behind them, ignore those tags.
 
-    Traces: one output each, in this order. The mean is of linear power; max shows short bursts at their full level; occupancy is the share of frames above Occupancy Threshold.
+    Average: the length of a row, in frames or in seconds. Seconds become the nearest number of frames, at whatever rate the stream has.
+
+    Traces: one output each, in this order and under these names. The mean is of linear power; max shows short bursts at their full level; occupancy is the share of frames above Occupancy Threshold.
 
     Unit: a full-scale tone reads 0 dBFS with every window. dBFS/Hz is for noise. The other two are the same, linear.
 

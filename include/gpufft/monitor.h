@@ -63,6 +63,11 @@ typedef struct {
      * All channels together may have GPUFFT_MAX_MONITOR_SAMPLE_BYTES.
      */
     gpufft_encoding encoding;
+    /**
+     * Unless it is 0, this takes the place of `average`: a row has the nearest number of frames,
+     * and at least one. They are counted again when the sample rate changes.
+     */
+    double average_s;
 } gpufft_monitor_config;
 
 /** Where rows go: host memory for `capacity` of them. */
@@ -175,6 +180,9 @@ GPUFFT_API gpufft_status gpufft_monitor_retune_at(gpufft_monitor *monitor, gpuff
 
 /** The open row ends when it has this many frames, or at once if it has more. */
 GPUFFT_API gpufft_status gpufft_monitor_set_average(gpufft_monitor *monitor, uint64_t average);
+
+/** The same in seconds, as the config's average_s. The last of these two calls holds. */
+GPUFFT_API gpufft_status gpufft_monitor_set_average_s(gpufft_monitor *monitor, double average_s);
 
 /** Applies from the next frame. */
 GPUFFT_API gpufft_status gpufft_monitor_set_threshold(gpufft_monitor *monitor,

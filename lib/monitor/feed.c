@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 
+#include <math.h>
 #include <string.h>
 
 gpufft_row gpufft_feed_axis(const gpufft_monitor *monitor)
@@ -113,6 +114,13 @@ gpufft_status gpufft_feed_give_held_row(gpufft_monitor *monitor, gpufft_outlet *
     return GPUFFT_OK;
 }
 
+uint64_t gpufft_feed_frames_in(const gpufft_monitor *monitor, double seconds)
+{
+    const double frames =
+        seconds * monitor->timeline.sample_rate_hz / (double)monitor->reducer.framer.hop;
+    return (uint64_t)fmin(fmax(round(frames), 1), (double)GPUFFT_MAX_AVERAGE);
+}
+
 static gpufft_status break_into(gpufft_monitor *monitor, const gpufft_timeline *next)
 {
     TRY(gpufft_feed_end_row(monitor));
@@ -127,6 +135,8 @@ static gpufft_status break_into(gpufft_monitor *monitor, const gpufft_timeline *
     const bool new_center = next->center_freq_hz != monitor->timeline.center_freq_hz;
     const bool new_rate = next->sample_rate_hz != monitor->timeline.sample_rate_hz;
     monitor->timeline = *next;
+    if (monitor->average_s > 0)
+        monitor->reducer.average = gpufft_feed_frames_in(monitor, monitor->average_s);
     if (new_rate)
         TRY(gpufft_scaling_apply(&monitor->scaling, &monitor->reducer, next->sample_rate_hz));
     return new_center || new_rate ? gpufft_persistence_clear(&monitor->persistence) : GPUFFT_OK;

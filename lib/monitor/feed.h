@@ -33,6 +33,9 @@ static inline void gpufft_feed_drop_tag(gpufft_feed *feed)
 /** What all rows share until the next break. */
 gpufft_row gpufft_feed_axis(const gpufft_monitor *monitor);
 
+/** The frames in a row of that length at the present rate, from 1 to GPUFFT_MAX_AVERAGE. */
+uint64_t gpufft_feed_frames_in(const gpufft_monitor *monitor, double seconds);
+
 /** Ends the open row, if there is one, and holds it. */
 gpufft_status gpufft_feed_end_row(gpufft_monitor *monitor);
 

@@ -43,6 +43,25 @@ static gpufft_status check_average(uint64_t average)
     return GPUFFT_OK;
 }
 
+static gpufft_status set_average(gpufft_monitor *monitor, uint64_t average)
+{
+    TRY(check_average(average));
+    if (monitor->reducer.open_frames >= average)
+        TRY(gpufft_feed_end_row(monitor));
+    monitor->reducer.average = average;
+    monitor->average_s = 0;
+    return GPUFFT_OK;
+}
+
+static gpufft_status set_average_s(gpufft_monitor *monitor, double average_s)
+{
+    REQUIRE(average_s > 0 && isfinite(average_s), "average_s must be finite and above 0, not %g",
+            average_s);
+    TRY(set_average(monitor, gpufft_feed_frames_in(monitor, average_s)));
+    monitor->average_s = average_s;
+    return GPUFFT_OK;
+}
+
 static gpufft_status choose_input(const gpufft_monitor_config *config, gpufft_format *format,
                                   gpufft_encoding *packed)
 {
@@ -114,6 +133,8 @@ static gpufft_status init(gpufft_monitor *monitor, gpufft_device *device,
     monitor->detect_stalls = config->detect_stalls;
     monitor->settle_samples = config->settle_samples;
     TRY(configure(reducer, config));
+    if (config->average_s != 0)
+        TRY(set_average_s(monitor, config->average_s));
 
     float *taps = NULL;
     TRY(gpufft_window_taps(&config->window, framer->size, framer->folds, &taps));
@@ -243,15 +264,6 @@ static gpufft_status retune_at(gpufft_monitor *monitor, gpufft_time when,
     return GPUFFT_OK;
 }
 
-static gpufft_status set_average(gpufft_monitor *monitor, uint64_t average)
-{
-    TRY(check_average(average));
-    if (monitor->reducer.open_frames >= average)
-        TRY(gpufft_feed_end_row(monitor));
-    monitor->reducer.average = average;
-    return GPUFFT_OK;
-}
-
 gpufft_monitor_info gpufft_monitor_read_info(gpufft_monitor *monitor)
 {
     gpufft_lock_take(&monitor->lock);
@@ -316,6 +328,11 @@ gpufft_status gpufft_monitor_retune_at(gpufft_monitor *monitor, gpufft_time when
 gpufft_status gpufft_monitor_set_average(gpufft_monitor *monitor, uint64_t average)
 {
     RETURN_LOCKED(monitor, set_average(monitor, average));
+}
+
+gpufft_status gpufft_monitor_set_average_s(gpufft_monitor *monitor, double average_s)
+{
+    RETURN_LOCKED(monitor, set_average_s(monitor, average_s));
 }
 
 gpufft_status gpufft_monitor_set_threshold(gpufft_monitor *monitor, const gpufft_levels *threshold)

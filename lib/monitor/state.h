@@ -48,6 +48,7 @@ struct gpufft_monitor {
     gpufft_reducer reducer;
     gpufft_scaling scaling;
     gpufft_persistence persistence;
+    double average_s; /* 0 while the average is given in frames. */
     uint64_t settle_samples;
     float *held_traces[GPUFFT_MAX_TRACES];
     uint64_t known_frames; /* The last row's, and its independent frames. */

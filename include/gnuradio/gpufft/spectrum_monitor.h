@@ -32,6 +32,8 @@ struct spectrum_monitor_options : device_options {
     std::vector<std::string> ignore_tags;
     /** Above 1, a polyphase filter bank, whose frames span this many times fft_size. */
     int taps_per_bin = 1;
+    /** Unless it is 0, a row's length in place of `average`: the nearest number of frames. */
+    double average_s = 0.0;
 };
 
 /**
@@ -79,6 +81,8 @@ public:
 
     /** The open row ends when it has this many frames, or at once if it has more. */
     virtual void set_average(int64_t average) = 0;
+    /** The same in seconds, which then hold through a change of the sample rate. */
+    virtual void set_average_s(double average_s) = 0;
     /** Applies from the next frame. */
     virtual void set_threshold(const std::vector<float> &threshold) = 0;
 

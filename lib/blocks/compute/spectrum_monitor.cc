@@ -63,6 +63,7 @@ public:
         config.window = to_window(options.window);
         config.overlap = options.overlap;
         config.average = at_least(1, options.average, "average");
+        config.average_s = options.average_s;
         config.traces = d_traces.data();
         config.trace_count = d_traces.size();
         check(gpufft_unit_parse(options.unit.c_str(), &d_unit));
@@ -134,6 +135,12 @@ public:
         try_to_set("average", [&] {
             check(gpufft_monitor_set_average(d_monitor.get(), at_least(1, frames, "average")));
         });
+    }
+
+    void set_average_s(double seconds) override
+    {
+        try_to_set("average_s",
+                   [&] { check(gpufft_monitor_set_average_s(d_monitor.get(), seconds)); });
     }
 
     void set_threshold(const std::vector<float> &threshold) override

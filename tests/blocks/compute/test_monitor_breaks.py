@@ -142,6 +142,26 @@ def test_setters_and_commands_while_running(device, by_message):
     assert block.breaks() == 1
 
 
+def test_an_average_in_seconds_holds_through_a_new_rate(device):
+    x = noise(6400)
+    monitor = Monitored(64, 1000.0, average=7, average_s=0.31, unit="power", device=device)
+    monitor.run(x, [tag(3200, "rx_rate", 2000.0)])
+    expected = [rows_between(x, [(0, 3200)], 10), rows_between(x, [(3200, 6400)], 19)]
+    assert error(monitor["mean"], np.concatenate(expected)) < 1e-5
+
+
+def test_the_last_setter_of_the_average_holds(device):
+    monitor = Monitored(64, 1000.0, device=device)
+    for seconds, frames in ((1e-6, 1), (3.2, 100), (-1, 100), (np.nan, 100)):
+        monitor.block.set_average_s(seconds)
+        assert monitor.block.average() == frames
+    monitor.block.set_average(5)
+    monitor.run(noise(640), [tag(320, "rx_rate", 2000.0)])
+    assert monitor.block.average() == 5
+    with pytest.raises(ValueError, match="average_s"):
+        Monitored(64, 1000.0, average_s=-1, device=device)
+
+
 def test_each_run_starts_a_new_stream(device):
     monitor, x = Monitored(64, 1.0, device=device), noise(1000)
     feeder = source(x, monitor.block)

@@ -16,11 +16,11 @@ std::vector<std::string> to_list(const names &given)
 
 monitor::sptr make(const py::object &fft_size, double sample_rate, const std::string &format,
                    double center_freq, const py::object &window, double overlap,
-                   const py::object &average, const names &traces, const std::string &unit,
-                   const py::object &calibration_db, const py::object &threshold,
-                   const py::object &settle, const py::object &display_bins,
-                   double persistence_rate_hz, double persistence_decay_s,
-                   double persistence_min_db, double persistence_max_db,
+                   const py::object &average, double average_s, const names &traces,
+                   const std::string &unit, const py::object &calibration_db,
+                   const py::object &threshold, const py::object &settle,
+                   const py::object &display_bins, double persistence_rate_hz,
+                   double persistence_decay_s, double persistence_min_db, double persistence_max_db,
                    const py::object &persistence_levels, const py::object &persistence_bins,
                    const py::object &nthreads, const names &ignore_tags,
                    const py::object &taps_per_bin, DEVICE_PARAMETERS)
@@ -32,6 +32,7 @@ monitor::sptr make(const py::object &fft_size, double sample_rate, const std::st
     options.window = to_window(window);
     options.overlap = overlap;
     options.average = whole<int64_t>(average, "average");
+    options.average_s = average_s;
     options.traces = to_list(traces);
     options.unit = unit;
     options.calibration_db = numbers<float>(calibration_db, "calibration_db");
@@ -61,10 +62,10 @@ void bind_monitor(py::module_ &module)
         .def(py::init(&make), py::arg("fft_size"), py::arg("sample_rate"), py::kw_only(),
              py::arg("format") = defaults.format, py::arg("center_freq") = defaults.center_freq,
              py::arg("window") = defaults.window, py::arg("overlap") = defaults.overlap,
-             py::arg("average") = defaults.average, py::arg("traces") = defaults.traces,
-             py::arg("unit") = defaults.unit, py::arg("calibration_db") = py::none(),
-             py::arg("threshold") = py::none(), py::arg("settle") = defaults.settle,
-             py::arg("display_bins") = defaults.display_bins,
+             py::arg("average") = defaults.average, py::arg("average_s") = defaults.average_s,
+             py::arg("traces") = defaults.traces, py::arg("unit") = defaults.unit,
+             py::arg("calibration_db") = py::none(), py::arg("threshold") = py::none(),
+             py::arg("settle") = defaults.settle, py::arg("display_bins") = defaults.display_bins,
              py::arg("persistence_rate_hz") = defaults.persistence_rate_hz,
              py::arg("persistence_decay_s") = defaults.persistence_decay_s,
              py::arg("persistence_min_db") = defaults.persistence_min_db,
@@ -97,6 +98,8 @@ void bind_monitor(py::module_ &module)
                 released(&monitor::set_average, block, nearest_whole<int64_t>(average));
             },
             py::arg("average"))
+        .def("set_average_s", &monitor::set_average_s, py::arg("average_s"), without_gil(),
+             "A row's length in seconds, in place of `average`.")
         .def(
             "set_threshold",
             [](monitor &block, const py::object &threshold) {
