@@ -193,7 +193,7 @@ typedef struct gpufft_packet_file gpufft_packet_file;
 
 typedef struct {
     int descriptor;              /**< Duplicated. Its position is moved. */
-    gpufft_packet_stream stream; /**< From the survey. */
+    gpufft_packet_stream stream; /**< As gpufft_packet_file_survey() gave it. */
     /** The protocol and the stream ids are left at 0. `stream` counts as a first context packet. */
     gpufft_packet_config packets;
 } gpufft_packet_file_config;

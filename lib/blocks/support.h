@@ -16,11 +16,17 @@
 namespace gr::gpufft
 {
 
+struct file_error : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
 /** Throws the C layer's failure: std::invalid_argument for an argument, else runtime_error. */
 inline void check(gpufft_status status)
 {
     if (status == GPUFFT_ERROR_ARGUMENT)
         throw std::invalid_argument(gpufft_last_error());
+    if (status == GPUFFT_ERROR_FILE)
+        throw file_error(gpufft_last_error());
     if (status != GPUFFT_OK)
         throw std::runtime_error(gpufft_last_error());
 }
@@ -56,6 +62,14 @@ Handle create(Create function, Arguments... arguments)
     return Handle(object);
 }
 
+class kept_log;
+
+/** Takes the logger's lines from now on, if internal::keep_logs() has asked for that. Else NULL. */
+std::shared_ptr<kept_log> keep_log_if_asked(gr::logger &logger);
+
+/** Notes the fault that ends a block. */
+void keep_fault(kept_log &log, const std::exception &fault);
+
 /** Keeps a block's fault. An exception from work() or start() would hang the flowgraph. */
 class fallible_block : virtual public block
 {
@@ -65,6 +79,8 @@ public:
         const std::lock_guard<std::mutex> guard(d_error_mutex);
         return d_error.empty() ? d_passing_fault : d_error;
     }
+
+    const std::shared_ptr<kept_log> own_log = keep_log_if_asked(*d_logger);
 
 protected:
     /** For a fault that the block outlasts, such as a full disk. "" means that it has passed. */
@@ -76,7 +92,7 @@ protected:
         if (cause.empty())
             d_logger->info("writing goes on");
         else
-            d_logger->error("{:s}", cause);
+            d_logger->error("{:s}; it is tried again", cause);
         d_passing_fault = cause;
     }
 
@@ -90,7 +106,7 @@ protected:
             action();
             return true;
         } catch (const std::exception &fault) {
-            d_logger->error("{:s}", fault.what());
+            own_log ? keep_fault(*own_log, fault) : d_logger->error("{:s}", fault.what());
             const std::lock_guard<std::mutex> guard(d_error_mutex);
             d_error = fault.what();
             return false;

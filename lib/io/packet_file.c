@@ -20,7 +20,7 @@ struct gpufft_packet_file {
     bool ended;
 };
 
-/** What a survey has seen of one stream id, at one destination. */
+/** What a first pass has seen of one stream id, at one destination. */
 typedef struct {
     gpufft_destination to;
     uint32_t id;
@@ -66,8 +66,8 @@ static gpufft_status too_many_streams(void)
                 GPUFFT_MAX_PACKET_STREAMS);
 }
 
-static gpufft_status survey(gpufft_pcap_reader *reader, gpufft_packet_stream *streams,
-                            size_t *count)
+static gpufft_status list_streams(gpufft_pcap_reader *reader, gpufft_packet_stream *streams,
+                                  size_t *count)
 {
     sighting sightings[MOST_SIGHTINGS], *end = sightings;
     gpufft_destination to;
@@ -108,7 +108,7 @@ gpufft_status gpufft_packet_file_survey(int descriptor, gpufft_packet_stream *st
     gpufft_pcap_reader *reader = NULL;
     gpufft_status status = gpufft_pcap_reader_create(&reader, descriptor);
     if (status == GPUFFT_OK)
-        status = survey(reader, streams, count);
+        status = list_streams(reader, streams, count);
     gpufft_pcap_reader_destroy(reader);
     return status;
 }

@@ -24,7 +24,7 @@
 #define STARVED_SHARE 0.005
 
 /* A sample's way to the host is measured for this long, and what takes longer is a slow start. */
-#define SURVEY_S 2.0
+#define LEARNING_S 2.0
 #define LONGEST_WAY_S 0.25
 #define MOST_BEHIND_S 0.1
 #define MOST_BEHIND_BLOCKS 2
@@ -205,7 +205,7 @@ static void note_lag(radio_pace *pace, const pace_read *read)
         pace->floor_s = fmin(pace->floor_s, lag_s);
     /* No sample is from the future, even if the radio's crystal is fast. */
     pace->level_s = fmin(pace->level_s, lag_s);
-    if (!pace->queues_here && (isinf(pace->way_s) || pace->position_s < SURVEY_S))
+    if (!pace->queues_here && (isinf(pace->way_s) || pace->position_s < LEARNING_S))
         pace->way_s = fmin(pace->way_s, fmax(lag_s - pace->began_s, pace->known_way_s));
 
     pace->window.reads++;

@@ -135,9 +135,10 @@ class _recording_source(_device_block):
         sample_rate: float,
         stamps: Sequence[_Stamp],
         *,
-        repeat: bool,
-        pace: bool,
-        output_format: str,
+        repeat: bool = False,
+        pace: bool = False,
+        output_format: str = "",
+        address: int = 0,
         nthreads: int = 0,
         device: str = "auto",
         ring_bytes: int = 0,
@@ -162,6 +163,7 @@ class packet_source(_device_block):
         buffer_bytes: int = 0,
         byte_order: str = "auto",
         overrides: Sequence[str] = (),
+        always_dated: bool = False,
         device: str = "auto",
         ring_bytes: int = 0,
         max_wait_s: float = ...,
@@ -206,6 +208,7 @@ class radio_source(_device_block):
     def center_freq(self) -> float: ...
     def gain(self) -> float: ...
     def gains(self) -> dict[str, float]: ...
+    def label(self) -> str: ...
     def bandwidth(self) -> float: ...
     def tunings(self) -> int: ...
     def overflows(self) -> int: ...
@@ -630,3 +633,57 @@ class burst_sigmf_sink(_block):
     ) -> None: ...
     def recordings(self) -> int: ...
     def skipped_bursts(self) -> int: ...
+
+class _control:
+    """A submodule, for the commands' engine. lib/blocks/engine.h describes its functions."""
+
+    MAX_SWEEP_BINS: int
+    @staticmethod
+    def keep_logs(on: bool) -> None: ...
+    @staticmethod
+    def take_log(block: _block) -> tuple[list[tuple[bool, bytes]], bytes, bool]: ...
+    @staticmethod
+    def take_only(
+        source: _block,
+        skipped_samples: int,
+        samples: int | None,
+        seconds: float,
+        time_s: float | None,
+        keeps_rate: bool,
+    ) -> None: ...
+    @staticmethod
+    def finish(source: _block) -> None: ...
+    @staticmethod
+    def lost_samples(source: _block) -> int: ...
+    @staticmethod
+    def number_from(monitor: _block, first_sample: int) -> None: ...
+    @staticmethod
+    def ignore_pauses(sink: _block) -> None: ...
+    @staticmethod
+    def make_optional(sink: _block) -> None: ...
+
+    class Row:
+        center_hz: float
+
+    class Totals:
+        time_at_0: float | None
+        stepped_samples: int
+        sample_end: int
+        def __init__(self, bins: int) -> None: ...
+        def __len__(self) -> int: ...
+        def sink(self, bins: int) -> _block: ...
+        def take(self) -> tuple[_control.Row, NDArray[np.float32]] | None: ...
+
+    class Waterfalls:
+        def __init__(
+            self,
+            bins: int,
+            bands: Sequence[tuple[int, float, float]],
+            lines: int,
+            line_samples: int,
+            first_sample: int,
+        ) -> None:
+            """A band is its columns and its two edges."""
+        def sink(self, bins: int) -> _block: ...
+        def read(self, index: int) -> tuple[NDArray[np.float32], int]:
+            """The cells, negative where empty, and the samples in a line."""

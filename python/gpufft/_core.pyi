@@ -29,6 +29,9 @@ class DeviceInfo:
 
 def devices() -> list[DeviceInfo]: ...
 def no_gpu_reason() -> str: ...
+def device_name(wanted: str, /) -> str:
+    """The one that is meant, such as "cuda:0" for "auto"."""
+
 def version() -> str: ...
 def optimal_size(n: int, /) -> int: ...
 def size_class(n: int, /) -> int: ...
@@ -41,7 +44,7 @@ class Plan:
         self,
         shape: Sequence[int],
         kind: int,
-        twice: bool,
+        double_precision: bool,
         inverse: bool,
         threads: int,
         device: str,
@@ -59,7 +62,7 @@ class Periodogram:
         fft_size: int,
         detrend: int,
         result: int,
-        twice: bool,
+        double_precision: bool,
         real: bool,
         one_sided: bool,
         mean: bool,

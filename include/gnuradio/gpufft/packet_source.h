@@ -28,6 +28,8 @@ struct packet_source_options : device_options {
     std::string byte_order = "auto"; /**< Or "big" or "little", for samples of 16 or 32 bits. */
     /** Which of "bits", "sample_rate" and "center_freq" hold whatever a context packet says. */
     std::vector<std::string> overrides;
+    /** Stamps that are no dates then serve only to measure losses, and rx_time is the host's. */
+    bool always_dated = false;
 };
 
 /**

@@ -45,6 +45,8 @@ public:
     static sptr make(const std::string &args, double sample_rate,
                      const radio_source_options &options);
 
+    /** What the radio calls itself. */
+    virtual std::string label() const = 0;
     /** Of the output, as a monitor takes it. */
     virtual std::string format() const = 0;
     /** This and the next two are what the radio took. */

@@ -27,6 +27,7 @@ struct recording {
     gpufft_encoding encoding{};
     double sample_rate = 0;
     std::vector<recording_capture> captures{1}; /**< In order, the first at sample 0. */
+    const void *memory = nullptr; /**< In place of `descriptor`. It must outlast the block. */
 };
 
 struct recording_source_options : source_options {

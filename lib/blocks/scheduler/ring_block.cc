@@ -139,7 +139,7 @@ std::vector<paced_reader *> ring_block::pace(const buffer_sptr &ring)
 }
 
 /** Paces the rings, and gives the needs of each input and then of each output. */
-std::vector<ring_block::ring_needs> ring_block::survey()
+std::vector<ring_block::ring_needs> ring_block::assess_rings()
 {
     const std::lock_guard<std::mutex> guard(neighbours_mutex());
     const block_sptr self = shared_from_base<gr::block>();
@@ -211,7 +211,7 @@ bool ring_block::start()
 {
     set_true_rate(*this, plan.stream);
     guarded([&] {
-        const std::vector<ring_needs> needs = survey();
+        const std::vector<ring_needs> needs = assess_rings();
         for (size_t i = 0; i < needs.size() && d_uses_gpu; i++)
             if (gpufft_ring *shared = set_up(needs[i]))
                 d_inlets[i].shared = shared;

@@ -76,8 +76,7 @@ protected:
 private:
     using ring_handle = handle<gpufft_ring, gpufft_ring_close>;
 
-    /** What a ring needs of the C layer. That may take long, so it is done apart from the survey.
-     */
+    /** What a ring needs of the C layer. That may take long, so it is done apart. */
     struct ring_needs {
         buffer_sptr ring;
         bool pin = false, share = false, mirror = false, host_readers = true;
@@ -85,7 +84,7 @@ private:
 
     size_t ring_bytes(const cadence &stream) const;
     std::vector<paced_reader *> pace(const buffer_sptr &ring);
-    std::vector<ring_needs> survey();
+    std::vector<ring_needs> assess_rings();
     gpufft_ring *set_up(const ring_needs &needs);
 
     size_t d_asked_ring_bytes;

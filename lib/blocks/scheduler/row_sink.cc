@@ -110,7 +110,7 @@ bool row_sink::drain()
     return ended;
 }
 
-int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
+int row_sink::general_work(int /*noutput_items*/, gr_vector_int &available,
                            gr_vector_const_void_star & /*inputs*/,
                            gr_vector_void_star & /*outputs*/)
 {
@@ -126,6 +126,11 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int & /*available*/,
             pause(is_long);
         }
     });
+    if (!sound && !ends_at_fault) {
+        consume_each(*std::min_element(available.begin(), available.end()));
+        d_taken = 0;
+        return 0;
+    }
     if (!sound || !ended)
         return sound ? 0 : WORK_DONE;
     d_flushed = true;

@@ -20,6 +20,7 @@ namespace gr::gpufft
 struct counts_samples {
     virtual ~counts_samples() = default;
     uint64_t first_sample = 0; /**< The number of its input's item 0. It is set in start(). */
+    uint64_t origin = 0;       /**< The number that it gives to its stream's first sample. */
 };
 
 /** A block that acts on a row_sink's messages, and must know what the rows know. */
@@ -59,6 +60,10 @@ public:
     /** Whether it has sent its last message, since a follower was added. */
     bool has_flushed() const { return d_flushed; }
 
+    /* These are set before it starts. */
+    bool heeds_pauses = true;  /**< If not, the clock has no say in its results. */
+    bool ends_at_fault = true; /**< If not, it drops its rows then, and the flowgraph goes on. */
+
 protected:
     struct further_input {
         const float *levels;
@@ -97,7 +102,7 @@ protected:
 private:
     using clock = std::chrono::steady_clock;
 
-    bool has_paused() const { return d_overdue_at && clock::now() > *d_overdue_at; }
+    bool has_paused() const { return heeds_pauses && d_overdue_at && clock::now() > *d_overdue_at; }
 
     /** Takes what is in the ring. True if that is the end of the stream. */
     bool drain();

@@ -2,6 +2,7 @@
 #ifndef GPUFFT_BLOCKS_SCHEDULER_SOURCE_BASE_H
 #define GPUFFT_BLOCKS_SCHEDULER_SOURCE_BASE_H
 
+#include "blocks/engine.h"
 #include "blocks/scheduler/ring_block.h"
 
 #include <gpufft/reader.h>
@@ -20,7 +21,20 @@ public:
                      gr_vector_const_void_star &input_items,
                      gr_vector_void_star &output_items) override;
 
+    /* As in engine.h. */
+    void take_only(const internal::stream_part &part);
+    void finish() { d_is_finished = true; }
+    uint64_t lost_in_part() const { return d_lost_in_part; }
+
 protected:
+    /** What holds from a sample on. */
+    struct mark {
+        double rate_hz = 0; /**< 0 if it is not known. */
+        std::optional<double> center_hz;
+        std::optional<gpufft_time> time;
+        uint64_t lost_samples = 0; /**< Just before it. */
+    };
+
     /** `nthreads` may be 0. */
     source_base(const device_options &options, int nthreads);
 
@@ -32,6 +46,9 @@ protected:
      */
     virtual std::optional<size_t> deliver(const gpufft_room &room) = 0;
 
+    /** From deliver(): gives the room's item number `offset` the tags of a radio. */
+    void tag(size_t offset, mark said, unsigned port = 0);
+
     /** After this, no room is written until the next deliver(). */
     virtual void rest() = 0;
 
@@ -39,6 +56,19 @@ protected:
     bool readers_are_done() const;
 
     const size_t d_reading_threads;
+
+private:
+    void add_tags(size_t offset, const mark &said, unsigned port);
+    bool ends_part(const mark &said);
+    size_t count_off(size_t delivered);
+
+    internal::stream_part d_part;
+    uint64_t d_position = 0, d_end = INT64_MAX; /**< These count the skipped samples too. */
+    std::optional<double> d_shift_s;
+    std::optional<mark> d_skipped_mark, d_first_mark;
+    uint64_t d_skipped_mark_at = 0;
+    std::atomic<uint64_t> d_lost_in_part = 0;
+    std::atomic<bool> d_is_finished = false;
 };
 
 } // namespace gr::gpufft

@@ -53,9 +53,10 @@ public:
             packets.overrides |= which;
         }
         d_center_is_given = packets.overrides & GPUFFT_OVERRIDE_CENTER_FREQ;
+        packets.always_dated = options.always_dated;
         packets.context = this;
         packets.on_mark = [](void *self, const gpufft_packet_mark *mark) {
-            static_cast<packet_source_impl *>(self)->tag(*mark);
+            static_cast<packet_source_impl *>(self)->note(*mark);
         };
         packets.on_warning = [](void *self, const char *text) {
             static_cast<packet_source_impl *>(self)->d_logger->warn("{:s}", text);
@@ -136,6 +137,8 @@ private:
     void begin_stream(bool fresh) override
     {
         d_is_fresh = fresh;
+        if (fresh)
+            gpufft_packet_receiver_skip_backlog(d_receiver.get());
         gpufft_packet_receiver_mark_again(d_receiver.get());
     }
 
@@ -144,29 +147,26 @@ private:
     {
         if (readers_are_done())
             return std::nullopt;
+        /* More may have piled up while the other blocks were starting. */
         if (std::exchange(d_is_fresh, false))
             gpufft_packet_receiver_skip_backlog(d_receiver.get());
         const size_t count =
             std::min(room.count, largest_delivery_bytes / gpufft_format_bytes(d_format));
         check(gpufft_packet_receiver_read(d_receiver.get(), d_outputs, count, d_written.data()));
         note_info();
+        if (d_written.size() == 1)
+            return d_written[0];
         for (size_t output = 0; output < d_written.size(); output++)
             produce(static_cast<int>(output), static_cast<int>(d_written[output]));
         return 0;
     }
 
-    void tag(const gpufft_packet_mark &mark)
+    void note(const gpufft_packet_mark &told)
     {
-        const auto add = [&](const char *key, const pmt::pmt_t &value) {
-            add_item_tag(mark.output, nitems_written(mark.output) + mark.offset, pmt::intern(key),
-                         value, alias_pmt());
-        };
-        if (mark.sample_rate_hz != 0)
-            add("rx_rate", pmt::from_double(mark.sample_rate_hz));
-        if (mark.center_freq_hz != 0 || d_center_is_given)
-            add("rx_freq", pmt::from_double(mark.center_freq_hz));
-        add("rx_time", pmt::make_tuple(pmt::from_uint64(mark.time.seconds),
-                                       pmt::from_double(mark.time.fraction)));
+        mark said{told.sample_rate_hz, {}, told.time, told.lost_samples};
+        if (told.center_freq_hz != 0 || d_center_is_given)
+            said.center_hz = told.center_freq_hz;
+        tag(told.offset, said, told.output);
     }
 
     void rest() override {}

@@ -48,6 +48,7 @@ public:
         set_ports({}, {1, 1, {d_sample_bytes}});
     }
 
+    std::string label() const override { return info().name; }
     std::string format() const override { return gpufft_format_name(info().format); }
     double sample_rate() const override { return d_rate_hz; }
     double center_freq() const override { return info().center_freq_hz; }
@@ -110,20 +111,13 @@ private:
         if (got.ended && got.samples == 0)
             return std::nullopt;
         if (got.after_break) {
-            tag("rx_rate", pmt::from_double(d_rate_hz));
-            tag("rx_freq", pmt::from_double(got.center_freq_hz));
-            tag("rx_time", pmt::make_tuple(pmt::from_uint64(got.time.seconds),
-                                           pmt::from_double(got.time.fraction)));
+            const uint64_t lost_before = std::exchange(d_lost_samples, lost_samples());
+            tag(0, {d_rate_hz, got.center_freq_hz, got.time, d_lost_samples - lost_before});
             if (overflows() > 0 && !std::exchange(d_told_of_overflow, true))
                 d_logger->warn("the radio overflowed, so samples are lost: overflows() counts this "
                                "and later ones. Lower the sample rate if it goes on");
         }
         return got.samples;
-    }
-
-    void tag(const char *key, const pmt::pmt_t &value)
-    {
-        add_item_tag(0, nitems_written(0), pmt::intern(key), value, alias_pmt());
     }
 
     void rest() override {}
@@ -132,6 +126,7 @@ private:
     gpufft_sweep d_sweep{};
     double d_rate_hz = 0;
     size_t d_sample_bytes = 0;
+    uint64_t d_lost_samples = 0; /**< Before the last break. */
     bool d_told_of_overflow = false;
 };
 

@@ -43,6 +43,7 @@ public:
         : gr::block("gpufft_recording_source", io_signature::make(0, 0, 0), any_item()),
           source_base(options, options.nthreads), d_captures(input.captures),
           d_rate_hz(input.sample_rate), d_stored_bytes(gpufft_encoding_bytes(&input.encoding)),
+          d_most_stage_bytes(options.ring_bytes ? options.ring_bytes : SIZE_MAX),
           d_paces(options.pace),
           d_step(std::max({options.max_wait_s, 0.001, 1 / input.sample_rate}))
     {
@@ -52,8 +53,8 @@ public:
             d_unpacker =
                 create<decltype(d_unpacker)>(gpufft_unpacker_create, c_device(), &unpacking);
         const gpufft_reader_config reading{
-            input.descriptor,     input.name.c_str(), d_stored_bytes,   input.extents.data(),
-            input.extents.size(), options.repeat,     d_reading_threads};
+            input.descriptor,     input.name.c_str(), d_stored_bytes,    input.extents.data(),
+            input.extents.size(), options.repeat,     d_reading_threads, input.memory};
         d_reader = create<decltype(d_reader)>(gpufft_reader_create, &reading);
         for (const gpufft_extent &each : input.extents)
             d_period += options.repeat ? each.size_bytes : 0;
@@ -95,7 +96,8 @@ private:
         if (!d_unpacker || d_stage)
             return;
         const size_t bytes = d_uses_gpu ? gpu_stage_bytes : cpu_stage_bytes;
-        d_stage_room.ring_items = std::max<size_t>(bytes / d_stored_bytes, 2);
+        d_stage_room.ring_items =
+            std::max<size_t>(std::min(bytes, d_most_stage_bytes) / d_stored_bytes, 2);
         check(gpufft_pinned_alloc(&d_stage_room.ring, c_device(),
                                   d_stage_room.ring_items * d_stored_bytes));
         d_stage = {d_stage_room.ring,
@@ -143,16 +145,19 @@ private:
     {
         const size_t most = d_paces ? await_due() : room.count;
         const gpufft_delivery got = d_unpacker ? read_and_unpack(most, room) : read(most, room);
+        if (got.spare_bytes > 0)
+            d_logger->warn("the last sample is cut short; leaving out its {:d} byte(s)",
+                           got.spare_bytes);
         if (got.ended && got.items == 0)
             return std::nullopt;
         while (d_next_tagged < d_next + got.items)
-            d_next_tagged += tag(d_next_tagged);
+            d_next_tagged += describe(d_next_tagged);
         d_next += got.items;
         return got.items;
     }
 
     /** Says what holds at a sample, and returns how far it is to the next that needs tags. */
-    uint64_t tag(uint64_t sample)
+    uint64_t describe(uint64_t sample)
     {
         const uint64_t at = d_period ? sample % d_period : sample;
         const auto after = std::upper_bound(d_captures.begin(), d_captures.end(), at,
@@ -160,19 +165,11 @@ private:
                                                 return value < each.sample_start;
                                             });
         const recording_capture &capture = *std::prev(after);
-        const auto add = [&](const char *key, const pmt::pmt_t &value) {
-            add_item_tag(0, nitems_written(0) + sample - d_next, pmt::intern(key), value,
-                         alias_pmt());
-        };
-        add("rx_rate", pmt::from_double(d_rate_hz));
-        if (capture.center_freq)
-            add("rx_freq", pmt::from_double(*capture.center_freq));
-        if (capture.time) {
-            const gpufft_time time = gpufft_time_add(
-                *capture.time, static_cast<double>(at - capture.sample_start) / d_rate_hz);
-            add("rx_time",
-                pmt::make_tuple(pmt::from_uint64(time.seconds), pmt::from_double(time.fraction)));
-        }
+        mark said{d_rate_hz, capture.center_freq, {}};
+        if (capture.time)
+            said.time = gpufft_time_add(*capture.time,
+                                        static_cast<double>(at - capture.sample_start) / d_rate_hz);
+        tag(sample - d_next, said);
         /* A monitor passes over a time that repeats the last, so each pass tags its end too. */
         const uint64_t last = d_period ? d_period - 1 : INT64_MAX;
         const uint64_t next =
@@ -184,7 +181,7 @@ private:
 
     const std::vector<recording_capture> d_captures;
     const double d_rate_hz;
-    const size_t d_stored_bytes;
+    const size_t d_stored_bytes, d_most_stage_bytes;
     const bool d_paces;
     const seconds d_step;
     gpufft_format d_format = GPUFFT_FORMAT_CF32;

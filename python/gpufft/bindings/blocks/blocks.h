@@ -134,5 +134,6 @@ void bind_consumers(py::module_ &module);
 void bind_bursts(py::module_ &module);
 void bind_sweeps(py::module_ &module);
 void bind_store(py::module_ &module);
+void bind_engine(py::module_ &blocks);
 
 #endif

@@ -26,6 +26,7 @@ PYBIND11_MODULE(_blocks, module)
     bind_bursts(module);
     bind_sweeps(module);
     bind_store(module);
+    bind_engine(module);
     refuse_pickling(module);
     py::module_::import("atexit").attr("register")(
         py::cpp_function(callback::end_calls, without_gil()));

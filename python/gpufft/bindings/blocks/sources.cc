@@ -63,10 +63,12 @@ recording_source::sptr make_recording_source(int descriptor, const std::string &
                                              const encoding_fields &encoding, double sample_rate,
                                              const std::vector<stamp_fields> &stamps, bool repeat,
                                              bool pace, const std::string &output_format,
-                                             const py::object &nthreads, DEVICE_PARAMETERS)
+                                             uintptr_t address, const py::object &nthreads,
+                                             DEVICE_PARAMETERS)
 {
     gr::gpufft::recording input{descriptor,  name, to_extents(extents), to_encoding(encoding),
                                 sample_rate, {}};
+    input.memory = reinterpret_cast<const void *>(address); // NOLINT(performance-no-int-to-ptr)
     for (const auto &[sample_start, center_freq, time] : stamps)
         input.captures.push_back({sample_start, center_freq, to_time(time)});
     auto options = reading_options<gr::gpufft::recording_source_options>(nthreads, device,
@@ -77,13 +79,12 @@ recording_source::sptr make_recording_source(int descriptor, const std::string &
     return released(recording_source::make, input, options);
 }
 
-packet_source::sptr make_packet_source(const std::string &host, const py::object &port,
-                                       const std::string &protocol, const std::string &format,
-                                       const py::object &stream_ids, const py::object &bits,
-                                       double sample_rate, double center_freq,
-                                       const std::string &interface, const py::object &buffer_bytes,
-                                       const std::string &byte_order,
-                                       const std::vector<std::string> &overrides, DEVICE_PARAMETERS)
+packet_source::sptr
+make_packet_source(const std::string &host, const py::object &port, const std::string &protocol,
+                   const std::string &format, const py::object &stream_ids, const py::object &bits,
+                   double sample_rate, double center_freq, const std::string &interface,
+                   const py::object &buffer_bytes, const std::string &byte_order,
+                   const std::vector<std::string> &overrides, bool always_dated, DEVICE_PARAMETERS)
 {
     auto options =
         device_options<gr::gpufft::packet_source_options>(device, ring_bytes, max_wait_s);
@@ -98,6 +99,7 @@ packet_source::sptr make_packet_source(const std::string &host, const py::object
     options.buffer_bytes = whole<size_t>(buffer_bytes, "buffer_bytes");
     options.byte_order = byte_order;
     options.overrides = overrides;
+    options.always_dated = always_dated;
     return released(packet_source::make, host, whole(port, "port"), options);
 }
 
@@ -120,8 +122,9 @@ void bind_sources(py::module_ &module)
     block_class<recording_source>(module, "_recording_source", "Plays an open recording.")
         .def(py::init(&make_recording_source), py::arg("descriptor"), py::arg("name"),
              py::arg("extents"), py::arg("encoding"), py::arg("sample_rate"), py::arg("stamps"),
-             py::kw_only(), py::arg("repeat"), py::arg("pace"), py::arg("output_format"),
-             py::arg("nthreads") = 0, DEVICE_KEYWORDS)
+             py::kw_only(), py::arg("repeat") = false, py::arg("pace") = false,
+             py::arg("output_format") = "", py::arg("address") = 0, py::arg("nthreads") = 0,
+             DEVICE_KEYWORDS)
         .def("format", &recording_source::format, "The output's format, as a monitor takes it.")
         .def("sample_rate", &recording_source::sample_rate);
 
@@ -134,7 +137,7 @@ void bind_sources(py::module_ &module)
              py::arg("stream_ids") = py::none(), py::arg("bits") = 0, py::arg("sample_rate") = 0.0,
              py::arg("center_freq") = 0.0, py::arg("interface") = "", py::arg("buffer_bytes") = 0,
              py::arg("byte_order") = "auto", py::arg("overrides") = std::vector<std::string>(),
-             DEVICE_KEYWORDS)
+             py::arg("always_dated") = false, DEVICE_KEYWORDS)
         .def("await_stream", &packet_source::await_stream, py::arg("timeout_s"), without_gil(),
              "Before the block is connected, waits for its first samples, and says whether they "
              "have come. They are kept for the flowgraph.")

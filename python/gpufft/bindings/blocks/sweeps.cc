@@ -60,6 +60,13 @@ void bind_sweeps(py::module_ &module)
              py::arg("settle_s") = defaults.settle_s, py::arg("usable") = defaults.usable,
              py::arg("sweeps") = 0, py::arg("format") = py::none(), py::arg("channel") = 0,
              py::arg("gains") = py::none(), py::arg("freq_offset") = 0.0, DEVICE_KEYWORDS)
+        .def(
+            "label",
+            [](const radio_source &radio) {
+                return py::bytes(released(&radio_source::label, radio))
+                    .attr("decode")("utf-8", "replace");
+            },
+            "What the radio calls itself.")
         .def("format", &radio_source::format, without_gil(),
              "The output's format, as a monitor takes it.")
         .def("sample_rate", &radio_source::sample_rate, "The rate that the radio took.")

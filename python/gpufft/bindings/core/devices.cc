@@ -48,6 +48,12 @@ void bind_devices(py::module_ &module)
     module.def("devices", devices, "What can be used here, GPUs first.");
     module.def("no_gpu_reason", gpufft_no_gpu_reason,
                "Why no GPU can be used here, or '' if one can.");
+    module.def(
+        "device_name",
+        [](const std::string &wanted) -> std::string {
+            return gpufft_device_name(open_device(wanted).get());
+        },
+        without_gil());
     module.def("version", gpufft_version);
 
     py::class_<pinned_memory>(module, "PinnedMemory", py::buffer_protocol())

@@ -22,15 +22,15 @@ void *pointer(uintptr_t address)
 class plan
 {
 public:
-    plan(const std::vector<size_t> &shape, int kind, bool twice, bool inverse, size_t threads,
-         const std::string &device)
+    plan(const std::vector<size_t> &shape, int kind, bool double_precision, bool inverse,
+         size_t threads, const std::string &device)
         : d_device(open_device(device))
     {
         gpufft_transform_config config{};
         config.rank = shape.size();
         std::copy_n(shape.begin(), std::min<size_t>(shape.size(), GPUFFT_MAX_RANK), config.shape);
         config.kind = static_cast<gpufft_kind>(kind);
-        config.precision = twice ? GPUFFT_PRECISION_DOUBLE : GPUFFT_PRECISION_SINGLE;
+        config.precision = double_precision ? GPUFFT_PRECISION_DOUBLE : GPUFFT_PRECISION_SINGLE;
         config.inverse = inverse;
         config.threads = threads;
         check(gpufft_transform_create(&d_transform, d_device.get(), &config));
@@ -61,8 +61,8 @@ class periodogram
 {
 public:
     periodogram(const py::array_t<double, py::array::c_style> &window, size_t hop, size_t fft_size,
-                int detrend, int result, bool twice, bool real, bool one_sided, bool mean,
-                size_t threads, const std::string &device)
+                int detrend, int result, bool double_precision, bool real, bool one_sided,
+                bool mean, size_t threads, const std::string &device)
     {
         gpufft_periodogram_config config{};
         config.frame_size = static_cast<size_t>(window.size());
@@ -71,7 +71,7 @@ public:
         config.window = window.data();
         config.detrend = static_cast<gpufft_detrend>(detrend);
         config.result = static_cast<gpufft_periodogram_result>(result);
-        config.precision = twice ? GPUFFT_PRECISION_DOUBLE : GPUFFT_PRECISION_SINGLE;
+        config.precision = double_precision ? GPUFFT_PRECISION_DOUBLE : GPUFFT_PRECISION_SINGLE;
         config.real = real;
         config.one_sided = one_sided;
         config.mean = mean;

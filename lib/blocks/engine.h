@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_BLOCKS_ENGINE_H
+#define GPUFFT_BLOCKS_ENGINE_H
+
+/*
+ * What the commands' engine asks of blocks, beyond what any flowgraph does. It is exported for the
+ * bindings alone. A function throws if its block is of the wrong kind.
+ */
+
+#include <gnuradio/gpufft/block.h>
+#include <gpufft/row.h>
+
+#include <cmath>
+#include <functional>
+#include <optional>
+
+namespace gr::gpufft::internal
+{
+
+/** While this is on, the blocks that this thread makes keep their logs for take_log(). */
+GR_GPUFFT_API void keep_logs(bool on);
+
+struct block_log {
+    std::vector<std::pair<bool, std::string>> lines; /**< Each with whether it is a warning. */
+    std::string fault;                               /**< What has ended the block, or "". */
+    bool is_file_fault = false;
+};
+
+/** The lines since the last call. */
+GR_GPUFFT_API block_log take_log(block &keeper);
+
+/** The part of a live stream that is wanted. */
+struct stream_part {
+    uint64_t skipped_samples = 0;
+    uint64_t samples = INT64_MAX;
+    double seconds = INFINITY;    /**< It ends at the first break that is this late. */
+    std::optional<double> time_s; /**< Moves all times, so that the stream begins at this one. */
+    bool keeps_rate = false;      /**< It ends where the rate changes. */
+};
+
+/** Before a source with one output starts. It holds for one run of the flowgraph. */
+GR_GPUFFT_API void take_only(block &source, const stream_part &part);
+
+/** From any thread: ends the stream, so that the blocks behind it finish their work. */
+GR_GPUFFT_API void finish(block &source);
+
+/** Known to be missing between the samples that it has given since take_only(). */
+GR_GPUFFT_API uint64_t lost_samples(block &source);
+
+/** Before it starts: the number that it gives to its first sample. */
+GR_GPUFFT_API void number_from(block &monitor, uint64_t first_sample);
+
+/** Before a sink of rows starts: the clock then has no say in its results. */
+GR_GPUFFT_API void ignore_pauses(block &sink);
+
+/** Before a sink of rows starts: its fault then does not end the flowgraph. */
+GR_GPUFFT_API void make_optional(block &sink);
+
+/** Is given a row, with its levels on each input. */
+using row_function = std::function<void(const gpufft_row &, const std::vector<const float *> &)>;
+
+/** A sink that calls `take` for each row of a monitor's traces. */
+GR_GPUFFT_API std::shared_ptr<block> make_row_taker(int bins, row_function take);
+
+} // namespace gr::gpufft::internal
+
+#endif
