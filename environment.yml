@@ -27,6 +27,7 @@ dependencies:
   - gmp
   - libboost-devel
   - pybind11
+  - mako
   # To run
   - aiohttp
   - cryptography

@@ -73,9 +73,12 @@ if(ENABLE_GNURADIO)
 endif()
 gpufft_report(ENABLE_GNURADIO ${GPUFFT_HAS_GNURADIO} "GNU Radio (3.10)")
 
+if(GPUFFT_HAS_GNURADIO)
+    include(Python)
+endif()
+
 # Sanitized libraries are loaded by the bindings of an ordinary build.
 set(GPUFFT_HAS_PYTHON FALSE)
 if(GPUFFT_HAS_GNURADIO AND NOT GPUFFT_SANITIZE)
     set(GPUFFT_HAS_PYTHON TRUE)
-    include(Python)
 endif()

@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# Where Companion lists the blocks of this folder. Those of generate.py name their own category.
+# Where Companion lists the blocks of this folder. A twin has its place from its description.
 '[GPU FFT]':
-- Sources: [gpufft_blocks_file_source, gpufft_recording_source, gpufft_packet_source, gpufft_radio_source]
-- Transforms: [gpufft_fft_vxx, gpufft_stream_fft, gpufft_fft_nd]
-- Filters: [gpufft_fft_filter_xxx, gpufft_channelizer, gpufft_downconverter]
+- Sources: [gpufft_recording_source, gpufft_packet_source, gpufft_radio_source]
+- Transforms: [gpufft_stream_fft, gpufft_fft_nd]
+- Filters: [gpufft_channelizer, gpufft_downconverter]
+- Arithmetic: [gpufft_array_block]
 - Monitoring:
   - gpufft_spectrum_monitor
   - gpufft_spectrum_stitcher

@@ -2,7 +2,8 @@
 """Adds to the plain Markdown pages what only the built manual has.
 
 The README's tables become the table of contents. An API's overview goes on with the declarations
-of each header that it links to, and a link to a header leads to those.
+of each header that it links to, and a link to a header leads to those. A description in twins/
+stands for the header that is generated from it.
 """
 
 from __future__ import annotations
@@ -11,8 +12,10 @@ import re
 import subprocess
 from pathlib import Path
 
+from gnuradio import gpufft
 from sphinx.application import Sphinx
 
+GENERATED = Path(gpufft.__file__).parents[3] / "include/gnuradio/gpufft"
 # Each language's overview, and its headers' folder under include/.
 APIS = {
     "c": ("docs/reference/c-api", "gpufft"),
@@ -26,6 +29,7 @@ def run_doxygen(app: Sphinx) -> None:
         xml = Path(app.doctreedir, f"doxygen-{language}")
         xml.mkdir(parents=True, exist_ok=True)
         own = f'INPUT = include/{folder}\nXML_OUTPUT = "{xml}"\n'
+        own += f'INPUT += "{GENERATED}"\n' if language == "cpp" else ""
         subprocess.run(
             ["doxygen", "-"], input=settings + own, text=True, cwd=app.srcdir, check=True
         )
@@ -69,11 +73,16 @@ def extend(app: Sphinx, page: str, source: list[str]) -> None:
         source[0] += contents(source[0])
     for language, (overview, folder) in APIS.items():
         links = re.findall(rf"\]\(([./]*include/{folder}/(\w+\.h))\)", source[0])
-        for link, header in dict.fromkeys(links):
+        headers = {link: Path(app.srcdir, "include", folder, name) for link, name in links}
+        if language == "cpp" and page == overview:
+            described = re.findall(r"\]\(([./]*twins/(\w+)\.yml)\)", source[0])
+            headers |= {link: GENERATED / f"{name}.h" for link, name in described}
+        for link, path in headers.items():
+            header = path.name
             source[0] = source[0].replace(f"]({link})", f"]({label(language, header)})")
             if page == overview:
                 source[0] += f"\n({label(language, header)})=\n## {folder}/{header}\n\n"
-                source[0] += declarations(language, Path(app.srcdir, "include", folder, header))
+                source[0] += declarations(language, path)
 
 
 def setup(app: Sphinx) -> None:

@@ -5,8 +5,9 @@ add_library(gnuradio-gpufft SHARED ${sources})
 add_library(gnuradio::gnuradio-gpufft ALIAS gnuradio-gpufft)
 target_include_directories(gnuradio-gpufft
     PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+           $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>
            $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
-    PRIVATE ..)
+    PRIVATE .. ${PROJECT_BINARY_DIR})
 # gr-fft is here for the lock that it holds around FFTW's planner, and gr-filter to ask a
 # translating filter how far it shifts.
 target_link_libraries(gnuradio-gpufft PUBLIC gnuradio::gnuradio-runtime

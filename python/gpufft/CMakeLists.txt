@@ -8,10 +8,11 @@ target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 file(GLOB sources CONFIGURE_DEPENDS bindings/blocks/*.cc)
 gpufft_python_module(_blocks . ${sources})
 target_link_libraries(_blocks PRIVATE gnuradio-gpufft gpufft)
-target_include_directories(_blocks PRIVATE ${PROJECT_SOURCE_DIR}/lib)
+target_include_directories(_blocks PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_BINARY_DIR})
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      *.py *.pyi py.typed _web/static/*)
+list(REMOVE_ITEM files _blocks.pyi) # twins/ writes it, with the twins added.
 gpufft_python_files(. ${CMAKE_CURRENT_SOURCE_DIR} ${files})
 
 configure_file(gpufft.in ${PROJECT_BINARY_DIR}/bin/gpufft @ONLY

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
+# The build adds the twins' stubs to these.
 from collections.abc import Callable, Sequence
 from os import PathLike
 from typing import Any, overload
@@ -17,52 +18,6 @@ class _device_block(_block):
     def bytes_uploaded(self) -> int: ...
     def bytes_downloaded(self) -> int: ...
 
-class _threaded(_device_block):
-    def set_nthreads(self, n: int) -> None: ...
-    def nthreads(self) -> int: ...
-
-class _fft(_threaded):
-    def __init__(
-        self,
-        fft_size: int,
-        forward: bool,
-        window: ArrayLike,
-        shift: bool = False,
-        nthreads: int = 1,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def set_window(self, window: ArrayLike) -> bool: ...
-
-class fft_vcc(_fft): ...
-class fft_vfc(_fft): ...
-
-class _fft_filter(_threaded):
-    def __init__(
-        self,
-        decimation: int,
-        taps: ArrayLike,
-        nthreads: int = 1,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def set_taps(self, taps: ArrayLike) -> None: ...
-    def decimation(self) -> int: ...
-    def set_decimation(self, decimation: int) -> None: ...
-
-class fft_filter_ccc(_fft_filter):
-    def taps(self) -> list[complex]: ...
-
-class fft_filter_ccf(_fft_filter):
-    def taps(self) -> list[float]: ...
-
-class fft_filter_fff(_fft_filter):
-    def taps(self) -> list[float]: ...
-
 class fft_nd(_device_block):
     def __init__(
         self,
@@ -75,55 +30,6 @@ class fft_nd(_device_block):
         ring_bytes: int = 0,
         max_wait_s: float = ...,
     ) -> None: ...
-
-class _decimator(_device_block):
-    def decimation(self) -> int: ...
-    def set_decimation(self, decimation: int) -> None: ...
-
-class stream_to_vector(_decimator):
-    def __init__(
-        self,
-        itemsize: int,
-        nitems_per_block: int,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-
-class vector_to_stream(_device_block):
-    def __init__(
-        self,
-        itemsize: int,
-        nitems_per_block: int,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def interpolation(self) -> int: ...
-    def set_interpolation(self, interpolation: int) -> None: ...
-
-class file_source(_device_block):
-    def __init__(
-        self,
-        itemsize: int,
-        filename: str | PathLike[str],
-        repeat: bool = False,
-        offset: int = 0,
-        len: int = 0,
-        *,
-        nthreads: int = 0,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def seek(self, seek_point: int, whence: int) -> bool: ...
-    def open(
-        self, filename: str | PathLike[str], repeat: bool, offset: int = 0, len: int = 0
-    ) -> None: ...
-    def close(self) -> None: ...
-    def set_begin_tag(self, val: object) -> None: ...
 
 class _recording_source(_device_block):
     def __init__(
@@ -234,172 +140,6 @@ class spectrum_stitcher(_block):
     def sweeps(self) -> int: ...
     def dropped_sweeps(self) -> int: ...
 
-class head(_device_block):
-    def __init__(
-        self,
-        sizeof_stream_item: int,
-        nitems: int,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def reset(self) -> None: ...
-    def set_length(self, nitems: int) -> None: ...
-
-class delay(_device_block):
-    def __init__(
-        self,
-        itemsize: int,
-        delay: int,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def dly(self) -> int: ...
-    def set_dly(self, d: int) -> None: ...
-
-class keep_one_in_n(_device_block):
-    def __init__(
-        self,
-        itemsize: int,
-        n: int,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def set_n(self, n: int) -> None: ...
-
-class interleaved_short_to_complex(_decimator):
-    def __init__(
-        self,
-        vector_input: bool = False,
-        swap: bool = False,
-        scale_factor: float = 1.0,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def set_scale_factor(self, new_value: float) -> None: ...
-    def set_swap(self, swap: bool) -> None: ...
-
-class interleaved_char_to_complex(_decimator):
-    def __init__(
-        self,
-        vector_input: bool = False,
-        scale_factor: float = 1.0,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def set_scale_factor(self, new_value: float) -> None: ...
-
-class conjugate_cc(_device_block):
-    def __init__(
-        self, *, device: str = "auto", ring_bytes: int = 0, max_wait_s: float = ...
-    ) -> None: ...
-
-class _of_vectors(_device_block):
-    def __init__(
-        self, vlen: int = 1, *, device: str = "auto", ring_bytes: int = 0, max_wait_s: float = ...
-    ) -> None: ...
-
-class complex_to_mag(_of_vectors): ...
-class complex_to_mag_squared(_of_vectors): ...
-class complex_to_real(_of_vectors): ...
-class multiply_conjugate_cc(_of_vectors): ...
-class multiply_cc(_of_vectors): ...
-class multiply_ff(_of_vectors): ...
-class add_cc(_of_vectors): ...
-class add_ff(_of_vectors): ...
-
-multiply_vcc: type[multiply_cc]
-multiply_vff: type[multiply_ff]
-add_vcc: type[add_cc]
-add_vff: type[add_ff]
-
-class multiply_const_cc(_device_block):
-    def __init__(
-        self,
-        k: complex,
-        vlen: int = 1,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def k(self) -> complex: ...
-    def set_k(self, k: complex) -> None: ...
-
-class multiply_const_vcc(_device_block):
-    def __init__(
-        self, k: ArrayLike, *, device: str = "auto", ring_bytes: int = 0, max_wait_s: float = ...
-    ) -> None: ...
-    def k(self) -> list[complex]: ...
-    def set_k(self, k: ArrayLike) -> None: ...
-
-class multiply_const_ff(_device_block):
-    def __init__(
-        self,
-        k: float,
-        vlen: int = 1,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def k(self) -> float: ...
-    def set_k(self, k: float) -> None: ...
-
-class multiply_const_vff(_device_block):
-    def __init__(
-        self, k: ArrayLike, *, device: str = "auto", ring_bytes: int = 0, max_wait_s: float = ...
-    ) -> None: ...
-    def k(self) -> list[float]: ...
-    def set_k(self, k: ArrayLike) -> None: ...
-
-class nlog10_ff(_device_block):
-    def __init__(
-        self,
-        n: float = 1.0,
-        vlen: int = 1,
-        k: float = 0.0,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-
-class _integrate(_decimator):
-    def __init__(
-        self,
-        decim: int,
-        vlen: int = 1,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-
-class integrate_cc(_integrate): ...
-class integrate_ff(_integrate): ...
-
-class single_pole_iir_filter_ff(_device_block):
-    def __init__(
-        self,
-        alpha: float,
-        vlen: int = 1,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def set_taps(self, alpha: float) -> None: ...
-
 class _array_block(_device_block):
     def __init__(
         self,
@@ -411,34 +151,6 @@ class _array_block(_device_block):
         ring_bytes: int = 0,
         max_wait_s: float = ...,
     ) -> None: ...
-
-class _translating(_decimator):
-    def __init__(
-        self,
-        decimation: int,
-        taps: ArrayLike,
-        center_freq: float,
-        sampling_freq: float,
-        *,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def center_freq(self) -> float: ...
-    def set_center_freq(self, center_freq: float) -> None: ...
-    def set_taps(self, taps: ArrayLike) -> None: ...
-
-class freq_xlating_fir_filter_ccc(_translating):
-    def taps(self) -> list[complex]: ...
-
-class freq_xlating_fir_filter_ccf(_translating):
-    def taps(self) -> list[float]: ...
-
-class freq_xlating_fir_filter_fcc(_translating):
-    def taps(self) -> list[complex]: ...
-
-class freq_xlating_fir_filter_fcf(_translating):
-    def taps(self) -> list[float]: ...
 
 class downconverter(_device_block):
     def __init__(

@@ -8,7 +8,10 @@ lines. A released ABI may therefore gain lines, but never lose one.
 
 import os
 import re
+import shutil
+import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 from clang.cindex import CursorKind, Diagnostic, Index, TranslationUnit
@@ -74,7 +77,15 @@ def _facts(cursors, scope=""):
                 yield f"{name} = {target}"
 
 
-def facts(include=ROOT / "include"):
+def facts():
+    """The record of the headers that are installed, of which the twins' are generated."""
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run([sys.executable, "-Bm", "generator", folder], cwd=ROOT / "twins", check=True)
+        shutil.copytree(ROOT / "include", Path(folder, "include"), dirs_exist_ok=True)
+        return facts_of(Path(folder, "include"))
+
+
+def facts_of(include):
     """The record of the headers in a folder."""
     source = "".join(f'#include "{path}"\n' for path in sorted(include.rglob("*.h")))
     unit = Index.create().parse(

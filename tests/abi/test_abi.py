@@ -68,7 +68,7 @@ def test_which_changes_need_a_new_number(tmp_path, old, new, breaks):
     records = []
     for text in (SAMPLE, SAMPLE.replace(old, new)):
         (tmp_path / "sample.h").write_text(text)
-        records.append(record.facts(tmp_path))
+        records.append(record.facts_of(tmp_path))
     assert bool(record.lost(*records)) == breaks
 
 

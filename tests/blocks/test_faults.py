@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from extraction import Store, event, post
 from gnuradio import blocks, gpufft, gr
-from graphs import Capture, feed, run, tag
+from graphs import Capture, feed, finish, run, source, tag
 from signals import noise
+
+from twins import DESCRIBED, FIRST_CASES, Twins, samples
 
 OPTIONS = {"device": "lazy", "ring_bytes": 1 << 16, "max_wait_s": 0}
 
@@ -45,30 +47,38 @@ CHAINS = {
 }
 
 
-def attempt(make):
+def attempt(make, dtype=np.complex64, inputs=1):
     """The output, and the error if there was one."""
     try:
         chain = make()
     except RuntimeError as refusal:
         return np.empty(0), str(refusal)
     graph = gr.top_block()
-    feed(graph, noise(5120), chain[0], [tag(3, "rx_freq", 1.0), tag(3000, "rx_freq", 2.0)])
+    tags = [tag(3, "rx_freq", 1.0), tag(3000, "rx_freq", 2.0)]
+    width = chain[0].input_signature().sizeof_stream_item(0) // np.dtype(dtype).itemsize
+    feeder = source(samples(5120 - 5120 % width, dtype), chain[0], tags)
+    for port in range(inputs):
+        graph.connect(feeder, (chain[0], port))
     graph.connect(*chain, blocks.null_sink(chain[-1].output_signature().sizeof_stream_item(0)))
     capture = Capture(graph, chain[-1], np.float32)
-    run(graph)
+    try:
+        graph.start()
+    except RuntimeError as refusal:  # Only now does a block know how many inputs it has.
+        return np.empty(0), str(refusal)
+    finish(graph)
     return capture.items().ravel(), "".join(block.error() for block in chain)
 
 
-@pytest.mark.parametrize("name", CHAINS)
-def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name):
+def fail_each_call(lazy, *arguments):
+    """Returns how many of the faults came while the flowgraph ran."""
     gc.collect()
     live = lazy.gpufft_lazy_live_objects()
-    expected, _ = attempt(CHAINS[name])
+    expected, _ = attempt(*arguments)
     while_running = 0
     for call in itertools.count(1):
         lazy.gpufft_lazy_reset(call)
         lazy.gpufft_lazy_fail_call(call)
-        result, message = attempt(CHAINS[name])
+        result, message = attempt(*arguments)
         assert lazy.gpufft_lazy_live_objects() == live
         assert np.allclose(result, expected[: len(result)], atol=1e-5 * abs(expected).max())
         # Without a pin or a mirror, the samples take the slower way.
@@ -76,7 +86,23 @@ def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name)
         while_running += "fault on lazy:0" in message
         if not lazy.gpufft_lazy_has_failed() & 0xFF:
             break
-    assert while_running > (3 if name == "array_block" else 10)
+    return while_running
+
+
+@pytest.mark.parametrize("name", CHAINS)
+def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name):
+    assert fail_each_call(lazy, CHAINS[name]) > (3 if name == "array_block" else 10)
+
+
+# Between stock blocks, those that only move items never reach the device. CHAINS has some.
+@pytest.mark.parametrize(
+    "name",
+    [next(twin.blocks()).name for twin in DESCRIBED if twin.kind not in ("Shape", "Sources")],
+)
+def test_so_is_a_fault_of_every_twin_that_computes(lazy, name):
+    _, arguments, dtype, inputs, _ = FIRST_CASES[name]
+    make = getattr(Twins(**OPTIONS), name)
+    assert fail_each_call(lazy, lambda: [make(*arguments)], dtype, inputs) > 0
 
 
 def attempt_extraction():

@@ -6,7 +6,8 @@ import pytest
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, stop, through, until
 from signals import noise
-from twins import Twins
+
+from twins import FIRST_CASES, Twins
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered in cast")
 
@@ -16,7 +17,6 @@ PAIRS = [[], *([(a, b)] for a in NUMBERS for b in NUMBERS)]
 # Each setter's calls, where it takes something other than one number.
 CALLS = {
     "set_swap": [[True], [False]],
-    "set_nthreads": [[-1], [0], [300], [1]],
     "set_length": [[1e10], [2.5e9], [np.inf]],
     "set_frequency": [[channel, hz] for channel in (-1, 0, 2) for hz in NUMBERS],
     "set_frequencies": [[[a, 0], b] for a in NUMBERS for b in NUMBERS] + [[[]]],
@@ -26,21 +26,12 @@ CALLS = {
     },
 }
 BLOCKS = {
-    "head": (8, 10**15),
-    "delay": (8, 3),
-    "keep_one_in_n": (8, 3),
-    "stream_to_vector": (8, 4),
-    "vector_to_stream": (8, 4),
-    "integrate_ff": (4,),
-    "interleaved_short_to_complex": (),
-    "interleaved_char_to_complex": (),
-    "multiply_const_cc": (1,),
-    "multiply_const_vff": ([1, 2, 3],),
-    "single_pole_iir_filter_ff": (0.5,),
-    "fft_vcc": (8, True, []),
+    **{
+        name: case[1]
+        for name, case in FIRST_CASES.items()
+        if any(each.startswith("set_") for each in vars(getattr(gpufft, name)))
+    },
     "stream_fft": (8,),
-    "fft_filter_ccf": (2, [1, 1]),
-    "freq_xlating_fir_filter_ccf": (2, [1, 1], 0, 1e3),
     "downconverter": (1e3, [0, 100], 4),
     "spectrum_monitor": (8, 1e3),
 }
@@ -74,7 +65,7 @@ def test_a_block_outlives_every_value_of_every_setter(device, name):
     graph, block = gr.top_block(), getattr(Twins(device), name)(*BLOCKS[name])
     start_endless(graph, block, blocks.null_sink(block.output_signature().sizeof_stream_item(0)))
     try:
-        assert slide(block, any(isinstance(each, list) for each in BLOCKS[name])) > 0
+        assert slide(block, any(np.ndim(each) for each in BLOCKS[name])) > 0
         assert goes_on(block)
     finally:
         stop(graph)

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from companion import Canvas, load_platform
 from graphs import run
-from twins import assert_same
+
+from twins import STOCK_IDS, assert_same
 
 FLOATS = [{"vlen": "1 + 2"}, {"type": "float", "vlen": "2"}]
 GROUPS = [{"num_items": "2 + 1", "vlen": "1 + 1"}, {"type": "short"}]
@@ -30,11 +31,6 @@ SETTINGS = {
     "blocks_keep_one_in_n": [{"n": "k", "type": "byte", "vlen": "2"}],
     "blocks_interleaved_short_to_complex": [*SCALED, {"swap": "True"}],
     "blocks_interleaved_char_to_complex": SCALED,
-    "blocks_complex_to_mag": [{"vlen": "3"}],
-    "blocks_complex_to_mag_squared": [{"vlen": "3"}],
-    "blocks_complex_to_real": [{"vlen": "3"}],
-    "blocks_conjugate_cc": [{}],
-    "blocks_multiply_conjugate_cc": [{"vlen": "3"}],
     "blocks_multiply_xx": [*FLOATS, {"num_inputs": "3"}],
     "blocks_add_xx": [*FLOATS, {"num_inputs": "3"}],
     "blocks_multiply_const_vxx": [{"const": "k * 1j"}, {"const": "[1, k]", **FLOATS[1]}],
@@ -45,7 +41,15 @@ SETTINGS = {
 }
 
 
-@pytest.mark.parametrize("key", [*SETTINGS, "blocks_file_source"])
+def of_every_type(block):
+    """The settings of a twin that needs none of its own."""
+    parameters = {each["id"]: each for each in block.parameters_data}
+    vectors = {"vlen": "3"} if "vlen" in parameters else {}
+    types = parameters.get("type", {}).get("options", [])
+    return [{"type": kind, **vectors} for kind in types] or [vectors]
+
+
+@pytest.mark.parametrize("key", STOCK_IDS)
 def test_a_twin_has_the_parameters_callbacks_and_imports_of_the_stock_block(key):
     canvas = Canvas(load_platform())
     stock, ours = canvas.add(key), canvas.add(f"gpufft_{key}")
@@ -60,11 +64,11 @@ def test_a_twin_has_the_parameters_callbacks_and_imports_of_the_stock_block(key)
         assert " ".join(callback.split()).rstrip(")}") in "".join(ours.templates["callbacks"])
 
 
-@pytest.mark.parametrize("key", SETTINGS)
+@pytest.mark.parametrize("key", [key for key in STOCK_IDS if key != "blocks_file_source"])
 def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
     canvas, pairs = Canvas(load_platform()), []
     canvas.add("variable", id="k", value=2)
-    for values in SETTINGS[key]:
+    for values in SETTINGS.get(key) or of_every_type(canvas.platform.blocks[f"gpufft_{key}"]):
         ours, stock = (canvas.add(prefix + key, **values) for prefix in ("gpufft_", ""))
         ports = [
             [(port.key, port.dtype, port.vlen, port.optional) for port in block.ports()]

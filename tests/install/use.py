@@ -77,7 +77,7 @@ def companion_has_every_block():
     platform = Platform(prefs=gr.prefs(), version=gr.version(), **prefix)
     platform.build_library()
     wanted = {path.name.split(".")[0] for path in (CHECKOUT / "grc").glob("*.block.yml")}
-    wanted.add("gpufft_blocks_integrate_xx")  # One of those that the build generates.
+    wanted |= {"gpufft_fft_vxx", "gpufft_blocks_integrate_xx"}  # The build generates the twins'.
     assert wanted <= set(platform.blocks), wanted - set(platform.blocks)
 
 

@@ -1,12 +1,80 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Building one flowgraph twice: of stock blocks, and of their twins."""
+"""Cases of every described twin, and building one flowgraph of stock blocks and of twins."""
 
 from functools import partial
 
 import numpy as np
 import pmt
+from generator import description
 from gnuradio import blocks, fft, filter, gpufft, gr
 from graphs import Capture, run, source
+from signals import noise
+
+DESCRIBED = description.twins()
+NAMES = [block.name for twin in DESCRIBED for block in twin.blocks()]
+STOCK_IDS = [block.id.removeprefix("gpufft_") for twin in DESCRIBED for block in twin.companion]
+
+C, F = np.complex64, np.float32
+# name, arguments, the inputs' type, the number of inputs, the output's type
+CASES = [
+    ("stream_to_vector", (8, 7), C, 1, C),
+    ("stream_to_vector", (3, 5), np.uint8, 1, np.uint8),
+    ("vector_to_stream", (4, 13), F, 1, F),
+    ("head", (8, 10**15), C, 1, C),
+    ("head", (8, 12345), C, 1, C),
+    ("head", (8, 0), C, 1, C),
+    ("head", (8, 2**64 - 1), C, 1, C),
+    ("delay", (8, 3), C, 1, C),
+    ("delay", (8, 0), C, 1, C),
+    ("delay", (2, 20001), np.int16, 1, np.int16),
+    ("keep_one_in_n", (4, 3), F, 1, F),
+    ("keep_one_in_n", (8, 1), C, 1, C),
+    ("keep_one_in_n", (3, 2), np.uint8, 1, np.uint8),
+    ("keep_one_in_n", (24, 8), C, 1, C),
+    ("interleaved_short_to_complex", (), np.int16, 1, C),
+    ("interleaved_short_to_complex", (True, True, 32767.0), np.int16, 1, C),
+    ("interleaved_char_to_complex", (), np.int8, 1, C),
+    ("interleaved_char_to_complex", (True, 127.0), np.int8, 1, C),
+    ("complex_to_mag", (3,), C, 1, F),
+    ("complex_to_mag_squared", (), C, 1, F),
+    ("complex_to_real", (5,), C, 1, F),
+    ("conjugate_cc", (), C, 1, C),
+    ("multiply_conjugate_cc", (3,), C, 2, C),
+    ("multiply_cc", (), C, 3, C),
+    ("multiply_vff", (2,), F, 2, F),
+    ("add_cc", (3,), C, 1, C),
+    ("add_ff", (), F, 32, F),
+    ("multiply_const_cc", (2 - 3j, 3), C, 1, C),
+    ("multiply_const_ff", (-0.5,), F, 1, F),
+    ("multiply_const_vcc", (noise(7),), C, 1, C),
+    ("multiply_const_vcc", ([2j],), C, 1, C),
+    ("multiply_const_vff", (noise(11, F),), F, 1, F),
+    ("nlog10_ff", (10.0, 3, -7.0), F, 1, F),
+    ("integrate_cc", (5, 3), C, 1, C),
+    ("integrate_ff", (1,), F, 1, F),
+    ("integrate_ff", (4099,), F, 1, F),
+    ("single_pole_iir_filter_ff", (0.05,), F, 1, F),
+    ("single_pole_iir_filter_ff", (0.5, 7), F, 1, F),
+    ("fft_vcc", (8, True, []), C, 1, C),
+    ("fft_vfc", (12, True, np.hanning(12), True), F, 1, C),
+    ("fft_filter_ccc", (1, [1, 2j, 3]), C, 1, C),
+    ("fft_filter_ccf", (2, [1, 1]), C, 1, C),
+    ("fft_filter_fff", (3, [1, 2, 3]), F, 1, F),
+    # At 0 Hz, since stock's phase drifts. test_xlating.py tunes them.
+    ("freq_xlating_fir_filter_ccc", (1, [1, 2j], 0, 1e3), C, 1, C),
+    ("freq_xlating_fir_filter_ccf", (2, [1, 1], 0, 1e3), C, 1, C),
+    ("freq_xlating_fir_filter_fcc", (2, [1, 2j], 0, 1e3), F, 1, C),
+    ("freq_xlating_fir_filter_fcf", (1, [1, 2], 0, 1e3), F, 1, C),
+]
+# The first case of each, for the tests of faults and of setters.
+FIRST_CASES = {getattr(gpufft, case[0]).__name__: case for case in reversed(CASES)}
+
+
+def samples(count, dtype, seed=0):
+    if np.dtype(dtype).kind not in "iu":
+        return noise(count, dtype, seed)
+    limits = np.iinfo(dtype)
+    return np.random.default_rng(seed).integers(limits.min, limits.max, count, dtype)
 
 
 class Stock:

@@ -3,6 +3,7 @@
 #define GNURADIO_GPUFFT_DOWNCONVERTER_H
 
 #include <gnuradio/gpufft/block.h>
+#include <gnuradio/gpufft/freq_xlating_fir_filter.h>
 
 #include <optional>
 
@@ -48,28 +49,6 @@ public:
  that is then outside the band gives zeros, until it is inside again. */
     virtual void set_center_freq(double center_freq) = 0;
 };
-
-/** A twin of gr::filter's frequency-translating filter, with its message port "freq". */
-template <class Sample, class Tap>
-class GR_GPUFFT_API freq_xlating_fir_filter : virtual public device_block
-{
-public:
-    using sptr = std::shared_ptr<freq_xlating_fir_filter>;
-
-    static sptr make(int decimation, const std::vector<Tap> &taps, double center_freq,
-                     double sampling_freq, const device_options &options = {});
-
-    virtual void set_center_freq(double center_freq) = 0;
-    virtual double center_freq() const = 0;
-    virtual void set_taps(const std::vector<Tap> &taps) = 0;
-    virtual std::vector<Tap> taps() const = 0;
-    virtual unsigned decimation() const = 0;
-};
-
-using freq_xlating_fir_filter_ccc = freq_xlating_fir_filter<gr_complex, gr_complex>;
-using freq_xlating_fir_filter_ccf = freq_xlating_fir_filter<gr_complex, float>;
-using freq_xlating_fir_filter_fcc = freq_xlating_fir_filter<float, gr_complex>;
-using freq_xlating_fir_filter_fcf = freq_xlating_fir_filter<float, float>;
 
 } // namespace gr::gpufft
 

@@ -23,10 +23,10 @@ template <class T>
 class integrate_impl final : public integrate<T>, public device_base
 {
 public:
-    integrate_impl(int decimation, unsigned vector_length, const device_options &options)
-        : gr::block(std::is_same_v<T, float> ? "gpufft_integrate_ff" : "gpufft_integrate_cc",
-                    any_item(), any_item()),
-          device_base(options, 1), d_decimation(at_least(1, decimation, "decim"))
+    integrate_impl(const char *name, int decimation, unsigned vector_length,
+                   const device_options &options)
+        : gr::block(name, any_item(), any_item()), device_base(options, 1),
+          d_decimation(at_least(1, decimation, "decim"))
     {
         const gpufft_integrator_config config{floats_of<T>(vector_length), d_decimation};
         d_integrator =
@@ -65,9 +65,9 @@ private:
 class single_pole_impl final : public single_pole_iir_filter_ff, public device_base
 {
 public:
-    single_pole_impl(double alpha, unsigned vector_length, const device_options &options)
-        : gr::block("gpufft_single_pole_iir_filter_ff", any_item(), any_item()),
-          device_base(options, 1)
+    single_pole_impl(const char *name, double alpha, unsigned vector_length,
+                     const device_options &options)
+        : gr::block(name, any_item(), any_item()), device_base(options, 1)
     {
         const gpufft_smoother_config config{floats_of<float>(vector_length), alpha};
         d_smoother = create<decltype(d_smoother)>(gpufft_smoother_create, c_device(), &config);
@@ -92,21 +92,6 @@ private:
 };
 
 } // namespace
-
-template <class T>
-typename integrate<T>::sptr integrate<T>::make(int decim, unsigned vlen,
-                                               const device_options &options)
-{
-    return gnuradio::make_block_sptr<integrate_impl<T>>(decim, vlen, options);
-}
-
-template class integrate<gr_complex>;
-template class integrate<float>;
-
-single_pole_iir_filter_ff::sptr single_pole_iir_filter_ff::make(double alpha, unsigned vlen,
-                                                                const device_options &options)
-{
-    return gnuradio::make_block_sptr<single_pole_impl>(alpha, vlen, options);
-}
-
 } // namespace gr::gpufft
+
+#include "twins/averaging.inc"

@@ -11,23 +11,18 @@ namespace gr::gpufft
 namespace
 {
 
-template <class T = gr_complex>
+/** T is the type of the values, for an operation that has a choice. */
+template <class T = gr_complex, class Constant = float>
 gpufft_elementwise_config describe(gpufft_operation operation, size_t vector_length,
-                                   const void *constants = nullptr, size_t constant_count = 0)
+                                   const std::vector<Constant> &constants = {})
 {
     gpufft_elementwise_config config{};
     config.operation = operation;
     config.real = std::is_same_v<T, float>;
     config.vector_length = at_least(1, static_cast<int64_t>(vector_length), "vlen");
-    config.constants = static_cast<const float *>(constants);
-    config.constant_count = constant_count;
+    config.constants = reinterpret_cast<const float *>(constants.data());
+    config.constant_count = constants.size();
     return config;
-}
-
-template <class T>
-std::string typed(const std::string &name)
-{
-    return name + (std::is_same_v<T, float> ? "ff" : "cc");
 }
 
 class elementwise_block : public device_base
@@ -98,21 +93,21 @@ private:
 
 /** A twin with no methods of its own. */
 template <class Face>
-struct twin final : Face, elementwise_block {
-    twin(const std::string &name, const gpufft_elementwise_config &config,
-         const device_options &options)
-        : gr::block("gpufft_" + name, any_item(), any_item()), elementwise_block(config, options, 1)
+struct plain final : Face, elementwise_block {
+    plain(const char *name, const gpufft_elementwise_config &config, const device_options &options)
+        : gr::block(name, any_item(), any_item()), elementwise_block(config, options, 1)
     {
     }
 };
 
 template <class Face>
 struct from_integers final : Face, elementwise_block {
-    from_integers(const std::string &name, gpufft_operation operation, bool vector_input,
+    from_integers(const char *name, gpufft_operation operation, bool vector_input, bool swap,
                   float divisor, const device_options &options)
-        : gr::block("gpufft_" + name, any_item(), any_item()),
-          elementwise_block(describe(operation, 1, &divisor, 1), options, vector_input ? 1 : 2)
+        : gr::block(name, any_item(), any_item()),
+          elementwise_block(describe(operation, 1, {divisor}), options, vector_input ? 1 : 2)
     {
+        check(gpufft_elementwise_set_swap(d_step.get(), swap));
     }
 
     /* NOLINTNEXTLINE(*-override): only one of the two faces has it. */
@@ -128,152 +123,55 @@ struct from_integers final : Face, elementwise_block {
 };
 
 template <class T>
-std::pair<const T *, size_t> values_of(const T &k)
+std::vector<T> values_of(const T &k)
 {
-    return {&k, 1};
+    return {k};
 }
 
 template <class T>
-std::pair<const T *, size_t> values_of(const std::vector<T> &k)
+const std::vector<T> &values_of(const std::vector<T> &k)
 {
-    return {k.data(), at_least(1, static_cast<int64_t>(k.size()), "the length of k")};
+    at_least(1, static_cast<int64_t>(k.size()), "the length of k");
+    return k;
 }
 
-/** `Factor` is what set_k() takes: a T, or a vector of them. */
-template <class Face, class T, class Factor>
-class constant_factor final : public Face, public elementwise_block
+/** `Constant` is what set_k() takes: a T, or a vector of them. */
+template <class Face, class T, class Constant>
+class with_constant final : public Face, public elementwise_block
 {
 public:
-    constant_factor(const std::string &name, Factor k, size_t vector_length,
-                    const device_options &options)
-        : gr::block("gpufft_" + typed<T>(name), any_item(), any_item()),
-          elementwise_block(describe<T>(GPUFFT_OPERATION_MULTIPLY_CONSTANT, vector_length,
-                                        values_of(k).first, values_of(k).second),
-                            options, 1),
-          d_k(k)
+    with_constant(const char *name, gpufft_operation operation, Constant k, size_t vector_length,
+                  const device_options &options)
+        : gr::block(name, any_item(), any_item()),
+          elementwise_block(describe<T>(operation, vector_length, values_of(k)), options, 1), d_k(k)
     {
     }
 
-    std::decay_t<Factor> k() const override
+    std::decay_t<Constant> k() const override
     {
         const std::lock_guard guard(d_mutex);
         return d_k;
     }
 
-    void set_k(Factor k) override
+    void set_k(Constant k) override
     {
         const std::lock_guard guard(d_mutex);
         try_to_set("k", [&] {
-            if (values_of(k).second != values_of(d_k).second)
-                throw std::invalid_argument("k must have " + std::to_string(values_of(d_k).second) +
-                                            " values, not " + std::to_string(values_of(k).second));
-            set_constants(values_of(k).first, values_of(k).second);
+            const size_t needed = values_of(d_k).size(), count = values_of(k).size();
+            if (count != needed)
+                throw std::invalid_argument("k must have " + std::to_string(needed) +
+                                            " values, not " + std::to_string(count));
+            set_constants(values_of(k).data(), count);
             d_k = k;
         });
     }
 
 private:
     mutable setter_mutex d_mutex;
-    std::decay_t<Factor> d_k;
+    std::decay_t<Constant> d_k;
 };
 
 } // namespace
-
-interleaved_short_to_complex::sptr interleaved_short_to_complex::make(bool vector_input, bool swap,
-                                                                      float scale_factor,
-                                                                      const device_options &options)
-{
-    sptr made = gnuradio::make_block_sptr<from_integers<interleaved_short_to_complex>>(
-        "interleaved_short_to_complex", GPUFFT_OPERATION_FROM_INT16, vector_input, scale_factor,
-        options);
-    made->set_swap(swap);
-    return made;
-}
-
-interleaved_char_to_complex::sptr interleaved_char_to_complex::make(bool vector_input,
-                                                                    float scale_factor,
-                                                                    const device_options &options)
-{
-    return gnuradio::make_block_sptr<from_integers<interleaved_char_to_complex>>(
-        "interleaved_char_to_complex", GPUFFT_OPERATION_FROM_INT8, vector_input, scale_factor,
-        options);
-}
-
-complex_to_mag::sptr complex_to_mag::make(size_t vlen, const device_options &options)
-{
-    return gnuradio::make_block_sptr<twin<complex_to_mag>>(
-        "complex_to_mag", describe(GPUFFT_OPERATION_MAGNITUDE, vlen), options);
-}
-
-complex_to_mag_squared::sptr complex_to_mag_squared::make(size_t vlen,
-                                                          const device_options &options)
-{
-    return gnuradio::make_block_sptr<twin<complex_to_mag_squared>>(
-        "complex_to_mag_squared", describe(GPUFFT_OPERATION_MAGNITUDE_SQUARED, vlen), options);
-}
-
-complex_to_real::sptr complex_to_real::make(size_t vlen, const device_options &options)
-{
-    return gnuradio::make_block_sptr<twin<complex_to_real>>(
-        "complex_to_real", describe(GPUFFT_OPERATION_REAL_PART, vlen), options);
-}
-
-conjugate_cc::sptr conjugate_cc::make(const device_options &options)
-{
-    return gnuradio::make_block_sptr<twin<conjugate_cc>>(
-        "conjugate_cc", describe(GPUFFT_OPERATION_CONJUGATE, 1), options);
-}
-
-multiply_conjugate_cc::sptr multiply_conjugate_cc::make(size_t vlen, const device_options &options)
-{
-    return gnuradio::make_block_sptr<twin<multiply_conjugate_cc>>(
-        "multiply_conjugate_cc", describe(GPUFFT_OPERATION_MULTIPLY_CONJUGATE, vlen), options);
-}
-
-template <class T>
-typename multiply<T>::sptr multiply<T>::make(size_t vlen, const device_options &options)
-{
-    return gnuradio::make_block_sptr<twin<multiply>>(
-        typed<T>("multiply_"), describe<T>(GPUFFT_OPERATION_MULTIPLY, vlen), options);
-}
-
-template <class T>
-typename add_blk<T>::sptr add_blk<T>::make(size_t vlen, const device_options &options)
-{
-    return gnuradio::make_block_sptr<twin<add_blk>>(
-        typed<T>("add_"), describe<T>(GPUFFT_OPERATION_ADD, vlen), options);
-}
-
-nlog10_ff::sptr nlog10_ff::make(float n, size_t vlen, float k, const device_options &options)
-{
-    const float constants[] = {n, k};
-    return gnuradio::make_block_sptr<twin<nlog10_ff>>(
-        "nlog10_ff", describe(GPUFFT_OPERATION_LOG10, vlen, constants, 2), options);
-}
-
-template <class T>
-typename multiply_const<T>::sptr multiply_const<T>::make(T k, size_t vlen,
-                                                         const device_options &options)
-{
-    return gnuradio::make_block_sptr<constant_factor<multiply_const, T, T>>("multiply_const_", k,
-                                                                            vlen, options);
-}
-
-template <class T>
-typename multiply_const_v<T>::sptr multiply_const_v<T>::make(const std::vector<T> &k,
-                                                             const device_options &options)
-{
-    return gnuradio::make_block_sptr<constant_factor<multiply_const_v, T, const std::vector<T> &>>(
-        "multiply_const_v", k, values_of(k).second, options);
-}
-
-template class multiply<gr_complex>;
-template class multiply<float>;
-template class add_blk<gr_complex>;
-template class add_blk<float>;
-template class multiply_const<gr_complex>;
-template class multiply_const<float>;
-template class multiply_const_v<gr_complex>;
-template class multiply_const_v<float>;
-
 } // namespace gr::gpufft
+
+#include "twins/elementwise.inc"

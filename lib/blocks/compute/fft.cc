@@ -15,11 +15,10 @@ template <class T>
 class fft_impl final : public fft_v<T>, public device_base
 {
 public:
-    fft_impl(int fft_size, bool forward, const std::vector<float> &window, bool shift, int nthreads,
-             const device_options &options)
-        : gr::block(std::is_same_v<T, float> ? "gpufft_fft_vfc" : "gpufft_fft_vcc", any_item(),
-                    any_item()),
-          device_base(options, std::max(nthreads, 1)), d_size(at_least(1, fft_size, "fft_size"))
+    fft_impl(const char *name, int fft_size, bool forward, const std::vector<float> &window,
+             bool shift, int nthreads, const device_options &options)
+        : gr::block(name, any_item(), any_item()), device_base(options, std::max(nthreads, 1)),
+          d_size(at_least(1, fft_size, "fft_size"))
     {
         gpufft_stream_fft_config config{};
         config.fft_size = d_size;
@@ -66,16 +65,6 @@ private:
 };
 
 } // namespace
-
-template <class T>
-typename fft_v<T>::sptr fft_v<T>::make(int fft_size, bool forward, const std::vector<float> &window,
-                                       bool shift, int nthreads, const device_options &options)
-{
-    return gnuradio::make_block_sptr<fft_impl<T>>(fft_size, forward, window, shift, nthreads,
-                                                  options);
-}
-
-template class fft_v<gr_complex>;
-template class fft_v<float>;
-
 } // namespace gr::gpufft
+
+#include "twins/fft.inc"

@@ -16,10 +16,9 @@ template <class Sample, class Tap>
 class fft_filter_impl final : public fft_filter<Sample, Tap>, public device_base
 {
 public:
-    fft_filter_impl(int decimation, const std::vector<Tap> &taps, int nthreads,
+    fft_filter_impl(const char *name, int decimation, const std::vector<Tap> &taps, int nthreads,
                     const device_options &options)
-        : gr::block("gpufft_fft_filter", any_item(), any_item()),
-          device_base(options, std::max(nthreads, 1)),
+        : gr::block(name, any_item(), any_item()), device_base(options, std::max(nthreads, 1)),
           d_decimation(at_least(1, decimation, "decimation"))
     {
         gpufft_filter_config config{};
@@ -96,18 +95,6 @@ private:
 };
 
 } // namespace
-
-template <class Sample, class Tap>
-typename fft_filter<Sample, Tap>::sptr
-fft_filter<Sample, Tap>::make(int decimation, const std::vector<Tap> &taps, int nthreads,
-                              const device_options &options)
-{
-    return gnuradio::make_block_sptr<fft_filter_impl<Sample, Tap>>(decimation, taps, nthreads,
-                                                                   options);
-}
-
-template class fft_filter<gr_complex, gr_complex>;
-template class fft_filter<gr_complex, float>;
-template class fft_filter<float, float>;
-
 } // namespace gr::gpufft
+
+#include "twins/fft_filter.inc"

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include <gnuradio/gpufft/downconverter.h>
+#include <gnuradio/gpufft/freq_xlating_fir_filter.h>
 
 #include "blocks/compute/decimated_tags.h"
 #include "blocks/row_tags.h"
@@ -29,11 +29,11 @@ template <class Sample, class Tap>
 class xlating_impl final : public freq_xlating_fir_filter<Sample, Tap>, public device_base
 {
 public:
-    xlating_impl(int decimation, const std::vector<Tap> &taps, double center_hz, double rate_hz,
-                 const device_options &options)
-        : gr::block("gpufft_freq_xlating_fir_filter", any_item(), any_item()),
-          device_base(options, 1), d_decimation(at_least(1, decimation, "decimation")),
-          d_rate_hz(rate_hz), d_center_hz(checked_center(center_hz)), d_taps(taps)
+    xlating_impl(const char *name, int decimation, const std::vector<Tap> &taps, double center_hz,
+                 double rate_hz, const device_options &options)
+        : gr::block(name, any_item(), any_item()), device_base(options, 1),
+          d_decimation(at_least(1, decimation, "decimation")), d_rate_hz(rate_hz),
+          d_center_hz(checked_center(center_hz)), d_taps(taps)
     {
         if (!(rate_hz >= 1e-9 && rate_hz <= 1e15))
             throw std::invalid_argument("sampling_freq must be from 1e-9 to 1e15, not " +
@@ -152,20 +152,6 @@ private:
 };
 
 } // namespace
-
-template <class Sample, class Tap>
-typename freq_xlating_fir_filter<Sample, Tap>::sptr
-freq_xlating_fir_filter<Sample, Tap>::make(int decimation, const std::vector<Tap> &taps,
-                                           double center_freq, double sampling_freq,
-                                           const device_options &options)
-{
-    return gnuradio::make_block_sptr<xlating_impl<Sample, Tap>>(decimation, taps, center_freq,
-                                                                sampling_freq, options);
-}
-
-template class freq_xlating_fir_filter<gr_complex, gr_complex>;
-template class freq_xlating_fir_filter<gr_complex, float>;
-template class freq_xlating_fir_filter<float, gr_complex>;
-template class freq_xlating_fir_filter<float, float>;
-
 } // namespace gr::gpufft
+
+#include "twins/freq_xlating_fir_filter.inc"

@@ -92,9 +92,9 @@ private:
 };
 
 struct stream_to_vector_impl final : stream_to_vector, regrouping_block {
-    stream_to_vector_impl(size_t item_bytes, size_t items, const device_options &options)
-        : gr::block("gpufft_stream_to_vector", any_item(), any_item()),
-          regrouping_block(item_bytes, items, 1, options)
+    stream_to_vector_impl(const char *name, size_t item_bytes, size_t items,
+                          const device_options &options)
+        : gr::block(name, any_item(), any_item()), regrouping_block(item_bytes, items, 1, options)
     {
     }
 
@@ -102,9 +102,9 @@ struct stream_to_vector_impl final : stream_to_vector, regrouping_block {
 };
 
 struct vector_to_stream_impl final : vector_to_stream, regrouping_block {
-    vector_to_stream_impl(size_t item_bytes, size_t items, const device_options &options)
-        : gr::block("gpufft_vector_to_stream", any_item(), any_item()),
-          regrouping_block(item_bytes, 1, items, options)
+    vector_to_stream_impl(const char *name, size_t item_bytes, size_t items,
+                          const device_options &options)
+        : gr::block(name, any_item(), any_item()), regrouping_block(item_bytes, 1, items, options)
     {
     }
 
@@ -114,8 +114,8 @@ struct vector_to_stream_impl final : vector_to_stream, regrouping_block {
 class head_impl final : public head, public copying_block
 {
 public:
-    head_impl(size_t item_bytes, uint64_t length, const device_options &options)
-        : gr::block("gpufft_head", any_item(), any_item()), copying_block(item_bytes, options),
+    head_impl(const char *name, size_t item_bytes, uint64_t length, const device_options &options)
+        : gr::block(name, any_item(), any_item()), copying_block(item_bytes, options),
           d_length(length)
     {
         set_ports({1, 1, {item_bytes}}, {0, 1, {item_bytes}});
@@ -155,8 +155,8 @@ private:
 class delay_impl final : public delay, public copying_block
 {
 public:
-    delay_impl(size_t item_bytes, int items, const device_options &options)
-        : gr::block("gpufft_delay", any_item(GPUFFT_MAX_INPUTS), any_item(GPUFFT_MAX_INPUTS)),
+    delay_impl(const char *name, size_t item_bytes, int items, const device_options &options)
+        : gr::block(name, any_item(GPUFFT_MAX_INPUTS), any_item(GPUFFT_MAX_INPUTS)),
           copying_block(item_bytes, options)
     {
         d_delay = static_cast<int>(at_least(0, items, "delay"));
@@ -259,9 +259,8 @@ private:
 class keep_one_in_n_impl final : public keep_one_in_n, public copying_block
 {
 public:
-    keep_one_in_n_impl(size_t item_bytes, int n, const device_options &options)
-        : gr::block("gpufft_keep_one_in_n", any_item(), any_item()),
-          copying_block(item_bytes, options)
+    keep_one_in_n_impl(const char *name, size_t item_bytes, int n, const device_options &options)
+        : gr::block(name, any_item(), any_item()), copying_block(item_bytes, options)
     {
         set_n(static_cast<int>(at_least(1, n, "n")));
         set_item_bytes(item_bytes, item_bytes);
@@ -312,32 +311,6 @@ private:
 };
 
 } // namespace
-
-stream_to_vector::sptr stream_to_vector::make(size_t itemsize, size_t nitems_per_block,
-                                              const device_options &options)
-{
-    return gnuradio::make_block_sptr<stream_to_vector_impl>(itemsize, nitems_per_block, options);
-}
-
-vector_to_stream::sptr vector_to_stream::make(size_t itemsize, size_t nitems_per_block,
-                                              const device_options &options)
-{
-    return gnuradio::make_block_sptr<vector_to_stream_impl>(itemsize, nitems_per_block, options);
-}
-
-head::sptr head::make(size_t sizeof_stream_item, uint64_t nitems, const device_options &options)
-{
-    return gnuradio::make_block_sptr<head_impl>(sizeof_stream_item, nitems, options);
-}
-
-delay::sptr delay::make(size_t itemsize, int delay, const device_options &options)
-{
-    return gnuradio::make_block_sptr<delay_impl>(itemsize, delay, options);
-}
-
-keep_one_in_n::sptr keep_one_in_n::make(size_t itemsize, int n, const device_options &options)
-{
-    return gnuradio::make_block_sptr<keep_one_in_n_impl>(itemsize, n, options);
-}
-
 } // namespace gr::gpufft
+
+#include "twins/shape.inc"

@@ -31,16 +31,14 @@ std::string module_of(const gr::block &block)
     return "";
 }
 
+/** A twin mixes if the stock block of its name does. */
 bool mixes(const gr::block &block)
 {
-    static const std::set<std::string> names = {"rotator_cc",
-                                                "multiply_cc",
-                                                "multiply_conjugate_cc",
-                                                "gpufft_multiply_cc",
-                                                "gpufft_multiply_conjugate_cc",
-                                                "pfb_channelizer_ccf",
+    static const std::set<std::string> names = {"rotator_cc", "multiply_cc",
+                                                "multiply_conjugate_cc", "pfb_channelizer_ccf",
                                                 "pfb_decimator_ccf"};
-    return names.count(block.name()) > 0;
+    const std::string name = block.name(), prefix = "gpufft_";
+    return names.count(name.rfind(prefix, 0) == 0 ? name.substr(prefix.size()) : name) > 0;
 }
 
 template <class... Filters>

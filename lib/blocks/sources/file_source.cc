@@ -26,9 +26,9 @@ struct excerpt {
 class file_source_impl final : public file_source, public source_base
 {
 public:
-    file_source_impl(size_t item_bytes, const char *filename, bool repeat, uint64_t offset,
-                     uint64_t length, const source_options &options)
-        : gr::block("gpufft_file_source", io_signature::make(0, 0, 0), any_item()),
+    file_source_impl(const char *name, size_t item_bytes, const char *filename, bool repeat,
+                     uint64_t offset, uint64_t length, const source_options &options)
+        : gr::block(name, io_signature::make(0, 0, 0), any_item()),
           source_base(options, options.nthreads), d_item_bytes(item_bytes)
     {
         if (item_bytes == 0 || item_bytes > GPUFFT_MAX_ITEM_BYTES)
@@ -191,12 +191,6 @@ private:
 };
 
 } // namespace
-
-file_source::sptr file_source::make(size_t itemsize, const char *filename, bool repeat,
-                                    uint64_t offset, uint64_t len, const source_options &options)
-{
-    return gnuradio::make_block_sptr<file_source_impl>(itemsize, filename, repeat, offset, len,
-                                                       options);
-}
-
 } // namespace gr::gpufft
+
+#include "twins/file_source.inc"

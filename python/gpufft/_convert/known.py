@@ -3,7 +3,9 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
+from pathlib import Path
 
 PREFIX = "gpufft_"
 MAX_INPUTS = 32
@@ -13,46 +15,22 @@ MAX_INPUTS = 32
 class Swap:
     """A stock block that becomes ours when its id gains the prefix."""
 
-    is_fft: bool = False
+    is_fft: bool
     """It pays by itself. Other blocks pay only in company."""
-    types: tuple[str, ...] = ()
-    """The values of `type` that we have, if stock has more."""
-    default_type: str = "complex"
+    types: list[str]
+    """The values of `type` that we have."""
+    default_type: str
     """Stock's, for a file that gives none."""
-    inputs: str = ""
+    inputs: str
     """The parameter that counts its inputs."""
+    items_in: str
+    items_out: str
 
 
-_FLOATS = ("complex", "float")
-
+# The build writes that file from the twins' descriptions.
 SWAPS = {
-    "fft_vxx": Swap(is_fft=True),
-    "fft_filter_xxx": Swap(is_fft=True),
-    "filter_fft_low_pass_filter": Swap(is_fft=True),
-    "filter_fft_rrc_filter": Swap(is_fft=True),
-    "freq_xlating_fir_filter_xxx": Swap(
-        is_fft=True, types=("ccc", "ccf", "fcc", "fcf"), default_type="ccc"
-    ),
-    "blocks_file_source": Swap(),
-    "blocks_stream_to_vector": Swap(),
-    "blocks_vector_to_stream": Swap(),
-    "blocks_head": Swap(),
-    "blocks_delay": Swap(inputs="num_ports"),
-    "blocks_keep_one_in_n": Swap(),
-    "blocks_interleaved_short_to_complex": Swap(),
-    "blocks_interleaved_char_to_complex": Swap(),
-    "blocks_complex_to_mag": Swap(),
-    "blocks_complex_to_mag_squared": Swap(),
-    "blocks_complex_to_real": Swap(),
-    "blocks_conjugate_cc": Swap(),
-    "blocks_multiply_conjugate_cc": Swap(),
-    "blocks_multiply_xx": Swap(types=_FLOATS, inputs="num_inputs"),
-    "blocks_add_xx": Swap(types=_FLOATS, inputs="num_inputs"),
-    "blocks_multiply_const_vxx": Swap(types=_FLOATS),
-    "blocks_multiply_const_xx": Swap(types=_FLOATS),
-    "blocks_nlog10_ff": Swap(),
-    "blocks_integrate_xx": Swap(types=_FLOATS),
-    "single_pole_iir_filter_xx": Swap(types=("float",)),
+    key: Swap(**fields)
+    for key, fields in json.loads(Path(__file__).with_name("swaps.json").read_text()).items()
 }
 
 # Ours that have no stock twin, and count as FFTs.
@@ -69,7 +47,7 @@ OWN_FFTS = {
 DECIMATIONS = ("decim", "decimation", "audio_decim", "audio_decimation")
 # Others that lower it: the parameters that count items in, and items out.
 RATIOS = {
-    "blocks_keep_one_in_n": ("n", ""),
+    **{key: (swap.items_in, swap.items_out) for key, swap in SWAPS.items() if swap.items_in},
     "blocks_keep_m_in_n": ("n", "m"),
     "blocks_stream_to_vector_decimator": ("sample_rate", "vec_rate"),
     "logpwrfft_x": ("sample_rate", "frame_rate"),

@@ -8,56 +8,15 @@ from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, run, source, tag, through, until
 from scipy import signal
 from signals import error, noise
-from twins import Stock, Twins, assert_same, outcome
 
-C, F = np.complex64, np.float32
+from twins import CASES, FIRST_CASES, NAMES, C, F, Stock, Twins, assert_same, outcome, samples
+
 COUNT = 30011
 TAGS = [tag(offset, "mark", offset) for offset in (0, 1, 6, 7, 999, 1000, 1500)]
 
 
-def integers(dtype, count):
-    return np.random.default_rng(1).integers(np.iinfo(dtype).min, np.iinfo(dtype).max, count, dtype)
-
-
-# name, arguments, the inputs' type, the number of inputs, the output's type
-CASES = [
-    ("stream_to_vector", (8, 7), C, 1, C),
-    ("stream_to_vector", (3, 5), np.uint8, 1, np.uint8),
-    ("vector_to_stream", (4, 13), F, 1, F),
-    ("head", (8, 12345), C, 1, C),
-    ("head", (8, 0), C, 1, C),
-    ("head", (8, 10**9), C, 1, C),
-    ("delay", (8, 0), C, 1, C),
-    ("delay", (2, 20001), np.int16, 1, np.int16),
-    ("keep_one_in_n", (8, 1), C, 1, C),
-    ("keep_one_in_n", (4, 3), F, 1, F),
-    ("keep_one_in_n", (3, 2), np.uint8, 1, np.uint8),
-    ("keep_one_in_n", (24, 8), C, 1, C),
-    ("interleaved_short_to_complex", (), np.int16, 1, C),
-    ("interleaved_short_to_complex", (True, True, 32767.0), np.int16, 1, C),
-    ("interleaved_char_to_complex", (), np.int8, 1, C),
-    ("interleaved_char_to_complex", (True, 127.0), np.int8, 1, C),
-    ("complex_to_mag", (3,), C, 1, F),
-    ("complex_to_mag_squared", (), C, 1, F),
-    ("complex_to_real", (5,), C, 1, F),
-    ("conjugate_cc", (), C, 1, C),
-    ("multiply_conjugate_cc", (3,), C, 2, C),
-    ("multiply_cc", (), C, 3, C),
-    ("multiply_vff", (2,), F, 2, F),
-    ("add_cc", (3,), C, 1, C),
-    ("add_ff", (), F, 32, F),
-    ("multiply_const_cc", (2 - 3j, 3), C, 1, C),
-    ("multiply_const_ff", (-0.5,), F, 1, F),
-    ("multiply_const_vcc", (noise(7),), C, 1, C),
-    ("multiply_const_vcc", ([2j],), C, 1, C),
-    ("multiply_const_vff", (noise(11, F),), F, 1, F),
-    ("nlog10_ff", (10.0, 3, -7.0), F, 1, F),
-    ("integrate_cc", (5, 3), C, 1, C),
-    ("integrate_ff", (1,), F, 1, F),
-    ("integrate_ff", (4099,), F, 1, F),
-    ("single_pole_iir_filter_ff", (0.05,), F, 1, F),
-    ("single_pole_iir_filter_ff", (0.5, 7), F, 1, F),
-]
+def test_every_described_twin_has_a_case():
+    assert set(FIRST_CASES) == {*NAMES} - {"file_source"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case[0])
@@ -67,17 +26,16 @@ def test_items_and_tags_are_stocks(device, case):
     width = made[1].input_signature().sizeof_stream_item(0) // np.dtype(in_type).itemsize
     count = COUNT * width // min(width, 13)
     count -= count % width
-    whole = np.dtype(in_type).kind in "iu"
-    arrays = [
-        integers(in_type, count) if whole else noise(count, in_type, seed) for seed in range(inputs)
-    ]
+    arrays = [samples(count, in_type, seed) for seed in range(inputs)]
     arrays = [abs(array) for array in arrays] if name == "nlog10_ff" else arrays
     (ours,), (theirs,) = (outcome(block, arrays, out_type, TAGS) for block in made)
-    assert_same(ours[0], theirs[0])
+    # Stock's FFT filters lose their last items.
+    assert_same(ours[0][: len(theirs[0]) if "fft_filter" in name else None], theirs[0])
     assert ours[1] == theirs[1]
 
 
-@pytest.mark.parametrize("name", sorted({case[0] for case in CASES}))
+# Stock's FFTs are wrappers in Python, with no signatures to read.
+@pytest.mark.parametrize("name", sorted({*NAMES} - {"fft_vcc", "fft_vfc"}))
 def test_stocks_methods_and_keywords_are_there(name):
     stock, twin = getattr(Stock(), name), getattr(gpufft, name)
     assert set(dir(stock)) - set(dir(twin)) <= {"work"}
@@ -118,7 +76,7 @@ SETTERS = [
 @pytest.mark.parametrize("case", SETTERS, ids=lambda case: case[0])
 def test_a_setter_acts_from_the_next_item_as_stocks_does(device, case):
     name, arguments, setter, value, in_type, out_type = case
-    x = integers(in_type, 6000) if np.dtype(in_type).kind == "i" else noise(6000, in_type)
+    x = samples(6000, in_type)
     results = []
     for kit in (Twins(device), Stock()):
         graph, block = gr.top_block(), getattr(kit, name)(*arguments)

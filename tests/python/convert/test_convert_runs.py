@@ -13,7 +13,8 @@ from gnuradio.gpufft._convert.known import SWAPS
 from graphs import run
 from gui_support import load
 from saved_flowgraphs import SPECTROMETER, convert, flowgraph
-from twins import assert_same
+
+from twins import STOCK_IDS, assert_same
 
 
 def compiled(path):
@@ -110,13 +111,13 @@ def test_xml_becomes_yaml_that_gives_the_same_file(folder, start):
     run_both(folder)
 
 
-@pytest.mark.parametrize("key", SWAPS)
+@pytest.mark.parametrize("key", STOCK_IDS)
 def test_the_table_of_swaps_is_true_to_the_blocks(key):
     canvas, swap = Canvas(load_platform()), SWAPS[key]
     stock, ours = (canvas.add(prefix + key).params for prefix in ("", "gpufft_"))
     if "type" in stock:
-        assert set(ours["type"].options) == set(swap.types or stock["type"].options)
-        assert not swap.types or stock["type"].value == swap.default_type
+        assert set(ours["type"].options) == set(swap.types) <= set(stock["type"].options)
+        assert stock["type"].value == swap.default_type
     assert swap.inputs == next((each for each in ("num_inputs", "num_ports") if each in ours), "")
 
 

@@ -108,21 +108,6 @@ auto released(Function function, Arguments &&...arguments)
     return std::invoke(function, std::forward<Arguments>(arguments)...);
 }
 
-/** Stock's setter changes only what the scheduler assumes, and so garbles the stream. */
-template <class Class, class Getter>
-void bind_fixed_ratio(Class &&type, const std::string &name, Getter getter)
-{
-    using Block = typename std::decay_t<Class>::type;
-    type.def(name.c_str(), getter);
-    type.def(("set_" + name).c_str(),
-             [name, getter](const Block &block, double value) {
-                 if (value != std::invoke(getter, block))
-                     gr::logger(block.name())
-                         .warn("the change of {:s} was refused: make another block", name);
-             },
-             py::arg(name.c_str()), "Takes only the value that the block was made with.");
-}
-
 void bind_sources(py::module_ &module);
 void bind_transforms(py::module_ &module);
 void bind_array_block(py::module_ &module);

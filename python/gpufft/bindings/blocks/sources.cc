@@ -2,61 +2,14 @@
 #include "../recordings.h"
 #include "blocks.h"
 
-#include <gnuradio/gpufft/file_source.h>
 #include <gnuradio/gpufft/packet_source.h>
 #include <gnuradio/gpufft/recording_source.h>
-
-#include <pybind11/stl/filesystem.h>
 
 namespace
 {
 
-using gr::gpufft::file_source;
 using gr::gpufft::packet_source;
 using gr::gpufft::recording_source;
-using path = std::filesystem::path;
-
-template <class Options>
-Options reading_options(const py::object &nthreads, DEVICE_PARAMETERS)
-{
-    auto options = device_options<Options>(device, ring_bytes, max_wait_s);
-    options.nthreads = whole(nthreads, "nthreads");
-    return options;
-}
-
-/** Stock takes all 64 bits. No file has as many items as a double can count. */
-template <class Integer>
-Integer item_count(const py::object &value, const char *argument)
-{
-    const py::int_ most(int64_t{1} << 53), least(-(int64_t{1} << 53));
-    if (!PyIndex_Check(value.ptr()))
-        return whole<Integer>(value, argument);
-    const py::int_ number(value);
-    return whole<Integer>(number > most ? most : number < least ? least : number, argument);
-}
-
-file_source::sptr make_file_source(const py::object &itemsize, const path &filename, bool repeat,
-                                   const py::object &offset, const py::object &len,
-                                   const py::object &nthreads, DEVICE_PARAMETERS)
-{
-    return released(
-        file_source::make, whole<size_t>(itemsize, "itemsize"), filename.c_str(), repeat,
-        item_count<uint64_t>(offset, "offset"), item_count<uint64_t>(len, "len"),
-        reading_options<gr::gpufft::source_options>(nthreads, device, ring_bytes, max_wait_s));
-}
-
-void open_file(file_source &source, const path &filename, bool repeat, const py::object &offset,
-               const py::object &len)
-{
-    released(&file_source::open, source, filename.c_str(), repeat,
-             item_count<uint64_t>(offset, "offset"), item_count<uint64_t>(len, "len"));
-}
-
-bool seek(file_source &source, const py::object &seek_point, int whence)
-{
-    return released(&file_source::seek, source, item_count<int64_t>(seek_point, "seek_point"),
-                    whence);
-}
 
 recording_source::sptr make_recording_source(int descriptor, const std::string &name,
                                              const std::vector<extent_fields> &extents,
@@ -71,8 +24,9 @@ recording_source::sptr make_recording_source(int descriptor, const std::string &
     input.memory = reinterpret_cast<const void *>(address); // NOLINT(performance-no-int-to-ptr)
     for (const auto &[sample_start, center_freq, time] : stamps)
         input.captures.push_back({sample_start, center_freq, to_time(time)});
-    auto options = reading_options<gr::gpufft::recording_source_options>(nthreads, device,
-                                                                         ring_bytes, max_wait_s);
+    auto options =
+        device_options<gr::gpufft::recording_source_options>(device, ring_bytes, max_wait_s);
+    options.nthreads = whole(nthreads, "nthreads");
     options.repeat = repeat;
     options.pace = pace;
     options.output_format = output_format;
@@ -107,18 +61,6 @@ make_packet_source(const std::string &host, const py::object &port, const std::s
 
 void bind_sources(py::module_ &module)
 {
-    block_class<file_source>(module, "file_source",
-                             "Reads a file's items, on several threads if the flowgraph is fast.")
-        .def(py::init(&make_file_source), py::arg("itemsize"), py::arg("filename"),
-             py::arg("repeat") = false, py::arg("offset") = 0, py::arg("len") = 0, py::kw_only(),
-             py::arg("nthreads") = 0, DEVICE_KEYWORDS)
-        .def("seek", &seek, py::arg("seek_point"), py::arg("whence"))
-        .def("open", &open_file, py::arg("filename"), py::arg("repeat"), py::arg("offset") = 0,
-             py::arg("len") = 0)
-        .def("close", &file_source::close, without_gil(), "Ends the stream.")
-        .def("set_begin_tag", &file_source::set_begin_tag, py::arg("val").none(false),
-             without_gil());
-
     block_class<recording_source>(module, "_recording_source", "Plays an open recording.")
         .def(py::init(&make_recording_source), py::arg("descriptor"), py::arg("name"),
              py::arg("extents"), py::arg("encoding"), py::arg("sample_rate"), py::arg("stamps"),

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks.h"
 
-#include <gnuradio/gpufft/fft.h>
 #include <gnuradio/gpufft/fft_nd.h>
 #include <gnuradio/gpufft/stream_fft.h>
 
@@ -10,29 +9,6 @@ namespace
 
 using gr::gpufft::fft_nd;
 using gr::gpufft::stream_fft;
-
-template <class Block>
-void bind_fft(py::module_ &module, const char *name)
-{
-    block_class<Block>(module, name, "A drop-in for gr-fft's block: one transform of each vector.")
-        .def(py::init([](const py::object &fft_size, bool forward, const py::object &window,
-                         bool shift, const py::object &nthreads, DEVICE_PARAMETERS) {
-                 return released(Block::make, whole(fft_size, "fft_size"), forward,
-                                 numbers<float>(window, "window"), shift,
-                                 whole(nthreads, "nthreads"),
-                                 device_options(device, ring_bytes, max_wait_s));
-             }),
-             py::arg("fft_size"), py::arg("forward"), py::arg("window"), py::arg("shift") = false,
-             py::arg("nthreads") = 1, py::kw_only(), DEVICE_KEYWORDS)
-        .def(
-            "set_window",
-            [](Block &block, const py::object &window) {
-                return released(&Block::set_window, block, numbers<float>(window, "window"));
-            },
-            py::arg("window"), "False, and no change, for a window of the wrong length.")
-        .def("set_nthreads", &Block::set_nthreads, py::arg("n"), without_gil())
-        .def("nthreads", &Block::nthreads);
-}
 
 stream_fft::sptr make_stream_fft(const py::object &fft_size, const std::string &format,
                                  double overlap, const py::object &window, bool shift,
@@ -61,9 +37,6 @@ fft_nd::sptr make_fft_nd(const py::object &shape, bool forward, bool shift,
 
 void bind_transforms(py::module_ &module)
 {
-    bind_fft<gr::gpufft::fft_vcc>(module, "fft_vcc");
-    bind_fft<gr::gpufft::fft_vfc>(module, "fft_vfc");
-
     const gr::gpufft::stream_fft_options defaults;
     block_class<stream_fft>(module, "stream_fft",
                             "Samples in, one unscaled forward FFT per frame out.")

@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+"""A twin's definition for Companion, and what the converter learns from it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import yaml  # type: ignore[import-untyped, unused-ignore]
+
+from .description import Companion, Fields, Twin
+
+COMMON: dict[str, Fields] = yaml.safe_load(Path(__file__).with_name("parameters.yml").read_text())
+
+REPLACES = (
+    "It replaces the stock block of this name, with the same parameters and the same numbers."
+)
+PAYS = " It pays next to other GPU blocks, where the samples stay on the GPU."
+ADVANCED = (
+    "Advanced: the defaults need no touching. Device is the first GPU, else the CPU; type "
+    '"cuda:1" for another. Ring Bytes sizes the buffers (0 chooses). Max Wait is the longest that '
+    "input gathers into a batch."
+)
+ADVANCED_OF_SOURCE = (
+    "Device: that of the blocks which it feeds. For a GPU it asks for a larger buffer."
+)
+
+
+def _parameters(block: Companion) -> dict[str, Fields]:
+    listed = [COMMON[each] if isinstance(each, str) else each for each in block.parameters]
+    return {each["id"]: each for each in listed}
+
+
+def _help(twin: Twin, block: Companion) -> str:
+    """Where the twin's help names an argument that is a parameter too, it gives the label."""
+    text = block.help or twin.help
+    for key, parameter in _parameters(block).items():
+        text = text.replace(f"`{key}`", parameter["label"])
+    paragraphs = [text, REPLACES + ("" if block.is_fft else PAYS)]
+    return "\n\n".join([*paragraphs, ADVANCED if block.inputs else ADVANCED_OF_SOURCE])
+
+
+def definition(twin: Twin, block: Companion) -> Fields:
+    parameters = _parameters(block)
+    has_vlen = "vlen" in parameters
+    stream = {"domain": "stream", "dtype": "${type}", "vlen": "${vlen}" if has_vlen else 1}
+    inputs, outputs = (
+        [port if "domain" in port else {**stream, **port} for port in ports]
+        for ports in (block.inputs, block.outputs)
+    )
+    advanced = ["device", "ring_bytes", "max_wait_s"] if inputs else ["device"]
+    keywords = ", ".join(f"{key}=${{{key}}}" for key in advanced)
+    call = f"gpufft.{block.call.removesuffix(')')}, {keywords})".replace("(, ", "(")
+    return {
+        "id": block.id,
+        "label": f"GPU {block.label}",
+        "category": f"[GPU FFT]/{twin.kind}",
+        "flags": ["python"],
+        "parameters": [*parameters.values(), *(COMMON[key] for key in advanced)],
+        "inputs": inputs,
+        "outputs": outputs,
+        "asserts": [f"${{{rule}}}" for rule in ["vlen > 0"] * has_vlen + list(block.asserts)],
+        "templates": {
+            "imports": "\n".join([*block.imports, "from gnuradio import gpufft"]),
+            "make": "\nself.${id}.".join([call, *block.then]),
+            "callbacks": list(block.callbacks),
+        },
+        "documentation": _help(twin, block),
+        "file_format": 1,
+    }
+
+
+def swap(block: Companion) -> Fields:
+    """The fields of the converter's Swap."""
+    types = _parameters(block).get("type", {}).get("options", [])
+    counts = (port["multiplicity"] for port in block.inputs if "multiplicity" in port)
+    return {
+        "is_fft": block.is_fft,
+        "types": types,
+        "default_type": block.stock_type or next(iter(types), ""),
+        "inputs": next(counts, "").strip("${}"),
+        "items_in": block.items_in,
+        "items_out": block.items_out,
+    }

@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+# Parameters in Companion that several twins have. A description gives only the key.
+any_type:
+  id: type
+  label: Type
+  dtype: enum
+  options: [complex, float, int, short, byte]
+  option_attributes:
+    size: [gr.sizeof_gr_complex, gr.sizeof_float, gr.sizeof_int, gr.sizeof_short, gr.sizeof_char]
+float_type: {id: type, label: Type, dtype: enum, options: [complex, float],
+             option_attributes: {suffix: [cc, ff], vector: [complex_vector, real_vector]}}
+vlen: {id: vlen, label: Vector Length, dtype: int, default: '1',
+       hide: "${'part' if vlen == 1 else 'none'}"}
+decim: {id: decim, label: Decimation, dtype: int, default: '1'}
+gain: {id: gain, label: Gain, dtype: real, default: '1'}
+samp_rate: {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
+nthreads: {id: nthreads, label: CPU Threads, dtype: int, default: '1', hide: part}
+
+# The generator adds these itself.
+device: {id: device, label: Device, dtype: string, default: '"auto"', category: Advanced, hide: part,
+         options: ['"auto"', '"cpu"', '"cuda"'], option_labels: [Automatic, CPU, GPU]}
+ring_bytes: {id: ring_bytes, label: Ring Bytes, dtype: int, default: '0', category: Advanced, hide: part}
+max_wait_s: {id: max_wait_s, label: Max Wait (s), dtype: real, default: '0.005', category: Advanced,
+             hide: part}
