@@ -4,10 +4,10 @@
 #include "base/arithmetic.h"
 #include "detector/neighbours.h"
 #include "detector/news.h"
+#include "detector/reporter.h"
 #include "detector/screen.h"
 #include "detector/settings.h"
 #include "detector/steady.h"
-#include "detector/survey.h"
 #include "detector/tunings.h"
 #include "monitor/row_input.h"
 
@@ -26,7 +26,7 @@ struct gpufft_detector {
     thresholds limits;
     tracker tracker;
     steadies steadies;
-    survey survey;
+    reporter reporter;
     uint32_t *flags; /* Of a held row. */
     row_clock clock;
     uint64_t limits_frames; /* Of the rows that the thresholds suit. 0 if they are stale. */
@@ -117,7 +117,7 @@ static gpufft_status init(gpufft_detector *self, gpufft_device *device,
     self->tracker = (tracker){.config = &self->config, .tell = emit_event, .context = self};
     TRY(gpufft_tracker_init(&self->tracker));
     TRY(gpufft_steadies_init(&self->steadies, &self->tracker));
-    TRY(gpufft_survey_init(&self->survey, &self->config));
+    TRY(gpufft_reporter_init(&self->reporter, &self->config));
     return gpufft_screen_open(&self->screen, device, config->bins);
 }
 
@@ -146,7 +146,7 @@ void gpufft_detector_destroy(gpufft_detector *detector)
     if (!detector)
         return;
     gpufft_screen_close(&detector->screen);
-    gpufft_survey_free(&detector->survey);
+    gpufft_reporter_free(&detector->reporter);
     gpufft_steadies_free(&detector->steadies);
     gpufft_tracker_free(&detector->tracker);
     gpufft_thresholds_free(&detector->limits);
@@ -158,16 +158,16 @@ void gpufft_detector_destroy(gpufft_detector *detector)
 
 static void emit_report(gpufft_detector *self)
 {
-    survey *gathered = &self->survey;
+    reporter *gathered = &self->reporter;
     if (gathered->frames == 0)
         return;
     const noise_model model = gpufft_noise_model(&gathered->first, self->config.trace);
     const double rows = gathered->frames / (double)gathered->first.frames;
     gpufft_report report = {.span =
                                 span_of(self, gathered->first.sample_start, gathered->sample_end)};
-    gpufft_survey_close(gathered, &self->limits.bursts,
-                        gpufft_threshold(&self->config, &model, rows, self->floor->error),
-                        fmax(PROMINENCE, exp(6 * model.spread / sqrt(rows))), &report);
+    gpufft_reporter_close(gathered, &self->limits.bursts,
+                          gpufft_threshold(&self->config, &model, rows, self->floor->error),
+                          fmax(PROMINENCE, exp(6 * model.spread / sqrt(rows))), &report);
     if (self->config.on_report)
         self->config.on_report(self->config.context, &report);
 }
@@ -175,7 +175,7 @@ static void emit_report(gpufft_detector *self)
 static bool ends_report(const gpufft_detector *self, const gpufft_row *first, const gpufft_row *row)
 {
     const uint64_t start =
-        self->survey.frames > 0 ? self->survey.first.sample_start : first->sample_start;
+        self->reporter.frames > 0 ? self->reporter.first.sample_start : first->sample_start;
     return (double)(row->sample_start + row->sample_step - start) / row->sample_rate_hz >=
            self->config.report_interval_s;
 }
@@ -203,7 +203,7 @@ static void judge(gpufft_detector *self, const float *tiles, const uint32_t *fla
         self->limits_frames = 0;
     if (any_tiles)
         gpufft_thresholds_flatten(&self->limits);
-    gpufft_survey_add(&self->survey, any_tiles ? levels : NULL, &self->steadies, row);
+    gpufft_reporter_add(&self->reporter, any_tiles ? levels : NULL, &self->steadies, row);
     if (any_tiles && gpufft_tracker_look(&self->tracker, levels))
         gpufft_steadies_claim(&self->steadies, levels);
     gpufft_tracker_step(&self->tracker, levels);
@@ -224,7 +224,7 @@ static void judge_held(void *context, const float *power, const gpufft_row *row)
                                 .alarm = self->limits.bursts.start,
                                 .flags = self->flags,
                                 .power = self->floor->scratch,
-                                .sum = self->survey.sum,
+                                .sum = self->reporter.sum,
                                 .weight = (double)row->frames};
     gpufft_cpu_backend()->screen((gpufft_queue){0}, &pass);
     judge(self, pass.power, self->flags, row);
@@ -334,7 +334,7 @@ static gpufft_status judge_rows(gpufft_detector *self, const float *levels, cons
         if (changed || i == 0) {
             first = i;
             TRY(gpufft_screen_run(&self->screen, levels + i * bins, count - i, rows,
-                                  self->survey.sum, i == 0 ? 0 : count));
+                                  self->reporter.sum, i == 0 ? 0 : count));
         }
         judge(self, gpufft_screen_tiles(&self->screen, i - first),
               gpufft_screen_flags(&self->screen, i - first), &rows[i]);
@@ -396,20 +396,20 @@ gpufft_status gpufft_detector_configure(gpufft_detector *detector,
             "a detector's bins and trace cannot be changed");
     gpufft_detector_config copy;
     TRY(gpufft_settings_copy(&copy, config));
-    survey fresh = {0};
-    const gpufft_status status = gpufft_survey_init(&fresh, &copy);
+    reporter fresh = {0};
+    const gpufft_status status = gpufft_reporter_init(&fresh, &copy);
     if (status != GPUFFT_OK) {
-        gpufft_survey_free(&fresh);
+        gpufft_reporter_free(&fresh);
         gpufft_settings_free(&copy);
         return status;
     }
-    if (!gpufft_survey_is_for(&detector->survey, &copy)) {
+    if (!gpufft_reporter_is_for(&detector->reporter, &copy)) {
         emit_report(detector);
-        const survey old = detector->survey;
-        detector->survey = fresh;
+        const reporter old = detector->reporter;
+        detector->reporter = fresh;
         fresh = old;
     }
-    gpufft_survey_free(&fresh);
+    gpufft_reporter_free(&fresh);
     gpufft_settings_free(&detector->config);
     detector->config = copy;
     detector->limits_frames = 0;

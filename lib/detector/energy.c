@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "detector/energy.h"
 
+#include "internal/levels.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -71,32 +73,16 @@ void gpufft_energy_clear(energy *self, size_t *spare)
     *self = (energy){0};
 }
 
-static double total(const energy *self)
-{
-    double sum = 0;
-    for (size_t i = 0; i < cell_count(self); i++)
-        sum += self->cells[i];
-    return sum;
-}
-
 double gpufft_energy_power(const energy *self)
 {
-    return total(self) / fmax(self->rows, 1);
-}
-
-/* Where the running sum reaches `part`, with each cell spread evenly over its bin. */
-static double place_of(const energy *self, double part)
-{
-    size_t i = 0;
-    for (; i + 1 < cell_count(self) && part > self->cells[i]; i++)
-        part -= self->cells[i];
-    return (double)i + (self->cells[i] > part ? part / self->cells[i] : 1);
+    const gpufft_axis axis = {0, 1, cell_count(self)};
+    return gpufft_band_sum(self->cells, axis, (gpufft_range){0, INFINITY}) / fmax(self->rows, 1);
 }
 
 double gpufft_energy_width(const energy *self, double share)
 {
-    const double sum = total(self);
-    if (sum == 0)
-        return 1;
-    return fmax(place_of(self, (1 + share) / 2 * sum) - place_of(self, (1 - share) / 2 * sum), 1);
+    const gpufft_axis axis = {0, 1, cell_count(self)};
+    const gpufft_range held =
+        gpufft_occupied(self->cells, axis, (gpufft_range){0, INFINITY}, share);
+    return fmax(held.upper_hz - held.lower_hz, 1);
 }

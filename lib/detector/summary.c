@@ -128,12 +128,6 @@ VECTORIZED static void add(double *restrict sum, const float *restrict values, d
         sum[k] += weight * (double)values[k];
 }
 
-VECTORIZED static void keep_highest(float *restrict max, const float *restrict levels, size_t bins)
-{
-    for (size_t k = 0; k < bins; k++)
-        max[k] = higher(levels[k], max[k]);
-}
-
 static double step_of(const gpufft_summary *self, gpufft_time time)
 {
     return floor(((double)time.seconds + time.fraction + ROUNDING_S) / self->config.step_s);
@@ -204,7 +198,7 @@ gpufft_status gpufft_summary_process(gpufft_summary *summary, const float *mean,
     const double row_s = (double)row->sample_step / row->sample_rate_hz;
     add(summary->sum, summary->power, row_s, bins);
     add(summary->busy, occupancy ? occupancy : summary->occupancy, row_s, bins);
-    keep_highest(summary->max, max ? max : mean, bins);
+    gpufft_keep(summary->max, max ? max : mean, bins, false);
     summary->observed_s += row_s;
     summary->duration_s = fmax(gpufft_time_between(first->time, time), 0) + row_s;
 

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "monitor/patchwork.h"
 
+#include "internal/levels.h"
+
 #include <math.h>
 
 /* Half the width of a radio's spike at DC: a share of the rate, or else the window's main lobe. */
@@ -12,6 +14,7 @@ typedef struct {
     const sweep_tuning *tunings;
     size_t count;
     float *power;
+    gpufft_axis axis;          /* Of `power`. */
     double spike_hz, reach_hz; /* A tuning is good between these distances from its centre. */
 } canvas;
 
@@ -30,31 +33,20 @@ static size_t nearest_bin(const canvas *on, const gpufft_row *row, double hz)
     return (size_t)fmin(fmax(bin, 0), (double)on->config->bins - 1);
 }
 
-/* Into the output's bin that holds its centre, and any others whose centres it holds. */
-static void put(const canvas *on, const gpufft_row *row, size_t bin, float power)
-{
-    const gpufft_stitcher_config *config = on->config;
-    const double per_hz = (double)config->output_bins / (config->high_hz - config->low_hz);
-    const double place = (row->first_bin_hz + (double)bin * row->bin_hz - config->low_hz) * per_hz;
-    const double half = row->bin_hz * per_hz / 2;
-    const double first = fmax(fmin(floor(place), ceil(place - half - 0.5)), 0);
-    const double last =
-        fmin(fmax(floor(place), floor(place + half - 0.5)), (double)config->output_bins - 1);
-    if (first > last)
-        return;
-    for (float *cell = on->power + (size_t)first; cell <= on->power + (size_t)last; cell++)
-        *cell = config->trace == GPUFFT_TRACE_MIN ? fminf(*cell, power) : fmaxf(*cell, power);
-}
-
 /* Takes the nearest bin to each of its frequencies, so a carrier on a seam keeps its highest. */
 static void paint(const canvas *on, size_t index, stretch part, const float *in_place_of)
 {
     const sweep_tuning *from = &on->tunings[index];
     if (part.low_hz >= part.high_hz)
         return;
-    const size_t last = nearest_bin(on, &from->row, part.high_hz);
-    for (size_t bin = nearest_bin(on, &from->row, part.low_hz); bin <= last; bin++)
-        put(on, &from->row, bin, in_place_of ? *in_place_of : from->power[bin]);
+    const size_t first = nearest_bin(on, &from->row, part.low_hz);
+    gpufft_axis bins =
+        gpufft_axis_of(&from->row, nearest_bin(on, &from->row, part.high_hz) + 1 - first);
+    bins.low_hz += (double)first * bins.bin_hz;
+    if (in_place_of)
+        bins = (gpufft_axis){bins.low_hz, (double)bins.bins * bins.bin_hz, 1};
+    gpufft_regrid(on->power, on->axis, in_place_of ? in_place_of : from->power + first, bins,
+                  on->config->trace == GPUFFT_TRACE_MIN);
 }
 
 static bool is_good_for(const canvas *on, size_t index, stretch part)
@@ -105,10 +97,12 @@ void gpufft_patchwork(const gpufft_stitcher_config *config, const sweep_tuning *
                       size_t count, float *power)
 {
     const gpufft_row *axis = &tunings->row;
+    const double bin_hz = (config->high_hz - config->low_hz) / (double)config->output_bins;
     const canvas on = {.config = config,
                        .tunings = tunings,
                        .count = count,
                        .power = power,
+                       .axis = {config->low_hz, bin_hz, config->output_bins},
                        .spike_hz = fmax(SPIKE_SHARE * axis->sample_rate_hz,
                                         SPIKE_RBWS * axis->rbw_hz + axis->bin_hz),
                        .reach_hz = config->usable * axis->sample_rate_hz / 2};

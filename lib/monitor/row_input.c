@@ -53,8 +53,7 @@ VECTORIZED static void convert(float *restrict power, const float *restrict leve
     gpufft_levels_to_power(power, levels, count, db);
 }
 
-void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
-                     gpufft_unit unit)
+void gpufft_to_power(float *power, const float *levels, size_t count, gpufft_unit unit)
 {
     convert(power, levels, count, gpufft_unit_is_db(unit));
 }

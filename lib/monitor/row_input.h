@@ -4,7 +4,7 @@
 
 /* What every consumer of a monitor's rows does first. */
 
-#include <gpufft/row.h>
+#include "internal/levels.h"
 
 /** GPUFFT_FLOOR_DB as linear power. */
 #define LEAST_POWER 1e-30F
@@ -30,10 +30,6 @@ gpufft_status gpufft_require_row(const float *levels, const gpufft_row *row);
 
 /** Whether a level means the same, at the same frequency, in both rows. */
 bool gpufft_same_axis(const gpufft_row *a, const gpufft_row *b);
-
-/** Makes levels linear and finite. The floor, and NaN, become exactly 0. */
-void gpufft_to_power(float *restrict power, const float *restrict levels, size_t count,
-                     gpufft_unit unit);
 
 /** Linear power in `unit`. */
 double gpufft_to_level(double power, gpufft_unit unit);

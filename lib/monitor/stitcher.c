@@ -166,14 +166,13 @@ static void merge(const gpufft_stitcher *self, sweep_tuning *into, const gpufft_
 {
     into->row.frames += row->frames;
     into->row.independent_frames += row->independent_frames;
+    const gpufft_trace trace = self->config.trace;
     const float weight = (float)row->frames / (float)into->row.frames;
-    for (size_t bin = 0; bin < self->config.bins; bin++) {
-        const float kept = into->power[bin], added = self->power[bin];
-        into->power[bin] = self->config.trace == GPUFFT_TRACE_MAX ? higher(kept, added)
-                           : self->config.trace == GPUFFT_TRACE_MIN
-                               ? lower(kept, added)
-                               : kept * (1 - weight) + added * weight;
-    }
+    if (trace == GPUFFT_TRACE_MAX || trace == GPUFFT_TRACE_MIN)
+        gpufft_keep(into->power, self->power, self->config.bins, trace == GPUFFT_TRACE_MIN);
+    else
+        for (size_t bin = 0; bin < self->config.bins; bin++)
+            into->power[bin] = into->power[bin] * (1 - weight) + self->power[bin] * weight;
 }
 
 gpufft_status gpufft_stitcher_process(gpufft_stitcher *stitcher, const float *levels,

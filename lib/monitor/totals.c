@@ -11,44 +11,30 @@
 
 struct gpufft_totals {
     size_t bins;
-    gpufft_row row; /* No frames until the first row comes. */
-    double *sum;    /* Over frames. Floats would drift within a long recording. */
-    float *max;
-    float *min;
+    gpufft_row row;   /* No frames until the first row comes. */
+    float *max, *min; /* They follow the sums. */
+    double sum[];     /* Over frames. Floats would drift within a long recording. */
 };
-
-static gpufft_status allocate(gpufft_totals *totals)
-{
-    CALLOC(totals->sum, totals->bins);
-    CALLOC(totals->max, totals->bins);
-    CALLOC(totals->min, totals->bins);
-    for (size_t bin = 0; bin < totals->bins; bin++)
-        totals->min[bin] = INFINITY;
-    return GPUFFT_OK;
-}
 
 gpufft_status gpufft_totals_create(gpufft_totals **totals, size_t bins)
 {
     REQUIRE(totals, "totals must not be NULL");
     *totals = NULL;
     TRY(gpufft_require_bins(bins));
-    CALLOC(*totals, 1);
-    (*totals)->bins = bins;
-    const gpufft_status status = allocate(*totals);
-    if (status != GPUFFT_OK) {
-        gpufft_totals_destroy(*totals);
-        *totals = NULL;
-    }
-    return status;
+    gpufft_totals *made = calloc(1, sizeof *made + (bins * (sizeof(double) + 2 * sizeof(float))));
+    if (!made)
+        return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
+    made->bins = bins;
+    made->max = (float *)(made->sum + bins);
+    made->min = made->max + bins;
+    for (size_t bin = 0; bin < bins; bin++)
+        made->min[bin] = INFINITY;
+    *totals = made;
+    return GPUFFT_OK;
 }
 
 void gpufft_totals_destroy(gpufft_totals *totals)
 {
-    if (!totals)
-        return;
-    free(totals->sum);
-    free(totals->max);
-    free(totals->min);
     free(totals);
 }
 

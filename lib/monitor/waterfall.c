@@ -27,10 +27,8 @@ static void clear(const gpufft_waterfall *waterfall, size_t line)
 
 static void merge(const gpufft_waterfall *waterfall, size_t line, size_t from_line)
 {
-    float *cells = line_at(waterfall, line);
-    const float *from = line_at(waterfall, from_line);
-    for (size_t column = 0; column < waterfall->config.columns; column++)
-        cells[column] = higher(cells[column], from[column]);
+    gpufft_keep(line_at(waterfall, line), line_at(waterfall, from_line), waterfall->config.columns,
+                false);
 }
 
 static void halve(gpufft_waterfall *waterfall)
@@ -85,16 +83,11 @@ gpufft_status gpufft_waterfall_process(gpufft_waterfall *waterfall, const float 
 
     const size_t entering = config->lines;
     clear(waterfall, entering);
-    float *cells = line_at(waterfall, entering);
-    const double columns = (double)config->columns;
-    const double per_hz = columns / (config->freq_upper_hz - config->freq_lower_hz);
-    const double step = row->bin_hz * per_hz;
-    double column = (row->first_bin_hz - config->freq_lower_hz) * per_hz;
-    for (size_t bin = 0; bin < bins && column < columns; bin++) {
-        if (column >= 0)
-            cells[(int)column] = higher(levels[bin], cells[(int)column]);
-        column += step;
-    }
+    const double column_hz =
+        (config->freq_upper_hz - config->freq_lower_hz) / (double)config->columns;
+    gpufft_regrid(line_at(waterfall, entering),
+                  (gpufft_axis){config->freq_lower_hz, column_hz, config->columns}, levels,
+                  gpufft_axis_of(row, bins), false);
 
     const uint64_t last_sample = row->sample_start + row->sample_step - 1;
     while (last_sample / config->line_samples >= config->lines)

@@ -2,7 +2,7 @@
 from collections.abc import Mapping, Sequence
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 # First sample, length, lower, upper and peak frequency, level, SNR, and the time or NaN.
 _Event = tuple[int, int, float, float, float, float, float, float, float, float]
@@ -35,6 +35,31 @@ def device_name(wanted: str, /) -> str:
 def version() -> str: ...
 def optimal_size(n: int, /) -> int: ...
 def size_class(n: int, /) -> int: ...
+
+# As in lib/internal/levels.h. A band is the outer edges of the bins on an array's last axis.
+_Band = tuple[float, float]
+_Levels = NDArray[np.float32]
+
+def merge_levels(
+    trace: str, cells: _Levels, weights: _Levels, rows: _Levels, weight: float, db: bool, /
+) -> None: ...
+def regrid(
+    rows: ArrayLike, band: _Band, onto: _Band, columns: int, /, lowest: bool = False
+) -> _Levels: ...
+def bins_in(band: _Band, bins: int, part: _Band, /) -> slice: ...
+def find_peaks(levels_db: _Levels, prominence_db: float, /) -> list[int]: ...
+def strongest_peaks(
+    hz_and_levels: Sequence[tuple[float, float]], apart_hz: float, most: int, /
+) -> list[tuple[float, float]]: ...
+def measure_band(power: _Levels, band: _Band, part: _Band, share: float, /) -> tuple[float, _Band]:
+    """The sum of the part's bins, and where `share` of it lies."""
+
+def read_channels(
+    power: _Levels, occupancy: _Levels, band: _Band, channels: ArrayLike, /
+) -> NDArray[np.float64]:
+    """For each centre and width: its bins' sum and highest occupancy, or NaN if it is not held."""
+
+def join_channel_means(rows: ArrayLike, db: bool, /) -> NDArray[np.float64]: ...
 
 class PinnedMemory:
     def __init__(self, size_bytes: int, device: str, /) -> None: ...

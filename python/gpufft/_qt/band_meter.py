@@ -3,16 +3,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
-from .history import Band, Picture
-from .measures import OCCUPIED_SHARE, BandPower, band_power
+from .. import _core
+from .._base import Band, to_db
+from .history import Picture, Row, Total
 from .plots import COLORS, Scale, Spectrum, format_hz
 
+OCCUPIED_SHARE = 0.99
 NO_MEAN = "Band power needs the monitor's mean trace: the max and the min do not add up to a power."
 OUTSIDE = "The band is outside this tuning. Switch Band power off and on to bring it here."
 NO_WIDTH = "The band has no width."
@@ -22,16 +23,19 @@ REGROUPED = "Only a rough guide, and too high: each bin here is the highest of s
 
 def _level(power: float, unit: str) -> str:
     scale = Scale(unit)
-    return scale.format(10 * math.log10(max(power, 1e-30)) * scale.per_db, decimals=2)
+    return scale.format(to_db(power) * scale.per_db, decimals=2)
 
 
-def _describe(result: BandPower, picture: Picture, frames: int) -> str:
-    row, band, occupied = picture.next_row, result.band, result.occupied
-    step_hz = row.band.width_hz / len(picture.live["mean"])
+def _describe(total: Total, row: Row, band: Band) -> tuple[str, Band | None]:
+    """The readout for a band within the row, and its occupied part if it has any power."""
+    step_hz = row.band.width_hz / len(total.power)
+    summed, edges_hz = _core.measure_band(total.power, row.band, band, OCCUPIED_SHARE)
+    power = summed * step_hz / (1.0 if row.unit.endswith("/Hz") else row.rbw_hz)
+    occupied = Band(*edges_hz) if power else None
     unit = row.unit.removesuffix("/Hz")
     parts = [
-        f"Power {_level(result.power, unit)}",
-        f"Density {_level(result.power / band.width_hz, f'{unit}/Hz')}",
+        f"Power {_level(power, unit)}",
+        f"Density {_level(power / band.width_hz, f'{unit}/Hz')}",
     ]
     if occupied:
         middle_hz = occupied.low_hz + occupied.width_hz / 2
@@ -40,7 +44,8 @@ def _describe(result: BandPower, picture: Picture, frames: int) -> str:
             f" around {format_hz(middle_hz, step_hz)}"
         )
     edges = f"Band {format_hz(band.low_hz, step_hz)} to {format_hz(band.high_hz, step_hz)}"
-    return f"{'    '.join(parts)}\n{edges}    {frames} frame{'' if frames == 1 else 's'}"
+    frames = f"{total.frames} frame{'' if total.frames == 1 else 's'}"
+    return f"{'    '.join(parts)}\n{edges}    {frames}", occupied
 
 
 class BandMeter:
@@ -93,17 +98,14 @@ class BandMeter:
         if picture is None or not self.switch.isChecked():
             return
         row, total, band = picture.next_row, picture.total, Band(*self.region.getRegion())
-        result = band_power(total, row, band) if total else None
-        if total is None or result is None:
-            lines = [NO_MEAN if total is None else OUTSIDE if band.width_hz else NO_WIDTH]
+        inside = Band(max(band.low_hz, row.band.low_hz), min(band.high_hz, row.band.high_hz))
+        occupied = None
+        if total is None or inside.width_hz <= 0:
+            text = NO_MEAN if total is None else OUTSIDE if band.width_hz else NO_WIDTH
         else:
-            lines = [_describe(result, picture, total.frames)]
-            if result.band != band:
-                lines.append(PARTLY_OUTSIDE)
-            if row.regrouped:
-                lines.append(REGROUPED)
-        self.readout.setText("\n".join(lines))
-        occupied = result.occupied if result else None
+            text, occupied = _describe(total, row, inside)
+            text += f"\n{PARTLY_OUTSIDE}" * (inside != band) + f"\n{REGROUPED}" * row.regrouped
+        self.readout.setText(text)
         self.occupied.setVisible(occupied is not None)
         if occupied:
-            self.occupied.setRegion([occupied.low_hz, occupied.high_hz])
+            self.occupied.setRegion(occupied)

@@ -15,8 +15,9 @@ import numpy as np
 import pmt
 from gnuradio import gr
 
+from .._base import Levels
 from . import messages
-from .history import History, Levels, Picture, Row
+from .history import History, Picture, Row
 from .messages import MAX_EVENTS, Event, Persistence, Pmt
 
 if TYPE_CHECKING:

@@ -3,67 +3,18 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import cast
 
 import numpy as np
-from numpy.typing import NDArray
 
-Levels = NDArray[np.float32]
-# np.fmax or np.fmin, whose methods have no types before NumPy 2.
-Merge = Any
+from .. import _core
+from .._base import Band, Levels, Merger, is_db
 
 WATERFALL_LINES = 512
 WATERFALL_COLUMNS = 8192
-TOTAL_PIECE_BINS = 1 << 16
-
-
-@dataclass(frozen=True)
-class Band:
-    """Equal bins, from the lower edge of the first to the upper edge of the last."""
-
-    low_hz: float
-    high_hz: float
-
-    @classmethod
-    def of_bins(cls, first_bin_hz: float, bin_hz: float, bins: int) -> Band:
-        return cls(first_bin_hz - bin_hz / 2, first_bin_hz + (bins - 0.5) * bin_hz)
-
-    @property
-    def width_hz(self) -> float:
-        return self.high_hz - self.low_hz
-
-    def centers_hz(self, bins: int) -> NDArray[np.float64]:
-        return self.low_hz + (np.arange(bins, dtype=np.float64) + 0.5) * (self.width_hz / bins)
-
-    def bin_at(self, freq_hz: float, bins: int) -> int | None:
-        index = math.floor((freq_hz - self.low_hz) / self.width_hz * bins)
-        return index if 0 <= index < bins else None
-
-    def center_hz(self, index: int, bins: int) -> float:
-        return self.low_hz + (index + 0.5) * (self.width_hz / bins)
-
-    def bins_in(self, part: Band, bins: int) -> slice:
-        """Those whose centres lie in `part`, or else the nearest."""
-        bin_hz = self.width_hz / bins
-        first = min(max(round((part.low_hz - self.low_hz) / bin_hz), 0), bins - 1)
-        return slice(first, max(round((part.high_hz - self.low_hz) / bin_hz), first + 1))
-
-    def resample(self, levels: Levels, onto: Band, columns: int, merge: Merge = np.fmax) -> Levels:
-        """Lays the last axis on other bins so that none is skipped. NaN stands outside the band."""
-        bins = levels.shape[-1]
-        offsets_hz = np.linspace(0, onto.width_hz, columns + 1) + (onto.low_hz - self.low_hz)
-        edges = offsets_hz * (bins / self.width_hz)
-        inside = np.flatnonzero((edges[1:] > 0) & (edges[:-1] < bins))
-        result = np.full((*levels.shape[:-1], columns), np.nan, np.float32)
-        if inside.size:
-            starts = np.maximum(edges[inside], 0).astype(np.intp)
-            stop = max(round(edges[inside[-1] + 1]), starts[-1] + 1)
-            result[..., inside] = merge.reduceat(levels[..., :stop], starts, axis=-1)
-        return result
 
 
 @dataclass(frozen=True)
@@ -119,22 +70,18 @@ class Line:
 
 @dataclass(frozen=True, eq=False)
 class Total:
-    """The mean trace as linear power, summed over frames."""
+    """The mean trace as linear power, over so many frames."""
 
-    power: NDArray[np.float64]
+    power: Levels
     frames: int
 
     @classmethod
-    def of_rows(cls, first: Row, rows: Levels) -> Total:
-        power = np.zeros(rows.shape[1])
-        # In pieces that stay in the cache.
-        step = max(TOTAL_PIECE_BINS // rows.shape[1], 1)
-        for start in range(0, len(rows), step):
-            piece = rows[start : start + step]
-            if first.unit.startswith("dB"):
-                piece = np.exp(piece * np.float32(math.log(10) / 10))
-            power += piece.sum(axis=0)
-        return cls(power * first.frames, len(rows) * first.frames)
+    def of_rows(cls, first: Row, rows: Levels, earlier: Total | None) -> Total:
+        mean = Merger("mean", rows.shape[1])
+        mean.add(rows, first.frames, db=is_db(first.unit))
+        if earlier:
+            mean.add(earlier.power, earlier.frames)
+        return cls(mean.cells[0], len(rows) * first.frames + (earlier.frames if earlier else 0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,13 +96,17 @@ class Picture:
     total: Total | None
 
 
-def merger(trace: str) -> Merge:
-    """The function that keeps what matters of a trace or a hold."""
-    return np.fmin if trace.startswith("min") else np.fmax
+def is_lowest(trace: str) -> bool:
+    """Whether dips are what matters of a trace or a hold."""
+    return trace.startswith("min")
 
 
-def _merged(new: dict[str, Levels], old: Mapping[str, Levels]) -> dict[str, Levels]:
-    return {name: merger(name)(new[name], old[name]) if name in old else new[name] for name in new}
+def _kept(trace: str, rows: Levels, earlier: Levels | None = None) -> Levels:
+    merger = Merger("min" if is_lowest(trace) else "max", rows.shape[-1])
+    merger.add(rows)
+    if earlier is not None:
+        merger.add(earlier)
+    return cast(Levels, merger.cells[0])
 
 
 class History:
@@ -188,21 +139,17 @@ class History:
     def add(self, first: Row, traces: Mapping[str, Levels]) -> None:
         """Takes consecutive rows, one matrix for each trace. It keeps no reference to them."""
         count = len(next(iter(traces.values())))
-        live = {name: merger(name).reduce(rows) for name, rows in traces.items()}
+        live = {name: _kept(name, rows) for name, rows in traces.items()}
         holds: dict[str, Levels] = {}
         levels = [name for name in ("max", "mean", "min") if name in traces]
         if levels:
             # A pass over the rows is the whole cost at high rates, so none is made twice.
             top, bottom = levels[0], levels[-1]
-            peaks = np.fmax.reduce(traces[top]) if top == "min" else live[top]
-            dips = live[bottom] if bottom == "min" else np.fmin.reduce(traces[bottom])
+            peaks = _kept("max", traces[top]) if top == "min" else live[top]
+            dips = live[bottom] if bottom == "min" else _kept("min", traces[bottom])
             holds = {"max hold": peaks, "min hold": dips}
 
-        total = None
-        if "mean" in traces:
-            total = Total.of_rows(first, traces["mean"][0 if self.totals_every_row else -1 :])
-
-        start_s = 0.0
+        start_s, earlier = 0.0, None
         last, clears = self._latest, self._clears_asked
         if last is None or first.sample_start < last.next_row.sample_start:
             self._lines.clear()
@@ -210,14 +157,16 @@ class History:
             start_s = last.elapsed_s + last.next_row.seconds_until(first)
             if first.band == last.next_row.band:
                 if last is not self._taken:
-                    live = _merged(live, last.live)
-                    if self.totals_every_row and total and last.total:
-                        total = Total(
-                            total.power + last.total.power, total.frames + last.total.frames
-                        )
+                    live = {name: _kept(name, live[name], last.live.get(name)) for name in live}
+                    earlier = last.total if self.totals_every_row else None
                 if clears == self._clears_done:
-                    holds = _merged(holds, last.holds)
+                    holds = {name: _kept(name, holds[name], last.holds.get(name)) for name in holds}
         self._clears_done = clears
+
+        total = None
+        if "mean" in traces:
+            rows = traces["mean"][0 if self.totals_every_row else -1 :]
+            total = Total.of_rows(first, rows, earlier)
 
         end_s = start_s + count * first.step_s
         if levels:
@@ -234,14 +183,14 @@ class History:
         for begin, end in zip(bounds, bounds[1:]):
             if times_s[end] < times_s[-1] - self.waterfall_s:
                 continue
-            levels = peaks if end - begin == len(rows) else np.fmax.reduce(rows[begin:end])
+            levels = peaks if end - begin == len(rows) else _kept("max", rows[begin:end])
             if len(levels) > WATERFALL_COLUMNS:
-                levels = first.band.resample(levels, first.band, WATERFALL_COLUMNS)
+                levels = _core.regrid(levels, first.band, first.band, WATERFALL_COLUMNS)
             samples = [first.sample_start + row * first.sample_step for row in (begin, end)]
             line = Line(first.band, levels, times_s[begin], times_s[end], samples[0], samples[1])
             last = self._lines[-1] if self._lines else None
             if last and last.band == line.band and last.start_s // self._line_s == slots[begin]:
-                levels = np.fmax(levels, last.levels)
+                levels = _kept("max", levels, last.levels)
                 self._lines[-1] = replace(
                     last, levels=levels, end_s=line.end_s, sample_end=line.sample_end
                 )

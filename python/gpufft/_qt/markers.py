@@ -10,9 +10,10 @@ from typing import Any
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
-from .history import Band, Levels, Picture
-from .measures import EXCURSION_DB, highest, next_peak
-from .plots import COLORS, LEVEL_CURVES, Plot, Scale, Spectrum, format_hz
+from .. import _core
+from .._base import EXCURSION_DB, Band, Levels
+from .history import Picture, is_lowest
+from .plots import COLORS, LEVEL_CURVES, Plot, Scale, Spectrum, format_hz, highest
 
 MAX_MARKERS = 6
 READOUT_COLUMNS = 2
@@ -196,22 +197,31 @@ class Markers:
         reach_hz = (
             max(seen.width_hz / self._spectrum.columns(), self._band.width_hz / len(levels)) / 2
         )
-        bins = self._band.bins_in(Band(freq_hz - reach_hz, freq_hz + reach_hz), len(levels))
-        self._move(highest(-levels if self._chosen.trace.startswith("min") else levels, bins))
+        pixel = Band(freq_hz - reach_hz, freq_hz + reach_hz)
+        self._move(highest(-levels if is_lowest(self._chosen.trace) else levels, self._band, pixel))
 
     def _to_peak(self) -> None:
-        levels = self._traces[self._chosen.trace]
-        self._move(highest(levels, self._band.bins_in(self._spectrum.band(), len(levels))))
+        self._move(highest(self._traces[self._chosen.trace], self._band, self._spectrum.band()))
 
     def _to_next_peak(self, side: int) -> None:
+        """The nearest in view to the left (-1) or the right (1), or the next lower one (0)."""
         levels_db = self._scale.place(self._traces[self._chosen.trace]) / self._scale.per_db
-        bins = self._band.bins_in(self._spectrum.band(), len(levels_db))
+        seen = _core.bins_in(self._band, len(levels_db), self._spectrum.band())
         start = self._band.bin_at(self._chosen.freq_hz, len(levels_db))
-        index = next_peak(levels_db, bins, start, side)
-        if index is None:
-            self._chosen.note = "no further peak"
+
+        def order(index: int) -> tuple[float, int]:
+            return side * index if side and start is not None else -levels_db[index], index
+
+        peaks = _core.find_peaks(levels_db, EXCURSION_DB)
+        ahead = [
+            each
+            for each in peaks
+            if seen.start <= each < seen.stop and (start is None or order(each) > order(start))
+        ]
+        if ahead:
+            self._move(min(ahead, key=order))
         else:
-            self._move(index)
+            self._chosen.note = "no further peak"
 
     def _point(self, marker: Marker) -> tuple[float, float] | None:
         """Its bin's frequency and its place on the level axis, if this tuning has that bin."""

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pmt
 
-from .history import Band, Levels, Row
+from .._base import Band, Levels
+from .history import Row
 
 Pmt = Any
 

@@ -11,8 +11,9 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore
 
-from .history import Band, Levels, Line, Merge, Picture, merger
-from .measures import highest
+from .. import _core
+from .._base import Band, Levels, Merger, is_db
+from .history import Line, Picture, is_lowest
 from .messages import Event, Persistence
 
 T = TypeVar("T")
@@ -46,12 +47,17 @@ def format_hz(freq_hz: float, resolution_hz: float) -> str:
     return f"{round(freq_hz / scale, digits) + 0.0:.{digits}f} {prefix}Hz"
 
 
+def highest(levels: Levels, band: Band, part: Band) -> int:
+    bins = _core.bins_in(band, len(levels), part)
+    return int(bins.start + np.argmax(levels[bins]))
+
+
 class Scale:
     """Places a unit on an axis: dB as it is, linear power by its logarithm."""
 
     def __init__(self, unit: str) -> None:
         self.unit = unit
-        self.linear = not unit.startswith("dB")
+        self.linear = not is_db(unit)
         self.per_db = 0.1 if self.linear else 1.0
 
     def place(self, levels: Levels) -> Levels:
@@ -135,15 +141,16 @@ class Plot:
         self.view.addItem(item, ignoreBounds=True)
         return item
 
-    def _trace(self, curve: Any, band: Band, levels: Levels, merge: Merge) -> None:
+    def _trace(self, curve: Any, band: Band, levels: Levels, lowest: bool = False) -> None:
         seen, columns = self.band(), self.columns()
-        per_hz = len(levels) / band.width_hz
-        if seen.width_hz * per_hz > columns:
-            curve.setData(seen.centers_hz(columns), band.resample(levels, seen, columns, merge))
-            return
-        first = max(int((seen.low_hz - band.low_hz) * per_hz) - 1, 0)
-        part = levels[first : int((seen.high_hz - band.low_hz) * per_hz) + 2]
-        curve.setData(band.low_hz + (first + np.arange(len(part)) + 0.5) / per_hz, part)
+        bin_hz = band.width_hz / len(levels)
+        if seen.width_hz > columns * bin_hz:
+            levels, band = _core.regrid(levels, band, seen, columns, lowest), seen
+        else:
+            # The line runs on to a bin beyond each side.
+            bins, band = band.cut(Band(seen.low_hz - bin_hz, seen.high_hz + bin_hz), len(levels))
+            levels = levels[bins]
+        curve.setData(band.center_hz(np.arange(len(levels)), len(levels) or 1), levels)
 
     def _paint(self, image: Any, shades: Levels, bottom: float, top: float) -> None:
         """Fills the visible band with shades from 0 to 1. NaN takes the table's first colour."""
@@ -179,7 +186,9 @@ class Spectrum(Plot):
         for name, curve in self.curves.items():
             curve.setVisible(name in shown)
             if name in shown:
-                self._trace(curve, picture.next_row.band, scale.place(traces[name]), merger(name))
+                self._trace(
+                    curve, picture.next_row.band, scale.place(traces[name]), is_lowest(name)
+                )
         # The marker follows a live trace if one is shown.
         marked = next((name for name in reversed(LEVEL_CURVES) if name in shown), None)
         for item in (self.marker, self.marker_text):
@@ -189,7 +198,7 @@ class Spectrum(Plot):
 
     def _mark(self, band: Band, levels: Levels, scale: Scale) -> None:
         seen, bin_hz = self.band(), band.width_hz / len(levels)
-        peak = highest(levels, band.bins_in(seen, len(levels)))
+        peak = highest(levels, band, seen)
         freq_hz = band.center_hz(peak, len(levels))
         position = float(scale.place(levels[peak : peak + 1])[0])
         self.marker.setData([freq_hz], [position])
@@ -199,7 +208,7 @@ class Spectrum(Plot):
         self.marker_text.setPos(freq_hz, position)
 
     def draw_persistence(self, histogram: Persistence, scale: Scale) -> None:
-        counts = histogram.band.resample(histogram.counts, self.band(), self.columns())
+        counts = _core.regrid(histogram.counts, histogram.band, self.band(), self.columns())
         # Five decades, so that one frame in many thousands still leaves a trace.
         share = counts / max(float(histogram.counts.max()), 1e-30)
         shades = 1 + np.log10(np.where(share > 1e-5, share, np.float32(np.nan))) / 5
@@ -219,7 +228,7 @@ class Occupancy(Plot):
         return f"{height:.0f}%"
 
     def draw(self, picture: Picture) -> None:
-        self._trace(self.curve, picture.next_row.band, 100 * picture.live["occupancy"], np.fmax)
+        self._trace(self.curve, picture.next_row.band, 100 * picture.live["occupancy"])
 
 
 class Waterfall(Plot):
@@ -258,7 +267,7 @@ class Waterfall(Plot):
         known = self._resampled if grid == self._grid else {}
         self._grid = grid
         self._resampled = {
-            line: known[line] if line in known else line.band.resample(line.levels, *grid)
+            line: known[line] if line in known else _core.regrid(line.levels, line.band, *grid)
             for line in picture.lines
         }
 
@@ -266,15 +275,15 @@ class Waterfall(Plot):
         oldest_s, newest_s = self.view.viewRange()[1]
         pixel_s = (newest_s - oldest_s) / self._rows()
         base = math.floor((picture.elapsed_s + oldest_s) / pixel_s)
-        pixels = np.full((self._rows(), grid[1]), np.nan, np.float32)
+        pixels = Merger("max", grid[1], self._rows())
         top = math.floor((picture.elapsed_s + newest_s) / pixel_s) - base
         for line, levels in self._resampled.items():
             first = math.floor(line.start_s / pixel_s) - base
             stop = max(math.floor(line.end_s / pixel_s) - base, first + 1)
             if first <= top and stop > 0:
-                part = pixels[min(max(first, 0), len(pixels) - 1) : stop]
-                np.fmax(part, levels, out=part)
-        self._paint(self.image, (scale.place(pixels) - low) / (high - low), oldest_s, newest_s)
+                pixels.add(levels, place=slice(min(max(first, 0), len(pixels.cells) - 1), stop))
+        shades = (scale.place(pixels.cells) - low) / (high - low)
+        self._paint(self.image, shades, oldest_s, newest_s)
 
         self._ramp.setRect(QtCore.QRectF(0, low, 1, high - low))
         self.legend.setRange(xRange=(0, 1), yRange=(low, high), padding=0)

@@ -13,8 +13,9 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
+from .._base import Band
 from .band_meter import BandMeter
-from .history import Band, Picture
+from .history import Picture
 from .markers import Markers
 from .messages import MAX_EVENTS, Event, Persistence
 from .plots import (
@@ -118,6 +119,7 @@ class DisplayWidget(QtWidgets.QWidget):
         # Under the readouts, so that no button moves as those come and go.
         layout.addLayout(self._markers.controls)
         layout.addLayout(self._make_status_line())
+        self._own_items()
 
         self._timer = QtCore.QTimer(self)
         self._timer.timeout.connect(self._refresh)
@@ -171,8 +173,6 @@ class DisplayWidget(QtWidgets.QWidget):
         self._waterfall = Waterfall(self._waterfall_s)
         self._plots: list[Plot] = []
         self._canvas = pg.GraphicsLayoutWidget()
-        # Else Python may collect a window that the program has dropped in the midst of painting it.
-        self._canvas.owner = self
         self._canvas.setMinimumSize(720, 340)
         self._canvas.setBackground(BACKGROUND_COLOR)
         self._canvas.ci.setContentsMargins(0, 6, 0, 0)
@@ -189,6 +189,11 @@ class DisplayWidget(QtWidgets.QWidget):
         self._plots.append(plot)
         self._canvas.addItem(plot.item, row, 0)
         plot.view.sigXRangeChanged.connect(self._share_frequencies)
+
+    def _own_items(self) -> None:
+        """Else Python may collect a window that the program has dropped, while Qt draws it."""
+        for item in (self._canvas, *self._canvas.scene().items()):
+            item.owner = self
 
     def _make_status_line(self) -> Any:
         self._status = _label("Waiting for the first row")
@@ -262,6 +267,7 @@ class DisplayWidget(QtWidgets.QWidget):
         if not last and "occupancy" in picture.live:
             self._occupancy = Occupancy()
             self._place(self._occupancy, 1)
+            self._own_items()
         if not last or row.band != last.next_row.band:
             self._retune(last.next_row.band if last else self._spectrum.band(), picture)
 

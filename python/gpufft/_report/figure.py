@@ -11,8 +11,9 @@ import numpy as np
 from matplotlib import dates
 from matplotlib.figure import Figure
 
-from .. import _drawing
+from .. import _core, _drawing
 from .._base import EPOCH, format_second, format_seconds
+from .._store import band_of
 from .report import Report, format_gain
 
 _COLUMNS = 1024
@@ -31,10 +32,9 @@ def _draw_waterfall(axes: Any, report: Report, axis: _drawing.Axis) -> Any:
     spectra, bounds = report.spectra, report.bounds
     assert spectra.max is not None
     # Each cell gets at least a pixel, so that no burst is lost in drawing.
-    group = -(-len(spectra.freq_hz) // _COLUMNS)
-    cells = np.fmax.reduceat(spectra.max, np.arange(0, len(spectra.freq_hz), group), axis=1)
-    lower_hz = spectra.freq_hz[0] - spectra.bin_hz / 2
-    edges = axis.at(lower_hz + np.array([0, cells.shape[1] * group * spectra.bin_hz]))
+    band, bins = band_of(spectra), len(spectra.freq_hz)
+    cells = _core.regrid(spectra.max, band, band, bins // -(-bins // _COLUMNS))
+    edges = axis.at(np.array(band))
     image = axes.imshow(
         cells,
         extent=(*edges, _day(spectra.time[-1] + spectra.line_s), _day(spectra.time[0])),

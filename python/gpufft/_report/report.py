@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .._base import InputError, format_si, format_time
-from .._store import Archive, Spectra, Store, Window
+from .._store import Archive, Spectra, Store, Window, channel_means, overall
 from .signals import SIGNAL, find_signals
 
 LINES = 720
@@ -148,20 +148,7 @@ class Report:
     @cached_property
     def overall(self) -> dict[str, Any]:
         """Each trace over the whole span."""
-        spectra = self.spectra
-        assert not (spectra.mean is None or spectra.max is None or spectra.occupancy is None)
-        seconds = np.isfinite(spectra.mean) * spectra.observed_s[:, None].astype(np.float32)
-        total_s = seconds.sum(axis=0, dtype=np.float64)
-        total_s[total_s == 0] = np.nan
-
-        def averaged(values: Any) -> Any:
-            return np.nansum(values * seconds, axis=0, dtype=np.float64) / total_s
-
-        return {
-            "mean": 10 * np.log10(averaged(10 ** (spectra.mean / 10))),
-            "max": np.fmax.reduce(spectra.max, axis=0, initial=np.nan),
-            "occupancy": averaged(spectra.occupancy),
-        }
+        return overall(self.spectra)
 
     def _observed_within(self, since_s: float, until_s: float) -> tuple[float, float]:
         """Among recordings that lie years apart, a line lasts days and is nearly all gap."""
@@ -191,24 +178,16 @@ class Report:
 
     def _channel_totals(self) -> list[dict[str, Any]]:
         table = self.occupancy(60 if self.bounds.until - self.bounds.since <= _MINUTES_S else 3600)
-        table = table[np.lexsort([table.width_hz, table.center_hz])]
-        changes = np.flatnonzero((np.diff(table.center_hz) != 0) | (np.diff(table.width_hz) != 0))
-        totals = []
-        for rows in np.split(table, changes + 1) if len(table) else []:
-            seconds = rows["observed_s"]
-            hours, index = np.unique(rows["time"] // 3600 * 3600, return_inverse=True)
-            by_hour = np.bincount(index, seconds * rows["occupancy"]) / np.bincount(index, seconds)
-            power = np.average(10 ** (rows["power"] / 10), weights=seconds)
-            totals.append(
-                {
-                    "center_hz": rows["center_hz"][0],
-                    "width_hz": rows["width_hz"][0],
-                    "observed_s": seconds.sum(),
-                    "power": 10 * np.log10(power),
-                    "occupancy": np.average(rows["occupancy"], weights=seconds),
-                    "busiest_hour": hours[np.argmax(by_hour)],
-                    "busiest_occupancy": by_hour.max(),
-                    "gain_db": self.gain_db,
-                }
-            )
-        return totals
+        hours = channel_means(table, 3600)
+        hours = hours[np.argsort(-hours.occupancy, kind="stable")]
+        _, busiest = np.unique(hours.center_hz + 1j * hours.width_hz, return_index=True)
+        names = ("center_hz", "width_hz", "observed_s", "power", "occupancy")
+        return [
+            {name: whole[name] for name in names}
+            | {
+                "busiest_hour": hour.time,
+                "busiest_occupancy": hour.occupancy,
+                "gain_db": self.gain_db,
+            }
+            for whole, hour in zip(channel_means(hours), hours[busiest])
+        ]

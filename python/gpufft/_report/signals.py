@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._store import Spectra, Window
+from .._store import Spectra, Window, band_of
 
 SIGNAL = np.dtype(
     [(name, np.float64) for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level")]
@@ -33,7 +33,7 @@ def find_signals(
     bins, occupancy = len(spectra.freq_hz), np.nan_to_num(overall["occupancy"])
     if not bins:
         return np.recarray(0, SIGNAL)
-    low_hz = spectra.freq_hz[0] - spectra.bin_hz / 2
+    low_hz = band_of(spectra).low_hz
     places = (events[:, :3] - low_hz) / spectra.bin_hz
     peaks = places[:, 0].clip(0, bins - 1).astype(int)
     busy = occupancy >= _BUSY

@@ -9,14 +9,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 from sqlite3 import Connection
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import OptionError, option
-from .schema import MAX_BINS, ROUNDING_S, STEPS_S, step_of, to_db
-from .window import Axis, Stored, Window, read_axes, read_coverage, read_merged, read_spectra
+from .. import _core
+from .._base import Band, Levels, Merger, OptionError, option, to_db
+from .schema import MAX_BINS, ROUNDING_S, STEPS_S, TRACES, step_of
+from .window import (
+    Axis,
+    Stored,
+    Window,
+    observed_between,
+    read_axes,
+    read_coverage,
+    read_merged,
+    read_spectra,
+)
 
 MAX_CELLS = 1 << 27
 _ROUND_S = (1, 2, 5, 10, 20, 30, 60, 120, 300, 600, 1200, 1800, 3600, 7200, 10800, 21600, 43200)
@@ -47,6 +56,23 @@ class Spectra:
     """The share of the observed time in which a signal was there, from 0 to 1."""
 
 
+def band_of(spectra: Spectra) -> Band:
+    first_hz = spectra.freq_hz[0] if len(spectra.freq_hz) else 0.0
+    return Band.of_bins(first_hz, spectra.bin_hz, len(spectra.freq_hz))
+
+
+def overall(spectra: Spectra) -> dict[str, Levels]:
+    """Each trace that it has, over all of its lines."""
+    found = {}
+    for trace in TRACES:
+        if (lines := getattr(spectra, trace)) is not None:
+            merger = Merger(trace, lines.shape[1])
+            for line, seconds in zip(lines, spectra.observed_s):
+                merger.add(line, seconds, db=trace == "mean")
+            found[trace] = to_db(merger.cells[0]) if trace == "mean" else merger.cells[0]
+    return found
+
+
 def _line_lengths(finest_s: float) -> Iterator[float]:
     parts = round(1 / finest_s)
     yield from (each / parts for each in range(1, parts) if parts % each == 0)
@@ -75,24 +101,13 @@ def _time_grid(window: Window, lines: int, finest_s: float) -> tuple[float, floa
 def _frequency_grid(window: Window, axes: Sequence[Axis], bins: int) -> tuple[float, float, int]:
     """Its lower edge, and the width and the number of its bins. They follow the finest axis."""
     finest = min(axes, key=lambda each: each.bin_hz)
-    low_hz = max(window.low_hz, min(each.low_hz for each in axes))
-    high_hz = min(window.high_hz, max(each.high_hz for each in axes))
-    first = math.floor((low_hz - finest.low_hz) / finest.bin_hz + _EDGE)
-    held = max(math.ceil((high_hz - finest.low_hz) / finest.bin_hz - _EDGE) - first, 1)
+    low_hz = max(window.low_hz, min(each.band.low_hz for each in axes))
+    high_hz = min(window.high_hz, max(each.band.high_hz for each in axes))
+    origin_hz = finest.band.low_hz
+    first = math.floor((low_hz - origin_hz) / finest.bin_hz + _EDGE)
+    held = max(math.ceil((high_hz - origin_hz) / finest.bin_hz - _EDGE) - first, 1)
     group = -(-held // bins)
-    return finest.low_hz + first * finest.bin_hz, group * finest.bin_hz, -(-held // group)
-
-
-def _placing(axis: Axis, low_hz: float, bin_hz: float, bins: int) -> tuple[slice, slice, Any]:
-    """The columns that an axis reaches, its bins in them, and the first of those in each."""
-    edges = (low_hz - axis.low_hz + bin_hz * np.arange(bins + 1)) / axis.bin_hz
-    first = int(np.searchsorted(edges[1:], _EDGE, "right"))
-    end = max(int(np.searchsorted(edges[:-1], axis.bins - _EDGE)), first)
-    starts = np.floor(edges[first:end] + _EDGE).clip(0, axis.bins - 1).astype(np.intp)
-    if not len(starts):
-        return slice(0), slice(0), starts
-    stop = min(max(math.ceil(edges[end] - _EDGE), starts[-1] + 1), axis.bins)
-    return slice(first, end), slice(starts[0], stop), starts - starts[0]
+    return origin_hz + first * finest.bin_hz, group * finest.bin_hz, -(-held // group)
 
 
 def _groups(
@@ -117,15 +132,6 @@ def _groups(
     return groups
 
 
-def _covered_s(db: Connection, start_s: float, line_s: float, lines: int) -> NDArray[np.float64]:
-    spans = read_coverage(db, Window(start_s, start_s + lines * line_s, 0, 0)) - start_s
-    if not len(spans):
-        return np.zeros(lines)
-    after = np.cumsum(spans[:, 1] - spans[:, 0])
-    so_far = np.column_stack([np.r_[0, after[:-1]], after])
-    return np.diff(np.interp(line_s * np.arange(lines + 1), spans.ravel(), so_far.ravel()))
-
-
 def no_spectra(traces: Sequence[str]) -> Spectra:
     cells = {trace: np.empty((0, 0), np.float32) for trace in traces}
     return Spectra(np.empty(0), 0.0, np.empty(0), np.empty(0), 0.0, **cells)
@@ -142,7 +148,7 @@ def read_grid(
     reached = [
         each
         for each in axes.values()
-        if window.low_hz < each.high_hz and each.low_hz < window.high_hz
+        if window.low_hz < each.band.high_hz and each.band.low_hz < window.high_hz
     ]
     if not reached:
         return no_spectra(traces)
@@ -154,37 +160,32 @@ def read_grid(
             f"give fewer {option('lines')} or {option('bins')}"
         )
 
-    weights = np.zeros((lines, bins), np.float32)
-    cells = {each: np.full_like(weights, np.nan if each == "max" else 0) for each in traces}
-    placings = {axis: _placing(axis, low_hz, bin_hz, bins) for axis in used}
+    grid, weights = Band(low_hz, low_hz + bins * bin_hz), np.zeros((lines, bins), np.float32)
+    mergers = {trace: Merger(trace, bins, lines) for trace in traces}
+    cuts = {axis: (*axis.band.cut(grid, axis.bins), *grid.cut(axis.band, bins)) for axis in used}
     for (key, first, end), spectra in groups.items():
-        columns, own_bins, starts = placings[axes[key]]
-        if not len(starts):
+        own_bins, band, columns, onto = cuts[axes[key]]
+        if not (band.width_hz and onto.width_hz):
             continue
         place = (slice(max(first, 0), end), columns)
-        weight = np.float32(sum(each.observed_s for each in spectra) / (end - first))
+        weight = sum(each.observed_s for each in spectra) / (end - first)
         weights[place] += weight
-        for trace in traces:
-            values = read_merged(db, trace, spectra, own_bins)
-            if (bin_hz, len(starts)) != (axes[key].bin_hz, len(values)):
-                values = np.maximum.reduceat(values, starts)
-            if trace == "max":
-                np.fmax(cells[trace][place], values, out=cells[trace][place])
-            else:
-                cells[trace][place] += values * weight
+        for trace, merger in mergers.items():
+            levels = read_merged(db, trace, spectra, own_bins)
+            merger.add(
+                _core.regrid(levels, band, onto, columns.stop - columns.start), weight, place
+            )
 
     # An old spectrum is long, and may reach across a gap.
-    covered_s = _covered_s(db, start_s, line_s, lines)
-    weights[covered_s < ROUNDING_S / 10] = 0
+    edges_s = line_s * np.arange(lines + 1, dtype=np.float64)
+    coverage = read_coverage(db, Window(start_s, start_s + edges_s[-1], 0, 0))
+    covered_s = observed_between(coverage - start_s, edges_s)
+    covered_s[covered_s < ROUNDING_S / 10] = 0
     observed_s = np.minimum(weights.max(axis=1), covered_s)
-    weights[weights == 0] = np.nan
-    for trace, values in cells.items():
-        if trace == "max":
-            values[np.isnan(weights)] = np.nan
-        else:
-            values /= weights
+    cells = {trace: merger.cells for trace, merger in mergers.items()}
+    for values in cells.values():
+        values[observed_s == 0] = np.nan
     if "mean" in cells:
         cells["mean"] = to_db(cells["mean"])
-    time = start_s + line_s * np.arange(lines, dtype=np.float64)
     freq_hz = low_hz + bin_hz * (np.arange(bins) + 0.5)
-    return Spectra(time, float(line_s), observed_s, freq_hz, bin_hz, **cells)
+    return Spectra(start_s + edges_s[:-1], float(line_s), observed_s, freq_hz, bin_hz, **cells)

@@ -8,8 +8,10 @@ from itertools import groupby
 from sqlite3 import Connection
 from typing import Any
 
+from .._base import to_db
 from .adding import add_readings, add_spectrum
-from .schema import READING_STEPS_S, STEPS_S, TRACES, merge, pack, step_of, to_db
+from .schema import READING_STEPS_S, STEPS_S, TRACES, pack, step_of
+from .window import Stored, read_merged
 
 # What is kept of the spectra that merge into each step. By bytes, a wrong clock can do no harm.
 _KEPT_BYTES = dict(zip(STEPS_S, (35e6, 105e6, 65e6, 125e6, 130e6)))
@@ -27,11 +29,9 @@ def _share(db: Connection) -> float:
 
 def _make_parent(db: Connection, step_s: float, children: list[Any]) -> None:
     ids, runs, axes, times_s, ends_s, observed_s = zip(*children)
-    packed = []
+    stored, packed = [Stored(key, *rest) for key, _, *rest in children], []
     for trace in TRACES:
-        query = f"SELECT {trace} FROM levels WHERE spectrum = ?"
-        parts = (db.execute(query, (each,)).fetchone()[0] for each in ids)
-        merged = merge(trace, zip(parts, observed_s))
+        merged = read_merged(db, trace, stored)
         packed.append(pack(trace, to_db(merged) if trace == "mean" else merged))
     facts = (runs[0], axes[0], step_s, min(times_s), max(ends_s), sum(observed_s))
     parent = add_spectrum(db, facts, packed)

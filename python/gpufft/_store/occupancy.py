@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import OptionError, option
-from .schema import READING_STEPS_S, STEPS_S, step_of, to_db
-from .window import Axis, Window, read_axes, read_merged, read_spectra
+from .. import _core
+from .._base import OptionError, option, to_db
+from .schema import READING_STEPS_S, STEPS_S, step_of
+from .window import Window, read_axes, read_merged, read_spectra
 
 OCCUPANCY = np.dtype(
     [
@@ -22,45 +23,39 @@ OCCUPANCY = np.dtype(
     ]
 )
 MAX_READINGS = 1 << 24
+_FETCHED = 1 << 14
 
-Sums = NDArray[np.float64]
-"""Rows of a time, a centre and a width, and then seconds, energy and busy seconds."""
+Means = NDArray[np.float64]
+"""Rows of the fields of OCCUPANCY."""
 
 
-def _measured(db: Connection, window: Window, interval_s: float) -> Sums:
-    db.create_function("linear", 1, lambda level: 10 ** (min(level, 300) / 10))
+def _table(means: Means) -> np.recarray[Any, Any]:
+    return means.view(OCCUPANCY)[:, 0].view(np.recarray)
+
+
+def channel_means(table: NDArray[Any], interval_s: float = math.inf) -> np.recarray[Any, Any]:
+    """Joins records of OCCUPANCY over longer intervals, in the order of time and frequency."""
+    means = np.column_stack([table[name] for name in OCCUPANCY.names or ()])
+    means[:, 0] -= means[:, 0] % interval_s
+    return _table(_core.join_channel_means(means, True))
+
+
+def _measured(db: Connection, window: Window, interval_s: float) -> Means:
     rows = db.execute(
         f"""SELECT CAST(time / :interval_s AS INTEGER) * :interval_s, center_hz, width_hz,
-            sum(observed_s), sum(linear(power) * observed_s), sum(occupancy * observed_s)
+            observed_s, power, occupancy
         FROM channels WHERE step_s IN {READING_STEPS_S}
             AND time > :since - {READING_STEPS_S[-1]} AND time + step_s > :since AND time < :until
-            AND center_hz + width_hz / 2 > :low_hz AND center_hz - width_hz / 2 < :high_hz
-        GROUP BY 1, 2, 3""",
+            AND center_hz + width_hz / 2 > :low_hz AND center_hz - width_hz / 2 < :high_hz""",
         window._asdict() | {"interval_s": interval_s},
-    ).fetchall()
-    return np.array(rows, np.float64).reshape(-1, 6)
-
-
-def _estimate(axis: Axis, channels: NDArray[np.float64], mean: Any, occupancy: Any) -> Any:
-    """Which channels the axis holds, and their power and occupancy."""
-    low, high = (
-        (channels[:, 0] + side * channels[:, 1] / 2 - axis.low_hz) / axis.bin_hz for side in (-1, 1)
     )
-    # As for the detector, a channel may end half a bin past the last.
-    held = (low > -1e-6) & (low < axis.bins) & (high <= axis.bins + 1)
-    low, high = low[held].clip(0), high[held].clip(None, axis.bins)
-    below = np.r_[0, np.cumsum(mean, dtype=np.float64)]
-    sums = np.diff(np.interp([low, high], np.arange(len(below)), below), axis=0)[0]
-    # The bins whose centres it holds, or else the one that holds it.
-    first, end = np.ceil(low - 0.5), np.ceil(high - 0.5)
-    first = np.where(end > first, first, np.floor((low + high) / 2))
-    bounds = np.column_stack([first, np.maximum(end, first + 1)]).astype(np.intp).ravel()
-    busiest = np.maximum.reduceat(np.r_[occupancy, 0], bounds)[::2] if len(bounds) else low
-    # A bin that is wider than the resolution holds a peak, and not a mean.
-    return held, sums * min(axis.bin_hz / axis.rbw_hz, 1), busiest
+    parts = [np.empty((0, 6))]
+    while part := rows.fetchmany(_FETCHED):
+        parts.append(_core.join_channel_means(part, True))
+    return _core.join_channel_means(np.concatenate(parts), True)
 
 
-def _from_spectra(db: Connection, window: Window, interval_s: float, channels: Any) -> Sums:
+def _from_spectra(db: Connection, window: Window, interval_s: float, channels: Any) -> Means:
     step_s = max(each for each in STEPS_S if interval_s % each == 0)
     groups, axes = defaultdict(list), read_axes(db)
     for each in read_spectra(db, window, step_s):
@@ -72,14 +67,16 @@ def _from_spectra(db: Connection, window: Window, interval_s: float, channels: A
             f"that makes more than {MAX_READINGS} readings: give fewer {option('channels')}, "
             "or a shorter span"
         )
-    sums: dict[float, Any] = defaultdict(lambda: np.zeros((len(channels), 3)))
+    parts = [np.empty((0, 6))]
     for (time_s, key), spectra in groups.items():
-        traces = (read_merged(db, trace, spectra) for trace in ("mean", "occupancy"))
-        held, power, occupancy = _estimate(axes[key], channels, *traces)
-        seconds = sum(each.observed_s for each in spectra)
-        sums[time_s][held] += seconds * np.column_stack([np.ones_like(power), power, occupancy])
-    parts = [np.column_stack([np.full(len(each), at), channels, each]) for at, each in sums.items()]
-    return np.concatenate([np.empty((0, 6)), *parts])
+        axis, observed_s = axes[key], sum(each.observed_s for each in spectra)
+        mean, occupancy = (read_merged(db, trace, spectra) for trace in ("mean", "occupancy"))
+        sums, busiest = _core.read_channels(mean, occupancy, axis.band, channels).T
+        # A bin that is wider than the resolution holds a peak, and not a mean.
+        power = to_db(sums * min(axis.bin_hz / axis.rbw_hz, 1))
+        columns = np.broadcast_arrays(time_s, *channels.T, observed_s, power, busiest)
+        parts.append(np.column_stack(columns)[~np.isnan(sums)])
+    return _core.join_channel_means(np.concatenate(parts), True)
 
 
 def read_occupancy(db: Connection, window: Window, channels: Any, interval_s: float) -> Any:
@@ -88,17 +85,14 @@ def read_occupancy(db: Connection, window: Window, channels: Any, interval_s: fl
         since=since_s // interval_s * interval_s if math.isfinite(since_s) else since_s,
         until=-(-until_s // interval_s) * interval_s if math.isfinite(until_s) else until_s,
     )
-    sums, estimates = _measured(db, window, interval_s), np.empty((0, 6))
+    means, estimates = _measured(db, window, interval_s), np.empty((0, 6))
     if channels is not None:
         wanted = np.unique(np.array(channels, np.float64).reshape(-1, 2), axis=0)
         wanted = wanted[(wanted @ [1, 0.5] > window.low_hz) & (wanted @ [1, -0.5] < window.high_hz)]
-        sums = sums[np.isin(sums[:, 1] + 1j * sums[:, 2], wanted @ [1, 1j])]
+        means = means[np.isin(means[:, 1] + 1j * means[:, 2], wanted @ [1, 1j])]
         estimates = _from_spectra(db, window, interval_s, wanted)
-        estimates = estimates[estimates[:, 3] > 0]
     # Where there are both, the detector's reading stands, unless it saw far less of the interval.
-    trust = np.r_[1.25 * sums[:, 3], estimates[:, 3]]
-    sums = np.concatenate([sums, estimates])
-    sums = sums[np.lexsort([-trust, *sums[:, 2::-1].T])]
-    sums = sums[np.diff(sums[:, :3], axis=0, prepend=np.nan).any(axis=1)]
-    columns = [*sums[:, :4].T, to_db(sums[:, 4] / sums[:, 3]), sums[:, 5] / sums[:, 3]]
-    return np.rec.fromarrays(columns, OCCUPANCY)
+    trust = np.r_[1.25 * means[:, 3], estimates[:, 3]]
+    means = np.concatenate([means, estimates])
+    means = means[np.lexsort([-trust, *means[:, 2::-1].T])]
+    return _table(means[np.diff(means[:, :3], axis=0, prepend=np.nan).any(axis=1)])

@@ -3,7 +3,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,6 @@ STEPS_S = (1.0, 10.0, 60.0, 600.0, 3600.0)
 """Each merges into the next. A run may also have a shorter step, before these."""
 READING_STEPS_S = (60.0, 3600.0)
 MAX_BINS = 1 << 22
-EVERY_BIN = slice(None)
 ROUNDING_S = 1e-6
 """A time that is meant to start a step may be rounded to just before it."""
 
@@ -142,41 +140,23 @@ UPGRADES = {
 }
 """What brings a store to each version. Only writers run them, so readers know every version."""
 
-_LEVEL, _SHARE = np.dtype("<i2"), np.dtype("<u2")
-_POWERS = 10 ** (np.arange(1 << 16, dtype=np.uint16).view(np.int16) / np.float32(1000))
-
 
 def step_of(time_s: Any, step_s: float) -> Any:
     """The number of the step in which a time falls, counted from 1970."""
     return (time_s + ROUNDING_S) // step_s
 
 
-def to_db(power: Any) -> Any:
-    return 10 * np.log10(np.maximum(power, 1e-30))
+def _coding(trace: str) -> tuple[int, str]:
+    return (65535, "<u2") if trace == "occupancy" else (100, "<i2")
 
 
 def pack(trace: str, values: NDArray[Any]) -> bytes:
     """From dBFS, or from a share."""
-    scale, kind = (65535, _SHARE) if trace == "occupancy" else (100, _LEVEL)
+    scale, kind = _coding(trace)
     packed: bytes = np.rint(values * scale).astype(kind).tobytes()
     return packed
 
 
-def merge(
-    trace: str, parts: Iterable[tuple[bytes, float]], bins: slice = EVERY_BIN
-) -> NDArray[np.float32]:
-    """Of packed traces, each with its seconds. The mean is linear power, and the max is in dBFS."""
-    merged: Any = None
-    total_s = 0.0
-    for packed, seconds in parts:
-        total_s += seconds
-        if trace == "max":
-            levels = np.frombuffer(packed, _LEVEL)[bins]
-            merged = levels if merged is None else np.maximum(merged, levels)
-            continue
-        codes = np.frombuffer(packed, _SHARE)[bins]
-        values = (_POWERS.take(codes) if trace == "mean" else codes) * np.float32(seconds)
-        merged = values if merged is None else np.add(merged, values, out=merged)
-    scale = {"max": 100, "mean": total_s, "occupancy": 65535 * total_s}[trace]
-    result: NDArray[np.float32] = merged / np.float32(scale)
-    return result
+def unpack(trace: str, packed: bytes, bins: slice) -> NDArray[np.float32]:
+    scale, kind = _coding(trace)
+    return np.frombuffer(packed, kind)[bins] / np.float32(scale)

@@ -7,20 +7,21 @@ import math
 from collections.abc import Sequence
 from datetime import datetime
 from sqlite3 import Connection
-from typing import NamedTuple, Union
+from typing import Any, NamedTuple, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import Check, OptionError, checked, frequency_range, option
+from .._base import Band, Check, Merger, OptionError, checked, frequency_range, option
 from .._blocks import _GAP_S
 from ..io import INPUT_CHECKS
-from .schema import EVERY_BIN, merge
+from .schema import unpack
 
 Time = Union[float, str, datetime, None]
 Range = Union[Sequence[float], str, None]
 
 AXIS_LOW, AXIS_HIGH = "first_bin_hz - bin_hz / 2", "first_bin_hz + bin_hz * (bins - 0.5)"
+_EVERY_BIN = slice(None)
 
 
 _CHECKS: dict[str, Check] = {
@@ -58,12 +59,8 @@ class Axis(NamedTuple):
     bins: int
 
     @property
-    def low_hz(self) -> float:
-        return self.first_bin_hz - self.bin_hz / 2
-
-    @property
-    def high_hz(self) -> float:
-        return self.low_hz + self.bins * self.bin_hz
+    def band(self) -> Band:
+        return Band.of_bins(self.first_bin_hz, self.bin_hz, self.bins)
 
 
 class Stored(NamedTuple):
@@ -96,12 +93,16 @@ def read_spectra(db: Connection, window: Window, step_s: float) -> list[Stored]:
 
 
 def read_merged(
-    db: Connection, trace: str, spectra: Sequence[Stored], bins: slice = EVERY_BIN
-) -> NDArray[np.float32]:
-    """Of spectra on one axis."""
-    query = f"SELECT {trace} FROM levels WHERE spectrum = ?"
-    parts = ((db.execute(query, (each.id,)).fetchone()[0], each.observed_s) for each in spectra)
-    return merge(trace, parts, bins)
+    db: Connection, trace: str, spectra: Sequence[Stored], bins: slice = _EVERY_BIN
+) -> Any:
+    """Of spectra on one axis. The mean is linear power, and the max is in dBFS."""
+    merger = None
+    for each in spectra:
+        found = db.execute(f"SELECT {trace} FROM levels WHERE spectrum = ?", (each.id,)).fetchone()
+        levels = unpack(trace, found[0], bins)
+        merger = merger or Merger(trace, len(levels))
+        merger.add(levels, each.observed_s, db=trace == "mean")
+    return merger and merger.cells[0]
 
 
 def read_coverage(db: Connection, window: Window) -> NDArray[np.float64]:
@@ -116,3 +117,12 @@ def read_coverage(db: Connection, window: Window) -> NDArray[np.float64]:
     ends = np.maximum.accumulate(ends)
     apart = starts[1:] > ends[:-1] + _GAP_S
     return np.column_stack([starts[np.r_[True, apart]], ends[np.r_[apart, True]]])
+
+
+def observed_between(coverage: NDArray[np.float64], edges_s: NDArray[Any]) -> NDArray[np.float64]:
+    """The seconds of the coverage that lie between each edge and the next."""
+    if not len(coverage):
+        return np.zeros(len(edges_s) - 1)
+    after = np.cumsum(coverage[:, 1] - coverage[:, 0])
+    so_far = np.column_stack([np.r_[0, after[:-1]], after])
+    return np.diff(np.interp(edges_s, coverage.ravel(), so_far.ravel()))

@@ -9,15 +9,35 @@ import struct
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import MAX_HZ, MAX_TIME_S, InputError, OptionError, channel_list, unseen_channels
-from .._store import Archive, Store, Window, is_surveyed, open_store
+from .. import _core
+from .._base import (
+    EXCURSION_DB,
+    MAX_HZ,
+    MAX_TIME_S,
+    Band,
+    InputError,
+    OptionError,
+    channel_list,
+    unseen_channels,
+)
+from .._store import (
+    Archive,
+    Store,
+    Window,
+    band_of,
+    channel_means,
+    is_surveyed,
+    observed_between,
+    open_store,
+    overall,
+)
 
 MAX_LINES = 610
 MAX_BINS = 2048
@@ -42,7 +62,9 @@ class Query:
 
     since: float | None
     until: float | None
-    range: tuple[float, float] | None
+    range: Band | None
+    onto: Band | None
+    """The band of a live page's picture, which has `bins`."""
     lines: int
     bins: int
     order: str
@@ -66,21 +88,25 @@ class Query:
                 raise OptionError(f"{key} must be a number from {least:g} to {most:g}")
             return value
 
+        def band(prefix: str) -> Band | None:
+            low, high = (number(prefix + key, -MAX_HZ, MAX_HZ) for key in ("low", "high"))
+            if (low, high) != (None, None) and (None in (low, high) or low >= high):
+                raise OptionError("low and high go together, and low must be the lower")
+            return None if low is None else Band(low, high)
+
         since, until = (number(key, -MAX_TIME_S, MAX_TIME_S) for key in ("since", "until"))
         # A long view of a recording with no date reaches back past 1970.
         since = None if since is None else max(since, 0.0)
         if None not in (since, until) and since >= until:
             raise OptionError("since must be before until")
-        low, high = number("low", -MAX_HZ, MAX_HZ), number("high", -MAX_HZ, MAX_HZ)
-        if (low, high) != (None, None) and (None in (low, high) or low >= high):
-            raise OptionError("low and high go together, and low must be the lower")
         order = fields.get("order", "newest")
         if order not in ("time", "newest", "level"):
             raise OptionError("order must be time, newest or level")
         return cls(
             since,
             until,
-            None if low is None else (low, high),
+            band(""),
+            band("onto_"),
             int(number("lines", 1, MAX_LINES, MAX_LINES)),
             int(number("bins", 1, MAX_BINS, 1024)),
             order,
@@ -140,9 +166,11 @@ def _head(store: Store, until_s: float) -> float:
 
 
 def _axis(found: Any) -> dict[str, float]:
-    count = len(found.freq_hz)
-    low_hz = found.freq_hz[0] - found.bin_hz / 2 if count else 0.0
-    return {"bins": count, "low_hz": low_hz, "bin_hz": found.bin_hz}
+    return {"bins": len(found.freq_hz), "low_hz": band_of(found).low_hz, "bin_hz": found.bin_hz}
+
+
+def _peaks(**traces: Any) -> dict[str, list[int]]:
+    return {name: _core.find_peaks(levels, EXCURSION_DB) for name, levels in traces.items()}
 
 
 def _packed(found: Any, **more: Any) -> bytes:
@@ -163,7 +191,8 @@ def _packed(found: Any, **more: Any) -> bytes:
 
 def spectra(store: Store, query: Query) -> bytes:
     span = (query.since, query.until, query.range)
-    return _packed(store.spectra(*span, lines=query.lines, bins=query.bins, traces=("mean", "max")))
+    found = store.spectra(*span, lines=query.lines, bins=query.bins, traces=("mean", "max"))
+    return _packed(found, peaks=_peaks(**overall(found)))
 
 
 def live(store: Store, query: Query) -> bytes:
@@ -173,12 +202,18 @@ def live(store: Store, query: Query) -> bytes:
     if until is None or (query.since is not None and until <= query.since):
         return _packed(None, until=until, events=[])
     since = max(until - 1, 0) if query.since is None else query.since
-    found = store.spectra(
-        since, until, query.range, lines=LIVE_LINES, bins=query.bins, traces=("mean", "max")
+    onto, bins = query.onto, query.bins
+    found: Any = store.spectra(
+        since, until, onto or query.range, lines=LIVE_LINES, bins=bins, traces=("mean", "max")
     )
+    if onto and len(found.freq_hz):
+        mean, top = _core.regrid([found.mean, found.max], band_of(found), onto, bins)
+        freq_hz = onto.center_hz(np.arange(bins), bins)
+        found = replace(found, freq_hz=freq_hz, bin_hz=onto.width_hz / bins, mean=mean, max=top)
     near = max(since - LATE_EVENT_S, 0), min(until + LATE_EVENT_S, MAX_TIME_S)
     fresh = store.events(*near, query.range, order="newest", limit=LIVE_EVENTS)
-    return _packed(found, until=until, events=_events(store, fresh))
+    peaks = [_peaks(mean=mean, max=top) for mean, top in zip(found.mean, found.max)]
+    return _packed(found, until=until, events=_events(store, fresh), line_peaks=peaks)
 
 
 def events(store: Store, query: Query) -> bytes:
@@ -197,15 +232,16 @@ def occupancy(store: Store, query: Query) -> bytes:
         raise OptionError(f"since and until must be at most {MAX_INTERVALS} intervals apart")
     band = store.spectra(since, until, query.range, lines=1, bins=query.bins, traces=("occupancy",))
     table = store._occupancy(Window.of(since, until, query.range), query.channels, query.interval)
-    pairs, channel_of = np.unique(table["center_hz"] + 1j * table["width_hz"], return_inverse=True)
+    _, channel_of = np.unique(table.center_hz + 1j * table.width_hz, return_inverse=True)
+    means = channel_means(table)
     channels = [
-        {"center_hz": pair.real, "width_hz": pair.imag}
+        {"center_hz": each.center_hz, "width_hz": each.width_hz, "busy": each.occupancy}
         | _fields(table[channel_of == index], "time observed_s power occupancy")
-        for index, pair in enumerate(pairs[:MAX_CHANNELS])
+        for index, each in enumerate(means[:MAX_CHANNELS])
     ]
     shares = np.array(band.occupancy, float).ravel().round(5)
     unseen = [center_hz for center_hz, _ in unseen_channels(query.channels, channels)]
-    found = {"shares": shares, "channels": channels, "of": len(pairs), "unseen": unseen}
+    found = {"shares": shares, "channels": channels, "of": len(means), "unseen": unseen}
     return _json(_axis(band) | found)
 
 
@@ -214,12 +250,10 @@ def coverage(store: Store, query: Query) -> bytes:
     extent, seen = store.extent(), store.coverage()
     if extent is None or not len(seen):
         return _json(None)
-    lengths = seen[:, 1] - seen[:, 0]
-    total = np.cumsum(lengths)
     edges = np.linspace(extent.since, extent.until, COVERAGE_PARTS + 1)
-    before = np.interp(edges, seen.ravel(), np.column_stack([total - lengths, total]).ravel())
-    shares = (np.diff(before) / np.diff(edges)).round(3)
-    observed = {"observed_s": before[-1] - before[0], "gaps": len(seen) - 1, "shares": shares}
+    seconds = observed_between(seen, edges)
+    shares = (seconds / np.diff(edges)).round(3)
+    observed = {"observed_s": seconds.sum(), "gaps": len(seen) - 1, "shares": shares}
     return _json(_fields(extent, "since until") | observed)
 
 

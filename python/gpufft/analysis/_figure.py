@@ -9,7 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from .._base import format_hz, format_seconds, format_si, is_db, time_unit, to_db
+from .. import _core
+from .._base import Band, Merger, format_hz, format_seconds, format_si, is_db, time_unit, to_db
 from .._drawing import (
     BURST_COLOUR,
     DPI,
@@ -40,18 +41,14 @@ def _db(result: Analysis, levels: Any) -> Any:
 
 def _trace(result: Analysis, band: Waterfall, levels: Any) -> Any:
     """Few enough points to draw, however many tunings there are. Each is its column's highest."""
-    width_hz = band.freq_upper_hz - band.freq_lower_hz
-    columns = min(_TRACE_POINTS, round(width_hz / result.bin_hz))
+    onto = Band(band.freq_lower_hz, band.freq_upper_hz)
+    columns = min(_TRACE_POINTS, round(onto.width_hz / result.bin_hz))
     # NaN lifts the pen between tunings.
-    points = np.full((2, columns), np.nan)
-    shape = (len(result.center_freqs), -1)
+    points, shape = Merger("max", columns), (len(result.center_freqs), -1)
     for freq_hz, tuning in zip(result.freq_hz.reshape(shape), levels.reshape(shape)):
-        if band.freq_lower_hz <= freq_hz[0] <= band.freq_upper_hz:
-            column = ((freq_hz - band.freq_lower_hz) * (columns / width_hz)).astype(int)
-            taken, starts = np.unique(np.minimum(column, columns - 1), return_index=True)
-            highest = _db(result, np.maximum.reduceat(tuning, starts))
-            points[:, taken] = freq_hz[starts], np.fmax(points[1, taken], highest)
-    return points
+        own = Band.of_bins(freq_hz[0], result.bin_hz, len(tuning))
+        points.add(_core.regrid(tuning, own, onto, columns))
+    return onto.center_hz(np.arange(columns), columns), _db(result, points.cells[0])
 
 
 def _level_limits(result: Analysis) -> tuple[float, float]:

@@ -135,7 +135,7 @@ def test_the_waterfall_places_the_burst_and_can_be_drawn():
         gpufft.analysis.draw(gpufft.analyze(SCENE, sample_rate=1e6, waterfall=False))
     pytest.importorskip("matplotlib")
     freq, level = max(gpufft.analysis.draw(found).axes[0].lines[0].get_xydata(), key=lambda p: p[1])
-    assert (freq, level) == (250, found.max.max())
+    assert (freq, level) == pytest.approx((250, found.max.max()), rel=1e-7)
 
 
 def test_progress_is_told_the_end_and_can_stop_the_reading():

@@ -79,4 +79,4 @@ def test_a_figure_of_hundreds_of_tunings_has_few_points_and_keeps_the_peak(tmp_p
     found = gpufft.analyze(record(tmp_path, np.arange(300) * step_hz, 0.1), fft_size=1024)
     lines = [line for axes in gpufft.analysis.draw(found).axes for line in axes.lines]
     assert sum(len(line.get_ydata()) for line in lines) < 40_000 < len(found.max)
-    assert np.nanmax(lines[0].get_ydata()) == found.max.max()
+    assert np.nanmax(lines[0].get_ydata()) == np.float32(found.max.max())

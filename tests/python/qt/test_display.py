@@ -257,23 +257,27 @@ def test_a_stitched_sweep_is_drawn_over_its_whole_range_and_time():
     picture = display._history.take()
     band, levels = picture.next_row.band, picture.live["mean"]
     assert (band.low_hz, band.high_hz, display.error()) == (100e6, 104e6, "")
-    assert band.centers_hz(256)[levels.argmax()] == pytest.approx(101.7e6, abs=20e3)
+    assert band.center_hz(levels.argmax(), 256) == pytest.approx(101.7e6, abs=20e3)
     assert picture.elapsed_s > 3 * source.tunings() * 0.011
 
 
-def test_a_window_that_the_program_dropped_is_not_collected_while_it_paints(monkeypatch):
+@pytest.mark.parametrize("method", ["paint", "boundingRect"])
+def test_a_window_that_the_program_dropped_is_not_collected_while_it_draws(monkeypatch, method):
     # Importing pyqtgraph keeps its caller's variables alive.
     application()
     gc.collect()
     widget = Bench(scene(1 << 13)).show()
     alive, seen = weakref.ref(widget), []
 
-    def collect(*_):
+    original = getattr(type(widget._waterfall.boxes), method)
+
+    def collect(*arguments):
         gc.collect()
         seen.append(alive() is not None)
+        return original(*arguments)
 
-    monkeypatch.setattr("pyqtgraph.PlotCurveItem.paint", collect)
-    widget._canvas.viewport().update()
+    monkeypatch.setattr(f"pyqtgraph.PlotCurveItem.{method}", collect)
+    widget._spectrum.curves["mean"].update()
     gc.disable()
     try:
         del widget

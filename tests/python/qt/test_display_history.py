@@ -5,13 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from gnuradio.gpufft._qt.history import (
-    WATERFALL_COLUMNS,
-    WATERFALL_LINES,
-    Band,
-    History,
-    Row,
-)
+from gnuradio.gpufft._base import Band
+from gnuradio.gpufft._qt.history import WATERFALL_COLUMNS, WATERFALL_LINES, History, Row
 
 BAND = Band(0.0, 1e6)
 # A row for each millisecond.
@@ -20,28 +15,6 @@ FIRST = Row(BAND, "dBFS", 5e5, 1e3, 1e6, sample_start=0, sample_step=1000, time_
 
 def noise(rows, bins=32, seed=0):
     return np.random.default_rng(seed).normal(-90, 2, (rows, bins)).astype(np.float32)
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_resampling_never_skips_a_bin_in_view(seed):
-    rng = np.random.default_rng(seed)
-    bins, columns = int(rng.integers(4, 3000)), int(rng.integers(1, 1500))
-    band = Band.of_bins(2.4e9, 1e3 / 3, bins)
-    peak = int(rng.integers(bins))
-    peak_hz, bin_hz = band.centers_hz(bins)[peak], band.width_hz / bins
-    below, above = bin_hz / 2 + rng.uniform(0, band.width_hz, 2)
-    seen = Band(peak_hz - below, peak_hz + above)
-
-    result = band.resample(np.eye(1, bins, peak, np.float32)[0], seen, columns)
-
-    found_hz = seen.centers_hz(columns)[result == 1]
-    assert found_hz.size
-    assert np.abs(found_hz - peak_hz).max() <= 1.5 * bin_hz + seen.width_hz / columns
-
-
-def test_resampling_leaves_a_blank_outside_the_band():
-    result = BAND.resample(np.float32([1, 2]), Band(-1e6, 2e6), 6)
-    np.testing.assert_array_equal(result, [np.nan, np.nan, 1, 2, np.nan, np.nan])
 
 
 def test_rows_between_two_pictures_keep_their_peaks_and_dips():

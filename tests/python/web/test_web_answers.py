@@ -15,6 +15,7 @@ from gnuradio.gpufft._store.batch import Batch
 from gnuradio.gpufft._store.writer import Writer
 from gnuradio.gpufft._web.sharing import MAX_WAITING, BusyError, Shared
 from recording_files import tone
+from scipy import signal
 from stores import BIN_HZ, LOW_HZ, START, make_store
 from viewers import served
 
@@ -62,6 +63,22 @@ def test_spectra_hold_their_levels_and_their_gaps(viewer, events):
     assert np.nanmax(found["max"]) == pytest.approx(events["level"].max(), abs=0.02)
 
 
+def test_spectra_come_with_the_peaks_of_their_whole_span(viewer, events):
+    found = viewer.ask("0/spectra", since=START, until=START + 180)
+    assert found["peaks"]["mean"] == [64]
+    highest = np.pad(np.nanmax(found["max"], axis=0), 1, constant_values=-400)
+    assert found["peaks"]["max"] == list(signal.find_peaks(highest, prominence=6)[0] - 1)
+
+
+def test_live_lines_lie_on_the_pages_bins_and_have_their_peaks(viewer):
+    onto = {"onto_low": LOW_HZ - 16 * BIN_HZ, "onto_high": LOW_HZ + 112 * BIN_HZ, "bins": 16}
+    found = viewer.ask("0/live", since=START + 178, **onto)
+    assert (found["low_hz"], found["bin_hz"]) == (onto["onto_low"], 8 * BIN_HZ)
+    assert np.isnan(found["mean"]).all(axis=0).tolist() == [True] * 2 + [False] * 14
+    assert [line["mean"] for line in found["line_peaks"]] == [[10], [10]]
+    np.testing.assert_allclose(found["mean"][:, 10], -50, atol=0.02)
+
+
 def test_events_come_in_pages_and_in_order(viewer, events):
     page = viewer.ask("0/events", order="level", offset=3, limit=5)
     assert [each["level"] for each in page] == pytest.approx(np.sort(events["level"])[::-1][3:8])
@@ -76,6 +93,7 @@ def test_occupancy_is_measured_or_else_estimated(viewer):
     assert (channel["center_hz"], channel["width_hz"]) == CHANNEL
     assert channel["observed_s"] == pytest.approx([60, 30, 60])
     assert channel["occupancy"] == pytest.approx([0.25] * 3)
+    assert channel["busy"] == pytest.approx(0.25)
     (channel,) = viewer.ask("0/occupancy", channels=f"{CARRIER_HZ}:3k", **span)["channels"]
     assert channel["occupancy"] == pytest.approx([1] * 3)
 

@@ -109,9 +109,10 @@ function addBoxes(events) {
 
 /** After a sleep, too much may have been missed to be added. */
 async function poll(slept) {
-  const move = moves;
-  const answer = await ask("live", { since: loadedUntil, low: view.low, high: view.high, bins: size.bins });
-  if (move !== moves || loadedUntil === null || answer.until === loadedUntil) return;
+  const [move, { picture }] = [moves, shown];
+  const grid = { onto_low: picture?.low, onto_high: picture?.high, bins: picture?.bins ?? size.bins };
+  const answer = await ask("live", { since: loadedUntil, low: view.low, high: view.high, ...grid });
+  if (move !== moves || picture !== shown.picture || loadedUntil === null || answer.until === loadedUntil) return;
   const wentBack = answer.until < loadedUntil;
   loadedUntil = known.extent.head = answer.until;
   known.extent.until = Math.max(known.extent.until, answer.until);

@@ -4,11 +4,7 @@
 import { $, make } from "./dom.js";
 import { line, shown } from "./feed.js";
 import * as format from "./format.js";
-import { UNSEEN } from "./picture.js";
 import { MAX_MARKERS, change, on, place, view } from "./state.js";
-
-// A peak stands this far, in hundredths of a dB, above the dip before any higher one.
-const EXCURSION = 600;
 
 let chosen = 0;
 
@@ -16,17 +12,9 @@ export const readMarker = (hz) => shown.picture?.read(line()?.[view.trace], hz) 
 
 /** The frequencies of those in view, the highest first. */
 function peaks() {
-  const levels = line()?.[view.trace] ?? [];
+  const levels = line()?.[view.trace];
   const { low, high } = place();
-  const standsOut = (bin, way) => {
-    for (let at = bin + way; at >= 0 && at < levels.length; at += way) {
-      if (levels[at] <= levels[bin] - EXCURSION) return true;
-      if (levels[at] > levels[bin] || (levels[at] === levels[bin] && way < 0)) return false;
-    }
-    return true;
-  };
-  return [...levels.keys()]
-    .filter((bin) => levels[bin] !== UNSEEN && standsOut(bin, -1) && standsOut(bin, 1))
+  return [...(line()?.peaks[view.trace] ?? [])]
     .sort((a, b) => levels[b] - levels[a])
     .map((bin) => shown.picture.centre(bin))
     .filter((hz) => hz >= low && hz <= high);

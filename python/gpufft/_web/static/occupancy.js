@@ -54,12 +54,10 @@ function channelRow(channel, starts, interval) {
     if (index !== undefined) cell.style.background = `rgb(${heat(0.08 + 0.8 * Math.sqrt(channel.occupancy[index]))})`;
     return cell;
   });
-  const sum = (values) => values.reduce((a, b) => a + b, 0);
-  const busy = sum(channel.observed_s.map((seconds, index) => seconds * channel.occupancy[index])) / sum(channel.observed_s);
   return [
     make("span", { title: `${format.si(channel.width_hz, "Hz")} wide` }, name),
     make("div", { className: "cells" }, ...cells),
-    make("span", {}, format.percent(busy)),
+    make("span", {}, format.percent(channel.busy)),
   ];
 }
 

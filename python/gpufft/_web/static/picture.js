@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: GPL-3.0-or-later
 // Lines of spectra on one grid. Levels are in hundredths of a dB, as the server sends them.
 
-import { clamp } from "./state.js";
-
 export const UNSEEN = -32768;
 const NEPERS = Math.LN10 / 1000;
 const power = (level) => Math.exp(level * NEPERS);
 
-function linesOf({ time, observed_s, bins, mean, max }) {
+function linesOf({ time, observed_s, bins, mean, max, line_peaks }) {
   const cut = (levels, index) => levels.subarray(index * bins, (index + 1) * bins);
   return time
-    .map((start, index) => ({ time: start, observed: observed_s[index], mean: cut(mean, index), max: cut(max, index) }))
+    .map((start, index) => ({
+      time: start, observed: observed_s[index], mean: cut(mean, index), max: cut(max, index), peaks: line_peaks?.[index],
+    }))
     .filter((line) => line.observed > 0);
 }
 
@@ -25,6 +25,7 @@ export class Picture {
     this.lines = new Map(linesOf(answer).map((line) => [this.lineAt(line.time), line]));
     this.since = answer.time[0];
     this.until = answer.time.at(-1) + this.lineS;
+    this.peaks = answer.peaks;
     this.revision = 0;
   }
 
@@ -39,14 +40,9 @@ export class Picture {
     return level === UNSEEN ? NaN : level / 100;
   }
 
-  /** Merges in newer lines, of any grid, and returns them on this picture's bins. */
+  /** Merges in newer lines, which are on this picture's bins, and returns them. */
   add(answer) {
-    const fresh = linesOf(answer).map((line) => ({
-      ...line,
-      end: line.time + answer.line_s,
-      mean: this.#rebin(line.mean, answer),
-      max: this.#rebin(line.max, answer),
-    }));
+    const fresh = linesOf(answer).map((line) => ({ ...line, end: line.time + answer.line_s }));
     for (const line of fresh) {
       const last = this.lineAt(line.end - 1e-3);
       for (let index = Math.max(this.lineAt(line.time), last - 2000); index <= last; index++) {
@@ -65,9 +61,9 @@ export class Picture {
     this.since = Math.max(this.since, first * this.lineS);
   }
 
-  /** All its lines as one. The mean costs far more than the max. */
+  /** All its lines as one, with the peaks of those that it was loaded with. The mean costs far more than the max. */
   whole(withMean) {
-    return this.#merged([...this.lines.values()], withMean);
+    return { ...this.#merged([...this.lines.values()], withMean), peaks: this.peaks };
   }
 
   #merged(lines, withMean = true) {
@@ -85,15 +81,5 @@ export class Picture {
     const exact = energy.map((each, bin) => each / seconds[bin]);
     exact.forEach((each, bin) => seconds[bin] && (mean[bin] = Math.round(Math.log(each) / NEPERS)));
     return { mean, max, power: exact, observed: lines.reduce((sum, line) => sum + line.observed, 0) };
-  }
-
-  #rebin(levels, { low_hz, bin_hz }) {
-    return this.blank().map((level, bin) => {
-      const from = (this.low + bin * this.binHz - low_hz) / bin_hz;
-      const first = Math.floor(from + 1e-4);
-      const end = clamp(Math.ceil(from + this.binHz / bin_hz - 1e-4), 0, levels.length);
-      for (let each = Math.max(first, 0); each < end; each++) level = Math.max(level, levels[each]);
-      return level;
-    });
   }
 }

@@ -102,6 +102,7 @@ void bind_detector(py::module_ &module);
 void bind_annotations(py::module_ &module);
 void bind_devices(py::module_ &module);
 void bind_extraction(py::module_ &module);
+void bind_levels(py::module_ &module);
 void bind_monitor(py::module_ &module);
 void bind_packets(py::module_ &module);
 void bind_reading(py::module_ &module);

@@ -3,6 +3,7 @@
 
 PYBIND11_MODULE(_core, module)
 {
+    bind_levels(module);
     bind_monitor(module);
     bind_analysis(module);
     bind_detector(module);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include "detector/survey.h"
+#include "detector/reporter.h"
 
 #include "base/error.h"
 #include "detector/background.h"
@@ -30,7 +30,7 @@ static int by_channel(const void *first, const void *second)
     return (a->index > b->index) - (a->index < b->index);
 }
 
-static gpufft_status find_repeats(survey *self)
+static gpufft_status find_repeats(reporter *self)
 {
     CALLOC(self->repeated, self->channel_count);
     listed_channel *sorted = NULL;
@@ -44,7 +44,7 @@ static gpufft_status find_repeats(survey *self)
     return GPUFFT_OK;
 }
 
-gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *config)
+gpufft_status gpufft_reporter_init(reporter *self, const gpufft_detector_config *config)
 {
     self->bins = config->bins;
     self->channel_count = config->channel_count;
@@ -64,7 +64,7 @@ gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *con
     return find_repeats(self);
 }
 
-void gpufft_survey_free(survey *self)
+void gpufft_reporter_free(reporter *self)
 {
     free(self->sum);
     free(self->floor);
@@ -78,7 +78,7 @@ void gpufft_survey_free(survey *self)
     free(self->readings);
 }
 
-bool gpufft_survey_is_for(const survey *self, const gpufft_detector_config *config)
+bool gpufft_reporter_is_for(const reporter *self, const gpufft_detector_config *config)
 {
     bool same =
         self->max_peaks == config->max_peaks && self->channel_count == config->channel_count;
@@ -87,46 +87,25 @@ bool gpufft_survey_is_for(const survey *self, const gpufft_detector_config *conf
     return same;
 }
 
-/* A channel's lower (side -1) or upper (side 1) edge, where bin k reaches from k to k + 1. */
-static double edge_in(const gpufft_row *row, const gpufft_channel *channel, double side)
-{
-    const double offset_hz = channel->center_hz - row->first_bin_hz;
-    return (offset_hz + side * channel->width_hz / 2) / row->bin_hz + 0.5;
-}
-
-static double channel_edge(const survey *self, size_t index, double side)
-{
-    return edge_in(&self->first, &self->channels[index], side);
-}
-
 bool gpufft_channel_is_within(const gpufft_channel *channel, const gpufft_row *row, size_t bins)
 {
-    const double from = edge_in(row, channel, -1);
-    /* Rows end half a bin short of half the sample rate, where a channel may end. */
-    return from >= 0 && from < (double)bins && edge_in(row, channel, 1) <= (double)bins + 1;
+    return gpufft_axis_holds(gpufft_axis_of(row, bins), *channel);
 }
 
-static void begin(survey *self, const gpufft_row *row)
+static void begin(reporter *self, const gpufft_row *row)
 {
     self->first = *row;
-    const double bins = (double)self->bins;
+    const gpufft_axis axis = gpufft_axis_of(row, self->bins);
     for (size_t i = 0; i < self->channel_count; i++) {
         self->busy_frames[i] = 0;
-        self->channel_bins[i] = (band){0, -1};
-        if (self->repeated[i] || !gpufft_channel_is_within(&self->channels[i], row, self->bins))
-            continue;
-        const double from = channel_edge(self, i, -1);
-        const double to = channel_edge(self, i, 1);
-        /* The bins whose centres it holds, or else the one that holds it. */
-        band inside = {(int32_t)ceil(from - 0.5), (int32_t)ceil(fmin(to, bins) - 0.5) - 1};
-        if (inside.hi < inside.lo)
-            inside.lo = inside.hi = (int32_t)fmin((from + to) / 2, bins - 1);
-        self->channel_bins[i] = inside;
+        self->channel_bins[i] = !self->repeated[i] && gpufft_axis_holds(axis, self->channels[i])
+                                    ? gpufft_bins_in(axis, gpufft_range_of(self->channels[i]))
+                                    : (gpufft_bins){0};
     }
 }
 
 /** `levels` is NULL for rows with no burst. */
-static void count_busy(survey *self, const cells *levels, double frames)
+static void count_busy(reporter *self, const cells *levels, double frames)
 {
     if (frames == 0)
         return;
@@ -136,19 +115,19 @@ static void count_busy(survey *self, const cells *levels, double frames)
         self->over_below[k + 1] = over;
     }
     for (size_t i = 0; i < self->channel_count; i++) {
-        const band inside = self->channel_bins[i];
-        if (self->over_below[inside.hi + 1] > self->over_below[inside.lo])
+        const gpufft_bins inside = self->channel_bins[i];
+        if (self->over_below[inside.end] > self->over_below[inside.first])
             self->busy_frames[i] += frames;
     }
 }
 
-static void count_quiet_rows(survey *self)
+static void count_quiet_rows(reporter *self)
 {
     count_busy(self, NULL, self->quiet_frames);
     self->quiet_frames = 0;
 }
 
-static void note_steady(survey *self, const steadies *present)
+static void note_steady(reporter *self, const steadies *present)
 {
     count_quiet_rows(self);
     memset(self->steady, 0, self->bins);
@@ -159,8 +138,8 @@ static void note_steady(survey *self, const steadies *present)
     self->changes = present->changes;
 }
 
-void gpufft_survey_add(survey *self, const cells *levels, const steadies *present,
-                       const gpufft_row *row)
+void gpufft_reporter_add(reporter *self, const cells *levels, const steadies *present,
+                         const gpufft_row *row)
 {
     if (self->frames == 0)
         begin(self, row);
@@ -177,63 +156,40 @@ void gpufft_survey_add(survey *self, const cells *levels, const steadies *presen
         self->quiet_frames += frames;
 }
 
-static size_t read_channels(survey *self)
+static size_t read_channels(reporter *self)
 {
     const gpufft_row *row = &self->first;
     count_quiet_rows(self);
     size_t count = 0;
     for (size_t i = 0; i < self->channel_count; i++) {
-        if (self->channel_bins[i].hi < 0)
+        if (self->channel_bins[i].end == 0)
             continue;
-        const double from = channel_edge(self, i, -1);
-        const double to = fmin(channel_edge(self, i, 1), (double)self->bins);
-        double sum = 0;
-        for (size_t k = (size_t)from; (double)k < to; k++)
-            sum += self->sum[k] * (fmin((double)k + 1, to) - fmax((double)k, from));
+        const double sum = gpufft_band_sum(self->sum, gpufft_axis_of(row, self->bins),
+                                           gpufft_range_of(self->channels[i]));
         self->readings[count++] = (gpufft_channel_reading){
             i, gpufft_band_power(sum / self->frames, row), self->busy_frames[i] / self->frames};
     }
     return count;
 }
 
-static int strongest_first(const void *a, const void *b)
-{
-    const double difference = ((const gpufft_peak *)b)->level - ((const gpufft_peak *)a)->level;
-    return (difference > 0) - (difference < 0);
-}
-
-static size_t find_peaks(survey *self, const cells *levels, double threshold, double prominence)
+static size_t find_peaks(reporter *self, const cells *levels, double threshold, double prominence)
 {
     const gpufft_row *row = &self->first;
     size_t count = 0;
     const float *noise = levels->noise;
-    size_t top = 0;
-    double valley = 0;
-    bool climbing = true;
-    for (size_t k = 0; k <= self->bins; k++) {
-        const double level = k < self->bins ? self->sum[k] : 0;
-        if (!climbing) {
-            valley = fmin(valley, level);
-            climbing = level > valley * prominence;
-            top = k;
-        } else if (level > self->sum[top]) {
-            top = k;
-        } else if (level * prominence < self->sum[top]) {
-            const double power = self->sum[top] / self->frames;
-            if (power > threshold * noise[top] && levels->start[top] < EXCLUDED)
-                self->peaks[count++] = (gpufft_peak){row->first_bin_hz + (double)top * row->bin_hz,
-                                                     gpufft_to_level(power, row->unit),
-                                                     10 * log10(power / noise[top])};
-            climbing = false;
-            valley = level;
-        }
+    for (size_t top = 0;
+         (top = gpufft_next_peak(self->sum, self->bins, prominence, top)) < self->bins; top++) {
+        const double power = self->sum[top] / self->frames;
+        if (power > threshold * noise[top] && levels->start[top] < EXCLUDED)
+            self->peaks[count++] =
+                (gpufft_peak){row->first_bin_hz + (double)top * row->bin_hz,
+                              gpufft_to_level(power, row->unit), 10 * log10(power / noise[top])};
     }
-    qsort(self->peaks, count, sizeof *self->peaks, strongest_first);
-    return count < self->max_peaks ? count : self->max_peaks;
+    return gpufft_strongest_peaks(self->peaks, count, 0, self->max_peaks);
 }
 
-void gpufft_survey_close(survey *self, const cells *levels, double threshold, double prominence,
-                         gpufft_report *report)
+void gpufft_reporter_close(reporter *self, const cells *levels, double threshold, double prominence,
+                           gpufft_report *report)
 {
     const gpufft_unit unit = self->first.unit;
     const float *noise = levels->noise;

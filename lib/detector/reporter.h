@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#ifndef GPUFFT_DETECTOR_SURVEY_H
-#define GPUFFT_DETECTOR_SURVEY_H
+#ifndef GPUFFT_DETECTOR_REPORTER_H
+#define GPUFFT_DETECTOR_REPORTER_H
 
 /* Peaks, channels and the floor, over the rows between two reports. */
 
 #include "detector/steady.h"
-
-#include <gpufft/detector.h>
+#include "internal/levels.h"
 
 typedef struct {
     size_t bins;
@@ -18,8 +17,8 @@ typedef struct {
     gpufft_row first; /**< The first row, if `frames` is not 0. */
     uint64_t sample_end;
     double frames;
-    double *sum; /**< Of power, weighed by frames. The screen adds to it. */
-    band *channel_bins;
+    double *sum;               /**< Of power, weighed by frames. The screen adds to it. */
+    gpufft_bins *channel_bins; /**< None, for one that is not measured. */
     double *busy_frames;
     double quiet_frames; /**< Of rows with no burst, which `busy_frames` has yet to count. */
     uint8_t *steady;     /**< Whether a steady signal holds each bin, */
@@ -29,22 +28,22 @@ typedef struct {
     float *floor;
     gpufft_peak *peaks;
     gpufft_channel_reading *readings;
-} survey;
+} reporter;
 
-gpufft_status gpufft_survey_init(survey *self, const gpufft_detector_config *config);
-void gpufft_survey_free(survey *self);
+gpufft_status gpufft_reporter_init(reporter *self, const gpufft_detector_config *config);
+void gpufft_reporter_free(reporter *self);
 
-bool gpufft_survey_is_for(const survey *self, const gpufft_detector_config *config);
+bool gpufft_reporter_is_for(const reporter *self, const gpufft_detector_config *config);
 
 /** `levels` is NULL if the row has no known tile. */
-void gpufft_survey_add(survey *self, const cells *levels, const steadies *present,
-                       const gpufft_row *row);
+void gpufft_reporter_add(reporter *self, const cells *levels, const steadies *present,
+                         const gpufft_row *row);
 
 /**
  * Fills in all of `report` but its span, and starts afresh.
  * A peak is `threshold` times the noise or more, and `prominence` times the valleys beside it.
  */
-void gpufft_survey_close(survey *self, const cells *levels, double threshold, double prominence,
-                         gpufft_report *report);
+void gpufft_reporter_close(reporter *self, const cells *levels, double threshold, double prominence,
+                           gpufft_report *report);
 
 #endif
