@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * A SoapySDR driver for a radio that does not exist. docs/reference/radios.md lists its habits.
+ * A SoapySDR driver for a radio that does not exist. docs/internals/radios.md lists its habits.
  *
  * It has no thread. The clock says which samples have been taken, and a record of the changes says
  * how the radio was set for each, so a busy host never changes what they hold.

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* What a driver does not tell of itself. docs/reference/radios.md says where each was read. */
+/* What a driver does not tell of itself. docs/internals/radios.md says where each was read. */
 
 #include "io/soapy/soapy.h"
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Chooses the blocks to swap, and says why others stay. See docs/guide/converting.md."""
+"""Chooses the blocks to swap, and says why others stay. See docs/reference/converter.md."""
 
 from __future__ import annotations
 
