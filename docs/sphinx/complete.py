@@ -16,6 +16,7 @@ from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 from sphinx.util import logging
 
+ROOT = Path(__file__).parents[2]
 BUILD = Path(gpufft.__file__).parents[3]
 
 
@@ -26,7 +27,9 @@ def symbols(library: str) -> str:
 
 
 def exported() -> Iterator[str]:
-    yield from symbols("libgpufft.so").split()
+    # What lib/internal declares is for our own blocks and bindings, and is not installed.
+    private = " ".join(path.read_text() for path in ROOT.glob("lib/internal/*.h"))
+    yield from set(symbols("libgpufft.so").split()) - set(re.findall(r"(\w+)\([^)]", private))
     yield from re.findall(r"(gr::gpufft::\w+)(?:<.*>)?::make\(", symbols("libgnuradio-gpufft.so"))
     for module in python_api.modules():
         for name, value in python_api.public(module).items():
