@@ -67,6 +67,9 @@ GPUFFT_API gpufft_status gpufft_annotation_log_retune(gpufft_annotation_log *log
                                                       uint64_t sample_start, double center_freq_hz,
                                                       double sample_rate_hz);
 
+/** Whether a flush would overwrite the file that was there with one that has no annotation. */
+GPUFFT_API bool gpufft_annotation_log_would_erase(const gpufft_annotation_log *log);
+
 /** Writes what is waiting, and waits for the disk. On failure the file is as it was, and they wait
  * on. */
 GPUFFT_API gpufft_status gpufft_annotation_log_flush(gpufft_annotation_log *log);

@@ -70,6 +70,8 @@ typedef struct {
     /** Summed over its width: dBFS if the unit is in dB, else linear. Never a density. */
     double power;
     double occupancy; /**< The share of time in which one of its cells was over the threshold. */
+    double center_hz; /**< This and the next are the channel's own. */
+    double width_hz;
 } gpufft_channel_reading;
 
 /** What the rows of a span show together. The arrays last until the callback returns. */

@@ -33,6 +33,8 @@ typedef struct {
     /** Called from within process and flush, which it must not call. */
     void (*on_spectrum)(void *context, const gpufft_spectrum *spectrum);
     void *context;
+    uint64_t first_sample; /**< Rows that start before it only teach the noise floor. */
+    uint64_t end_sample;   /**< Rows that start here or later are passed over. 0 means none. */
 } gpufft_summary_config;
 
 /** Makes the object. On failure `*summary` is NULL and gpufft_last_error() says why. */

@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks/event_messages.h"
 
-#include "blocks/row_tags.h"
-
+#include <algorithm>
 #include <cmath>
 #include <stdexcept>
 
@@ -11,38 +10,50 @@ namespace gr::gpufft
 namespace
 {
 
-pmt::pmt_t value_of(const pmt::pmt_t &message, const char *key)
+dictionary describe_span(const gpufft_span &span)
 {
-    return pmt::dict_ref(message, pmt::intern(key), pmt::PMT_NIL);
+    dictionary message;
+    message.add("sample_start", pmt::from_uint64(span.sample_start));
+    message.add("sample_count", pmt::from_uint64(span.sample_count));
+    message.add("duration_s", gpufft_span_seconds(&span));
+    message.add("time", from_time(span.time));
+    message.add("time_known", pmt::from_bool(span.time_known));
+    message.add("center_freq_hz", span.center_freq_hz);
+    message.add("sample_rate_hz", span.sample_rate_hz);
+    message.add("unit", pmt::intern(gpufft_unit_name(span.unit)));
+    return message;
 }
 
-double number_of(const pmt::pmt_t &message, const char *key)
+template <class Item>
+dictionary describe_table(const gpufft_span &span, const gpufft_table &table, const Item *items,
+                          size_t count)
 {
-    const pmt::pmt_t value = value_of(message, key);
-    return pmt::is_null(value) ? NAN : to_number(value);
-}
-
-uint64_t count_of(const pmt::pmt_t &message, const char *key)
-{
-    const pmt::pmt_t value = pmt::is_dict(message) ? value_of(message, key) : pmt::PMT_NIL;
-    const bool whole =
-        pmt::is_uint64(value) || (pmt::is_integer(value) && pmt::to_long(value) >= 0);
-    if (!whole || pmt::to_uint64(value) > INT64_MAX)
-        throw std::invalid_argument(std::string("it needs a whole number as ") + key);
-    return pmt::to_uint64(value);
+    dictionary message = describe_span(span);
+    for (const gpufft_field &field : table) {
+        const bool real = gpufft_field_is_real(&field);
+        const pmt::pmt_t column =
+            real ? pmt::make_f64vector(count, 0) : pmt::make_s32vector(count, 0);
+        for (size_t i = 0; i < count; i++) {
+            const gpufft_cell value = gpufft_field_get(&field, &items[i]);
+            real ? pmt::f64vector_set(column, i, value.real)
+                 : pmt::s32vector_set(column, i, static_cast<int32_t>(value.whole));
+        }
+        message.add(field.name, column);
+    }
+    return message;
 }
 
 } // namespace
 
-gpufft_span to_span(const pmt::pmt_t &message)
+gpufft_span to_span(const dictionary &message)
 {
     gpufft_span span{};
-    span.sample_start = count_of(message, "sample_start");
-    span.sample_count = count_of(message, "sample_count");
-    span.center_freq_hz = number_of(message, "center_freq_hz");
-    span.sample_rate_hz = number_of(message, "sample_rate_hz");
+    span.sample_start = message.count("sample_start");
+    span.sample_count = message.count("sample_count");
+    span.center_freq_hz = message.number("center_freq_hz");
+    span.sample_rate_hz = message.number("sample_rate_hz");
     /* A time from the host's clock is written too. */
-    if (const pmt::pmt_t time = value_of(message, "time"); !pmt::is_null(time)) {
+    if (const pmt::pmt_t time = message["time"]; time && !pmt::is_null(time)) {
         span.time = to_time(time);
         span.time_known = true;
     }
@@ -52,48 +63,78 @@ gpufft_span to_span(const pmt::pmt_t &message)
 gpufft_event to_event(const pmt::pmt_t &message)
 {
     gpufft_event event{};
-    event.span = to_span(message);
-    event.freq_lower_hz = number_of(message, "freq_lower_hz");
-    event.freq_upper_hz = number_of(message, "freq_upper_hz");
-    event.peak_freq_hz = number_of(message, "peak_freq_hz");
-    event.level = number_of(message, "level");
-    event.snr_db = number_of(message, "snr_db");
-    event.occupied_bandwidth_hz = number_of(message, "occupied_bandwidth_hz");
-    event.power = number_of(message, "power");
-    event.unfinished = pmt::eq(value_of(message, "unfinished"), pmt::PMT_T);
+    event.span = to_span({message});
+    dictionary{message}.read_fields(gpufft_event_fields, &event);
     return event;
+}
+
+pmt::pmt_t describe_event(const gpufft_event &event)
+{
+    dictionary message = describe_span(event.span);
+    message.add_fields(gpufft_event_fields, &event);
+    return message.entries;
 }
 
 std::string unit_of(const pmt::pmt_t &message)
 {
-    const pmt::pmt_t symbol = value_of(message, "unit");
-    return pmt::is_symbol(symbol) ? pmt::symbol_to_string(symbol) : "";
+    return dictionary{message}.word("unit");
 }
 
-pmt::pmt_t describe_burst(pmt::pmt_t message, const gpufft_event &event, const gpufft_burst &burst)
+pmt::pmt_t describe_peaks(const gpufft_report &report)
 {
-    const auto add = [&](const char *key, const pmt::pmt_t &value) {
-        message = pmt::dict_add(message, pmt::intern(key), value);
-    };
-    add("center_freq_hz", pmt::from_double(burst.center_freq_hz));
-    add("sample_rate_hz", pmt::from_double(burst.sample_rate_hz));
-    add("input_center_freq_hz", pmt::from_double(event.span.center_freq_hz));
-    add("first_sample", pmt::from_uint64(burst.first_sample));
-    add("decimation", pmt::from_uint64(burst.decimation));
-    return message;
+    dictionary message =
+        describe_table(report.span, gpufft_peak_fields, report.peaks, report.peak_count);
+    message.add("noise_floor", report.noise_floor);
+    return message.entries;
+}
+
+pmt::pmt_t describe_readings(const gpufft_report &report)
+{
+    return describe_table(report.span, gpufft_reading_fields, report.channels, report.channel_count)
+        .entries;
+}
+
+std::vector<gpufft_channel_reading> to_readings(const dictionary &message)
+{
+    std::vector<gpufft_channel_reading> readings;
+    for (const gpufft_field &field : gpufft_reading_fields) {
+        if (!gpufft_field_is_real(&field))
+            continue;
+        const pmt::pmt_t given = message[field.name];
+        const std::vector<double> column = given ? to_numbers(given) : std::vector<double>();
+        if (readings.empty())
+            readings.resize(column.size());
+        if (column.empty() || column.size() != readings.size() ||
+            !std::all_of(column.begin(), column.end(), [](double x) { return std::isfinite(x); }))
+            throw std::invalid_argument(std::string("each channel needs a number in ") +
+                                        field.name);
+        for (size_t i = 0; i < column.size(); i++)
+            gpufft_field_set(&field, &readings[i], {column[i]});
+    }
+    return readings;
+}
+
+pmt::pmt_t describe_burst(dictionary message, const gpufft_event &event, const gpufft_burst &burst)
+{
+    message.add("center_freq_hz", burst.center_freq_hz);
+    message.add("sample_rate_hz", burst.sample_rate_hz);
+    message.add("input_center_freq_hz", event.span.center_freq_hz);
+    message.add("first_sample", pmt::from_uint64(burst.first_sample));
+    message.add("decimation", pmt::from_uint64(burst.decimation));
+    return message.entries;
 }
 
 gpufft_burst to_burst(const pmt::pmt_t &pdu)
 {
     if (!pmt::is_pair(pdu) || !pmt::is_c32vector(pmt::cdr(pdu)))
         throw std::invalid_argument("it must be a PDU of complex samples");
-    const pmt::pmt_t message = pmt::car(pdu);
+    const dictionary message{pmt::car(pdu)};
     gpufft_burst burst{};
-    burst.first_sample = count_of(message, "first_sample");
+    burst.first_sample = message.count("first_sample");
     burst.sample_count = pmt::length(pmt::cdr(pdu));
-    burst.decimation = count_of(message, "decimation");
-    burst.center_freq_hz = number_of(message, "center_freq_hz");
-    burst.sample_rate_hz = number_of(message, "sample_rate_hz");
+    burst.decimation = message.count("decimation");
+    burst.center_freq_hz = message.number("center_freq_hz");
+    burst.sample_rate_hz = message.number("sample_rate_hz");
     return burst;
 }
 

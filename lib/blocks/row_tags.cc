@@ -15,57 +15,6 @@ using steady_clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds repeat_interval{250}, longest_wait{2000};
 
-/** Calls `visit` with the name and the value of each plain field in the gpufft_row tag. */
-template <class Row, class Visit>
-void each_field(Row &row, Visit visit)
-{
-    visit("sample_start", row.sample_start);
-    visit("sample_count", row.sample_count);
-    visit("sample_step", row.sample_step);
-    visit("frames", row.frames);
-    visit("independent_frames", row.independent_frames);
-    visit("center_freq_hz", row.center_freq_hz);
-    visit("sample_rate_hz", row.sample_rate_hz);
-    visit("first_bin_hz", row.first_bin_hz);
-    visit("bin_hz", row.bin_hz);
-    visit("rbw_hz", row.rbw_hz);
-    visit("fft_size", row.fft_size);
-    visit("one_sided", row.one_sided);
-    visit("after_break", row.after_break);
-}
-
-template <class T>
-pmt::pmt_t to_pmt(T value)
-{
-    if constexpr (std::is_same_v<T, bool>)
-        return pmt::from_bool(value);
-    else if constexpr (std::is_same_v<T, double>)
-        return pmt::from_double(value);
-    else
-        return pmt::from_uint64(value);
-}
-
-template <class T>
-T from_pmt(const pmt::pmt_t &value)
-{
-    if constexpr (std::is_same_v<T, bool>)
-        return pmt::to_bool(value);
-    else if constexpr (std::is_same_v<T, double>)
-        return pmt::to_double(value);
-    else
-        return pmt::to_uint64(value);
-}
-
-pmt::pmt_t field(const pmt::pmt_t &dictionary, const char *name)
-{
-    return pmt::dict_ref(dictionary, pmt::intern(name), pmt::PMT_NIL);
-}
-
-pmt::pmt_t to_pmt(gpufft_time time)
-{
-    return pmt::make_tuple(to_pmt(time.seconds), to_pmt(time.fraction));
-}
-
 /** What a reader assumes of the row that is `rows` after a tagged one. */
 gpufft_row inferred(gpufft_row row, uint64_t rows)
 {
@@ -94,15 +43,11 @@ bool has_time_of(const gpufft_row &row, const gpufft_row &assumed)
 /** Without `whole`, only the tags that row_reader needs. */
 std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t offset, bool whole)
 {
-    pmt::pmt_t description = pmt::make_dict();
-    const auto describe = [&](const char *name, const pmt::pmt_t &value) {
-        description = pmt::dict_add(description, pmt::intern(name), value);
-    };
-    each_field(row, [&](const char *name, auto value) { describe(name, to_pmt(value)); });
-    describe("unit", pmt::intern(gpufft_unit_name(row.unit)));
-    describe("trace", pmt::intern(gpufft_trace_name(trace)));
+    dictionary description;
+    description.add_fields(gpufft_row_fields, &row);
+    description.add("trace", pmt::intern(gpufft_trace_name(trace)));
     if (row.time_from_host)
-        describe("host_time", to_pmt(row.time));
+        description.add("host_time", from_time(row.time));
 
     std::vector<tag_t> tags;
     const auto add = [&](const char *key, const pmt::pmt_t &value) {
@@ -111,14 +56,14 @@ std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t 
         tag.key = pmt::intern(key);
         tag.value = value;
     };
-    add("gpufft_row", description);
+    add("gpufft_row", description.entries);
     if (row.time_known || row.stamp_known)
-        add("rx_time", to_pmt(row.time_known ? row.time : row.stamp));
+        add("rx_time", from_time(row.time_known ? row.time : row.stamp));
     if (whole) {
-        add("rx_freq", to_pmt(row.center_freq_hz));
-        add("rx_rate", to_pmt(row.sample_rate_hz));
-        add("sample_start", to_pmt(row.sample_start));
-        add("frames", to_pmt(row.frames));
+        add("rx_freq", pmt::from_double(row.center_freq_hz));
+        add("rx_rate", pmt::from_double(row.sample_rate_hz));
+        add("sample_start", pmt::from_uint64(row.sample_start));
+        add("frames", pmt::from_uint64(row.frames));
     }
     return tags;
 }
@@ -157,18 +102,14 @@ std::optional<gpufft_row> row_reader::at(uint64_t offset)
     for (; d_next_tag < d_tags.size() && d_tags[d_next_tag].offset <= offset; d_next_tag++) {
         const tag_t &tag = d_tags[d_next_tag];
         if (pmt::eq(tag.key, pmt::intern("gpufft_row"))) {
+            const dictionary description{tag.value};
             gpufft_row row{};
-            each_field(row, [&](const char *name, auto &value) {
-                value = from_pmt<std::remove_reference_t<decltype(value)>>(field(tag.value, name));
-            });
-            check(gpufft_unit_parse(pmt::symbol_to_string(field(tag.value, "unit")).c_str(),
-                                    &row.unit));
-            check(gpufft_trace_parse(pmt::symbol_to_string(field(tag.value, "trace")).c_str(),
-                                     &d_trace));
-            const pmt::pmt_t host_time = field(tag.value, "host_time");
-            row.time_from_host = !pmt::is_null(host_time);
-            if (row.time_from_host)
+            description.read_fields(gpufft_row_fields, &row);
+            check(gpufft_trace_parse(description.word("trace").c_str(), &d_trace));
+            if (const pmt::pmt_t host_time = description["host_time"]) {
                 row.time = to_time(host_time);
+                row.time_from_host = true;
+            }
             d_tagged = row;
             d_tagged_offset = tag.offset;
             d_waiting_since.reset();
@@ -197,46 +138,6 @@ void row_reader::finish() const
         throw std::runtime_error(
             "the input has no gpufft_row tag: connect it to an output of a spectrum_monitor, and "
             "turn on Pass Tags in any ZeroMQ block between them");
-}
-
-bool is_quantity(const pmt::pmt_t &value)
-{
-    return pmt::is_real(value) || pmt::is_integer(value) || pmt::is_uint64(value);
-}
-
-double to_number(const pmt::pmt_t &value)
-{
-    return pmt::is_uint64(value) ? static_cast<double>(pmt::to_uint64(value))
-                                 : pmt::to_double(value);
-}
-
-std::vector<double> to_numbers(const pmt::pmt_t &value)
-{
-    if (pmt::is_f64vector(value))
-        return pmt::f64vector_elements(value);
-    std::vector<double> values(pmt::is_number(value) ? 1 : pmt::length(value));
-    for (size_t i = 0; i < values.size(); i++)
-        values[i] = pmt::is_f32vector(value)
-                        ? pmt::f32vector_ref(value, i)
-                        : to_number(pmt::is_number(value) ? value : pmt::vector_ref(value, i));
-    return values;
-}
-
-std::vector<float> to_floats(const pmt::pmt_t &value)
-{
-    const std::vector<double> values = to_numbers(value);
-    return {values.begin(), values.end()};
-}
-
-gpufft_time to_time(const pmt::pmt_t &value)
-{
-    const pmt::pmt_t parts =
-        pmt::is_pair(value) ? pmt::make_tuple(pmt::car(value), pmt::cdr(value)) : value;
-    const bool split = pmt::is_tuple(parts) && pmt::length(parts) == 2;
-    const double seconds = to_number(split ? pmt::tuple_ref(parts, 1) : parts);
-    if (!std::isfinite(seconds) || seconds < 0)
-        throw std::invalid_argument("a time must be finite and not negative");
-    return gpufft_time_add({split ? pmt::to_uint64(pmt::tuple_ref(parts, 0)) : 0, 0.0}, seconds);
 }
 
 } // namespace gr::gpufft

@@ -4,8 +4,9 @@
 
 /* How a gpufft_row travels beside a stream of rows. */
 
+#include "blocks/values.h"
+
 #include <gnuradio/tags.h>
-#include <gpufft/row.h>
 
 #include <chrono>
 #include <functional>
@@ -60,19 +61,6 @@ private:
     gpufft_trace d_trace = GPUFFT_TRACE_MEAN;
     std::optional<std::chrono::steady_clock::time_point> d_waiting_since;
 };
-
-/** Whether it is a real number, of any type. */
-bool is_quantity(const pmt::pmt_t &value);
-
-/** Reads a real number of any type. */
-double to_number(const pmt::pmt_t &value);
-
-/** Reads one number, or a vector of them. */
-std::vector<double> to_numbers(const pmt::pmt_t &value);
-std::vector<float> to_floats(const pmt::pmt_t &value);
-
-/** Reads a time as UHD gives it, a tuple or pair of whole seconds and a fraction, or as seconds. */
-gpufft_time to_time(const pmt::pmt_t &value);
 
 } // namespace gr::gpufft
 

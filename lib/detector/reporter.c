@@ -167,7 +167,8 @@ static size_t read_channels(reporter *self)
         const double sum = gpufft_band_sum(self->sum, gpufft_axis_of(row, self->bins),
                                            gpufft_range_of(self->channels[i]));
         self->readings[count++] = (gpufft_channel_reading){
-            i, gpufft_band_power(sum / self->frames, row), self->busy_frames[i] / self->frames};
+            i, gpufft_band_power(sum / self->frames, row), self->busy_frames[i] / self->frames,
+            self->channels[i].center_hz, self->channels[i].width_hz};
     }
     return count;
 }

@@ -180,6 +180,8 @@ gpufft_status gpufft_summary_process(gpufft_summary *summary, const float *mean,
 {
     REQUIRE(summary, "summary must not be NULL");
     TRY(gpufft_require_row(mean, row));
+    if (summary->config.end_sample && row->sample_start >= summary->config.end_sample)
+        return GPUFFT_OK;
     const size_t bins = summary->config.bins;
     const gpufft_row *first = &summary->first;
     const gpufft_time time = gpufft_row_time(&summary->clock, row);
@@ -193,6 +195,8 @@ gpufft_status gpufft_summary_process(gpufft_summary *summary, const float *mean,
         compare(summary->occupancy, summary->power, summary->floor->noise, summary->over_floor,
                 bins);
     }
+    if (row->sample_start < summary->config.first_sample)
+        return GPUFFT_OK;
     if (summary->observed_s == 0)
         open_spectrum(summary, row, time);
     const double row_s = (double)row->sample_step / row->sample_rate_hz;

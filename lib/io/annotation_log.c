@@ -86,6 +86,9 @@ static void forget_change(gpufft_annotation_log *log)
 
 static gpufft_status begin(gpufft_annotation_log *log, const gpufft_annotation_log_config *config)
 {
+    REQUIRE(config->path && *config->path, "path must not be empty");
+    REQUIRE(gpufft_format_bytes(config->format), "format must be a gpufft_format");
+    REQUIRE(!config->metadata || *config->metadata, "metadata must be NULL, or hold a member");
     log->has_metadata = config->metadata != NULL;
     log->last.center_freq_hz = log->sample_rate_hz = NAN;
     TRY(gpufft_text_open(&log->members));
@@ -114,21 +117,7 @@ static gpufft_status begin(gpufft_annotation_log *log, const gpufft_annotation_l
 gpufft_status gpufft_annotation_log_create(gpufft_annotation_log **log,
                                            const gpufft_annotation_log_config *config)
 {
-    REQUIRE(log, "log must not be NULL");
-    *log = NULL;
-    REQUIRE(config, "config must not be NULL");
-    REQUIRE(config->path && *config->path, "path must not be empty");
-    REQUIRE(gpufft_format_bytes(config->format), "format must be a gpufft_format");
-    REQUIRE(!config->metadata || *config->metadata, "metadata must be NULL, or hold a member");
-
-    gpufft_annotation_log *self = NULL;
-    CALLOC(self, 1);
-    const gpufft_status status = begin(self, config);
-    if (status == GPUFFT_OK)
-        *log = self;
-    else
-        gpufft_annotation_log_destroy(self);
-    return status;
+    CREATE_ON_HOST(log, begin, gpufft_annotation_log_destroy, config);
 }
 
 void gpufft_annotation_log_destroy(gpufft_annotation_log *log)
@@ -143,6 +132,11 @@ void gpufft_annotation_log_destroy(gpufft_annotation_log *log)
     gpufft_text_close(&log->global);
     gpufft_text_close(&log->tail);
     free(log);
+}
+
+bool gpufft_annotation_log_would_erase(const gpufft_annotation_log *log)
+{
+    return log->file.replacing && log->count == 0;
 }
 
 gpufft_status gpufft_annotation_log_flush(gpufft_annotation_log *log)

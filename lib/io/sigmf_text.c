@@ -2,11 +2,13 @@
 #include "io/sigmf_text.h"
 
 #include "base/error.h"
+#include "internal/records.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 
 static gpufft_status require_memory(bool success)
@@ -89,6 +91,22 @@ void gpufft_text_put_datetime(sigmf_text *text, const char *name, gpufft_time ti
                         lround(fmin(fmax(time.fraction * 1e9, 0), 999999999)));
 }
 
+/* A flag that is not set is left out. */
+static void put_field(sigmf_text *text, const gpufft_field *field, const gpufft_event *event)
+{
+    const gpufft_cell value = gpufft_field_get(field, event);
+    char name[64] = "gpufft:";
+    strncat(name, field->name, sizeof name - sizeof "gpufft:");
+    if (gpufft_field_is_real(field))
+        gpufft_text_put_number(text, name, value.real);
+    else if (field->type == GPUFFT_FIELD_WORD)
+        put_string(text, name, field->word(value.whole));
+    else if (field->type != GPUFFT_FIELD_FLAG)
+        gpufft_text_put(text, ", \"%s\": %" PRIu64, name, value.whole);
+    else if (value.whole)
+        gpufft_text_put(text, ", \"%s\": true", name);
+}
+
 void gpufft_text_put_event(sigmf_text *text, const gpufft_event *event, const char *unit)
 {
     gpufft_text_put(text, ", \"core:sample_count\": %" PRIu64, event->span.sample_count);
@@ -105,17 +123,14 @@ void gpufft_text_put_event(sigmf_text *text, const gpufft_event *event, const ch
         gpufft_text_put(text, ", SNR %.1f dB\"", event->snr_db);
     }
     put_string(text, "core:generator", "gpufft " GPUFFT_VERSION);
-    gpufft_text_put_number(text, "gpufft:peak_freq_hz", event->peak_freq_hz);
-    gpufft_text_put_number(text, "gpufft:level", event->level);
-    gpufft_text_put_number(text, "gpufft:snr_db", event->snr_db);
-    if (event->occupied_bandwidth_hz > 0) {
-        gpufft_text_put_number(text, "gpufft:occupied_bandwidth_hz", event->occupied_bandwidth_hz);
-        gpufft_text_put_number(text, "gpufft:power", event->power);
-    }
+    gpufft_event rest = *event;
+    rest.freq_lower_hz = rest.freq_upper_hz = NAN;
+    if (!(event->occupied_bandwidth_hz > 0))
+        rest.occupied_bandwidth_hz = rest.power = NAN;
+    for (size_t i = 0; i < gpufft_event_fields.count; i++)
+        put_field(text, &gpufft_event_fields.fields[i], &rest);
     if (unit)
         put_string(text, "gpufft:unit", unit);
-    if (event->unfinished)
-        gpufft_text_put(text, ", \"gpufft:unfinished\": true");
     if (event->span.time_known)
         gpufft_text_put_datetime(text, "gpufft:datetime", event->span.time);
 }

@@ -315,10 +315,32 @@ class annotation_sink(_block):
     ) -> None: ...
 
 _GAP_S: float
+_EVENT: np.dtype[Any]
+_READING: np.dtype[Any]
+_PEAK: np.dtype[Any]
+_SPECTRUM: np.dtype[Any]
+
+class _Findings:
+    """What a detector finds from now on. lib/internal/records.h describes the records."""
+
+    def __init__(self, detector: burst_detector) -> None: ...
+    def take_events(self) -> NDArray[Any]: ...
+    def take_readings(self) -> NDArray[Any]: ...
+    def peaks(self) -> NDArray[Any]:
+        """Of the latest report."""
+    def noise_floor(self) -> float:
+        """The mean over all reports, or NaN."""
+
+def _peaks_in(detector: burst_detector, mean: ArrayLike, row: _control.Row) -> NDArray[Any]: ...
 
 class _store_feed(_block):
     def __init__(
-        self, bins: int, step_s: float, write: Callable[[Callable[[], tuple[Any, ...]]], None]
+        self,
+        bins: int,
+        step_s: float,
+        write: Callable[[Callable[[], tuple[Any, ...]]], None],
+        first_sample: int = 0,
+        end_sample: int = ...,
     ) -> None: ...
 
 class burst_extractor(_device_block):

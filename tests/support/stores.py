@@ -14,6 +14,13 @@ BIN_HZ = 1e3
 FLOOR_DB = -90.0
 
 
+def made_readings(rows):
+    """From each one's time, duration, centre, width, power and occupancy."""
+    readings = np.zeros(len(rows), READING)
+    readings[["time", "duration_s", "center_hz", "width_hz", "power", "occupancy"]] = rows
+    return readings
+
+
 def spectra_batch(times, length_s, levels, low_hz=LOW_HZ, bin_hz=BIN_HZ):
     """`levels` are by spectrum, trace and bin."""
     facts = [(at, at + length_s, length_s, low_hz + bin_hz / 2, bin_hz, bin_hz) for at in times]
@@ -96,7 +103,7 @@ def make_store(
         batch = spectra_batch(times, row_s, levels)
         batch.events = found[own]
         readings = [(at, row_s, *channel, -60, 0.25) for at in times for channel in channels]
-        batch.readings = np.array(readings, READING)
+        batch.readings = made_readings(readings) if readings else batch.readings
         writer.write(batch)
     for text in notes:
         writer.note(text)

@@ -139,7 +139,7 @@ private:
         gr_complex *samples = pmt::c32vector_writable_elements(vector, count);
         check(gpufft_extractor_cut(d_extractor.get(), &next.event,
                                    reinterpret_cast<float *>(samples), count));
-        return pmt::cons(describe_burst(next.message, next.event, burst), vector);
+        return pmt::cons(describe_burst({next.message}, next.event, burst), vector);
     }
 
     void lose(const char *why) override { d_lost.add(*d_logger, why); }

@@ -81,7 +81,6 @@ public:
         d_radio.above.tell_center(options.center_freq);
         d_sample_bytes = gpufft_format_bytes(config.format);
         d_bins = info().bins;
-        d_rows.resize(most_rows_a_call);
         d_counts.resize(d_persistence.levels * info().persistence_bins);
         set_item_bytes(d_sample_bytes, d_bins * sizeof(float), static_cast<int>(d_traces.size()));
         set_tag_propagation_policy(TPP_DONT);
@@ -237,7 +236,7 @@ private:
         d_radio.above.find(*this);
         d_commands.channel = d_radio.above.source_port();
         d_tagger = {};
-        first_sample = fresh ? 0 : info().samples;
+        first_sample = origin + (fresh ? 0 : info().samples);
         /* unlock() drops the samples that were queued. */
         if (!fresh)
             return apply({});
@@ -278,7 +277,9 @@ private:
 
     gpufft_monitor_output room_after(size_t produced, gr_vector_void_star &outputs, size_t room)
     {
-        gpufft_monitor_output output{{}, d_rows.data(), std::min(room - produced, d_rows.size())};
+        const size_t count = std::min(room - produced, most_rows_a_call);
+        d_rows.resize(std::max(d_rows.size(), count));
+        gpufft_monitor_output output{{}, d_rows.data(), count};
         for (size_t port = 0; port < outputs.size(); port++)
             output.traces[port] = static_cast<float *>(outputs[port]) + produced * d_bins;
         return output;
@@ -286,6 +287,8 @@ private:
 
     void tag_rows(size_t first, size_t count)
     {
+        for (size_t i = 0; i < count; i++)
+            d_rows[i].sample_start += origin;
         d_tagger.describe(d_rows.data(), count, output_offset() + first, d_traces,
                           [this](unsigned port, const tag_t &tag) { add_item_tag(port, tag); });
     }

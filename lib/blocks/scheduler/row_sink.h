@@ -73,6 +73,14 @@ protected:
     /** Inputs after the first are other traces of the same rows. */
     static io_signature::sptr input_signature(int bins, int most_inputs = 1);
 
+    /** A C object's callback, whose context is the block. No exception may pass through C. */
+    template <class Block, class Result, void (Block::*take)(const Result &)>
+    static void relay(void *context, const Result *result)
+    {
+        auto *self = static_cast<Block *>(context);
+        self->guarded([&] { (self->*take)(*result); });
+    }
+
     /** For take(): the least reach of its followers. */
     double followers_reach_samples() const
     {

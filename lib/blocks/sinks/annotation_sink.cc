@@ -3,6 +3,7 @@
 
 #include "blocks/event_messages.h"
 #include "blocks/sinks/annotation_tunings.h"
+#include "blocks/sinks/message_sink.h"
 #include "blocks/support.h"
 #include "blocks/tally.h"
 
@@ -10,13 +11,7 @@
 #include <gnuradio/io_signature.h>
 #include <gpufft/annotation_log.h>
 
-#include <atomic>
-#include <chrono>
-#include <condition_variable>
-#include <filesystem>
-#include <functional>
 #include <set>
-#include <thread>
 #include <tuple>
 #include <unistd.h>
 #include <utility>
@@ -26,7 +21,6 @@ namespace gr::gpufft
 namespace
 {
 
-constexpr std::chrono::milliseconds write_interval{250};
 /* After a failure, each attempt copies the whole file. */
 constexpr std::chrono::milliseconds retry_interval{2000};
 /* Past this many, the sender writes them itself, and so waits for the disk. */
@@ -35,17 +29,9 @@ constexpr size_t max_waiting = 16384;
 /* A call of the log that waits for the next write. */
 using entry = std::function<gpufft_status(gpufft_annotation_log *)>;
 
-/** Throws if the message is no event. */
-entry to_entry(const pmt::pmt_t &message)
-{
-    const gpufft_event event = to_event(message);
-    const std::string unit = unit_of(message);
-    return [event, unit](gpufft_annotation_log *log) {
-        return gpufft_annotation_log_add(log, &event, unit.empty() ? nullptr : unit.c_str());
-    };
-}
-
-class annotation_sink_impl final : public annotation_sink, public fallible_block
+class annotation_sink_impl final : public annotation_sink,
+                                   public fallible_block,
+                                   public message_sink
 {
 public:
     annotation_sink_impl(const std::string &path, const annotation_sink_options &options)
@@ -57,12 +43,9 @@ public:
         config.overwrite = options.overwrite;
         check(gpufft_format_parse(options.format.c_str(), &config.format));
         config.description = options.description.c_str();
-        std::error_code absent;
-        d_keeps_old_file = std::filesystem::file_size(path, absent) > 0 && !absent;
         d_log = create<decltype(d_log)>(gpufft_annotation_log_create, &config);
-        message_port_register_in(d_port);
-        set_msg_handler(d_port, [this](const pmt::pmt_t &event) { take(event); });
-        d_writer = std::thread([this] { write_in_time(); });
+        add_port("events", [this](const pmt::pmt_t &event) { take(event); });
+        start_timer();
     }
 
     annotation_sink_impl(const annotation_sink_impl &) = delete;
@@ -72,58 +55,30 @@ public:
 
     ~annotation_sink_impl() override
     {
-        if (forget_parents_writer()) {
-            /* Closing the log would take the hidden copy from the parent. */
+        /* Closing the log would take the hidden copy from the parent. */
+        if (forget_parents_timer())
             std::ignore = d_log.release();
-            return;
-        }
-        std::unique_lock<std::mutex> guard(d_mutex);
-        d_closing = true;
-        guard.unlock();
-        d_wake.notify_all();
-        d_writer.join();
-    }
-
-    /* Events are taken in the sender's thread. A queue would lose those that it sends as it stops,
-     * when this block's own thread may be gone. */
-    void post(pmt::pmt_t port, pmt::pmt_t message) override
-    {
-        if (pmt::eq(port, d_port))
-            take(message);
-        else
-            gr::block::post(port, message);
+        d_timer.stop();
     }
 
     bool start() override
     {
-        if (forget_parents_writer())
-            d_writer = std::thread([this] { write_in_time(); });
-        const std::lock_guard<std::mutex> guard(d_mutex);
+        if (forget_parents_timer())
+            start_timer();
         d_running = true;
         return true;
     }
 
     bool stop() override
     {
-        while (const pmt::pmt_t event = delete_head_nowait(d_port))
-            take(event);
-        std::unique_lock<std::mutex> guard(d_mutex);
+        take_queued();
         d_running = false;
-        if (d_rows_came)
-            d_keeps_old_file = false;
-        guard.unlock();
         write(true);
         d_left_out.sum_up(*d_logger);
         return true;
     }
 
-    void note_rows()
-    {
-        const std::lock_guard<std::mutex> guard(d_mutex);
-        d_rows_came = true;
-        if (!d_running)
-            d_keeps_old_file = false;
-    }
+    void note_rows() { d_rows_came = true; }
 
     void enter(entry next)
     {
@@ -136,24 +91,32 @@ public:
     }
 
 private:
-    /* A forked child has no writer, but has what the parent's held and waited on. */
-    bool forget_parents_writer()
+    void start_timer()
+    {
+        d_timer.start([this] {
+            write(!d_running);
+            return error().empty() ? write_timer::interval : retry_interval;
+        });
+    }
+
+    /* A forked child has no timer, but has what the parent's held and waited on. */
+    bool forget_parents_timer()
     {
         if (std::exchange(d_process, getpid()) == getpid())
             return false;
         new (&d_mutex) std::mutex;
         new (&d_log_mutex) std::mutex;
-        new (&d_wake) std::condition_variable;
-        new (&d_writer) std::thread;
+        new (&d_timer) write_timer;
         return true;
     }
 
     void take(const pmt::pmt_t &message)
     {
         try {
-            entry event = to_entry(message);
-            d_keeps_old_file = false;
-            enter(std::move(event));
+            enter([event = to_event(message), unit = unit_of(message)](gpufft_annotation_log *log) {
+                return gpufft_annotation_log_add(log, &event,
+                                                 unit.empty() ? nullptr : unit.c_str());
+            });
         } catch (const std::exception &fault) {
             d_logger->error("a message is not an event, and was left out: {:s}", fault.what());
         }
@@ -168,7 +131,8 @@ private:
         for (const entry &each : batch)
             if (each(d_log.get()) != GPUFFT_OK)
                 d_left_out.add(*d_logger, gpufft_last_error());
-        if (!d_keeps_old_file) {
+        /* An old file stays until there is an event, or some rows have ended without one. */
+        if (!gpufft_annotation_log_would_erase(d_log.get()) || (d_rows_came && !d_running)) {
             const bool written = gpufft_annotation_log_flush(d_log.get()) == GPUFFT_OK;
             set_passing_fault(written ? "" : gpufft_last_error());
         }
@@ -176,36 +140,16 @@ private:
             gpufft_annotation_log_tidy(d_log.get());
     }
 
-    void write_in_time()
-    {
-        std::unique_lock<std::mutex> guard(d_mutex);
-        while (!d_wake.wait_for(guard, error().empty() ? write_interval : retry_interval,
-                                [this] { return d_closing; })) {
-            const bool stopped = !d_running;
-            guard.unlock();
-            write(stopped);
-            guard.lock();
-        }
-    }
+    std::atomic<bool> d_running = false, d_rows_came = false;
 
-    const pmt::pmt_t d_port = pmt::intern("events");
-
-    /* The first flush replaces a file, so it waits for an event or for the end of some rows. */
-    std::atomic<bool> d_keeps_old_file = false;
-
-    std::mutex d_mutex; /* Guards the next four. */
+    std::mutex d_mutex; /* Guards the next. */
     std::vector<entry> d_waiting;
-    bool d_running = false;
-    bool d_closing = false;
-    bool d_rows_came = false;
 
     std::mutex d_log_mutex; /* Taken before d_mutex. */
     handle<gpufft_annotation_log, gpufft_annotation_log_destroy> d_log;
 
     tally d_left_out{"left out"};
-
-    std::condition_variable d_wake;
-    std::thread d_writer;
+    write_timer d_timer;
     pid_t d_process = getpid();
 };
 

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/burst_detector.h>
 
+#include "blocks/event_messages.h"
 #include "blocks/scheduler/row_sink.h"
 #include "blocks/setter_mutex.h"
 #include "blocks/sinks/annotation_tunings.h"
 #include "blocks/sinks/channel_watch.h"
+#include "blocks/sinks/findings.h"
 
 #include <gpufft/detector.h>
 
@@ -14,45 +16,6 @@ namespace gr::gpufft
 {
 namespace
 {
-
-class message
-{
-public:
-    explicit message(const gpufft_span &span)
-    {
-        add("sample_start", pmt::from_uint64(span.sample_start));
-        add("sample_count", pmt::from_uint64(span.sample_count));
-        add("duration_s", static_cast<double>(span.sample_count) / span.sample_rate_hz);
-        add("time", pmt::make_tuple(pmt::from_uint64(span.time.seconds),
-                                    pmt::from_double(span.time.fraction)));
-        add("time_known", pmt::from_bool(span.time_known));
-        add("center_freq_hz", span.center_freq_hz);
-        add("sample_rate_hz", span.sample_rate_hz);
-        add("unit", pmt::intern(gpufft_unit_name(span.unit)));
-    }
-
-    void add(const char *key, const pmt::pmt_t &value)
-    {
-        d_dictionary = pmt::dict_add(d_dictionary, pmt::intern(key), value);
-    }
-
-    void add(const char *key, double value) { add(key, pmt::from_double(value)); }
-
-    /** Adds one column of a table. */
-    template <class Record>
-    void add(const char *key, const Record *records, size_t count, double Record::*field)
-    {
-        std::vector<double> column(count);
-        for (size_t i = 0; i < count; i++)
-            column[i] = records[i].*field;
-        add(key, pmt::init_f64vector(count, column));
-    }
-
-    const pmt::pmt_t &dictionary() const { return d_dictionary; }
-
-private:
-    pmt::pmt_t d_dictionary = pmt::make_dict();
-};
 
 double positive(double value, const char *argument)
 {
@@ -64,13 +27,49 @@ double positive(double value, const char *argument)
 using pairs = std::vector<std::pair<double, double>>;
 
 template <class Record>
-std::vector<Record> records(const pairs &list)
+std::vector<Record> structs(const pairs &list)
 {
     std::vector<Record> converted;
     for (const auto &[first, second] : list)
         converted.push_back({first, second});
     return converted;
 }
+
+/** A config, with the lists that it points to. They keep their place when it is moved. */
+struct settings {
+    settings(const burst_detector_options &given, size_t bins, double piece_s)
+        : channels(structs<gpufft_channel>(given.channels)),
+          points(structs<gpufft_mask_point>(given.mask_points)),
+          exclude(structs<gpufft_range>(given.exclude))
+    {
+        config.bins = bins;
+        config.false_alarm_rate = positive(given.false_alarm_rate, "false_alarm_rate");
+        config.min_snr_db = keep_zero(given.min_snr_db);
+        config.mask = {given.mask.data(), given.mask.size()};
+        config.hysteresis_db = keep_zero(given.hysteresis_db);
+        config.max_gap_s = given.max_gap_s;
+        config.max_gap_hz = given.max_gap_hz;
+        config.min_duration_s = given.min_duration_s;
+        config.max_duration_s = positive(piece_s, "max_duration_s");
+        config.floor_time_s = positive(given.floor_time_s, "floor_time_s");
+        config.floor_width = positive(given.floor_width, "floor_width");
+        config.report_interval_s = keep_zero(given.report_interval_s);
+        config.max_peaks = at_least(1, given.max_peaks, "max_peaks");
+        config.channels = channels.data();
+        config.channel_count = channels.size();
+        config.mask_points = points.data();
+        config.mask_point_count = points.size();
+        config.exclude = exclude.data();
+        config.exclude_count = exclude.size();
+        config.exclude_dc_hz = given.exclude_dc_hz;
+        config.exclude_edge_hz = given.exclude_edge_hz;
+    }
+
+    std::vector<gpufft_channel> channels;
+    std::vector<gpufft_mask_point> points;
+    std::vector<gpufft_range> exclude;
+    gpufft_detector_config config{};
+};
 
 class burst_detector_impl final : public burst_detector, public row_sink
 {
@@ -101,6 +100,30 @@ public:
 
     size_t unobserved_channels() const override { return d_channels.count(); }
 
+    std::shared_ptr<internal::findings> keep_findings()
+    {
+        const std::lock_guard<setter_mutex> guard(d_mutex);
+        return d_findings = std::make_shared<internal::findings>();
+    }
+
+    internal::records peaks_in(const std::vector<float> &mean, const gpufft_row &row)
+    {
+        if (mean.size() != d_bins)
+            throw std::invalid_argument("mean must have a level for each bin");
+        const std::lock_guard<setter_mutex> guard(d_mutex);
+        internal::records peaks{&gpufft_peak_fields};
+        settings own(d_options, d_bins, d_piece_s);
+        own.config.context = &peaks;
+        own.config.on_report = [](void *list, const gpufft_report *report) {
+            static_cast<internal::records *>(list)->add_each(report->span, report->peaks,
+                                                             report->peak_count);
+        };
+        const auto fresh = create<decltype(d_detector)>(gpufft_detector_create, &own.config);
+        check(gpufft_detector_process(fresh.get(), mean.data(), &row));
+        gpufft_detector_flush(fresh.get());
+        return peaks;
+    }
+
 private:
     using options = burst_detector_options;
 
@@ -113,55 +136,34 @@ private:
         if (!changed.mask.empty() && !changed.mask_points.empty())
             d_options.mask.empty() ? changed.mask_points.clear() : changed.mask.clear();
         try_to_set("a setting", [&] {
-            with_config(changed, [&](const gpufft_detector_config *config) {
-                check(gpufft_detector_configure(d_detector.get(), config));
-            });
+            configure(changed);
             d_options = std::move(changed);
         });
     }
 
-    template <class Use>
-    void with_config(const options &given, Use use)
+    settings settings_for(const options &given)
     {
-        const auto channels = records<gpufft_channel>(given.channels);
-        const auto points = records<gpufft_mask_point>(given.mask_points);
-        const auto exclude = records<gpufft_range>(given.exclude);
-        gpufft_detector_config config{};
-        config.bins = d_bins;
-        config.trace = d_trace;
-        config.false_alarm_rate = positive(given.false_alarm_rate, "false_alarm_rate");
-        config.min_snr_db = keep_zero(given.min_snr_db);
-        config.mask = {given.mask.data(), given.mask.size()};
-        config.hysteresis_db = keep_zero(given.hysteresis_db);
-        config.max_gap_s = given.max_gap_s;
-        config.max_gap_hz = given.max_gap_hz;
-        config.min_duration_s = given.min_duration_s;
-        config.max_duration_s = positive(d_piece_s, "max_duration_s");
-        config.floor_time_s = positive(given.floor_time_s, "floor_time_s");
-        config.floor_width = positive(given.floor_width, "floor_width");
-        config.report_interval_s = keep_zero(given.report_interval_s);
-        config.max_peaks = at_least(1, given.max_peaks, "max_peaks");
-        config.channels = channels.data();
-        config.channel_count = channels.size();
-        config.on_event = relay<gpufft_event, &burst_detector_impl::publish_event>;
-        config.on_report = relay<gpufft_report, &burst_detector_impl::publish_report>;
-        config.context = this;
-        config.on_onset = relay<gpufft_event, &burst_detector_impl::publish_onset>;
-        config.mask_points = points.data();
-        config.mask_point_count = points.size();
-        config.exclude = exclude.data();
-        config.exclude_count = exclude.size();
-        config.exclude_dc_hz = given.exclude_dc_hz;
-        config.exclude_edge_hz = given.exclude_edge_hz;
-        config.device = d_device.get();
-        use(&config);
+        using self = burst_detector_impl;
+        settings own(given, d_bins, d_piece_s);
+        own.config.trace = d_trace;
+        own.config.device = d_device.get();
+        own.config.context = this;
+        own.config.on_event = relay<self, gpufft_event, &self::publish_event>;
+        own.config.on_onset = relay<self, gpufft_event, &self::publish_onset>;
+        own.config.on_report = relay<self, gpufft_report, &self::publish_report>;
+        return own;
+    }
+
+    void configure(const options &given)
+    {
+        const settings own = settings_for(given);
+        check(gpufft_detector_configure(d_detector.get(), &own.config));
     }
 
     void make_detector()
     {
-        with_config(d_options, [&](const gpufft_detector_config *config) {
-            d_detector = create<decltype(d_detector)>(gpufft_detector_create, config);
-        });
+        const settings own = settings_for(d_options);
+        d_detector = create<decltype(d_detector)>(gpufft_detector_create, &own.config);
     }
 
     bool reads_on_device() const override { return true; }
@@ -175,59 +177,36 @@ private:
         make_detector();
     }
 
-    /** No exception may pass through the C layer. */
-    template <class Result, void (burst_detector_impl::*publish)(const Result &)>
-    static void relay(void *context, const Result *result)
-    {
-        auto *self = static_cast<burst_detector_impl *>(context);
-        self->guarded([&] { (self->*publish)(*result); });
-    }
+    void publish_onset(const gpufft_event &event) { publish(d_onsets_port, describe_event, event); }
 
-    void publish_event(const gpufft_event &event) { publish_on(d_events_port, event); }
-    void publish_onset(const gpufft_event &event) { publish_on(d_onsets_port, event); }
-
-    void publish_on(const pmt::pmt_t &port, const gpufft_event &event)
+    void publish_event(const gpufft_event &event)
     {
-        if (pmt::is_null(message_subscribers(port)))
+        publish(d_events_port, describe_event, event);
+        if (!d_findings)
             return;
-        message out(event.span);
-        out.add("freq_lower_hz", event.freq_lower_hz);
-        out.add("freq_upper_hz", event.freq_upper_hz);
-        out.add("peak_freq_hz", event.peak_freq_hz);
-        out.add("level", event.level);
-        out.add("snr_db", event.snr_db);
-        out.add("unfinished", pmt::from_bool(event.unfinished));
-        out.add("occupied_bandwidth_hz", event.occupied_bandwidth_hz);
-        out.add("power", event.power);
-        message_port_pub(port, out.dictionary());
+        const std::lock_guard<std::mutex> guard(d_findings->mutex);
+        d_findings->events.add(event.span, &event);
     }
 
     void publish_report(const gpufft_report &report)
     {
-        message peaks(report.span);
-        peaks.add("noise_floor", report.noise_floor);
-        peaks.add("freq_hz", report.peaks, report.peak_count, &gpufft_peak::freq_hz);
-        peaks.add("level", report.peaks, report.peak_count, &gpufft_peak::level);
-        peaks.add("snr_db", report.peaks, report.peak_count, &gpufft_peak::snr_db);
-        message_port_pub(d_peaks_port, peaks.dictionary());
-
-        const size_t count = report.channel_count;
-        if (count == 0)
+        publish(d_peaks_port, describe_peaks, report);
+        if (report.channel_count > 0)
+            publish(d_channels_port, describe_readings, report);
+        if (!d_findings)
             return;
-        std::vector<int32_t> indices;
-        std::vector<gpufft_channel> measured;
-        for (size_t i = 0; i < count; i++) {
-            indices.push_back(static_cast<int32_t>(report.channels[i].index));
-            const auto [center_hz, width_hz] = d_options.channels[report.channels[i].index];
-            measured.push_back({center_hz, width_hz});
-        }
-        message channels(report.span);
-        channels.add("index", pmt::init_s32vector(count, indices));
-        channels.add("center_hz", measured.data(), count, &gpufft_channel::center_hz);
-        channels.add("width_hz", measured.data(), count, &gpufft_channel::width_hz);
-        channels.add("power", report.channels, count, &gpufft_channel_reading::power);
-        channels.add("occupancy", report.channels, count, &gpufft_channel_reading::occupancy);
-        message_port_pub(d_channels_port, channels.dictionary());
+        const std::lock_guard<std::mutex> guard(d_findings->mutex);
+        gpufft_mean_floor_add(&d_findings->floor, &report);
+        d_findings->peaks.cells.clear();
+        d_findings->peaks.add_each(report.span, report.peaks, report.peak_count);
+        d_findings->readings.add_each(report.span, report.channels, report.channel_count);
+    }
+
+    template <class Result>
+    void publish(const pmt::pmt_t &port, pmt::pmt_t describe(const Result &), const Result &result)
+    {
+        if (!pmt::is_null(message_subscribers(port)))
+            message_port_pub(port, describe(result));
     }
 
     /* A piece must lie in an extractor's history with its padding and its delay. Whoever asks for
@@ -243,9 +222,7 @@ private:
         if (cut)
             d_logger->info(
                 "long signals come in pieces of {:.3g} s, to fit the extractor's history", piece_s);
-        with_config(d_options, [&](const gpufft_detector_config *config) {
-            check(gpufft_detector_configure(d_detector.get(), config));
-        });
+        configure(d_options);
     }
 
     void take(const float *levels, const std::vector<gpufft_row> &rows, gpufft_trace trace) override
@@ -284,6 +261,7 @@ private:
     setter_mutex d_mutex;
     options d_options;
     double d_piece_s = d_options.max_duration_s;
+    std::shared_ptr<internal::findings> d_findings;
     channel_watch d_channels;
     std::atomic<bool> d_new_channels = true;
     const size_t d_bins;
@@ -299,6 +277,17 @@ private:
 };
 
 } // namespace
+
+std::shared_ptr<internal::findings> internal::keep_findings(burst_detector &detector)
+{
+    return dynamic_cast<burst_detector_impl &>(detector).keep_findings();
+}
+
+internal::records internal::peaks_in(burst_detector &detector, const std::vector<float> &mean,
+                                     const gpufft_row &row)
+{
+    return dynamic_cast<burst_detector_impl &>(detector).peaks_in(mean, row);
+}
 
 burst_detector::sptr burst_detector::make(int bins, const burst_detector_options &options)
 {

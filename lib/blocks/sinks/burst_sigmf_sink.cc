@@ -2,6 +2,7 @@
 #include <gnuradio/gpufft/burst_sigmf_sink.h>
 
 #include "blocks/event_messages.h"
+#include "blocks/sinks/message_sink.h"
 #include "blocks/support.h"
 #include "blocks/tally.h"
 
@@ -27,7 +28,9 @@ size_t bytes_of(const pmt::pmt_t &pdu)
     return about_for_keys + pmt::length(pmt::cdr(pdu)) * sizeof(gr_complex);
 }
 
-class burst_sigmf_sink_impl final : public burst_sigmf_sink, public fallible_block
+class burst_sigmf_sink_impl final : public burst_sigmf_sink,
+                                    public fallible_block,
+                                    public message_sink
 {
 public:
     burst_sigmf_sink_impl(const std::string &folder, const burst_sigmf_sink_options &options)
@@ -41,8 +44,7 @@ public:
         d_writer = create<decltype(d_writer)>(gpufft_burst_writer_create, &config);
         d_folder = std::filesystem::absolute(folder);
         message_port_register_out(d_recordings_port);
-        message_port_register_in(d_port);
-        set_msg_handler(d_port, [this](const pmt::pmt_t &pdu) { take(pdu); });
+        add_port("bursts", [this](const pmt::pmt_t &pdu) { take(pdu); });
     }
 
     uint64_t recordings() const override { return d_recordings; }
@@ -53,10 +55,10 @@ public:
     void post(pmt::pmt_t port, pmt::pmt_t message) override
     {
         std::unique_lock<std::mutex> guard(d_queue_mutex);
-        if (!pmt::eq(port, d_port) || (d_running && nmsgs(d_port) < most_queued))
+        if (d_running && nmsgs(d_port) < most_queued)
             return gr::block::post(port, message);
         guard.unlock();
-        take(message);
+        message_sink::post(port, message);
     }
 
     bool start() override
@@ -68,8 +70,7 @@ public:
     bool stop() override
     {
         set_running(false);
-        while (const pmt::pmt_t pdu = delete_head_nowait(d_port))
-            take(pdu);
+        take_queued();
         std::unique_lock<std::mutex> guard(d_writer_mutex);
         while (!d_waiting.empty())
             try_the_oldest_again();

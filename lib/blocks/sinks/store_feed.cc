@@ -4,13 +4,12 @@
 #include "blocks/event_messages.h"
 #include "blocks/scheduler/event_senders.h"
 #include "blocks/scheduler/row_sink.h"
+#include "blocks/sinks/message_sink.h"
 
 #include <gpufft/summary.h>
 
 #include <array>
 #include <cmath>
-#include <condition_variable>
-#include <thread>
 #include <utility>
 
 namespace gr::gpufft::internal
@@ -20,26 +19,10 @@ namespace
 
 using store_clock = std::chrono::steady_clock;
 
-/* These two bound what a killed process loses, even if its source has fallen silent. */
-constexpr std::chrono::milliseconds store_interval{250}, longest_open{1100};
+/* With the timer's interval, this bounds what a killed process loses, even of a silent source. */
+constexpr std::chrono::milliseconds longest_open{1100};
 /* Past this, whoever brings more writes it too, and so waits for the disk. */
 constexpr size_t most_batch_bytes = size_t{4} << 20;
-
-double seconds_of(gpufft_time time)
-{
-    return static_cast<double>(time.seconds) + time.fraction;
-}
-
-double start_of(const gpufft_span &span)
-{
-    return seconds_of(span.time_known ? span.time : gpufft_time_now());
-}
-
-double length_of(const gpufft_span &span)
-{
-    const double seconds = static_cast<double>(span.sample_count) / span.sample_rate_hz;
-    return std::isfinite(seconds) && seconds > 0 ? seconds : 0;
-}
 
 gpufft_unit level_unit(const pmt::pmt_t &message)
 {
@@ -50,53 +33,39 @@ gpufft_unit level_unit(const pmt::pmt_t &message)
     return unit;
 }
 
-double decibels(double level, gpufft_unit unit)
-{
-    return gpufft_unit_is_db(unit) ? level : 10 * std::log10(std::max(level, 1e-30));
-}
-
 struct idle_follower final : row_follower {
     idle_follower() { caught_up = true; }
     void follow(const gpufft_row & /*row*/) override {}
 };
 
-class store_feed_impl final : public store_feed, public row_sink
+class store_feed_impl final : public store_feed, public row_sink, public message_sink
 {
 public:
-    store_feed_impl(int bins, double step_s, writer write)
+    store_feed_impl(int bins, double step_s, writer write, uint64_t first, uint64_t end)
         : gr::block("gpufft_store_sink", input_signature(bins, 3), io_signature::make(0, 0, 0)),
-          d_bins(static_cast<size_t>(bins)), d_write(std::move(write))
+          d_bins(static_cast<size_t>(bins)), d_first_sample(first), d_end_sample(end),
+          d_write(std::move(write))
     {
-        const auto keep = [](void *context, const gpufft_spectrum *spectrum) {
-            auto *self = static_cast<store_feed_impl *>(context);
-            self->guarded([&] { self->add_spectrum(*spectrum); });
-        };
-        const gpufft_summary_config config{d_bins, step_s, keep, this};
+        const gpufft_summary_config config{
+            d_bins, step_s, relay<store_feed_impl, gpufft_spectrum, &store_feed_impl::add_spectrum>,
+            this,   first,  end};
         d_summary = create<decltype(d_summary)>(gpufft_summary_create, &config);
-        for (const pmt::pmt_t &port : d_ports) {
-            message_port_register_in(port);
-            set_msg_handler(port, [this, port](const pmt::pmt_t &each) { receive(port, each); });
-        }
-    }
-
-    /* As in annotation_sink, a message is taken in its sender's thread. */
-    void post(pmt::pmt_t port, pmt::pmt_t message) override
-    {
-        if (std::find(d_ports.begin(), d_ports.end(), port) != d_ports.end())
-            receive(port, message);
-        else
-            gr::block::post(port, message);
+        receive("events", &store_feed_impl::add_event);
+        receive("channels", &store_feed_impl::add_readings);
+        receive("recordings", &store_feed_impl::add_recording);
     }
 
     bool start() override
     {
         row_sink::start();
         guarded([this] {
-            d_senders.find({shared_from_base<gr::block>(), d_ports[0]},
+            d_senders.find({shared_from_base<gr::block>(), pmt::intern("events")},
                            std::make_shared<idle_follower>());
-            const std::lock_guard<std::mutex> guard(d_mutex);
-            d_stopped = d_stopping = false;
-            d_timer = std::thread([this] { write_in_time(); });
+            d_stopped = false;
+            d_timer.start([this] {
+                write();
+                return write_timer::interval;
+            });
         });
         return true;
     }
@@ -108,18 +77,9 @@ public:
         while (error().empty() && !d_senders.have_flushed())
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
         d_senders.forget();
-        for (const pmt::pmt_t &port : d_ports)
-            while (const pmt::pmt_t message = delete_head_nowait(port))
-                receive(port, message);
-        std::unique_lock<std::mutex> guard(d_mutex);
-        d_stopping = true;
-        guard.unlock();
-        d_wake.notify_all();
-        if (d_timer.joinable())
-            d_timer.join();
-        guard.lock();
+        take_queued();
+        d_timer.stop();
         d_stopped = true;
-        guard.unlock();
         write();
         return true;
     }
@@ -127,7 +87,7 @@ public:
 private:
     void add_spectrum(const gpufft_spectrum &spectrum)
     {
-        const double time = seconds_of(spectrum.time);
+        const double time = gpufft_time_seconds(spectrum.time);
         for (const float *trace : {spectrum.mean, spectrum.max, spectrum.occupancy})
             d_batch.levels.insert(d_batch.levels.end(), trace, trace + d_bins);
         d_batch.spectra.push_back({time, time + spectrum.duration_s, spectrum.observed_s,
@@ -150,43 +110,29 @@ private:
 
     void add_event(const pmt::pmt_t &message)
     {
-        const gpufft_event event = to_event(message);
-        const gpufft_unit unit = level_unit(message);
+        gpufft_event event = to_event(message);
+        event.span.unit = level_unit(message);
         gather([&] {
-            d_batch.events.push_back(
-                {start_of(event.span), length_of(event.span),
-                 static_cast<int64_t>(event.span.sample_start),
-                 static_cast<int64_t>(event.span.sample_count), event.freq_lower_hz,
-                 event.freq_upper_hz, event.peak_freq_hz, decibels(event.level, unit), event.snr_db,
-                 event.occupied_bandwidth_hz, decibels(event.power, unit), event.unfinished});
-            if (gpufft_unit_is_density(unit))
-                d_densities.push_back(d_batch.events.size() - 1);
-            d_batch_bytes += sizeof(store_batch::event);
+            d_events.push_back(event);
+            d_has_densities |= gpufft_unit_is_density(event.span.unit);
+            d_batch_bytes += sizeof event;
         });
     }
 
     void add_readings(const pmt::pmt_t &message)
     {
-        const gpufft_span span = to_span(message);
+        gpufft_span span = to_span({message});
         const gpufft_unit unit = level_unit(message);
-        const auto column = [&](const char *key) {
-            return to_numbers(pmt::dict_ref(message, pmt::intern(key), pmt::PMT_NIL));
-        };
-        const std::vector<double> centers = column("center_hz"), widths = column("width_hz"),
-                                  powers = column("power"), shares = column("occupancy");
-        std::vector<store_batch::reading> readings;
-        for (size_t i = 0; i < centers.size(); i++) {
-            if (std::min({widths.size(), powers.size(), shares.size()}) != centers.size() ||
-                !std::isfinite(centers[i] + widths[i] + powers[i] + shares[i]))
-                throw std::invalid_argument("each channel needs a width, a power and an occupancy");
-            readings.push_back({start_of(span), length_of(span), centers[i], widths[i],
-                                decibels(powers[i], unit), shares[i]});
-        }
-        if (readings.empty() || length_of(span) == 0)
-            throw std::invalid_argument("it needs center_hz, sample_count and sample_rate_hz");
+        const std::vector<gpufft_channel_reading> readings = to_readings({message});
+        if (gpufft_span_seconds(&span) == 0)
+            throw std::invalid_argument("it needs sample_count and sample_rate_hz");
+        if (!gpufft_span_clip(&span, d_first_sample, d_end_sample))
+            return;
         gather([&] {
-            d_batch.readings.insert(d_batch.readings.end(), readings.begin(), readings.end());
-            d_batch_bytes += readings.size() * sizeof(store_batch::reading);
+            for (const gpufft_channel_reading &each : readings)
+                gpufft_record_for_store(d_batch.readings.add(span, &each), &gpufft_reading_fields,
+                                        unit, d_rbw_hz);
+            d_batch_bytes += readings.size() * sizeof(gpufft_channel_reading);
         });
     }
 
@@ -197,29 +143,25 @@ private:
         const gpufft_event event = to_event(pmt::car(pdu));
         if (!std::isfinite(event.freq_lower_hz))
             throw std::invalid_argument("it needs freq_lower_hz");
+        const gpufft_time time = event.span.time_known ? event.span.time : gpufft_time_now();
         const std::vector<uint8_t> path = pmt::u8vector_elements(pmt::cdr(pdu));
         gather([&] {
             d_batch.recordings.push_back(
-                {start_of(event.span), event.freq_lower_hz, {path.begin(), path.end()}});
+                {gpufft_time_seconds(time), event.freq_lower_hz, {path.begin(), path.end()}});
             d_batch_bytes += sizeof(store_batch::recording) + path.size();
         });
     }
 
-    void receive(const pmt::pmt_t &port, const pmt::pmt_t &message)
+    void receive(const char *port, void (store_feed_impl::*add)(const pmt::pmt_t &))
     {
-        if (!error().empty())
-            return;
-        try {
-            if (port == d_ports[0])
-                add_event(message);
-            else if (port == d_ports[1])
-                add_readings(message);
-            else
-                add_recording(message);
-        } catch (const std::exception &fault) {
-            d_logger->error("a message on {:s} was left out: {:s}", pmt::symbol_to_string(port),
-                            fault.what());
-        }
+        add_port(port, [this, port, add](const pmt::pmt_t &message) {
+            try {
+                if (error().empty())
+                    (this->*add)(message);
+            } catch (const std::exception &fault) {
+                d_logger->error("a message on {:s} was left out: {:s}", port, fault.what());
+            }
+        });
     }
 
     void take(const float *levels, const std::vector<gpufft_row> &rows, gpufft_trace trace) override
@@ -255,16 +197,18 @@ private:
     store_batch take_batch()
     {
         const std::lock_guard<std::mutex> guard(d_mutex);
-        if (d_opened_at && store_clock::now() - *d_opened_at > longest_open) {
+        if (heeds_pauses && d_opened_at && store_clock::now() - *d_opened_at > longest_open) {
             gpufft_summary_flush(d_summary.get());
             d_opened_at.reset();
         }
         /* Only a row can say what a density is in dBFS, and a detector may be ahead of them. */
-        if (!d_densities.empty() && std::isnan(d_rbw_hz) && !d_stopped &&
+        if (d_has_densities && std::isnan(d_rbw_hz) && !d_stopped &&
             d_batch_bytes < most_batch_bytes)
             return {};
-        for (const size_t index : std::exchange(d_densities, {}))
-            d_batch.events[index].level += 10 * std::log10(d_rbw_hz);
+        for (const gpufft_event &event : d_events)
+            gpufft_record_for_store(d_batch.events.add(event.span, &event), &gpufft_event_fields,
+                                    event.span.unit, d_rbw_hz);
+        d_events.clear();
         d_batch.stopped = d_stopped;
         d_batch_bytes = 0;
         return std::exchange(d_batch, {});
@@ -275,39 +219,29 @@ private:
         guarded([this] { d_write([this] { return take_batch(); }); });
     }
 
-    void write_in_time()
-    {
-        std::unique_lock<std::mutex> guard(d_mutex);
-        while (!d_wake.wait_for(guard, store_interval, [this] { return d_stopping; })) {
-            guard.unlock();
-            write();
-            guard.lock();
-        }
-    }
-
     const size_t d_bins;
+    const uint64_t d_first_sample, d_end_sample;
     const writer d_write;
-    const std::array<pmt::pmt_t, 3> d_ports{pmt::intern("events"), pmt::intern("channels"),
-                                            pmt::intern("recordings")};
     event_senders d_senders;
-    std::condition_variable d_wake;
-    std::thread d_timer;
+    write_timer d_timer;
+    std::atomic<bool> d_stopped = false;
 
     std::mutex d_mutex; /* Guards the rest. */
     handle<gpufft_summary, gpufft_summary_destroy> d_summary;
     std::optional<store_clock::time_point> d_opened_at;
     store_batch d_batch;
     size_t d_batch_bytes = 0;
-    std::vector<size_t> d_densities; /**< The batch's events whose level is still per Hz. */
+    std::vector<gpufft_event> d_events; /**< They join the batch when it is taken. */
+    bool d_has_densities = false;
     double d_rbw_hz = NAN;
-    bool d_stopping = false, d_stopped = false;
 };
 
 } // namespace
 
-store_feed::sptr store_feed::make(int bins, double step_s, writer write)
+store_feed::sptr store_feed::make(int bins, double step_s, writer write, uint64_t first,
+                                  uint64_t end)
 {
-    return gnuradio::make_block_sptr<store_feed_impl>(bins, step_s, std::move(write));
+    return gnuradio::make_block_sptr<store_feed_impl>(bins, step_s, std::move(write), first, end);
 }
 
 } // namespace gr::gpufft::internal

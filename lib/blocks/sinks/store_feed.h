@@ -7,7 +7,7 @@
  * bindings alone, and this header is not installed.
  */
 
-#include <gnuradio/gpufft/block.h>
+#include "blocks/sinks/findings.h"
 
 #include <functional>
 
@@ -19,16 +19,6 @@ struct store_batch {
     struct spectrum {
         double time, end_time, observed_s, first_bin_hz, bin_hz, rbw_hz;
     };
-    struct event {
-        double time, duration_s;
-        int64_t sample_start, sample_count;
-        double freq_lower_hz, freq_upper_hz, peak_freq_hz, level, snr_db, occupied_bandwidth_hz;
-        double power;
-        int64_t unfinished;
-    };
-    struct reading {
-        double time, observed_s, center_hz, width_hz, power, occupancy;
-    };
     struct recording {
         double time, freq_lower_hz;
         std::string path;
@@ -36,8 +26,7 @@ struct store_batch {
 
     std::vector<spectrum> spectra;
     std::vector<float> levels; /**< The mean, the max and the occupancy of each spectrum. */
-    std::vector<event> events;
-    std::vector<reading> readings;
+    records events{&gpufft_event_fields}, readings{&gpufft_reading_fields};
     std::vector<recording> recordings;
     bool stopped = false; /**< No other batch is due. */
 };
@@ -53,7 +42,8 @@ public:
      */
     using writer = std::function<void(const std::function<store_batch()> &take)>;
 
-    static sptr make(int bins, double step_s, writer write);
+    /** Its spectra and readings are of the samples from `first` up to `end`. All events pass. */
+    static sptr make(int bins, double step_s, writer write, uint64_t first, uint64_t end);
 };
 
 } // namespace gr::gpufft::internal

@@ -16,9 +16,10 @@ from .batch import EVENT, Batch
 from .schema import READING_STEPS_S, TRACES, pack, step_of
 
 Reading = tuple[float, float, float, float, float, float, int]
-"""A record of READING, and its run."""
+"""The _READING_NAMES of a record, and its run."""
 
 _EVENT_NAMES = EVENT.names or ()
+_READING_NAMES = ["time", "duration_s", "center_hz", "width_hz", "power", "occupancy"]
 
 
 def add_run(db: Connection, name: str, settings: str, step_s: float) -> int:
@@ -105,7 +106,8 @@ def add_batch(db: Connection, batch: Batch, run: int, step_s: float, folder: Pat
             "UPDATE store SET longest_event_s = ?1 WHERE longest_event_s < ?1",
             (float(batch.events["duration_s"].max()),),
         )
-    add_readings(db, READING_STEPS_S[0], ((*each, run) for each in batch.readings.tolist()))
+    readings = batch.readings[_READING_NAMES].tolist()
+    add_readings(db, READING_STEPS_S[0], ((*each, run) for each in readings))
     # A new run may have begun since the event.
     db.executemany(
         """INSERT OR REPLACE INTO recordings VALUES (?1, ?2, coalesce(

@@ -1,30 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What is written to a store at once. The records are those of lib/blocks/sinks/store_feed.h."""
+"""What is written to a store at once. The records are those of lib/internal/records.h."""
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from .._blocks import _EVENT, _READING, _SPECTRUM
 
-def _floats(names: str) -> list[tuple[str, Any]]:
-    return [(name, np.float64) for name in names.split()]
-
-
-SPECTRUM = np.dtype(_floats("time end_time observed_s first_bin_hz bin_hz rbw_hz"))
-EVENT = np.dtype(
-    [
-        *_floats("time duration_s"),
-        *[("sample_start", np.int64), ("sample_count", np.int64)],
-        *_floats("freq_lower_hz freq_upper_hz peak_freq_hz level snr_db occupied_bandwidth_hz"),
-        *[("power", np.float64), ("unfinished", np.int64)],
-    ]
-)
-READING = np.dtype(_floats("time observed_s center_hz width_hz power occupancy"))
+EVENT, READING, SPECTRUM = _EVENT, _READING, _SPECTRUM
 
 # Less than this, as from a short recording that repeats, hardly changes which is the oldest.
 _STEP_BACK_S = 60.0
@@ -41,25 +28,6 @@ class Batch:
     """An event's time and lower edge, and an absolute path."""
     stopped: bool = False
     notes: list[tuple[float, str]] = field(default_factory=list)
-
-    @classmethod
-    def unpack(
-        cls,
-        spectra: bytes,
-        levels: bytes,
-        events: bytes,
-        readings: bytes,
-        recordings: list[tuple[float, float, bytes]],
-        stopped: bool,
-    ) -> Batch:
-        return cls(
-            np.frombuffer(spectra, SPECTRUM),
-            np.frombuffer(levels, np.float32),
-            np.frombuffer(events, EVENT),
-            np.frombuffer(readings, READING),
-            [(time_s, lower_hz, os.fsdecode(path)) for time_s, lower_hz, path in recordings],
-            stopped,
-        )
 
     def first_step_back(self, latest_s: float) -> tuple[int, float, float] | None:
         """The first spectrum that is well before the last, with that one's time and its own."""

@@ -89,7 +89,7 @@ class Writer:
     def write_taken(self, take: Callable[[], tuple[Any, ...]]) -> None:
         """For the block. Batches are taken under the lock, which keeps their order."""
         with self._lock:
-            self.write(Batch.unpack(*take()))
+            self.write(Batch(*take()))
 
     def note(self, text: str) -> None:
         with self._lock:

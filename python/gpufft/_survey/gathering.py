@@ -88,8 +88,8 @@ class Gatherer:
         spectra, levels = map(np.concatenate, zip(*self._spectra, self._summary.take()))
         channels = self._plan.options.channels
         readings = [
-            (time_s, seconds, *channels[index], to_db(energy / seconds), busy_s / seconds)
-            for (time_s, index), (seconds, energy, busy_s) in self._sums.items()
+            (at, seconds, 0, 0, index, *channels[index], to_db(energy / seconds), busy_s / seconds)
+            for (at, index), (seconds, energy, busy_s) in self._sums.items()
         ]
         events = np.concatenate(self._events)
         return Batch(spectra.view(SPECTRUM), levels, events, np.array(readings, READING))

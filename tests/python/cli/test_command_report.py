@@ -10,9 +10,8 @@ import numpy as np
 import pytest
 from command_runner import gpufft, refusal, strict_json
 from gnuradio.gpufft import store_sink
-from gnuradio.gpufft._store.batch import READING
 from gnuradio.gpufft._store.writer import Writer
-from stores import LOW_HZ, START, made_events, make_store, spectra_batch
+from stores import LOW_HZ, START, made_events, made_readings, make_store, spectra_batch
 
 MEASURED = (LOW_HZ + 10e3, 4e3)
 CARRIER_HZ = LOW_HZ + 16.5e3
@@ -94,7 +93,7 @@ def test_levels_at_two_gains_are_kept_apart():
         levels[:, :, 16] = level, level, 1
         batch = spectra_batch(START + 10 * index + np.arange(10), 1, levels)
         batch.events = made_events([START + 10 * index], CARRIER_HZ, level, width_hz=1e3)
-        batch.readings = np.array([(START + 10 * index, 10, *MEASURED, level, 0.5)], READING)
+        batch.readings = made_readings([(START + 10 * index, 10, *MEASURED, level, 0.5)])
         Writer(Path("s.db"), 1.0, 0, "", settings).write(replace(batch, stopped=True))
     both = ("--channels", f"{MEASURED[0]}:{MEASURED[1]},{CARRIER_HZ}:1k")
     found = strict_json(report("--json", "--csv", "busy.csv", *both).out)

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from gnuradio import gpufft
 from gnuradio.gpufft._store import merging
-from gnuradio.gpufft._store.batch import READING, Batch
+from gnuradio.gpufft._store.batch import Batch
 from gnuradio.gpufft._store.writer import Writer
-from stores import START, assert_whole, made_events, make_store, spectra_batch
+from stores import START, assert_whole, made_events, made_readings, make_store, spectra_batch
 
 DAY_S = 86400
 
@@ -21,7 +21,7 @@ def written(path, starts_s, one_sink, max_bytes):
         for part in np.array_split(sink, 13 * len(sink) // 300 + 1):
             batch = spectra_batch(part, 1.0, np.zeros((len(part), 3, 16)))
             batch.events = made_events(np.add.outer(part, np.arange(16) / 16).ravel(), 1e8)
-            batch.readings = np.array([(at, 1, 1e8, 1e3, -60, 0.5) for at in part], READING)
+            batch.readings = made_readings([(at, 1, 1e8, 1e3, -60, 0.5) for at in part])
             events += batch.events["time"].tolist()
             writer.write(batch)
         writer.write(Batch(stopped=True))

@@ -162,7 +162,7 @@ def test_measured_channels_merge_by_power_and_time_from_minutes_into_hours(tmp_p
     monkeypatch.setattr(merging, "_KEPT_READINGS", 30)
     rng, writer = np.random.default_rng(4), Writer(tmp_path / "s.db", 1.0, 0, "", {})
     readings = np.zeros(720, READING)
-    readings["time"], readings["observed_s"] = START + 10 * np.arange(720), rng.uniform(1, 10, 720)
+    readings["time"], readings["duration_s"] = START + 10 * np.arange(720), rng.uniform(1, 10, 720)
     readings["center_hz"], readings["width_hz"] = 1e8, 25e3
     readings["power"], readings["occupancy"] = rng.uniform(-90, -30, 720), rng.uniform(0, 1, 720)
     for part in np.split(readings, 90):
@@ -171,7 +171,7 @@ def test_measured_channels_merge_by_power_and_time_from_minutes_into_hours(tmp_p
         hours, minutes = store.occupancy(), store.occupancy(interval="1min")
     assert len(minutes) == 32
     for row, part in zip([*hours, minutes[-1]], [*np.split(readings, 2), readings[-6:]]):
-        seconds = part["observed_s"]
+        seconds = part["duration_s"]
         assert (row.time, row.observed_s) == pytest.approx((part["time"][0], seconds.sum()), 1e-12)
         assert row.power == pytest.approx(
             db(np.average(10 ** (part["power"] / 10), weights=seconds))

@@ -21,7 +21,7 @@ public:
     summary(size_t bins, double step_s, uint64_t first_sample, uint64_t end_sample)
         : d_bins(bins), d_first_sample(first_sample), d_end_sample(end_sample)
     {
-        const gpufft_summary_config config{bins, step_s, on_spectrum, this};
+        const gpufft_summary_config config{bins, step_s, on_spectrum, this, 0, 0};
         d_summary = create(gpufft_summary_create, gpufft_summary_destroy, &config);
     }
 
