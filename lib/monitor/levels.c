@@ -193,8 +193,10 @@ bool gpufft_axis_holds(gpufft_axis axis, gpufft_channel channel)
 static int by_start_and_channel(const void *first, const void *second)
 {
     const gpufft_channel_mean *a = first, *b = second;
-    return 4 * order_of(a->start, b->start) + 2 * order_of(a->center_hz, b->center_hz) +
-           order_of(a->width_hz, b->width_hz);
+    if (a->start != b->start)
+        return order_of(a->start, b->start);
+    return a->center_hz != b->center_hz ? order_of(a->center_hz, b->center_hz)
+                                        : order_of(a->width_hz, b->width_hz);
 }
 
 size_t gpufft_join_channel_means(gpufft_channel_mean *means, size_t count, bool db)

@@ -40,11 +40,22 @@ def size_class(n: int, /) -> int: ...
 _Band = tuple[float, float]
 _Levels = NDArray[np.float32]
 
-def merge_levels(
-    trace: str, cells: _Levels, weights: _Levels, rows: _Levels, weight: float, db: bool, /
-) -> None: ...
+class Merger:
+    """Cells by line and bin, which take in rows as a trace does. They start as NaN."""
+
+    cells: _Levels
+    def __init__(self, trace: str, bins: int, lines: int = 1) -> None: ...
+    def add(
+        self,
+        rows: _Levels,
+        weight: float = 1,
+        db: bool = False,
+        lines: tuple[int, int] = (0, 1),
+        first_bin: int = 0,
+    ) -> None: ...
+
 def regrid(
-    rows: ArrayLike, band: _Band, onto: _Band, columns: int, /, lowest: bool = False
+    rows: ArrayLike, band: _Band, onto: _Band, columns: int, lowest: bool = False
 ) -> _Levels: ...
 def bins_in(band: _Band, bins: int, part: _Band, /) -> slice: ...
 def find_peaks(levels_db: _Levels, prominence_db: float, /) -> list[int]: ...

@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from gnuradio.gpufft import _core
-from gnuradio.gpufft._base import Band, Merger
+from gnuradio.gpufft._base import Band
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import signal, stats
 
@@ -47,9 +47,9 @@ def test_rows_merge_by_their_weights_and_around_their_gaps(trace):
     rng = np.random.default_rng(0)
     rows, weights = noise_db(rng, 300, 1031), rng.uniform(0.1, 9, 300)
     rows[rng.random(rows.shape) < 0.3] = rows[:, 5] = np.nan
-    merger = Merger(trace, 1031, lines=3)
+    merger = _core.Merger(trace, 1031, lines=3)
     for row, weight in zip(rows, weights):
-        merger.add(row, weight, slice(1, 3), db=trace == "mean")
+        merger.add(row, weight, trace == "mean", (1, 9))
 
     known = np.ma.masked_invalid(10 ** (rows.astype(float) / 10) if trace == "mean" else rows)
     expected = {"max": known.max(0), "min": known.min(0)}.get(

@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from .. import _core
-
 Levels = NDArray[np.float32]
 
 # How far a marker's peak must stand over the dip between it and any higher one.
@@ -57,16 +55,3 @@ class Band(NamedTuple):
         first = max(math.floor((part.low_hz - self.low_hz) / bin_hz + 1e-6), 0)
         end = max(min(math.ceil((part.high_hz - self.low_hz) / bin_hz - 1e-6), bins), first)
         return slice(first, end), Band(self.low_hz + first * bin_hz, self.low_hz + end * bin_hz)
-
-
-class Merger:
-    """Lines of cells that take in rows as a trace does. A mean is linear, even of rows in `db`."""
-
-    def __init__(self, trace: str, bins: int, lines: int = 1) -> None:
-        self._trace = trace
-        self.cells = np.full((lines, bins), np.nan, np.float32)
-        self._weights = np.zeros((lines, bins), np.float32)
-
-    def add(self, rows: Levels, weight: float = 1, place: Any = ..., db: bool = False) -> None:
-        """Each of the rows goes into every line of `place`."""
-        _core.merge_levels(self._trace, self.cells[place], self._weights[place], rows, weight, db)

@@ -9,9 +9,9 @@ import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
 from .. import _core
-from .._base import Band, to_db
+from .._base import Band, format_hz, to_db
 from .history import Picture, Row, Total
-from .plots import COLORS, Scale, Spectrum, format_hz
+from .plots import COLORS, Scale, Spectrum
 
 OCCUPIED_SHARE = 0.99
 NO_MEAN = "Band power needs the monitor's mean trace: the max and the min do not add up to a power."

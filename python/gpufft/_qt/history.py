@@ -11,7 +11,7 @@ from typing import cast
 import numpy as np
 
 from .. import _core
-from .._base import Band, Levels, Merger, is_db
+from .._base import Band, Levels, is_db
 
 WATERFALL_LINES = 512
 WATERFALL_COLUMNS = 8192
@@ -77,8 +77,8 @@ class Total:
 
     @classmethod
     def of_rows(cls, first: Row, rows: Levels, earlier: Total | None) -> Total:
-        mean = Merger("mean", rows.shape[1])
-        mean.add(rows, first.frames, db=is_db(first.unit))
+        mean = _core.Merger("mean", rows.shape[1])
+        mean.add(rows, first.frames, is_db(first.unit))
         if earlier:
             mean.add(earlier.power, earlier.frames)
         return cls(mean.cells[0], len(rows) * first.frames + (earlier.frames if earlier else 0))
@@ -102,7 +102,7 @@ def is_lowest(trace: str) -> bool:
 
 
 def _kept(trace: str, rows: Levels, earlier: Levels | None = None) -> Levels:
-    merger = Merger("min" if is_lowest(trace) else "max", rows.shape[-1])
+    merger = _core.Merger("min" if is_lowest(trace) else "max", rows.shape[-1])
     merger.add(rows)
     if earlier is not None:
         merger.add(earlier)

@@ -11,9 +11,9 @@ import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
 from .. import _core
-from .._base import EXCURSION_DB, Band, Levels
+from .._base import EXCURSION_DB, Band, Levels, format_hz
 from .history import Picture, is_lowest
-from .plots import COLORS, LEVEL_CURVES, Plot, Scale, Spectrum, format_hz, highest
+from .plots import COLORS, LEVEL_CURVES, Plot, Scale, Spectrum, highest
 
 MAX_MARKERS = 6
 READOUT_COLUMNS = 2

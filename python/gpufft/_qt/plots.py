@@ -12,7 +12,7 @@ import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore
 
 from .. import _core
-from .._base import Band, Levels, Merger, is_db
+from .._base import Band, Levels, format_hz, is_db
 from .history import Line, Picture, is_lowest
 from .messages import Event, Persistence
 
@@ -37,14 +37,6 @@ COLORS = {
     "band": "#5ce1e6",
 }
 LEVEL_CURVES = ("min hold", "max hold", "min", "max", "mean")
-
-
-def format_hz(freq_hz: float, resolution_hz: float) -> str:
-    """With just the digits that the resolution can tell apart."""
-    prefixes = ((1e9, "G"), (1e6, "M"), (1e3, "k"))
-    scale, prefix = next((entry for entry in prefixes if abs(freq_hz) >= entry[0]), (1.0, ""))
-    digits = max(math.ceil(math.log10(scale / resolution_hz) - 1e-9), 0)
-    return f"{round(freq_hz / scale, digits) + 0.0:.{digits}f} {prefix}Hz"
 
 
 def highest(levels: Levels, band: Band, part: Band) -> int:
@@ -275,13 +267,13 @@ class Waterfall(Plot):
         oldest_s, newest_s = self.view.viewRange()[1]
         pixel_s = (newest_s - oldest_s) / self._rows()
         base = math.floor((picture.elapsed_s + oldest_s) / pixel_s)
-        pixels = Merger("max", grid[1], self._rows())
+        pixels = _core.Merger("max", grid[1], self._rows())
         top = math.floor((picture.elapsed_s + newest_s) / pixel_s) - base
         for line, levels in self._resampled.items():
             first = math.floor(line.start_s / pixel_s) - base
             stop = max(math.floor(line.end_s / pixel_s) - base, first + 1)
             if first <= top and stop > 0:
-                pixels.add(levels, place=slice(min(max(first, 0), len(pixels.cells) - 1), stop))
+                pixels.add(levels, lines=(min(max(first, 0), len(pixels.cells) - 1), stop))
         shades = (scale.place(pixels.cells) - low) / (high - low)
         self._paint(self.image, shades, oldest_s, newest_s)
 

@@ -13,7 +13,7 @@ import numpy as np
 import pyqtgraph as pg
 from pyqtgraph.Qt import QtCore, QtWidgets
 
-from .._base import Band
+from .._base import Band, format_hz
 from .band_meter import BandMeter
 from .history import Picture
 from .markers import Markers
@@ -28,7 +28,6 @@ from .plots import (
     Scale,
     Spectrum,
     Waterfall,
-    format_hz,
 )
 
 LAYERS = {

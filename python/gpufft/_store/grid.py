@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._base import Band, Levels, Merger, OptionError, option, to_db
+from .._base import Band, Levels, OptionError, option, to_db
 from .schema import MAX_BINS, ROUNDING_S, STEPS_S, TRACES, step_of
 from .window import (
     Axis,
@@ -66,10 +66,10 @@ def overall(spectra: Spectra) -> dict[str, Levels]:
     found = {}
     for trace in TRACES:
         if (lines := getattr(spectra, trace)) is not None:
-            merger = Merger(trace, lines.shape[1])
-            for line, seconds in zip(lines, spectra.observed_s):
-                merger.add(line, seconds, db=trace == "mean")
-            found[trace] = to_db(merger.cells[0]) if trace == "mean" else merger.cells[0]
+            merger, db = _core.Merger(trace, lines.shape[1]), trace == "mean"
+            for line, seconds in zip(lines, spectra.observed_s.tolist()):
+                merger.add(line, seconds, db)
+            found[trace] = to_db(merger.cells[0]) if db else merger.cells[0]
     return found
 
 
@@ -161,20 +161,18 @@ def read_grid(
         )
 
     grid, weights = Band(low_hz, low_hz + bins * bin_hz), np.zeros((lines, bins), np.float32)
-    mergers = {trace: Merger(trace, bins, lines) for trace in traces}
+    mergers = {trace: _core.Merger(trace, bins, lines) for trace in traces}
     cuts = {axis: (*axis.band.cut(grid, axis.bins), *grid.cut(axis.band, bins)) for axis in used}
     for (key, first, end), spectra in groups.items():
         own_bins, band, columns, onto = cuts[axes[key]]
         if not (band.width_hz and onto.width_hz):
             continue
-        place = (slice(max(first, 0), end), columns)
         weight = sum(each.observed_s for each in spectra) / (end - first)
-        weights[place] += weight
+        weights[max(first, 0) : end, columns] += weight
         for trace, merger in mergers.items():
             levels = read_merged(db, trace, spectra, own_bins)
-            merger.add(
-                _core.regrid(levels, band, onto, columns.stop - columns.start), weight, place
-            )
+            levels = _core.regrid(levels, band, onto, columns.stop - columns.start)
+            merger.add(levels, weight, False, (max(first, 0), end), columns.start)
 
     # An old spectrum is long, and may reach across a gap.
     edges_s = line_s * np.arange(lines + 1, dtype=np.float64)

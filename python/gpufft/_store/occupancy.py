@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
+from itertools import chain, islice
 from sqlite3 import Connection
 from typing import Any
 
@@ -23,7 +24,7 @@ OCCUPANCY = np.dtype(
     ]
 )
 MAX_READINGS = 1 << 24
-_FETCHED = 1 << 14
+_FETCHED = 6 << 11
 
 Means = NDArray[np.float64]
 """Rows of the fields of OCCUPANCY."""
@@ -49,8 +50,8 @@ def _measured(db: Connection, window: Window, interval_s: float) -> Means:
             AND center_hz + width_hz / 2 > :low_hz AND center_hz - width_hz / 2 < :high_hz""",
         window._asdict() | {"interval_s": interval_s},
     )
-    parts = [np.empty((0, 6))]
-    while part := rows.fetchmany(_FETCHED):
+    parts, values = [np.empty((0, 6))], chain.from_iterable(rows)
+    while len(part := np.fromiter(islice(values, _FETCHED), np.float64)):
         parts.append(_core.join_channel_means(part, True))
     return _core.join_channel_means(np.concatenate(parts), True)
 

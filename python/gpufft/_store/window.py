@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, Union
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import Band, Check, Merger, OptionError, checked, frequency_range, option
+from .. import _core
+from .._base import Band, Check, OptionError, checked, frequency_range, option
 from .._blocks import _GAP_S
 from ..io import INPUT_CHECKS
 from .schema import unpack
@@ -100,8 +101,8 @@ def read_merged(
     for each in spectra:
         found = db.execute(f"SELECT {trace} FROM levels WHERE spectrum = ?", (each.id,)).fetchone()
         levels = unpack(trace, found[0], bins)
-        merger = merger or Merger(trace, len(levels))
-        merger.add(levels, each.observed_s, db=trace == "mean")
+        merger = merger or _core.Merger(trace, len(levels))
+        merger.add(levels, each.observed_s, trace == "mean")
     return merger and merger.cells[0]
 
 

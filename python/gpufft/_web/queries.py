@@ -182,11 +182,10 @@ def _packed(found: Any, **more: Any) -> bytes:
         traces = [found.mean, found.max]
     text = _json(header | more)
     text += b" " * (len(text) % 2)
-    levels = (
-        np.nan_to_num(np.rint(each.clip(-327, 327) * 100), nan=NOT_OBSERVED).astype("<i2").tobytes()
-        for each in traces
-    )
-    return b"".join([struct.pack("<I", len(text)), text, *levels])
+    # NaN alone gives way to the lower bound.
+    levels = (np.fmax(np.rint(each.clip(-327, 327) * 100), NOT_OBSERVED) for each in traces)
+    cells = (each.astype("<i2").tobytes() for each in levels)
+    return b"".join([struct.pack("<I", len(text)), text, *cells])
 
 
 def spectra(store: Store, query: Query) -> bytes:

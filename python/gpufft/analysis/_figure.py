@@ -10,7 +10,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from .. import _core
-from .._base import Band, Merger, format_hz, format_seconds, format_si, is_db, time_unit, to_db
+from .._base import Band, format_hz, format_seconds, format_si, is_db, time_unit, to_db
 from .._drawing import (
     BURST_COLOUR,
     DPI,
@@ -44,7 +44,7 @@ def _trace(result: Analysis, band: Waterfall, levels: Any) -> Any:
     onto = Band(band.freq_lower_hz, band.freq_upper_hz)
     columns = min(_TRACE_POINTS, round(onto.width_hz / result.bin_hz))
     # NaN lifts the pen between tunings.
-    points, shape = Merger("max", columns), (len(result.center_freqs), -1)
+    points, shape = _core.Merger("max", columns), (len(result.center_freqs), -1)
     for freq_hz, tuning in zip(result.freq_hz.reshape(shape), levels.reshape(shape)):
         own = Band.of_bins(freq_hz[0], result.bin_hz, len(tuning))
         points.add(_core.regrid(tuning, own, onto, columns))

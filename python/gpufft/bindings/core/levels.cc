@@ -8,14 +8,17 @@
 #include <pybind11/stl.h>
 
 #include <algorithm>
+#include <cstring>
+#include <optional>
 #include <utility>
 #include <vector>
 
 namespace
 {
 
-using levels_in = py::array_t<float, py::array::c_style | py::array::forcecast>;
-using levels_out = py::array_t<float, 0>;
+template <class T>
+using dense = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using levels_in = dense<float>;
 using hz_pair = std::pair<double, double>;
 
 gpufft_axis axis_over(hz_pair band, size_t bins)
@@ -31,32 +34,56 @@ std::vector<double> as_power(const levels_in &levels, bool db)
     return {power.begin(), power.end()};
 }
 
-void merge_levels(const std::string &name, levels_out cells, levels_out weights,
-                  const levels_in &rows, float weight, bool db)
+/** Taking the GIL back from a busy thread takes milliseconds, so short work keeps it. */
+std::optional<released_gil> release_for(size_t levels)
 {
-    gpufft_trace trace{};
-    check(gpufft_trace_parse(name.c_str(), &trace));
-    auto cell = cells.mutable_unchecked<2>(), so_far = weights.mutable_unchecked<2>();
-    const py::ssize_t bins = cell.shape(1);
-    if (rows.shape(rows.ndim() - 1) != bins || weights.size() != cells.size())
-        throw py::value_error("rows, cells and weights must have the same bins");
-    const released_gil released;
-    for (py::ssize_t line = 0; line < cell.shape(0); line++)
-        for (py::ssize_t at = 0; at < rows.size(); at += bins)
-            gpufft_merge_levels(trace, &cell(line, 0), &so_far(line, 0), rows.data() + at, bins,
-                                weight, db);
+    return levels > 65536 ? std::optional<released_gil>(std::in_place) : std::nullopt;
 }
 
-levels_in regrid(const levels_in &rows, hz_pair band, hz_pair onto, py::ssize_t columns,
-                 bool lowest)
+/** All bits set are a NaN. Bindings are built with no vectorizing, so a loop would be slow. */
+dense<float> unobserved(const std::vector<size_t> &shape)
 {
-    std::vector<py::ssize_t> shape(rows.shape(), rows.shape() + rows.ndim());
-    const py::ssize_t bins = std::exchange(shape.at(shape.size() - 1), columns);
-    levels_in cells(shape);
+    dense<float> cells(shape);
+    std::memset(cells.mutable_data(), 0xff, cells.nbytes());
+    return cells;
+}
+
+struct merger {
+    merger(const std::string &name, size_t bins, size_t lines) : cells(unobserved({lines, bins}))
+    {
+        check(gpufft_trace_parse(name.c_str(), &trace));
+        if (trace != GPUFFT_TRACE_MAX && trace != GPUFFT_TRACE_MIN)
+            std::memset(weights.emplace(cells.size()).mutable_data(), 0, cells.nbytes());
+    }
+
+    void add(const levels_in &rows, float weight, bool db, std::pair<size_t, size_t> lines,
+             size_t first_bin)
+    {
+        const size_t bins = rows.shape(rows.ndim() - 1), width = cells.shape(1);
+        const size_t end = std::min<size_t>(lines.second, cells.shape(0));
+        if (first_bin + bins > width)
+            throw py::value_error("the rows reach beyond the cells");
+        const auto released = release_for(rows.size());
+        for (size_t cell = lines.first * width + first_bin; cell < end * width; cell += width)
+            for (const float *row = rows.data(); row < rows.data() + rows.size(); row += bins)
+                gpufft_merge_levels(trace, cells.mutable_data() + cell,
+                                    weights ? weights->mutable_data() + cell : nullptr, row, bins,
+                                    weight, db);
+    }
+
+    gpufft_trace trace{};
+    dense<float> cells;
+    std::optional<dense<float>> weights;
+};
+
+levels_in regrid(const levels_in &rows, hz_pair band, hz_pair onto, size_t columns, bool lowest)
+{
+    std::vector<size_t> shape(rows.shape(), rows.shape() + rows.ndim());
+    const size_t bins = std::exchange(shape.at(shape.size() - 1), columns), count = rows.size();
+    dense<float> cells = unobserved(shape);
     float *cell = cells.mutable_data();
-    const released_gil released;
-    std::fill_n(cell, cells.size(), NAN);
-    for (py::ssize_t at = 0; at < rows.size(); at += bins, cell += columns)
+    const auto released = release_for(count);
+    for (size_t at = 0; at < count; at += bins, cell += columns)
         gpufft_regrid(cell, axis_over(onto, columns), rows.data() + at, axis_over(band, bins),
                       lowest);
     return cells;
@@ -108,15 +135,13 @@ py::array_t<double> read_channels(const levels_in &mean, const levels_in &occupa
     return readings;
 }
 
-py::array_t<double>
-join_channel_means(const py::array_t<double, py::array::c_style | py::array::forcecast> &rows,
-                   bool db)
+dense<double> join_channel_means(const dense<double> &rows, bool db)
 {
     constexpr size_t fields = sizeof(gpufft_channel_mean) / sizeof(double);
     const auto *given = reinterpret_cast<const gpufft_channel_mean *>(rows.data());
     std::vector<gpufft_channel_mean> means(given, given + (rows.size() / fields));
     const size_t count = gpufft_join_channel_means(means.data(), means.size(), db);
-    return py::array_t<double>({count, fields}, reinterpret_cast<const double *>(means.data()));
+    return dense<double>({count, fields}, reinterpret_cast<const double *>(means.data()));
 }
 
 std::vector<hz_pair> strongest_peaks(std::vector<hz_pair> given, double apart_hz, size_t most)
@@ -134,9 +159,13 @@ std::vector<hz_pair> strongest_peaks(std::vector<hz_pair> given, double apart_hz
 
 void bind_levels(py::module_ &module)
 {
-    module.def("merge_levels", merge_levels)
-        .def("regrid", regrid, py::arg(), py::arg(), py::arg(), py::arg(),
-             py::arg("lowest") = false)
+    using namespace py::literals;
+    py::class_<merger>(module, "Merger")
+        .def(py::init<const std::string &, size_t, size_t>(), "trace"_a, "bins"_a, "lines"_a = 1)
+        .def("add", &merger::add, "rows"_a, "weight"_a = 1.0, "db"_a = false,
+             "lines"_a = std::pair(0, 1), "first_bin"_a = 0)
+        .def_readonly("cells", &merger::cells);
+    module.def("regrid", regrid, "rows"_a, "band"_a, "onto"_a, "columns"_a, "lowest"_a = false)
         .def("bins_in", bins_in)
         .def("find_peaks", find_peaks)
         .def("strongest_peaks", strongest_peaks)
