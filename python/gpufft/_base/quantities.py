@@ -86,7 +86,7 @@ def format_hz(freq_hz: float, step_hz: float) -> str:
     """A frequency with the decimals that tell it from one `step_hz` away."""
     factor, prefix = si_prefix(freq_hz)
     decimals = max(0, math.ceil(math.log10(factor / step_hz) - 1e-9))
-    return f"{round(freq_hz / factor, decimals) + 0.0:.{decimals}f} {prefix}Hz"
+    return f"{round(float(freq_hz) / factor, decimals) + 0.0:.{decimals}f} {prefix}Hz"
 
 
 def time_unit(seconds: float) -> tuple[float, str]:
