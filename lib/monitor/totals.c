@@ -11,30 +11,37 @@
 
 struct gpufft_totals {
     size_t bins;
-    gpufft_row row;   /* No frames until the first row comes. */
-    float *max, *min; /* They follow the sums. */
-    double sum[];     /* Over frames. Floats would drift within a long recording. */
+    gpufft_row row; /* No frames until the first row comes. */
+    double *sum;    /* Over frames. Floats would drift within a long recording. */
+    float *max;
+    float *min;
 };
+
+static gpufft_status init(gpufft_totals *totals, const size_t *bins)
+{
+    TRY(gpufft_require_bins(*bins));
+    totals->bins = *bins;
+    CALLOC(totals->sum, totals->bins);
+    CALLOC(totals->max, totals->bins);
+    CALLOC(totals->min, totals->bins);
+    for (size_t bin = 0; bin < totals->bins; bin++)
+        totals->min[bin] = INFINITY;
+    return GPUFFT_OK;
+}
 
 gpufft_status gpufft_totals_create(gpufft_totals **totals, size_t bins)
 {
-    REQUIRE(totals, "totals must not be NULL");
-    *totals = NULL;
-    TRY(gpufft_require_bins(bins));
-    gpufft_totals *made = calloc(1, sizeof *made + (bins * (sizeof(double) + 2 * sizeof(float))));
-    if (!made)
-        return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
-    made->bins = bins;
-    made->max = (float *)(made->sum + bins);
-    made->min = made->max + bins;
-    for (size_t bin = 0; bin < bins; bin++)
-        made->min[bin] = INFINITY;
-    *totals = made;
-    return GPUFFT_OK;
+    const size_t *config = &bins;
+    CREATE_ON_HOST(totals, init, gpufft_totals_destroy, config);
 }
 
 void gpufft_totals_destroy(gpufft_totals *totals)
 {
+    if (!totals)
+        return;
+    free(totals->sum);
+    free(totals->max);
+    free(totals->min);
     free(totals);
 }
 

@@ -210,6 +210,12 @@ def test_it_follows_a_sensor_except_while_the_tab_is_hidden(page, url, folder):
     page.wait_for("#markers", "-55.0 dBFS")
     assert page.run("return [wasHidden, askedHidden]") == [True, []]
 
+    levels = np.where(np.arange(8) == 5, -20, -80)
+    writer.write(stores.spectra_batch([START + 3], 1, [[levels, levels, np.zeros(8)]]))
+    page.wait_for("#markers", "-80.0 dBFS")
+    page.click("#peak")
+    page.wait_for("#markers", "-20.0 dBFS")
+
 
 def write_second(writer, at_s, level):
     batch = stores.spectra_batch([START + at_s], 1, np.full((1, 3, 8), [[level], [level], [0]]))
