@@ -4,10 +4,7 @@
 
 /* The one seam between the algorithms and a device. Every entry is mandatory. */
 
-#include "backends/extraction.h"
-#include "backends/kernels.h"
-#include "backends/periodograms.h"
-#include "backends/screening.h"
+#include <gpufft/transform.h>
 
 /** Runs work in order. A call that takes one may return before its work has run. */
 typedef struct {
@@ -30,19 +27,29 @@ typedef struct {
 /** Transforms take both ends on this boundary, or a whole number of frames past it. */
 #define GPUFFT_ALIGNMENT 16
 
-/** A failing entry sets the last error. Those that give something back cannot fail. */
+/** What sets a device apart. A CPU has only `shares_memory`, and a GPU all the others. */
 typedef struct {
-    const char *name;
-    bool automatic;     /* Whether "auto" may choose it. */
-    bool host_memory;   /* Its memory is the host's, and its work is done when the call returns. */
+    bool asynchronous;  /* Work runs behind the calls that queue it, and not on their threads. */
+    bool shares_memory; /* It works on any memory of the host where that lies, with no copy. */
+    bool many_threads;  /* A launch is costly, and needs much parallel work to be worth it. */
+    bool best_in_place; /* A transform is faster when its output is its input. */
     size_t chunk_bytes; /* The best size for a chunk's input or output. */
     size_t cache_bytes; /* The best size for a chunk's intermediate results. */
     size_t plan_bytes;  /* The most data that gains from being one launch. */
-    size_t smallest_welch, largest_welch; /* The powers of two that `welch` is for. */
+    size_t smallest_welch, largest_welch; /* The powers of two that its Welch kernel is for. */
+} gpufft_capabilities;
+
+typedef struct gpufft_launch gpufft_launch;
+
+/** A failing entry sets the last error. Those that give something back cannot fail. */
+typedef struct {
+    const char *name;
+    bool automatic; /* Whether "auto" may choose it. */
+    bool numbered;  /* Whether its devices' names end in ":N". */
 
     gpufft_status (*count)(int *count);
     gpufft_status (*describe)(int ordinal, gpufft_device_info *info);
-    gpufft_status (*open)(int ordinal);
+    gpufft_status (*open)(int ordinal, gpufft_capabilities *capabilities);
 
     gpufft_status (*alloc)(int ordinal, size_t bytes, void **memory);
     void (*release)(int ordinal, void *memory);
@@ -73,30 +80,8 @@ typedef struct {
     gpufft_status (*transform)(gpufft_queue queue, void *plan, const void *input, void *output,
                                void *work);
 
-    gpufft_status (*gather)(gpufft_queue queue, const gpufft_gather *arguments);
-    gpufft_status (*arrange)(gpufft_queue queue, const gpufft_arrange *arguments);
-    gpufft_status (*overlap)(gpufft_queue queue, const gpufft_overlap_save *arguments);
-    gpufft_status (*multiply)(gpufft_queue queue, const gpufft_multiply *arguments);
-    gpufft_status (*save)(gpufft_queue queue, const gpufft_overlap_save *arguments);
-    gpufft_status (*slice)(gpufft_queue queue, const gpufft_slice *arguments);
-    gpufft_status (*derotate)(gpufft_queue queue, const gpufft_derotate *arguments);
-    gpufft_status (*reduce)(gpufft_queue queue, const gpufft_reduce *arguments);
-    gpufft_status (*welch)(gpufft_queue queue, const gpufft_welch *arguments);
-    gpufft_status (*merge)(gpufft_queue queue, const gpufft_merge *arguments);
-    gpufft_status (*condense)(gpufft_queue queue, const gpufft_condense *arguments);
-    gpufft_status (*histogram)(gpufft_queue queue, const gpufft_histogram *arguments);
-    gpufft_status (*map)(gpufft_queue queue, const gpufft_map *arguments);
-    gpufft_status (*pick)(gpufft_queue queue, const gpufft_pick *arguments);
-    gpufft_status (*unpack)(gpufft_queue queue, const gpufft_unpacking *arguments);
-    gpufft_status (*sum)(gpufft_queue queue, const gpufft_integrate *arguments);
-    gpufft_status (*total)(gpufft_queue queue, const gpufft_integrate *arguments);
-    gpufft_status (*smooth)(gpufft_queue queue, const gpufft_smooth *arguments);
-    gpufft_status (*mix)(gpufft_queue queue, const gpufft_mix *arguments);
-    gpufft_status (*fir)(gpufft_queue queue, const gpufft_fir *arguments);
-    gpufft_status (*screen)(gpufft_queue queue, const gpufft_screen *arguments);
-    gpufft_status (*taper)(gpufft_queue queue, const gpufft_taper *arguments);
-    gpufft_status (*correlate)(gpufft_queue queue, const gpufft_products *arguments);
-    gpufft_status (*average)(gpufft_queue queue, const gpufft_products *arguments);
+    /* Runs a kernel's body over its grid, or a faster form that gives the same. */
+    gpufft_status (*launch)(gpufft_queue queue, const gpufft_launch *launch);
 } gpufft_backend;
 
 /** The back ends in order of preference, then NULL. */

@@ -17,7 +17,8 @@ static gpufft_status count_none(int *count)
     return FAIL(GPUFFT_ERROR_NO_DEVICE, "%s", missing_reason);
 }
 
-static const gpufft_backend missing = {.name = "cuda", .automatic = true, .count = count_none};
+static const gpufft_backend missing = {
+    .name = "cuda", .automatic = true, .numbered = true, .count = count_none};
 static const gpufft_backend *backend = &missing;
 
 static void load(void)

@@ -112,7 +112,7 @@ static gpufft_status init(gpufft_detector *self, gpufft_device *device,
                           const gpufft_detector_config *config)
 {
     TRY(gpufft_settings_copy(&self->config, config));
-    CALLOC(self->flags, gpufft_flag_words(config->bins) + 1);
+    CALLOC(self->flags, GPUFFT_FLAG_WORDS(config->bins) + 1);
     TRY(gpufft_thresholds_init(&self->limits, config->bins));
     self->tracker = (tracker){.config = &self->config, .tell = emit_event, .context = self};
     TRY(gpufft_tracker_init(&self->tracker));
@@ -216,17 +216,14 @@ static void judge_held(void *context, const float *power, const gpufft_row *row)
 {
     gpufft_detector *self = context;
     turn_to(self, row);
-    const gpufft_screen pass = {.levels = power,
-                                .rows = 1,
-                                .bins = self->config.bins,
-                                .upper = self->limits.upper,
-                                .lower = self->limits.lower,
-                                .alarm = self->limits.bursts.start,
-                                .flags = self->flags,
-                                .power = self->floor->scratch,
-                                .sum = self->reporter.sum,
-                                .weight = (double)row->frames};
-    gpufft_cpu_backend()->screen((gpufft_queue){0}, &pass);
+    const gpufft_screen_buffers pass = {.levels = power,
+                                        .upper = self->limits.upper,
+                                        .lower = self->limits.lower,
+                                        .alarm = self->limits.bursts.start,
+                                        .flags = self->flags,
+                                        .power = self->floor->scratch,
+                                        .sum = self->reporter.sum};
+    gpufft_screen_on_host(pass, self->config.bins, row);
     judge(self, pass.power, self->flags, row);
 }
 

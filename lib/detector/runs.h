@@ -4,7 +4,7 @@
 
 /* The signals in one row. A stretch is cells over the threshold; a run is one signal in it. */
 
-#include "backends/screening.h"
+#include "kernels/screen.h"
 
 /** A level stands out of another, or has changed, if they are 6 dB apart. */
 #define CLEARLY 4.0F

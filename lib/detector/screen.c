@@ -3,6 +3,8 @@
 
 #include "base/arithmetic.h"
 
+#include <string.h>
+
 /* A pass costs a GPU one round trip, however long it is. A CPU's should stay in the cache. */
 enum { GPU_PASS_CELLS = 1 << 23, CPU_PASS_CELLS = 1 << 16, MOST_ROWS = 1 << 14 };
 
@@ -14,9 +16,9 @@ static size_t result_bytes(const screen *self, size_t rows)
 gpufft_status gpufft_screen_open(screen *self, gpufft_device *device, size_t bins)
 {
     const size_t row_bytes = bins * sizeof(float);
-    const size_t cells = device->backend->host_memory ? CPU_PASS_CELLS : GPU_PASS_CELLS;
+    const size_t cells = device->capabilities.many_threads ? GPU_PASS_CELLS : CPU_PASS_CELLS;
     self->bins = bins;
-    self->words = gpufft_flag_words(bins) + 1;
+    self->words = GPUFFT_FLAG_WORDS(bins) + 1;
     self->capacity = min_size(divide_up(cells, bins), MOST_ROWS);
     TRY(gpufft_step_open(
         &self->base, device,
@@ -45,17 +47,18 @@ gpufft_status gpufft_screen_set_bounds(screen *self, const float *bounds)
 static gpufft_status screen_chunk(void *context, const gpufft_chunk *chunk)
 {
     const screen *self = context;
-    const bool fetches = self->pass.sum == self->results;
+    const bool fetches = self->buffers.sum == self->results;
     const size_t bytes = result_bytes(self, self->pass.rows);
     if (fetches && chunk->first == 0)
         TRY(chunk->backend->zero(chunk->queue, self->results, bytes));
-    gpufft_screen part = self->pass;
-    part.levels = chunk->input[0];
+    gpufft_screen_params part = self->pass;
     part.rows = chunk->frames;
-    part.flags += chunk->first * self->words;
-    part.power += chunk->first * self->bins;
     part.first_summed -= min_size(part.first_summed, chunk->first);
-    TRY(chunk->backend->screen(chunk->queue, &part));
+    gpufft_screen_buffers buffers = self->buffers;
+    buffers.levels = chunk->input[0];
+    buffers.flags += chunk->first * self->words;
+    buffers.power += chunk->first * self->bins;
+    TRY(LAUNCH(chunk, gpufft_screen, part, buffers));
     if (fetches && chunk->first + chunk->frames == self->pass.rows)
         TRY(chunk->backend->copy(chunk->queue, self->fetched, self->results, bytes));
     return GPUFFT_OK;
@@ -70,19 +73,21 @@ static gpufft_status run_pass(screen *self, const float *levels)
 gpufft_status gpufft_screen_run(screen *self, const float *levels, size_t count,
                                 const gpufft_row *row, double *sum, size_t first_summed)
 {
-    const bool direct = self->base.device->backend->host_memory;
-    self->pass = (gpufft_screen){
-        .rows = count,
-        .bins = self->bins,
-        .db = gpufft_unit_is_db(row->unit),
+    const bool direct = self->base.device->capabilities.shares_memory;
+    self->pass = (gpufft_screen_params){.weight = (double)row->frames,
+                                        .rows = count,
+                                        .bins = self->bins,
+                                        .db = gpufft_unit_is_db(row->unit),
+                                        .first_summed = min_size(first_summed, count)};
+    self->buffers = (gpufft_screen_buffers){
         .upper = self->bounds,
         .lower = self->bounds + self->bins,
         .alarm = self->bounds + 2 * self->bins,
         .flags = (uint32_t *)((direct ? self->fetched : self->results) + self->bins),
         .power = self->power,
-        .sum = direct ? sum : self->results,
-        .first_summed = first_summed,
-        .weight = (double)row->frames};
+        .sum = direct ? sum : self->results};
+    if (direct)
+        memset(self->buffers.flags, 0, count * self->words * sizeof(uint32_t));
     TRY(run_pass(self, levels));
     for (size_t k = 0; k < self->bins && !direct; k++)
         sum[k] += self->fetched[k];
@@ -92,12 +97,17 @@ gpufft_status gpufft_screen_run(screen *self, const float *levels, size_t count,
 gpufft_status gpufft_screen_fetch(screen *self, const float *levels, gpufft_unit unit,
                                   const float **power)
 {
-    self->pass = (gpufft_screen){.rows = 1,
-                                 .bins = self->bins,
-                                 .db = gpufft_unit_is_db(unit),
-                                 .flags = (uint32_t *)(self->results + self->bins),
-                                 .power = self->power + self->capacity * self->bins,
-                                 .first_summed = 1};
-    *power = self->pass.power;
+    self->pass = (gpufft_screen_params){
+        .rows = 1, .bins = self->bins, .db = gpufft_unit_is_db(unit), .first_summed = 1};
+    self->buffers = (gpufft_screen_buffers){.flags = (uint32_t *)(self->results + self->bins),
+                                            .power = self->power + self->capacity * self->bins};
+    *power = self->buffers.power;
     return run_pass(self, levels);
+}
+
+void gpufft_screen_on_host(gpufft_screen_buffers buffers, size_t bins, const gpufft_row *row)
+{
+    const gpufft_screen_params params = {.weight = (double)row->frames, .rows = 1, .bins = bins};
+    memset(buffers.flags, 0, (GPUFFT_FLAG_WORDS(bins) + 1) * sizeof(uint32_t));
+    gpufft_cpu_backend()->launch((gpufft_queue){0}, &LAUNCH_OF(gpufft_screen, params, buffers));
 }

@@ -20,7 +20,8 @@ typedef struct {
     double *results; /**< On the device: a sum for each bin, then the flags. */
     double *fetched; /**< The same on the host. */
     float *power;    /**< `capacity` rows and a spare one. */
-    gpufft_screen pass;
+    gpufft_screen_params pass;
+    gpufft_screen_buffers buffers; /**< Of that pass. */
 } screen;
 
 /** Close it after a failure too. */
@@ -33,6 +34,9 @@ gpufft_status gpufft_screen_set_bounds(screen *self, const float *bounds);
 /** Screens rows that are all like `row`. Those from `first_summed` on are added to `sum`. */
 gpufft_status gpufft_screen_run(screen *self, const float *levels, size_t count,
                                 const gpufft_row *row, double *sum, size_t first_summed);
+
+/** Screens one row of linear power that lies on the host, all of whose buffers do too. */
+void gpufft_screen_on_host(gpufft_screen_buffers buffers, size_t bins, const gpufft_row *row);
 
 /** The flags of one of those rows. */
 static inline const uint32_t *gpufft_screen_flags(const screen *self, size_t index)

@@ -6,6 +6,7 @@
 #include "monitor/row_input.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* How often noise may pass the lower threshold, and a signal may fade under its usual level. */
 #define HOLD_RATE 1e-4
@@ -22,7 +23,7 @@ gpufft_status gpufft_thresholds_init(thresholds *self, size_t bins)
     CALLOC(self->background.start, bins);
     CALLOC(self->background.hold, bins);
     CALLOC(self->upper, 3 * bins);
-    CALLOC(self->known, gpufft_flag_words(bins));
+    CALLOC(self->known, GPUFFT_FLAG_WORDS(bins));
     CALLOC(self->covers, bins / 2 + 1);
     self->lower = self->upper + bins;
     self->bursts.start = self->lower + bins;
@@ -204,7 +205,7 @@ bool gpufft_thresholds_load(thresholds *self, const float *power, const uint32_t
 {
     const cells *row = &self->bursts;
     uint32_t any = 0;
-    for (size_t word = 0; word < gpufft_flag_words((size_t)row->bins); word++) {
+    for (size_t word = 0; word < GPUFFT_FLAG_WORDS((size_t)row->bins); word++) {
         const uint32_t wanted = flags ? flags[word] : 0;
         for (uint32_t left = self->known[word] | wanted; left; left &= left - 1) {
             const unsigned bit = (unsigned)__builtin_ctz(left);

@@ -2,6 +2,7 @@
 #include <gpufft/averaging.h>
 
 #include "dsp/step.h"
+#include "dsp/sums.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -41,8 +42,7 @@ struct gpufft_integrator {
     gpufft_step base;
     layout shape;
     size_t decimation, open_frames;
-    double *open[2]; /* Chunks read one and write the other, in turn. */
-    size_t current;
+    gpufft_sums sums;
 };
 
 static gpufft_status init_integrator(gpufft_integrator *integrator, gpufft_device *device,
@@ -53,14 +53,16 @@ static gpufft_status init_integrator(gpufft_integrator *integrator, gpufft_devic
     REQUIRE(config->decimation <= INT32_MAX, "decimation must be at most %d, not %zu", INT32_MAX,
             config->decimation);
     const size_t decimation = integrator->decimation = max_size(config->decimation, 1);
+    integrator->sums.shape.sum = (gpufft_sum_params){.segment_frames = shape->segment_frames,
+                                                     .bins = shape->floats,
+                                                     .term = GPUFFT_TERM_VALUE,
+                                                     .traces = 1};
     /* A chunk has the most pieces when its first frame ends a sum. */
-    const gpufft_pieces most =
-        gpufft_cut_pieces(shape->chunk_frames, decimation - 1, decimation, shape->segment_frames);
+    const gpufft_sum_params most =
+        gpufft_sums_cut(&integrator->sums, shape->chunk_frames, decimation - 1, decimation).sum;
     TRY(open_step(&integrator->base, device, shape, most.pieces,
-                  most.pieces * most.segments * shape->floats * sizeof(float)));
-    for (size_t side = 0; side < 2; side++)
-        TRY(gpufft_device_alloc(device, &integrator->open[side], shape->floats * sizeof(double)));
-    return GPUFFT_OK;
+                  shape->floats * sizeof(float) * most.pieces * most.segments));
+    return gpufft_sums_open(&integrator->sums, device);
 }
 
 gpufft_status gpufft_integrator_create(gpufft_integrator **integrator, gpufft_device *device,
@@ -72,8 +74,8 @@ gpufft_status gpufft_integrator_create(gpufft_integrator **integrator, gpufft_de
 void gpufft_integrator_destroy(gpufft_integrator *integrator)
 {
     if (integrator)
-        gpufft_step_close(&integrator->base, (void *[]){integrator->open[0], integrator->open[1]},
-                          2);
+        gpufft_step_close(&integrator->base,
+                          (void *[]){integrator->sums.open[0], integrator->sums.open[1]}, 2);
     free(integrator);
 }
 
@@ -83,34 +85,25 @@ static size_t sums_before(const void *context, size_t frame)
     return (integrator->open_frames + frame) / integrator->decimation;
 }
 
-static gpufft_integrate describe(const gpufft_integrator *integrator, const gpufft_chunk *chunk)
+static gpufft_join_params cut(const gpufft_integrator *integrator, const gpufft_chunk *chunk)
 {
     const size_t open_frames = (integrator->open_frames + chunk->first) % integrator->decimation;
-    return (gpufft_integrate){.input = chunk->input[0],
-                              .partial = chunk->scratch[0],
-                              .output = chunk->output[0],
-                              .floats = integrator->shape.floats,
-                              .rows = chunk->items,
-                              .pieces = gpufft_cut_pieces(chunk->frames, open_frames,
-                                                          integrator->decimation,
-                                                          integrator->shape.segment_frames),
-                              .resume = open_frames > 0};
+    return gpufft_sums_cut(&integrator->sums, chunk->frames, open_frames, integrator->decimation);
 }
 
 static gpufft_status sum_segments(void *context, const gpufft_chunk *chunk)
 {
-    const gpufft_integrate sums = describe(context, chunk);
-    return chunk->backend->sum(chunk->queue, &sums);
+    const gpufft_sum_params params = cut(context, chunk).sum;
+    const gpufft_sum_buffers buffers = {.x = chunk->input[0], .partial = chunk->scratch[0]};
+    return LAUNCH(chunk, gpufft_sum, params, buffers);
 }
 
 static gpufft_status join_segments(void *context, const gpufft_chunk *chunk)
 {
     gpufft_integrator *integrator = context;
-    gpufft_integrate sums = describe(integrator, chunk);
-    sums.before = integrator->open[integrator->current];
-    integrator->current = 1 - integrator->current;
-    sums.after = integrator->open[integrator->current];
-    return chunk->backend->total(chunk->queue, &sums);
+    const gpufft_join_buffers buffers = {.partial = chunk->scratch[0],
+                                         .output = {chunk->output[0]}};
+    return gpufft_sums_join(&integrator->sums, chunk, cut(integrator, chunk), buffers);
 }
 
 static gpufft_status integrate(gpufft_integrator *integrator, const void *items, size_t count,
@@ -164,6 +157,9 @@ static gpufft_status init_smoother(gpufft_smoother *smoother, gpufft_device *dev
     layout *shape = &smoother->shape;
     TRY(lay_out(shape, device, config->floats));
     TRY(set_alpha(smoother, config->alpha));
+    /* Segments cost two more passes, which only many threads repay. */
+    if (!device->capabilities.many_threads)
+        shape->segment_frames = shape->chunk_frames;
     const size_t state_bytes = shape->floats * sizeof(double);
     TRY(open_step(&smoother->base, device, shape, shape->chunk_frames,
                   divide_up(shape->chunk_frames, shape->segment_frames) * state_bytes));
@@ -187,15 +183,15 @@ void gpufft_smoother_destroy(gpufft_smoother *smoother)
 static gpufft_status smooth_chunk(void *context, const gpufft_chunk *chunk)
 {
     const gpufft_smoother *smoother = context;
-    const gpufft_smooth smooth = {.input = chunk->input[0],
-                                  .output = chunk->output[0],
-                                  .state = smoother->state,
-                                  .starts = chunk->scratch[0],
-                                  .frames = chunk->frames,
-                                  .floats = smoother->shape.floats,
-                                  .segment_frames = smoother->shape.segment_frames,
-                                  .alpha = smoother->alpha};
-    return chunk->backend->smooth(chunk->queue, &smooth);
+    const gpufft_smooth_buffers buffers = {chunk->input[0], chunk->output[0], smoother->state,
+                                           chunk->scratch[0]};
+    gpufft_smooth_params params = {smoother->alpha, chunk->frames, smoother->shape.floats,
+                                   smoother->shape.segment_frames, GPUFFT_SMOOTH_RESPONSES};
+    if (params.frames <= params.segment_frames)
+        params.pass = GPUFFT_SMOOTH_OUTPUTS;
+    for (; params.pass <= GPUFFT_SMOOTH_OUTPUTS; params.pass++)
+        TRY(LAUNCH(chunk, gpufft_smooth, params, buffers));
+    return GPUFFT_OK;
 }
 
 static gpufft_status smooth(gpufft_smoother *smoother, const void *items, void *output,

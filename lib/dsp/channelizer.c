@@ -146,10 +146,9 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
     TRY(gpufft_framer_transform(framer, chunk, phase, &spectra));
     if (!channelizer->map)
         return GPUFFT_OK;
-    gpufft_arrange select = gpufft_framer_arrangement(framer, chunk, spectra, chunk->output[0]);
-    select.map = channelizer->map;
-    select.map_count = channelizer->outputs;
-    return chunk->backend->arrange(chunk->queue, &select);
+    const gpufft_arrange_buffers buffers = {spectra, chunk->output[0], channelizer->map};
+    return gpufft_framer_arrange(framer, chunk, buffers, channelizer->outputs,
+                                 GPUFFT_OUTPUT_COMPLEX);
 }
 
 static gpufft_status process(gpufft_channelizer *channelizer, const void *samples,

@@ -14,8 +14,8 @@ struct gpufft_custom_step {
 };
 
 /** Raises *largest and *alignment to suit each of a list's items. */
-static gpufft_status survey(const size_t *item_bytes, size_t most, size_t *largest,
-                            size_t *alignment)
+static gpufft_status fit_items(const size_t *item_bytes, size_t most, size_t *largest,
+                               size_t *alignment)
 {
     for (size_t i = 0; i < most && item_bytes[i]; i++) {
         REQUIRE(item_bytes[i] <= GPUFFT_MAX_ITEM_BYTES,
@@ -37,8 +37,8 @@ static gpufft_status init(gpufft_custom_step *step, gpufft_device *device,
     /* With one slot, staging starts no thread that would call the function. */
     gpufft_pipeline_config pipeline = {.most_slots = 1};
     size_t largest = 1;
-    TRY(survey(config->input_bytes, GPUFFT_MAX_INPUTS, &largest, &pipeline.input_alignment));
-    TRY(survey(config->output_bytes, GPUFFT_MAX_OUTPUTS, &largest, &pipeline.output_alignment));
+    TRY(fit_items(config->input_bytes, GPUFFT_MAX_INPUTS, &largest, &pipeline.input_alignment));
+    TRY(fit_items(config->output_bytes, GPUFFT_MAX_OUTPUTS, &largest, &pipeline.output_alignment));
     pipeline.chunk_frames = max_size(1, CHUNK_BYTES / largest);
     for (size_t i = 0; i < GPUFFT_MAX_INPUTS && config->input_bytes[i]; i++)
         pipeline.hop_bytes[i] = config->input_bytes[i];

@@ -17,7 +17,7 @@ struct gpufft_downconverter {
     gpufft_downconverter_config config; /* Without its pointers. */
     gpufft_receivers receivers;
     double *frequencies_hz;
-    gpufft_tuner *tuners;
+    gpufft_oscillator *oscillators;
     bool *changed, *muted;
     uint64_t next_sample; /* Of the next output. */
     size_t silent;        /* Kept samples from before the stream, which in cu8 zeros are not. */
@@ -55,9 +55,9 @@ static gpufft_status reset(gpufft_downconverter *self)
     self->next_sample = 0;
     self->silent = self->receivers.history * self->config.decimation;
     for (size_t i = 0; i < self->config.channels; i++)
-        self->tuners[i].phase = 0;
-    TRY(gpufft_pipeline_copy(self->receivers.pipeline, self->receivers.tuners, self->tuners,
-                             self->config.channels * sizeof *self->tuners));
+        self->oscillators[i].phase = 0;
+    TRY(gpufft_pipeline_copy(self->receivers.pipeline, self->receivers.oscillators,
+                             self->oscillators, self->config.channels * sizeof *self->oscillators));
     return gpufft_pipeline_restart(self->receivers.pipeline, self->silent * sample_bytes(self),
                                    NULL);
 }
@@ -92,13 +92,14 @@ static gpufft_status init(gpufft_downconverter *self, gpufft_device *device,
     self->config.frequencies_hz = NULL;
 
     CALLOC(self->frequencies_hz, config->channels);
-    CALLOC(self->tuners, config->channels);
+    CALLOC(self->oscillators, config->channels);
     CALLOC(self->changed, config->channels);
     CALLOC(self->muted, config->channels);
     for (size_t i = 0; i < config->channels; i++) {
         self->frequencies_hz[i] = config->frequencies_hz[i];
         self->muted[i] = is_muted(self, config->frequencies_hz[i]);
-        self->tuners[i].step = gpufft_to_turns(config->frequencies_hz[i], config->sample_rate_hz);
+        self->oscillators[i].step =
+            gpufft_to_turns(config->frequencies_hz[i], config->sample_rate_hz);
     }
     if (config->split) {
         const size_t vector_bytes = config->channels * 2 * sizeof(float), hop = self->receivers.hop;
@@ -106,7 +107,7 @@ static gpufft_status init(gpufft_downconverter *self, gpufft_device *device,
         TRY(gpufft_pinned_alloc((void **)&self->vectors, device,
                                 self->vector_count * vector_bytes));
     }
-    TRY(gpufft_receivers_tune(&self->receivers, self->tuners, NULL, self->muted));
+    TRY(gpufft_receivers_tune(&self->receivers, self->oscillators, NULL, self->muted));
     return reset(self);
 }
 
@@ -125,7 +126,7 @@ void gpufft_downconverter_destroy(gpufft_downconverter *downconverter)
     gpufft_pinned_free(downconverter->vectors, downconverter->device);
     gpufft_device_close(downconverter->device);
     free(downconverter->frequencies_hz);
-    free(downconverter->tuners);
+    free(downconverter->oscillators);
     free(downconverter->changed);
     free(downconverter->muted);
     free(downconverter);
@@ -246,19 +247,19 @@ static gpufft_status set_frequencies(gpufft_downconverter *self, const double *f
     const double rate_hz = self->config.sample_rate_hz;
     const double delay = (double)(self->receivers.prototype.tap_count - 1) / 2;
     for (size_t i = 0; i < self->config.channels; i++) {
-        gpufft_tuner *tuner = &self->tuners[i];
+        gpufft_oscillator *oscillator = &self->oscillators[i];
         const uint64_t step = gpufft_to_turns(frequencies_hz[i], rate_hz);
         const double change_hz = frequencies_hz[i] - self->frequencies_hz[i];
-        tuner->phase +=
-            (tuner->step - step) * self->next_sample + gpufft_to_turns(change_hz * delay, rate_hz);
+        oscillator->phase += (oscillator->step - step) * self->next_sample +
+                             gpufft_to_turns(change_hz * delay, rate_hz);
         const bool muted = is_muted(self, frequencies_hz[i]);
-        self->changed[i] = step != tuner->step || muted != self->muted[i];
+        self->changed[i] = step != oscillator->step || muted != self->muted[i];
         self->muted[i] = muted;
-        tuner->step = step;
+        oscillator->step = step;
         self->frequencies_hz[i] = frequencies_hz[i];
     }
     const gpufft_status status =
-        gpufft_receivers_tune(&self->receivers, self->tuners, self->changed, self->muted);
+        gpufft_receivers_tune(&self->receivers, self->oscillators, self->changed, self->muted);
     /* Half a change must not stream on. */
     gpufft_pipeline_note(self->receivers.pipeline, status);
     return status;
@@ -270,17 +271,17 @@ gpufft_status gpufft_downconverter_set_frequencies(gpufft_downconverter *downcon
     RETURN_LOCKED(downconverter, set_frequencies(downconverter, frequencies_hz));
 }
 
-/** Leaves in `next` whichever are not in use. `tuners` is room to work in. */
+/** Leaves in `next` whichever are not in use. `oscillators` is room to work in. */
 static gpufft_status take_over(gpufft_downconverter *self, gpufft_receivers *next,
-                               gpufft_tuner *tuners)
+                               gpufft_oscillator *oscillators)
 {
     const size_t decimation = self->config.decimation, kept = kept_samples(self);
     const size_t to_keep = kept + next->history * decimation - self->receivers.history * decimation;
-    memcpy(tuners, self->tuners, self->config.channels * sizeof *tuners);
-    TRY(gpufft_receivers_tune(next, tuners, NULL, self->muted));
+    memcpy(oscillators, self->oscillators, self->config.channels * sizeof *oscillators);
+    TRY(gpufft_receivers_tune(next, oscillators, NULL, self->muted));
     TRY(gpufft_pipeline_restart(next->pipeline, to_keep * sample_bytes(self),
                                 self->receivers.pipeline));
-    memcpy(self->tuners, tuners, self->config.channels * sizeof *tuners);
+    memcpy(self->oscillators, oscillators, self->config.channels * sizeof *oscillators);
     self->silent = to_keep - min_size(to_keep, kept - self->silent);
     const gpufft_receivers previous = self->receivers;
     self->receivers = *next;
@@ -289,11 +290,11 @@ static gpufft_status take_over(gpufft_downconverter *self, gpufft_receivers *nex
 }
 
 static gpufft_status change_receivers(gpufft_downconverter *self, gpufft_receivers *next,
-                                      gpufft_tuner *tuners,
+                                      gpufft_oscillator *oscillators,
                                       const gpufft_downconverter_config *config)
 {
     TRY(gpufft_receivers_open(next, self->device, config));
-    RETURN_LOCKED(self, take_over(self, next, tuners));
+    RETURN_LOCKED(self, take_over(self, next, oscillators));
 }
 
 /* The stream runs on while the new plans are made. */
@@ -305,12 +306,12 @@ gpufft_status gpufft_downconverter_set_taps(gpufft_downconverter *downconverter,
     gpufft_downconverter_config config = downconverter->config;
     config.taps = taps;
     config.tap_count = tap_count;
-    gpufft_tuner *tuners = NULL;
-    CALLOC(tuners, config.channels);
+    gpufft_oscillator *oscillators = NULL;
+    CALLOC(oscillators, config.channels);
     gpufft_receivers next = {0};
-    const gpufft_status status = change_receivers(downconverter, &next, tuners, &config);
+    const gpufft_status status = change_receivers(downconverter, &next, oscillators, &config);
     gpufft_receivers_close(&next);
-    free(tuners);
+    free(oscillators);
     return status;
 }
 

@@ -9,27 +9,10 @@
 /* A frame is one value, so that a long vector does not make a large chunk. */
 struct gpufft_elementwise {
     gpufft_step base;
-    gpufft_map map;                   /* But for what each chunk adds. */
+    gpufft_map_params map;            /* But for what each chunk adds. */
     size_t input_bytes, output_bytes; /* Of one value. */
     size_t vector_length, constant_count;
     float *factors;
-};
-
-/** Sizes of 0 are those of a float or a complex value, as the config says. */
-static const struct {
-    size_t inputs, input_bytes, output_bytes, constants;
-} shapes[] = {
-    [GPUFFT_OPERATION_ADD] = {0, 0, 0, 0},
-    [GPUFFT_OPERATION_MULTIPLY] = {0, 0, 0, 0},
-    [GPUFFT_OPERATION_MULTIPLY_CONJUGATE] = {2, 8, 8, 0},
-    [GPUFFT_OPERATION_MULTIPLY_CONSTANT] = {1, 0, 0, 1},
-    [GPUFFT_OPERATION_CONJUGATE] = {1, 8, 8, 0},
-    [GPUFFT_OPERATION_MAGNITUDE] = {1, 8, 4, 0},
-    [GPUFFT_OPERATION_MAGNITUDE_SQUARED] = {1, 8, 4, 0},
-    [GPUFFT_OPERATION_REAL_PART] = {1, 8, 4, 0},
-    [GPUFFT_OPERATION_LOG10] = {1, 4, 4, 2},
-    [GPUFFT_OPERATION_FROM_INT16] = {1, 4, 8, 1},
-    [GPUFFT_OPERATION_FROM_INT8] = {1, 2, 8, 1},
 };
 
 static gpufft_status set_constants(gpufft_elementwise *step, const float *constants, size_t count)
@@ -48,7 +31,7 @@ static gpufft_status set_constants(gpufft_elementwise *step, const float *consta
 
 static gpufft_status set_swap(gpufft_elementwise *step, bool swap)
 {
-    REQUIRE(!swap || step->map.operation >= GPUFFT_OPERATION_FROM_INT16,
+    REQUIRE(!swap || gpufft_shape_of(step->map.operation).swaps,
             "swap is only for pairs of integers");
     step->map.swap = swap;
     return GPUFFT_OK;
@@ -57,30 +40,29 @@ static gpufft_status set_swap(gpufft_elementwise *step, bool swap)
 static gpufft_status configure(gpufft_elementwise *step, const gpufft_elementwise_config *config)
 {
     const gpufft_operation operation = config->operation;
-    REQUIRE((size_t)operation < COUNT_OF(shapes), "operation must be a gpufft_operation, not %d",
-            (int)operation);
+    const gpufft_map_shape shape = gpufft_shape_of(operation);
+    REQUIRE(shape.known, "operation must be a gpufft_operation, not %d", (int)operation);
     REQUIRE(config->vector_length <= GPUFFT_MAX_FFT_SIZE, "vlen must be at most %zu, not %zu",
             GPUFFT_MAX_FFT_SIZE, config->vector_length);
-    const size_t needed = shapes[operation].inputs, value_bytes = config->real ? 4 : 8;
+    const size_t needed = shape.inputs, value_bytes = config->real ? 4 : 8;
     REQUIRE(config->inputs <= GPUFFT_MAX_INPUTS, "inputs must number at most %d, not %zu",
             GPUFFT_MAX_INPUTS, config->inputs);
     REQUIRE(!needed || !config->inputs || config->inputs == needed,
             "inputs must number %zu for this operation, not %zu", needed, config->inputs);
-    REQUIRE(!config->real || !shapes[operation].input_bytes, "real is only to add or multiply");
+    REQUIRE(!config->real || !shape.input_bytes, "real is only to add or multiply");
     step->vector_length = max_size(config->vector_length, 1);
-    step->map = (gpufft_map){.operation = operation,
-                             .real = config->real,
-                             .inputs = config->inputs ? config->inputs
-                                       : needed       ? needed
-                                                      : 2,
-                             .period = step->vector_length};
-    step->input_bytes = shapes[operation].input_bytes ? shapes[operation].input_bytes : value_bytes;
-    step->output_bytes =
-        shapes[operation].output_bytes ? shapes[operation].output_bytes : value_bytes;
+    step->map = (gpufft_map_params){.operation = operation,
+                                    .real = config->real,
+                                    .inputs = config->inputs ? config->inputs
+                                              : needed       ? needed
+                                                             : 2,
+                                    .period = step->vector_length};
+    step->input_bytes = shape.input_bytes ? shape.input_bytes : value_bytes;
+    step->output_bytes = shape.output_bytes ? shape.output_bytes : value_bytes;
     step->constant_count =
         operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && config->constant_count != 1
             ? step->vector_length
-            : shapes[operation].constants;
+            : shape.constants;
     return set_swap(step, config->swap);
 }
 
@@ -100,7 +82,6 @@ static gpufft_status init(gpufft_elementwise *step, gpufft_device *device,
     TRY(gpufft_step_open(&step->base, device, pipeline));
     if (config->operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && step->constant_count > 1)
         TRY(gpufft_device_alloc(device, &step->factors, step->constant_count * step->input_bytes));
-    step->map.factors = step->factors;
     return set_constants(step, config->constants, config->constant_count);
 }
 
@@ -129,12 +110,13 @@ size_t gpufft_elementwise_output_bytes(const gpufft_elementwise *step)
 
 static gpufft_status compute(void *context, const gpufft_chunk *chunk)
 {
-    gpufft_map map = ((const gpufft_elementwise *)context)->map;
-    memcpy(map.input, chunk->input, sizeof map.input);
-    map.output = chunk->output[0];
+    const gpufft_elementwise *step = context;
+    gpufft_map_buffers buffers = {.factors = step->factors, .output = chunk->output[0]};
+    memcpy(buffers.input, chunk->input, sizeof buffers.input);
+    gpufft_map_params map = step->map;
     map.count = chunk->frames;
     map.phase = chunk->first % map.period;
-    return chunk->backend->map(chunk->queue, &map);
+    return LAUNCH(chunk, gpufft_map, map, buffers);
 }
 
 static gpufft_status process(gpufft_elementwise *step, const void *const *inputs, void *output,

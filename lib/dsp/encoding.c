@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "dsp/encoding.h"
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 
 #include <math.h>
@@ -62,19 +63,19 @@ gpufft_status gpufft_encoding_check(const gpufft_encoding *encoding)
     return GPUFFT_OK;
 }
 
-gpufft_unpacking gpufft_encoding_unpacking(const gpufft_encoding *encoding, const void *stored,
-                                           float *samples, size_t count)
+gpufft_status gpufft_encoding_unpack(const gpufft_encoding *encoding, const gpufft_chunk *chunk,
+                                     float *samples, size_t count)
 {
     const size_t part_bytes = encoding->bits / 8, parts = parts_of(encoding);
-    return (gpufft_unpacking){.input =
-                                  (const uint8_t *)stored + encoding->channel * parts * part_bytes,
-                              .output = samples,
-                              .count = count,
-                              .parts = parts,
-                              .part_bytes = part_bytes,
-                              .stride_bytes = gpufft_encoding_bytes(encoding),
-                              .number = encoding->number,
-                              .big_endian = encoding->big_endian,
-                              .zero = encoding->zero,
-                              .scale = 1 / full_scale_of(encoding)};
+    const gpufft_unpack_params params = {.zero = encoding->zero,
+                                         .scale = 1 / full_scale_of(encoding),
+                                         .count = count,
+                                         .parts = parts,
+                                         .part_bytes = part_bytes,
+                                         .stride_bytes = gpufft_encoding_bytes(encoding),
+                                         .number = encoding->number,
+                                         .big_endian = encoding->big_endian};
+    const gpufft_unpack_buffers buffers = {
+        (const uint8_t *)chunk->input[0] + encoding->channel * parts * part_bytes, samples};
+    return LAUNCH(chunk, gpufft_unpack, params, buffers);
 }

@@ -2,12 +2,12 @@
 #ifndef GPUFFT_DSP_ENCODING_H
 #define GPUFFT_DSP_ENCODING_H
 
-#include "backends/kernels.h"
+#include "runtime/launch.h"
 
 gpufft_status gpufft_encoding_check(const gpufft_encoding *encoding);
 
-/** The kernel's arguments for `count` samples. */
-gpufft_unpacking gpufft_encoding_unpacking(const gpufft_encoding *encoding, const void *stored,
-                                           float *samples, size_t count);
+/** Queues the unpacking of `count` samples, from the chunk's first input. */
+gpufft_status gpufft_encoding_unpack(const gpufft_encoding *encoding, const gpufft_chunk *chunk,
+                                     float *samples, size_t count);
 
 #endif

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "runtime/job.h"
+#include "runtime/launch.h"
 #include "runtime/plans.h"
 
 #include <stdlib.h>
@@ -211,32 +212,47 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
     if (chunk->items == 0)
         return GPUFFT_OK;
     const size_t hop = hop_of(engine);
-    const gpufft_overlap_save blocks = {
-        .samples = chunk->input[0],
-        .blocks = chunk->scratch[0],
-        .output = chunk->output[0],
-        .sample_count = chunk->input_bytes / (filter->components * sizeof(float)),
+    const size_t parts = filter->components,
+                 bins = engine->forward.output_bytes / sizeof(gpufft_complex);
+    void *frames = chunk->scratch[0], *spectra = chunk->scratch[1];
+    const gpufft_overlap_params cut = {.frames = chunk->frames,
+                                       .size = engine->size,
+                                       .hop = hop,
+                                       .sample_count = chunk->input_bytes / (parts * sizeof(float)),
+                                       .format =
+                                           parts == 1 ? GPUFFT_FORMAT_F32 : GPUFFT_FORMAT_CF32};
+    const gpufft_overlap_buffers framed = {chunk->input[0], frames};
+    const gpufft_map_params product = {.count = chunk->frames * bins,
+                                       .operation = GPUFFT_OPERATION_MULTIPLY_CONSTANT,
+                                       .period = bins};
+    const gpufft_map_buffers filtered = {spectra, engine->response, {spectra}};
+    const gpufft_save_params kept = {
         .frames = chunk->frames,
         .size = engine->size,
         .hop = hop,
-        .taps = engine->taps,
+        .parts = parts,
         .first_kept = filter->skip + outputs_before(filter, chunk->first) * filter->decimation -
                       chunk->first * hop,
         .decimation = filter->decimation,
-        .output_count = chunk->items,
-        .format = filter->components == 1 ? GPUFFT_FORMAT_F32 : GPUFFT_FORMAT_CF32};
-    const gpufft_multiply spectra = {.data = chunk->scratch[1],
-                                     .response = engine->response,
-                                     .frames = chunk->frames,
-                                     .bins = engine->forward.output_bytes / (2 * sizeof(float))};
+        .output_count = chunk->items};
+    const gpufft_save_buffers saved = {frames, chunk->output[0]};
+    const gpufft_spoil_params reach = {.sample_count = cut.sample_count,
+                                       .parts = parts,
+                                       .taps = engine->taps,
+                                       .first = engine->size - hop + kept.first_kept,
+                                       .decimation = filter->decimation,
+                                       .output_count = chunk->items,
+                                       .output_floats = parts};
+    const gpufft_spoil_buffers spoiled = {chunk->input[0], chunk->output[0]};
 
-    TRY(chunk->backend->overlap(chunk->queue, &blocks));
-    TRY(gpufft_plans_run(&engine->forward, chunk->queue, blocks.blocks, spectra.data, chunk->frames,
+    TRY(LAUNCH(chunk, gpufft_overlap, cut, framed));
+    TRY(gpufft_plans_run(&engine->forward, chunk->queue, frames, spectra, chunk->frames,
                          chunk->work));
-    TRY(chunk->backend->multiply(chunk->queue, &spectra));
-    TRY(gpufft_plans_run(&engine->inverse, chunk->queue, spectra.data, blocks.blocks, chunk->frames,
+    TRY(LAUNCH(chunk, gpufft_map, product, filtered));
+    TRY(gpufft_plans_run(&engine->inverse, chunk->queue, spectra, frames, chunk->frames,
                          chunk->work));
-    return chunk->backend->save(chunk->queue, &blocks);
+    TRY(LAUNCH(chunk, gpufft_save, kept, saved));
+    return LAUNCH(chunk, gpufft_spoil, reach, spoiled);
 }
 
 static gpufft_status process(gpufft_filter *filter, const void *samples, size_t sample_count,

@@ -53,7 +53,7 @@ void gpufft_framer_chunk(gpufft_framer *framer, const gpufft_device *device, siz
 /* In place halves what a chunk takes of a GPU's cache, but FFTW is faster out of place. */
 size_t gpufft_framer_scratch(const gpufft_framer *framer)
 {
-    return framer->real || framer->device->backend->host_memory ? 1 : 0;
+    return framer->real || !framer->device->capabilities.best_in_place ? 1 : 0;
 }
 
 gpufft_status gpufft_framer_open(gpufft_framer *framer, gpufft_device *device,
@@ -147,53 +147,54 @@ gpufft_status gpufft_framer_unpack(const gpufft_framer *framer, gpufft_chunk *ch
 {
     if (!framer->packed.bits)
         return GPUFFT_OK;
-    const gpufft_unpacking unpacking = gpufft_encoding_unpacking(
-        &framer->packed, chunk->input[0], chunk->scratch[UNPACKED_SCRATCH],
-        (chunk->frames - 1) * framer->hop + gpufft_framer_span(framer));
-    chunk->input[0] = unpacking.output;
-    return chunk->backend->unpack(chunk->queue, &unpacking);
+    TRY(gpufft_encoding_unpack(&framer->packed, chunk, chunk->scratch[UNPACKED_SCRATCH],
+                               (chunk->frames - 1) * framer->hop + gpufft_framer_span(framer)));
+    chunk->input[0] = chunk->scratch[UNPACKED_SCRATCH];
+    return GPUFFT_OK;
 }
 
-gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
-                                      gpufft_phase phase)
+gpufft_gather_params gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                             gpufft_phase phase, gpufft_gather_buffers *buffers)
 {
-    return (gpufft_gather){.samples = chunk->input[0],
-                           .window = framer->windowed ? framer->window : NULL,
-                           .output = chunk->scratch[0],
-                           .frames = chunk->frames,
-                           .size = framer->size,
-                           .hop = framer->hop,
-                           .folds = framer->folds,
-                           .rotate =
-                               framer->shift && framer->inverse ? framer->size / 2 : phase.rotate,
-                           .rotate_step = phase.rotate_step,
-                           .padding = framer->padding,
-                           .silent = phase.silent,
-                           .format = framer->format,
-                           .real_output = framer->real};
+    *buffers = (gpufft_gather_buffers){chunk->input[0], framer->windowed ? framer->window : NULL,
+                                       chunk->scratch[0]};
+    return (gpufft_gather_params){.frames = chunk->frames,
+                                  .size = framer->size,
+                                  .hop = framer->hop,
+                                  .folds = framer->folds,
+                                  .rotate = framer->shift && framer->inverse ? framer->size / 2
+                                                                             : phase.rotate,
+                                  .rotate_step = phase.rotate_step,
+                                  .padding = framer->padding,
+                                  .silent = phase.silent,
+                                  .format = framer->format,
+                                  .real_output = framer->real};
 }
 
 gpufft_status gpufft_framer_transform(const gpufft_framer *framer, const gpufft_chunk *chunk,
                                       gpufft_phase phase, void **spectra)
 {
-    const gpufft_gather gather = gpufft_framer_gathering(framer, chunk, phase);
+    gpufft_gather_buffers buffers;
+    const gpufft_gather_params gather = gpufft_framer_gathering(framer, chunk, phase, &buffers);
     const bool ready = framer->format == (framer->real ? GPUFFT_FORMAT_F32 : GPUFFT_FORMAT_CF32) &&
-                       !gather.window && gather.hop == gather.size && !gather.rotate &&
+                       !buffers.window && gather.hop == gather.size && !gather.rotate &&
                        !gather.rotate_step;
     if (!ready)
-        TRY(chunk->backend->gather(chunk->queue, &gather));
+        TRY(LAUNCH(chunk, gpufft_gather, gather, buffers));
     if (!*spectra)
         *spectra = chunk->scratch[gpufft_framer_scratch(framer)];
-    return gpufft_plans_run(&framer->plans, chunk->queue, ready ? chunk->input[0] : gather.output,
+    return gpufft_plans_run(&framer->plans, chunk->queue, ready ? chunk->input[0] : buffers.output,
                             *spectra, chunk->frames, chunk->work);
 }
 
-gpufft_arrange gpufft_framer_arrangement(const gpufft_framer *framer, const gpufft_chunk *chunk,
-                                         const void *spectra, void *output)
+gpufft_status gpufft_framer_arrange(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                    gpufft_arrange_buffers buffers, size_t map_count,
+                                    gpufft_output kind)
 {
-    return (gpufft_arrange){.input = spectra,
-                            .output = output,
-                            .frames = chunk->frames,
-                            .shape = {1, 1, framer->bins},
-                            .rotate = {0, 0, framer->rotate}};
+    const gpufft_arrange_params params = {.frames = chunk->frames,
+                                          .shape = {1, 1, framer->bins},
+                                          .rotate = {0, 0, framer->rotate},
+                                          .map_count = map_count,
+                                          .kind = kind};
+    return LAUNCH(chunk, gpufft_arrange, params, buffers);
 }

@@ -5,6 +5,7 @@
 /* From a stream to the spectra of its frames: the front of stream_fft, monitor and channelizer. */
 
 #include "runtime/job.h"
+#include "runtime/launch.h"
 #include "runtime/plans.h"
 
 /** The framer's scratches are 0, 1 and 3, and 2 is its owner's. */
@@ -70,7 +71,7 @@ gpufft_job gpufft_framer_job(const gpufft_framer *framer, const void *samples, s
 gpufft_status gpufft_framer_process(gpufft_framer *framer, const void *samples, size_t sample_count,
                                     gpufft_job outline, size_t capacity, gpufft_progress *done);
 
-/** Where a filter bank's chunk stands in its stream: fields of gpufft_gather. Else zeros. */
+/** Where a filter bank's chunk stands in its stream: params of the gather kernel. Else zeros. */
 typedef struct {
     size_t rotate, rotate_step, silent;
 } gpufft_phase;
@@ -81,16 +82,17 @@ size_t gpufft_framer_scratch(const gpufft_framer *framer);
 /** If the input is packed, unpacks a chunk of it, and points the chunk at the result. */
 gpufft_status gpufft_framer_unpack(const gpufft_framer *framer, gpufft_chunk *chunk);
 
-/** The kernel arguments that bring a chunk's frames into scratch 0. */
-gpufft_gather gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
-                                      gpufft_phase phase);
+/** The gather kernel's arguments, which bring a chunk's frames into scratch 0. */
+gpufft_gather_params gpufft_framer_gathering(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                             gpufft_phase phase, gpufft_gather_buffers *buffers);
 
 /** Transforms a chunk into *spectra. If that is NULL, it is first pointed at the scratch. */
 gpufft_status gpufft_framer_transform(const gpufft_framer *framer, const gpufft_chunk *chunk,
                                       gpufft_phase phase, void **spectra);
 
-/** The kernel arguments that finish the shift, and convert to complex values. */
-gpufft_arrange gpufft_framer_arrangement(const gpufft_framer *framer, const gpufft_chunk *chunk,
-                                         const void *spectra, void *output);
+/** Finishes the shift of a chunk's spectra, and converts them. `map_count` is for buffers.map. */
+gpufft_status gpufft_framer_arrange(const gpufft_framer *framer, const gpufft_chunk *chunk,
+                                    gpufft_arrange_buffers buffers, size_t map_count,
+                                    gpufft_output kind);
 
 #endif

@@ -21,11 +21,11 @@ enum {
 #define LOW_PASS_BETA 9.0
 #define HALF_BAND_BETA 10.0
 
-static gpufft_fir design(size_t reach, size_t step, double cutoff, double beta, float gain)
+static gpufft_fir_params design(size_t reach, size_t step, double cutoff, double beta, float gain)
 {
     float taps[2 * GPUFFT_FIR_REACH + 1];
     gpufft_low_pass(taps, 2 * reach + 1, cutoff, beta);
-    gpufft_fir fir = {.step = step, .reach = reach};
+    gpufft_fir_params fir = {.step = step, .reach = reach};
     for (size_t k = 0; k <= reach; k++)
         fir.taps[k] = gain * taps[reach + k];
     return fir;
@@ -57,13 +57,14 @@ gpufft_status gpufft_history_open(gpufft_history *history, gpufft_device *device
                                   gpufft_format format, size_t capacity, size_t threads)
 {
     const size_t most = floor_power_of_two(min_size(capacity / HISTORY_OUTPUTS, MOST_DECIMATION));
-    *history = (gpufft_history){.format = format,
-                                .sample_bytes = gpufft_format_bytes(format),
-                                .capacity = capacity,
-                                .most_decimation = most,
-                                .chunk_samples = device->backend->cache_bytes / COMPLEX_BYTES / 2,
-                                .chunk_outputs = gpufft_step_chunk_frames(device, COMPLEX_BYTES),
-                                .half_band = design(HALF_BAND_REACH, 2, 0.25, HALF_BAND_BETA, 1)};
+    *history =
+        (gpufft_history){.format = format,
+                         .sample_bytes = gpufft_format_bytes(format),
+                         .capacity = capacity,
+                         .most_decimation = most,
+                         .chunk_samples = device->capabilities.cache_bytes / COMPLEX_BYTES / 2,
+                         .chunk_outputs = gpufft_step_chunk_frames(device, COMPLEX_BYTES),
+                         .half_band = design(HALF_BAND_REACH, 2, 0.25, HALF_BAND_BETA, 1)};
     const size_t outputs = max_size(history->chunk_samples / most, CHUNK_OUTPUTS);
     const size_t span_bytes = (outputs * most + 2 * gpufft_cut_reach(most)) * COMPLEX_BYTES;
     TRY(gpufft_step_open(
@@ -121,7 +122,7 @@ typedef struct {
     const gpufft_history *history;
     const gpufft_cut *cut;
     uint64_t phase_step;
-    gpufft_fir low_pass;
+    gpufft_fir_params low_pass;
 } cutting;
 
 /** Mixes `span` samples from `start` on, which may lie before the stream, into scratch[0]. */
@@ -129,29 +130,27 @@ static gpufft_status mix(const cutting *work, const gpufft_chunk *chunk, int64_t
 {
     const uint64_t from = start < (int64_t)work->cut->from ? work->cut->from : (uint64_t)start;
     const uint64_t until = min_size(work->cut->until, (uint64_t)start + span);
-    float *mixed = chunk->scratch[0];
+    gpufft_complex *mixed = chunk->scratch[0];
     if (until - from < span)
         TRY(chunk->backend->zero(chunk->queue, mixed, span * COMPLEX_BYTES));
     for (uint64_t sample = from; sample < until;) {
-        gpufft_mix run = {.output = mixed + 2 * (sample - (uint64_t)start),
-                          .count = until - sample,
-                          .phase = sample * work->phase_step,
-                          .step = work->phase_step,
-                          .format = work->history->format};
-        run.samples = find(work->history, sample, &run.count);
-        TRY(chunk->backend->mix(chunk->queue, &run));
-        sample += run.count;
+        size_t count = until - sample;
+        const gpufft_mix_buffers buffers = {find(work->history, sample, &count),
+                                            mixed + (sample - (uint64_t)start)};
+        const gpufft_mix_params run = {sample * work->phase_step, work->phase_step, count,
+                                       work->history->format};
+        TRY(LAUNCH(chunk, gpufft_mix, run, buffers));
+        sample += count;
     }
     return GPUFFT_OK;
 }
 
-static gpufft_status filter(const gpufft_chunk *chunk, gpufft_fir fir, const void *input,
+static gpufft_status filter(const gpufft_chunk *chunk, gpufft_fir_params fir, const void *input,
                             void *output, size_t *count)
 {
-    fir.input = input;
-    fir.output = output;
+    const gpufft_fir_buffers buffers = {input, output};
     fir.count = *count = (*count - 2 * fir.reach - 1) / fir.step + 1;
-    return chunk->backend->fir(chunk->queue, &fir);
+    return LAUNCH(chunk, gpufft_fir, fir, buffers);
 }
 
 static gpufft_status cut_chunk(void *context, const gpufft_chunk *chunk)

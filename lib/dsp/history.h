@@ -10,7 +10,6 @@
  * output stands for the very sample on which it falls.
  */
 
-#include "backends/extraction.h"
 #include "dsp/step.h"
 
 typedef struct {
@@ -24,7 +23,7 @@ typedef struct {
     size_t most_decimation;
     size_t chunk_samples; /* The best number to mix at once. */
     size_t chunk_outputs;
-    gpufft_fir half_band;
+    gpufft_fir_params half_band;
 } gpufft_history;
 
 /** Output i falls on sample first + i * decimation. Frequencies are shares of the input's rate. */

@@ -4,6 +4,7 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/lock.h"
+#include "dsp/sums.h"
 #include "runtime/job.h"
 #include "runtime/plans.h"
 
@@ -25,12 +26,11 @@ struct gpufft_periodogram {
     gpufft_lock lock;
     gpufft_device *device;
     gpufft_periodogram_config config; /* With no default left open, and no window. */
-    size_t sample_bytes, bins, row_bytes, segment_frames;
+    size_t sample_bytes, bins, row_bytes;
     gpufft_plans plans;
     gpufft_pipeline *pipeline;
     double *window;
-    double *open[2]; /* The sums of a mean. Chunks read one and write the other, in turn. */
-    size_t current;
+    gpufft_sums sums;
     size_t series_samples, series_frames; /* Of the call under way. */
 };
 
@@ -77,10 +77,16 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
                                         (config->frame_size - spacing) * self->sample_bytes,
                                         config->mean ? 0 : self->row_bytes, compute_bytes, STRETCH);
     /* Threads join their chunks to a mean one at a time, which must be little of their work. */
-    if (config->mean && self->device->backend->host_memory)
+    if (config->mean && !self->device->capabilities.asynchronous)
         frames = max_size(
             frames, min_size(FEWEST_JOINED, floor_power_of_two(JOINED_BYTES / compute_bytes)));
-    self->segment_frames = max_size(FEWEST_SUMMED, (size_t)sqrt((double)frames));
+    self->sums.shape = (gpufft_join_params){
+        .sum = {.segment_frames = max_size(FEWEST_SUMMED, (size_t)sqrt((double)frames)),
+                .bins = self->bins,
+                .term = cross ? GPUFFT_TERM_CROSS : GPUFFT_TERM_POWER,
+                .traces = 1,
+                .double_precision = config->precision == GPUFFT_PRECISION_DOUBLE},
+        .doubled = config->one_sided ? (config->fft_size - 1) / 2 : 0};
     const gpufft_descriptor descriptor = {.rank = 1,
                                           .shape = {config->fft_size},
                                           .kind =
@@ -105,9 +111,7 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
                   .work_bytes = self->plans.work_bytes},
         .threads = config->threads};
     TRY(gpufft_pipeline_create(&self->pipeline, self->device, &pipeline));
-    for (size_t side = 0; side < 2 && config->mean; side++)
-        TRY(gpufft_device_alloc(self->device, &self->open[side], sums_bytes));
-    return GPUFFT_OK;
+    return config->mean ? gpufft_sums_open(&self->sums, self->device) : GPUFFT_OK;
 }
 
 static gpufft_status load_window(gpufft_periodogram *self, const double *taps)
@@ -149,8 +153,7 @@ void gpufft_periodogram_destroy(gpufft_periodogram *periodogram)
     gpufft_pipeline_destroy(periodogram->pipeline);
     gpufft_plans_close(&periodogram->plans);
     gpufft_device_free(periodogram->device, periodogram->window);
-    for (size_t side = 0; side < 2; side++)
-        gpufft_device_free(periodogram->device, periodogram->open[side]);
+    gpufft_sums_close(&periodogram->sums, periodogram->device);
     gpufft_device_close(periodogram->device);
     free(periodogram);
 }
@@ -173,62 +176,58 @@ static size_t rows_before_sample(const void *context, size_t sample)
     return frames_before(context, sample) / frames_in_row(context);
 }
 
-static gpufft_taper plan_taper(const gpufft_periodogram *self, const gpufft_chunk *chunk)
+static gpufft_taper_params plan_taper(const gpufft_periodogram *self, const gpufft_chunk *chunk)
 {
     const gpufft_periodogram_config *config = &self->config;
     const size_t first = frames_before(self, chunk->first);
     const size_t frames = frames_before(self, chunk->first + chunk->frames) - first;
     const size_t series = first / self->series_frames, within = first % self->series_frames;
-    return (gpufft_taper){
-        .window = self->window,
-        .output = chunk->scratch[FRAMES_SCRATCH],
-        .tile_sums = chunk->scratch[TILES_SCRATCH],
+    return (gpufft_taper_params){
         .frames = frames,
         .size = config->frame_size,
         .fft_size = config->fft_size,
         .first = series * self->series_samples + within * config->hop - chunk->first,
         .hop = config->hop,
-        .lead = self->series_frames - within,
+        .lead = min_size(self->series_frames - within, frames),
         .series_frames = min_size(self->series_frames, frames),
         .last_hop = self->series_samples - (self->series_frames - 1) * config->hop,
         .detrend = config->detrend,
-        .twice = config->precision == GPUFFT_PRECISION_DOUBLE,
+        .double_precision = config->precision == GPUFFT_PRECISION_DOUBLE,
         .real = config->real,
         .real_output = config->one_sided};
 }
 
-static gpufft_products plan_products(const gpufft_periodogram *self, const gpufft_chunk *chunk,
-                                     size_t frames)
+static gpufft_join_params cut(const gpufft_periodogram *self, const gpufft_chunk *chunk)
 {
-    const size_t average = frames_in_row(self);
-    const size_t open_frames = frames_before(self, chunk->first) % average;
-    return (gpufft_products){
-        .x = chunk->scratch[X_SCRATCH],
-        .y = chunk->scratch[Y_SCRATCH],
-        .partial = chunk->scratch[SUMS_SCRATCH],
-        .output = chunk->output[0],
-        .bins = self->bins,
-        .rows = chunk->items,
-        .doubled = self->config.one_sided ? (self->config.fft_size - 1) / 2 : 0,
-        .scale = 1.0 / (double)average,
-        .pieces = gpufft_cut_pieces(frames, open_frames, average, self->segment_frames),
-        .twice = self->config.precision == GPUFFT_PRECISION_DOUBLE,
-        .resume = open_frames > 0};
+    const size_t first = frames_before(self, chunk->first), average = frames_in_row(self);
+    const size_t frames = frames_before(self, chunk->first + chunk->frames) - first;
+    return gpufft_sums_cut(&self->sums, frames, first % average, average);
 }
 
 static gpufft_status find_spectra(const gpufft_periodogram *self, const gpufft_chunk *chunk,
-                                  gpufft_taper taper, size_t port, void *spectra)
+                                  gpufft_taper_params taper, size_t port, void *spectra)
 {
-    taper.samples = chunk->input[port];
-    TRY(chunk->backend->taper(chunk->queue, &taper));
-    return gpufft_plans_run(&self->plans, chunk->queue, taper.output, spectra, taper.frames,
+    const gpufft_taper_buffers buffers = {chunk->input[port], self->window,
+                                          chunk->scratch[FRAMES_SCRATCH],
+                                          chunk->scratch[TILES_SCRATCH]};
+    TRY(LAUNCH(chunk, gpufft_taper, taper, buffers));
+    return gpufft_plans_run(&self->plans, chunk->queue, buffers.output, spectra, taper.frames,
                             chunk->work);
+}
+
+static gpufft_status write_rows(void *context, const gpufft_chunk *chunk)
+{
+    gpufft_periodogram *self = context;
+    const gpufft_join_params params = cut(self, chunk);
+    const gpufft_join_buffers buffers = {.partial = chunk->scratch[SUMS_SCRATCH],
+                                         .output = {chunk->output[0]}};
+    return params.sum.frames ? gpufft_sums_join(&self->sums, chunk, params, buffers) : GPUFFT_OK;
 }
 
 static gpufft_status take_frames(void *context, const gpufft_chunk *chunk)
 {
     const gpufft_periodogram *self = context;
-    const gpufft_taper taper = plan_taper(self, chunk);
+    const gpufft_taper_params taper = plan_taper(self, chunk);
     if (taper.frames == 0)
         return GPUFFT_OK;
     if (self->config.result == GPUFFT_PERIODOGRAM_SPECTRUM)
@@ -236,22 +235,12 @@ static gpufft_status take_frames(void *context, const gpufft_chunk *chunk)
     TRY(find_spectra(self, chunk, taper, 0, chunk->scratch[X_SCRATCH]));
     if (self->config.result == GPUFFT_PERIODOGRAM_CROSS)
         TRY(find_spectra(self, chunk, taper, 1, chunk->scratch[Y_SCRATCH]));
-    const gpufft_products products = plan_products(self, chunk, taper.frames);
-    TRY(chunk->backend->correlate(chunk->queue, &products));
-    return self->config.mean ? GPUFFT_OK : chunk->backend->average(chunk->queue, &products);
-}
-
-static gpufft_status join_means(void *context, const gpufft_chunk *chunk)
-{
-    gpufft_periodogram *self = context;
-    const size_t frames = plan_taper(self, chunk).frames;
-    if (frames == 0)
-        return GPUFFT_OK;
-    gpufft_products products = plan_products(self, chunk, frames);
-    products.before = self->open[self->current];
-    self->current = 1 - self->current;
-    products.after = self->open[self->current];
-    return chunk->backend->average(chunk->queue, &products);
+    const gpufft_sum_params params = cut(self, chunk).sum;
+    const gpufft_sum_buffers buffers = {.x = chunk->scratch[X_SCRATCH],
+                                        .y = chunk->scratch[Y_SCRATCH],
+                                        .partial = chunk->scratch[SUMS_SCRATCH]};
+    TRY(LAUNCH(chunk, gpufft_sum, params, buffers));
+    return self->config.mean ? GPUFFT_OK : write_rows(context, chunk);
 }
 
 static gpufft_status run_series(gpufft_periodogram *self, const void *x, const void *y,
@@ -281,7 +270,7 @@ static gpufft_status run_series(gpufft_periodogram *self, const void *x, const v
                             .item_bytes = {self->row_bytes},
                             .items_before = rows_before_sample,
                             .compute = take_frames,
-                            .finish = config->mean ? join_means : NULL,
+                            .finish = config->mean ? write_rows : NULL,
                             .context = self};
     return gpufft_pipeline_run(self->pipeline, &job);
 }

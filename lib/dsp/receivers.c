@@ -128,7 +128,8 @@ gpufft_status gpufft_receivers_open(gpufft_receivers *receivers, gpufft_device *
                                                          .output_alignment = COMPLEX_BYTES,
                                                          .sizes = sizes,
                                                          .threads = config->threads}));
-    TRY(gpufft_device_alloc(device, &receivers->tuners, config->channels * sizeof(gpufft_tuner)));
+    TRY(gpufft_device_alloc(device, &receivers->oscillators,
+                            config->channels * sizeof(gpufft_oscillator)));
     return gpufft_device_alloc(device, &receivers->responses, config->channels * response_bytes);
 }
 
@@ -138,7 +139,7 @@ void gpufft_receivers_close(gpufft_receivers *receivers)
     gpufft_plans_close(&receivers->forward);
     gpufft_plans_close(&receivers->inverse);
     gpufft_plans_close(&receivers->response);
-    gpufft_device_free(receivers->device, receivers->tuners);
+    gpufft_device_free(receivers->device, receivers->oscillators);
     gpufft_device_free(receivers->device, receivers->responses);
     gpufft_prototype_close(&receivers->prototype);
 }
@@ -146,7 +147,7 @@ void gpufft_receivers_close(gpufft_receivers *receivers)
 /** As many channels as one buffer of shifted taps holds, from `next` on. */
 typedef struct {
     const gpufft_receivers *receivers;
-    gpufft_tuner *tuners;
+    gpufft_oscillator *oscillators;
     const bool *changed, *muted;
     float *shifted;
     size_t room, next;
@@ -160,27 +161,27 @@ static gpufft_status make_responses(void *context, const gpufft_chunk *chunk)
     for (size_t used = 0; used < job->room && job->next < receivers->channels; job->next++) {
         if (job->changed && !job->changed[job->next])
             continue;
-        gpufft_tuner *tuner = &job->tuners[job->next];
-        const double place = (double)tuner->step * 0x1p-64 * (double)size;
-        tuner->bin = (uint64_t)round(place) % size;
+        gpufft_oscillator *oscillator = &job->oscillators[job->next];
+        const double place = (double)oscillator->step * 0x1p-64 * (double)size;
+        oscillator->bin = (uint64_t)round(place) % size;
         float *shifted = job->shifted + 2 * width * used++;
         /* The response carries the 1/N, which saves a pass over the output. */
         const double gain = job->muted[job->next] ? 0 : 1.0 / (double)size;
         gpufft_prototype_shift(&receivers->prototype, place - round(place), gain, shifted, width);
         TRY(chunk->backend->copy(chunk->queue, chunk->scratch[0], shifted, width * COMPLEX_BYTES));
         TRY(gpufft_plans_run(&receivers->response, chunk->queue, chunk->scratch[0],
-                             receivers->responses + 2 * width * job->next, 1, chunk->work));
+                             receivers->responses + width * job->next, 1, chunk->work));
     }
     return GPUFFT_OK;
 }
 
-gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_tuner *tuners,
+gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_oscillator *oscillators,
                                     const bool *changed, const bool *muted)
 {
     const size_t width = response_points(receivers);
     tuning job = {
         .receivers = receivers,
-        .tuners = tuners,
+        .oscillators = oscillators,
         .changed = changed,
         .muted = muted,
         .room = min_size(receivers->channels, divide_up(TUNING_BYTES, width * COMPLEX_BYTES))};
@@ -190,57 +191,55 @@ gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_tuner *t
         status = gpufft_pipeline_once(receivers->pipeline, make_responses, &job);
     free(job.shifted);
     TRY(status);
-    return gpufft_pipeline_copy(receivers->pipeline, receivers->tuners, tuners,
-                                receivers->channels * sizeof *tuners);
+    return gpufft_pipeline_copy(receivers->pipeline, receivers->oscillators, oscillators,
+                                receivers->channels * sizeof *oscillators);
 }
 
 gpufft_status gpufft_receivers_compute(const gpufft_receivers *receivers, const gpufft_chunk *chunk,
                                        uint64_t first_sample, size_t silent)
 {
     const size_t decimation = receivers->decimation;
-    const bool floats =
-        receivers->format == GPUFFT_FORMAT_CF32 || receivers->format == GPUFFT_FORMAT_F32;
-    const gpufft_overlap_save frames = {.samples = chunk->input[0],
-                                        .blocks = chunk->scratch[0],
-                                        .sample_count = chunk->input_bytes /
-                                                        gpufft_format_bytes(receivers->format),
-                                        .frames = chunk->frames,
-                                        .size = frame_size(receivers),
-                                        .hop = receivers->hop * decimation,
-                                        .silent = silent,
-                                        .format = receivers->format};
-    const gpufft_slice slices = {.spectra = chunk->scratch[1],
-                                 .responses = receivers->responses,
-                                 .tuners = receivers->tuners,
-                                 .output = chunk->scratch[2],
-                                 .frames = chunk->frames,
-                                 .channels = receivers->channels,
-                                 .size = frames.size,
-                                 .bins = receivers->bins,
-                                 .aliases = receivers->prototype.aliases,
-                                 .real = gpufft_format_is_real(receivers->format)};
-    const gpufft_derotate outputs = {.input = chunk->scratch[0],
-                                     .tuners = receivers->tuners,
-                                     .reach = {.samples = floats ? chunk->input[0] : NULL,
-                                               .output = chunk->output[0],
-                                               .sample_count = frames.sample_count,
-                                               .sample_floats = gpufft_overlap_parts(&frames),
-                                               .taps = receivers->prototype.tap_count,
-                                               .first = receivers->history * decimation,
-                                               .decimation = decimation,
-                                               .output_count = chunk->items,
-                                               .output_floats = 2 * receivers->channels},
-                                     .first_sample = first_sample,
-                                     .channels = receivers->channels,
-                                     .bins = receivers->bins,
-                                     .skip = receivers->history,
-                                     .hop = receivers->hop};
+    const gpufft_overlap_params frames = {.frames = chunk->frames,
+                                          .size = frame_size(receivers),
+                                          .hop = receivers->hop * decimation,
+                                          .sample_count = chunk->input_bytes /
+                                                          gpufft_format_bytes(receivers->format),
+                                          .silent = silent,
+                                          .format = receivers->format};
+    const gpufft_overlap_buffers framed = {chunk->input[0], chunk->scratch[0]};
+    const gpufft_slice_params slices = {.frames = chunk->frames,
+                                        .channels = receivers->channels,
+                                        .size = frames.size,
+                                        .bins = receivers->bins,
+                                        .aliases = receivers->prototype.aliases,
+                                        .real = gpufft_format_is_real(receivers->format)};
+    const gpufft_slice_buffers sliced = {chunk->scratch[1], receivers->responses,
+                                         receivers->oscillators, chunk->scratch[2]};
+    const gpufft_derotate_params turns = {.first_sample = first_sample,
+                                          .steps = chunk->items,
+                                          .channels = receivers->channels,
+                                          .bins = receivers->bins,
+                                          .skip = receivers->history,
+                                          .hop = receivers->hop,
+                                          .decimation = decimation};
+    const gpufft_derotate_buffers turned = {chunk->scratch[0], receivers->oscillators,
+                                            chunk->output[0]};
+    const gpufft_spoil_params reach = {.sample_count = frames.sample_count,
+                                       .parts = GPUFFT_PARTS(receivers->format),
+                                       .taps = receivers->prototype.tap_count,
+                                       .first = receivers->history * decimation,
+                                       .decimation = decimation,
+                                       .output_count = chunk->items,
+                                       .output_floats = 2 * receivers->channels};
+    const gpufft_spoil_buffers spoiled = {chunk->input[0], chunk->output[0]};
 
-    TRY(chunk->backend->overlap(chunk->queue, &frames));
-    TRY(gpufft_plans_run(&receivers->forward, chunk->queue, frames.blocks, chunk->scratch[1],
+    TRY(LAUNCH(chunk, gpufft_overlap, frames, framed));
+    TRY(gpufft_plans_run(&receivers->forward, chunk->queue, framed.frames, chunk->scratch[1],
                          chunk->frames, chunk->work));
-    TRY(chunk->backend->slice(chunk->queue, &slices));
-    TRY(gpufft_plans_run(&receivers->inverse, chunk->queue, slices.output, chunk->scratch[0],
+    TRY(LAUNCH(chunk, gpufft_slice, slices, sliced));
+    TRY(gpufft_plans_run(&receivers->inverse, chunk->queue, sliced.output, chunk->scratch[0],
                          chunk->frames * receivers->channels, chunk->work));
-    return chunk->backend->derotate(chunk->queue, &outputs);
+    TRY(LAUNCH(chunk, gpufft_derotate, turns, turned));
+    return GPUFFT_HOLDS_FLOATS(receivers->format) ? LAUNCH(chunk, gpufft_spoil, reach, spoiled)
+                                                  : GPUFFT_OK;
 }

@@ -15,6 +15,7 @@
 
 #include "dsp/prototype.h"
 #include "runtime/job.h"
+#include "runtime/launch.h"
 #include "runtime/plans.h"
 
 typedef struct {
@@ -26,8 +27,8 @@ typedef struct {
     size_t bins, history, hop;
     gpufft_plans forward, inverse, response;
     gpufft_pipeline *pipeline;
-    float *responses;
-    gpufft_tuner *tuners;
+    gpufft_complex *responses;
+    gpufft_oscillator *oscillators;
 } gpufft_receivers;
 
 /** The fraction of hz / rate_hz, in 2^-64 turns, from more bits than a double has. */
@@ -42,7 +43,7 @@ void gpufft_receivers_close(gpufft_receivers *receivers);
 
 /** Takes every channel's step and phase. Those that are `changed`, or all for NULL, get a response,
  * which is zero for those that are `muted`. */
-gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_tuner *tuners,
+gpufft_status gpufft_receivers_tune(gpufft_receivers *receivers, gpufft_oscillator *oscillators,
                                     const bool *changed, const bool *muted);
 
 /** Queues a chunk whose first output is at `first_sample`, and whose first samples may be `silent`.

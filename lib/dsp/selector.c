@@ -55,9 +55,14 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
     if (selector->step == 1)
         return chunk->backend->copy(chunk->queue, chunk->output[0], chunk->input[0], bytes);
     const size_t skipped = picked_before(selector, chunk->first) * selector->step - chunk->first;
-    const gpufft_pick pick = {(const char *)chunk->input[0] + skipped * selector->item_bytes,
-                              chunk->output[0], chunk->items, selector->item_bytes, selector->step};
-    return chunk->backend->pick(chunk->queue, &pick);
+    const gpufft_pick_buffers buffers = {
+        (const char *)chunk->input[0] + skipped * selector->item_bytes, chunk->output[0]};
+    const uintptr_t offsets =
+        (uintptr_t)buffers.input | (uintptr_t)buffers.output | selector->item_bytes;
+    const size_t word_bytes = offsets % 8 == 0 ? 8 : offsets % 4 == 0 ? 4 : 1;
+    const gpufft_pick_params pick = {chunk->items, selector->step,
+                                     selector->item_bytes / word_bytes, word_bytes};
+    return LAUNCH(chunk, gpufft_pick, pick, buffers);
 }
 
 static gpufft_status process(gpufft_selector *selector, const void *items, size_t step,

@@ -6,6 +6,7 @@
 
 #include "base/lock.h"
 #include "runtime/job.h"
+#include "runtime/launch.h"
 
 typedef struct {
     gpufft_lock lock;

@@ -88,10 +88,8 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
     TRY(gpufft_framer_transform(&fft->framer, chunk, (gpufft_phase){0}, &spectra));
     if (final)
         return GPUFFT_OK;
-    gpufft_arrange arrange =
-        gpufft_framer_arrangement(&fft->framer, chunk, spectra, chunk->output[0]);
-    arrange.kind = fft->output;
-    return chunk->backend->arrange(chunk->queue, &arrange);
+    const gpufft_arrange_buffers buffers = {.input = spectra, .output = chunk->output[0]};
+    return gpufft_framer_arrange(&fft->framer, chunk, buffers, 0, fft->output);
 }
 
 static gpufft_status process(gpufft_stream_fft *fft, const void *samples, size_t sample_count,

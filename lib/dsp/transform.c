@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "runtime/job.h"
+#include "runtime/launch.h"
 #include "runtime/plans.h"
 
 #include <stdlib.h>
@@ -64,10 +65,10 @@ static gpufft_status init(gpufft_transform *transform, gpufft_device *device,
     const size_t chunk_frames =
         gpufft_chunk_frames(device, input_bytes, 0, output_bytes, larger_bytes, 1);
     /* Data on a GPU already is not cut to suit the bus, but only to fit the scratch, if any. */
-    descriptor->frames = device->backend->host_memory ? chunk_frames : SIZE_MAX;
+    descriptor->frames = device->capabilities.many_threads ? SIZE_MAX : chunk_frames;
     if (config->shift || config->kind == GPUFFT_KIND_C2R) {
-        transform->scratch_frames =
-            max_size(chunk_frames, floor_power_of_two(device->backend->cache_bytes / larger_bytes));
+        transform->scratch_frames = max_size(
+            chunk_frames, floor_power_of_two(device->capabilities.cache_bytes / larger_bytes));
         descriptor->frames = transform->scratch_frames;
     }
     TRY(gpufft_plans_open(&transform->plans, device, descriptor));
@@ -101,15 +102,15 @@ void gpufft_transform_destroy(gpufft_transform *transform)
 static gpufft_status shift(const gpufft_descriptor *descriptor, const gpufft_chunk *chunk,
                            const void *input, void *output, size_t frames)
 {
-    gpufft_arrange arrange = {
-        .input = input, .output = output, .frames = frames, .shape = {1, 1, 1}};
+    gpufft_arrange_params arrange = {.frames = frames, .shape = {1, 1, 1}};
+    const gpufft_arrange_buffers buffers = {.input = input, .output = output};
     for (size_t axis = 0; axis < descriptor->rank; axis++) {
         const size_t length = descriptor->shape[axis];
         const size_t index = GPUFFT_MAX_RANK - descriptor->rank + axis;
         arrange.shape[index] = length;
         arrange.rotate[index] = (descriptor->inverse ? length : length + 1) / 2 % length;
     }
-    return chunk->backend->arrange(chunk->queue, &arrange);
+    return LAUNCH(chunk, gpufft_arrange, arrange, buffers);
 }
 
 static gpufft_status through_scratch(const gpufft_transform *transform, const gpufft_chunk *chunk,

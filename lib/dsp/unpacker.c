@@ -44,9 +44,7 @@ void gpufft_unpacker_destroy(gpufft_unpacker *unpacker)
 
 static gpufft_status compute(void *context, const gpufft_chunk *chunk)
 {
-    const gpufft_unpacking unpacking =
-        gpufft_encoding_unpacking(context, chunk->input[0], chunk->output[0], chunk->frames);
-    return chunk->backend->unpack(chunk->queue, &unpacking);
+    return gpufft_encoding_unpack(context, chunk, chunk->output[0], chunk->frames);
 }
 
 static gpufft_status process(gpufft_unpacker *unpacker, const void *stored, float *samples,

@@ -12,7 +12,7 @@ enum { DEFAULT_BINS = 1024 };
 
 static size_t cells(const gpufft_persistence *persistence)
 {
-    return persistence->reducer->histogram.levels * persistence->reducer->histogram.groups;
+    return (size_t)persistence->reducer->histogram.levels * persistence->reducer->histogram.groups;
 }
 
 gpufft_status gpufft_persistence_check(const gpufft_persistence_config *config)
@@ -42,8 +42,7 @@ gpufft_status gpufft_persistence_open(gpufft_persistence *persistence, gpufft_re
         return GPUFFT_OK;
     const size_t bins = reducer->framer.bins;
     *persistence = (gpufft_persistence){.reducer = reducer, .decay_s = config->decay_s};
-    reducer->histogram = (gpufft_histogram){
-        .scale = reducer->scale,
+    reducer->histogram = (gpufft_histogram_params){
         .bins = bins,
         .groups = min_size(bins, config->bins ? config->bins : DEFAULT_BINS),
         .levels = config->levels,
@@ -52,7 +51,7 @@ gpufft_status gpufft_persistence_open(gpufft_persistence *persistence, gpufft_re
     const size_t bytes = cells(persistence) * sizeof(uint64_t);
     CALLOC(persistence->decayed, cells(persistence));
     TRY(gpufft_pinned_alloc((void **)&persistence->fresh, reducer->framer.device, bytes));
-    return gpufft_device_alloc(reducer->framer.device, &reducer->histogram.counts, bytes);
+    return gpufft_device_alloc(reducer->framer.device, &reducer->counts, bytes);
 }
 
 void gpufft_persistence_close(gpufft_persistence *persistence)
@@ -60,7 +59,7 @@ void gpufft_persistence_close(gpufft_persistence *persistence)
     if (!persistence->reducer)
         return;
     gpufft_device *device = persistence->reducer->framer.device;
-    gpufft_device_free(device, persistence->reducer->histogram.counts);
+    gpufft_device_free(device, persistence->reducer->counts);
     gpufft_pinned_free(persistence->fresh, device);
     free(persistence->decayed);
 }
@@ -69,7 +68,7 @@ static gpufft_status restart_count(gpufft_persistence *persistence)
 {
     const gpufft_reducer *reducer = persistence->reducer;
     persistence->elapsed_s = 0.0;
-    return gpufft_pipeline_copy(reducer->framer.pipeline, reducer->histogram.counts, NULL,
+    return gpufft_pipeline_copy(reducer->framer.pipeline, reducer->counts, NULL,
                                 cells(persistence) * sizeof(uint64_t));
 }
 
@@ -86,10 +85,10 @@ gpufft_status gpufft_persistence_read(gpufft_persistence *persistence, float *co
 {
     REQUIRE(persistence->reducer, "the monitor was made without a persistence histogram");
     REQUIRE(counts && frames, "counts and frames must not be NULL");
-    const gpufft_histogram *histogram = &persistence->reducer->histogram;
+    const gpufft_reducer *reducer = persistence->reducer;
     const size_t count = cells(persistence);
-    TRY(gpufft_pipeline_copy(persistence->reducer->framer.pipeline, persistence->fresh,
-                             histogram->counts, count * sizeof(uint64_t)));
+    TRY(gpufft_pipeline_copy(reducer->framer.pipeline, persistence->fresh, reducer->counts,
+                             count * sizeof(uint64_t)));
 
     const double left =
         persistence->decay_s > 0.0 ? exp(-persistence->elapsed_s / persistence->decay_s) : 1.0;
@@ -101,6 +100,6 @@ gpufft_status gpufft_persistence_read(gpufft_persistence *persistence, float *co
         counts[i] = (float)persistence->decayed[i];
         total += persistence->decayed[i];
     }
-    *frames = total / (double)histogram->bins;
+    *frames = total / (double)reducer->histogram.bins;
     return restart_count(persistence);
 }

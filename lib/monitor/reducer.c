@@ -13,32 +13,27 @@ static bool condenses(const gpufft_reducer *reducer)
     return reducer->row_bins < reducer->framer.bins;
 }
 
-/* The reducer's scratch holds, for each trace, its segments and then its uncondensed rows. */
-static size_t trace_floats(const gpufft_reducer *reducer)
+/* The reducer's scratch holds every trace's segments, their uncondensed rows, and the good frames.
+ */
+static size_t rows_offset(const gpufft_reducer *reducer, size_t trace_index)
 {
     const size_t rows = condenses(reducer) ? reducer->chunk_rows : 0;
-    return (reducer->chunk_segments + rows) * reducer->framer.bins;
+    return (reducer->trace_count * reducer->chunk_segments + trace_index * rows) *
+           reducer->framer.bins * sizeof(float);
 }
 
 static bool may_be_spoiled(const gpufft_framer *framer)
 {
-    return framer->packed.bits
-               ? framer->packed.number == GPUFFT_NUMBER_FLOAT
-               : framer->format == GPUFFT_FORMAT_CF32 || framer->format == GPUFFT_FORMAT_F32;
+    return framer->packed.bits ? framer->packed.number == GPUFFT_NUMBER_FLOAT
+                               : GPUFFT_HOLDS_FLOATS(framer->format);
 }
 
 static gpufft_status allocate(gpufft_reducer *reducer, gpufft_device *device)
 {
     const size_t bins = reducer->framer.bins;
     TRY(gpufft_device_alloc(device, &reducer->scale, bins * sizeof(double)));
-    for (size_t side = 0; side < 2; side++) {
-        gpufft_open_row *row = &reducer->open[side];
-        TRY(gpufft_device_alloc(device, &row->good, sizeof(uint64_t)));
-        for (size_t i = 0; i < reducer->trace_count; i++)
-            TRY(gpufft_device_alloc(device, &row->trace[reducer->traces[i]],
-                                    bins * sizeof(double)));
-    }
-    if (reducer->open[0].trace[GPUFFT_TRACE_OCCUPANCY])
+    TRY(gpufft_sums_open(&reducer->sums, device));
+    if (gpufft_wants(&reducer->sums.shape.sum, GPUFFT_TRACE_OCCUPANCY))
         TRY(gpufft_device_alloc(device, &reducer->threshold, bins * sizeof(float)));
     if (!may_be_spoiled(&reducer->framer))
         return GPUFFT_OK;
@@ -51,26 +46,29 @@ gpufft_status gpufft_reducer_open(gpufft_reducer *reducer, gpufft_device *device
 {
     gpufft_framer *framer = &reducer->framer;
     framer->one_at_a_time = !with_histogram && !framer->real && framer->folds == 1 &&
-                            framer->size == floor_power_of_two(framer->size) &&
-                            framer->size >= device->backend->smallest_welch &&
-                            framer->size <= device->backend->largest_welch;
+                            gpufft_device_has_welch(device, framer->size);
     gpufft_framer_chunk(framer, device, 0);
     const size_t frames = framer->chunk_frames;
     /* Short rows make smaller chunks, so the buffers need not allow for a row from each frame. */
     reducer->chunk_rows = min_size(
-        frames, max_size(2, device->backend->chunk_bytes / (framer->bins * sizeof(float))));
+        frames, max_size(2, device->capabilities.chunk_bytes / (framer->bins * sizeof(float))));
     /* A GPU needs many segments to keep busy. To a CPU each is only more to join. */
-    const size_t shortest = device->backend->host_memory ? SHORTEST_CPU_SEGMENT : SHORTEST_SEGMENT;
-    reducer->segment_frames = max_size(shortest, (size_t)sqrt((double)frames) / 2);
-    reducer->chunk_segments = 3 * frames / reducer->segment_frames + reducer->chunk_rows + 1;
+    const size_t shortest =
+        device->capabilities.many_threads ? SHORTEST_SEGMENT : SHORTEST_CPU_SEGMENT;
+    const size_t segment_frames = max_size(shortest, (size_t)sqrt((double)frames) / 2);
+    reducer->chunk_segments = 3 * frames / segment_frames + reducer->chunk_rows + 1;
+    reducer->sums.shape = (gpufft_join_params){
+        .sum = {.segment_frames = segment_frames, .bins = framer->bins, .term = GPUFFT_TERM_TRACES},
+        .db = reducer->db};
+    for (size_t i = 0; i < reducer->trace_count; i++)
+        reducer->sums.shape.sum.traces |= 1U << reducer->traces[i];
 
     gpufft_slot_sizes sizes = {0};
     for (size_t i = 0; i < reducer->trace_count; i++)
         sizes.output_bytes[i] = reducer->chunk_rows * reducer->row_bins * sizeof(float);
     sizes.output_bytes[reducer->trace_count] = reducer->chunk_rows * sizeof(uint64_t);
     sizes.scratch_bytes[OWN_SCRATCH] =
-        reducer->trace_count * trace_floats(reducer) * sizeof(float) +
-        reducer->chunk_segments * sizeof(uint32_t);
+        rows_offset(reducer, reducer->trace_count) + reducer->chunk_segments * sizeof(uint32_t);
     TRY(gpufft_framer_open(framer, device, sizes, threads));
     return allocate(reducer, device);
 }
@@ -81,11 +79,7 @@ void gpufft_reducer_close(gpufft_reducer *reducer)
     gpufft_pinned_free(reducer->good, device);
     gpufft_device_free(device, reducer->scale);
     gpufft_device_free(device, reducer->threshold);
-    for (size_t side = 0; side < 2; side++) {
-        gpufft_device_free(device, reducer->open[side].good);
-        for (size_t trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
-            gpufft_device_free(device, reducer->open[side].trace[trace]);
-    }
+    gpufft_sums_close(&reducer->sums, device);
     gpufft_framer_close(&reducer->framer);
 }
 
@@ -107,97 +101,84 @@ static void *ordered_spectra(const gpufft_reducer *reducer, const gpufft_chunk *
     return chunk->scratch[reducer->framer.rotate ? 1 - index : index];
 }
 
-static gpufft_reduce lay_out(const gpufft_reducer *reducer, const gpufft_chunk *chunk)
+static gpufft_join_params cut(const gpufft_reducer *reducer, const gpufft_chunk *chunk,
+                              size_t frames)
 {
-    const gpufft_pieces pieces =
-        gpufft_cut_pieces(chunk->frames, frames_open_at(reducer, chunk->first), reducer->average,
-                          reducer->segment_frames);
-    float *scratch = chunk->scratch[OWN_SCRATCH];
-    gpufft_reduce reduce = {
-        .spectra = ordered_spectra(reducer, chunk),
-        .threshold = reducer->threshold,
-        .good = (uint32_t *)(scratch + reducer->trace_count * trace_floats(reducer)),
-        .bins = reducer->framer.bins,
-        .pieces = pieces};
-    for (size_t i = 0; i < reducer->trace_count; i++)
-        reduce.partial[reducer->traces[i]] = scratch + i * trace_floats(reducer);
-    return reduce;
+    return gpufft_sums_cut(&reducer->sums, frames, frames_open_at(reducer, chunk->first),
+                           reducer->average);
 }
 
-static gpufft_status reduce_chunk(void *context, const gpufft_chunk *given)
+static void *in_scratch(const gpufft_reducer *reducer, const gpufft_chunk *chunk,
+                        size_t trace_index)
+{
+    return (char *)chunk->scratch[OWN_SCRATCH] + rows_offset(reducer, trace_index);
+}
+
+static gpufft_status sum_chunk(void *context, const gpufft_chunk *given)
 {
     const gpufft_reducer *reducer = context;
+    const gpufft_framer *framer = &reducer->framer;
     gpufft_chunk unpacked = *given, *chunk = &unpacked;
-    TRY(gpufft_framer_unpack(&reducer->framer, chunk));
-    const gpufft_reduce reduce = lay_out(reducer, chunk);
-    if (reducer->framer.one_at_a_time) {
-        const gpufft_welch welch = {
-            gpufft_framer_gathering(&reducer->framer, chunk, (gpufft_phase){0}),
-            reducer->framer.plans.plans[0], chunk->work, reduce};
-        return chunk->backend->welch(chunk->queue, &welch);
+    TRY(gpufft_framer_unpack(framer, chunk));
+    const gpufft_sum_params params = cut(reducer, chunk, chunk->frames).sum;
+    const gpufft_sum_buffers buffers = {.x = ordered_spectra(reducer, chunk),
+                                        .threshold = reducer->threshold,
+                                        .partial = chunk->scratch[OWN_SCRATCH],
+                                        .good = in_scratch(reducer, chunk, reducer->trace_count)};
+    if (framer->one_at_a_time) {
+        gpufft_welch_buffers fused = {
+            .sum = buffers, .work = chunk->work, .plan = framer->plans.plans[0]};
+        const gpufft_welch_params welch = {
+            gpufft_framer_gathering(framer, chunk, (gpufft_phase){0}, &fused.gather), params};
+        return LAUNCH(chunk, gpufft_welch, welch, fused);
     }
     void *spectra = NULL;
-    TRY(gpufft_framer_transform(&reducer->framer, chunk, (gpufft_phase){0}, &spectra));
-    if (reducer->framer.rotate) {
-        const gpufft_arrange shift = gpufft_framer_arrangement(&reducer->framer, chunk, spectra,
-                                                               ordered_spectra(reducer, chunk));
-        TRY(chunk->backend->arrange(chunk->queue, &shift));
-    }
-    return chunk->backend->reduce(chunk->queue, &reduce);
+    TRY(gpufft_framer_transform(framer, chunk, (gpufft_phase){0}, &spectra));
+    const gpufft_arrange_buffers shift = {.input = spectra,
+                                          .output = ordered_spectra(reducer, chunk)};
+    if (framer->rotate)
+        TRY(gpufft_framer_arrange(framer, chunk, shift, 0, GPUFFT_OUTPUT_COMPLEX));
+    return LAUNCH(chunk, gpufft_sum, params, buffers);
 }
 
-static gpufft_status write_rows(gpufft_reducer *reducer, const gpufft_chunk *chunk,
-                                const gpufft_reduce *reduced)
+static gpufft_status write_rows(gpufft_reducer *reducer, const gpufft_chunk *chunk, size_t frames)
 {
-    const size_t bins = reducer->framer.bins;
-    gpufft_merge merge = {.reduced = *reduced,
-                          .before = reducer->open[reducer->current],
-                          .after = reducer->open[1 - reducer->current],
-                          .scale = reducer->scale,
-                          .good = chunk->output[reducer->trace_count],
-                          .rows = chunk->items,
-                          .resume = frames_open_at(reducer, chunk->first) > 0,
-                          .db = reducer->db};
-    reducer->current = 1 - reducer->current;
-    for (size_t i = 0; i < reducer->trace_count; i++) {
-        const gpufft_trace trace = reducer->traces[i];
-        merge.output[trace] = condenses(reducer)
-                                  ? reduced->partial[trace] + reducer->chunk_segments * bins
-                                  : chunk->output[i];
-    }
-    TRY(chunk->backend->merge(chunk->queue, &merge));
+    gpufft_join_buffers rows = {.partial = chunk->scratch[OWN_SCRATCH],
+                                .good = in_scratch(reducer, chunk, reducer->trace_count),
+                                .scale = reducer->scale,
+                                .row_good = chunk->output[reducer->trace_count]};
+    for (size_t i = 0; i < reducer->trace_count; i++)
+        rows.output[reducer->traces[i]] =
+            condenses(reducer) ? in_scratch(reducer, chunk, i) : chunk->output[i];
+    TRY(gpufft_sums_join(&reducer->sums, chunk, cut(reducer, chunk, frames), rows));
 
-    for (size_t i = 0; i < reducer->trace_count && condenses(reducer) && chunk->items > 0; i++) {
-        const gpufft_trace trace = reducer->traces[i];
-        const gpufft_condense condense = {.input = merge.output[trace],
-                                          .output = chunk->output[i],
-                                          .rows = chunk->items,
-                                          .bins = bins,
-                                          .groups = reducer->row_bins,
-                                          .lowest = trace == GPUFFT_TRACE_MIN};
-        TRY(chunk->backend->condense(chunk->queue, &condense));
+    for (size_t i = 0; i < reducer->trace_count && condenses(reducer); i++) {
+        const gpufft_condense_params params = {.rows = chunk->items,
+                                               .bins = reducer->framer.bins,
+                                               .groups = reducer->row_bins,
+                                               .lowest = reducer->traces[i] == GPUFFT_TRACE_MIN};
+        const gpufft_condense_buffers buffers = {in_scratch(reducer, chunk, i), chunk->output[i]};
+        TRY(LAUNCH(chunk, gpufft_condense, params, buffers));
     }
     return GPUFFT_OK;
 }
 
-static gpufft_status merge_chunk(void *context, const gpufft_chunk *chunk)
+static gpufft_status join_chunk(void *context, const gpufft_chunk *chunk)
 {
     gpufft_reducer *reducer = context;
-    const gpufft_reduce reduced = lay_out(reducer, chunk);
-    TRY(write_rows(reducer, chunk, &reduced));
-    if (!reducer->histogram.counts)
+    TRY(write_rows(reducer, chunk, chunk->frames));
+    if (!reducer->counts)
         return GPUFFT_OK;
-    gpufft_histogram histogram = reducer->histogram;
-    histogram.spectra = reduced.spectra;
-    histogram.frames = chunk->frames;
-    return chunk->backend->histogram(chunk->queue, &histogram);
+    gpufft_histogram_params params = reducer->histogram;
+    params.frames = chunk->frames;
+    const gpufft_histogram_buffers buffers = {ordered_spectra(reducer, chunk), reducer->scale,
+                                              reducer->counts};
+    return LAUNCH(chunk, gpufft_histogram, params, buffers);
 }
 
-static gpufft_status merge_nothing(void *context, const gpufft_chunk *chunk)
+static gpufft_status join_nothing(void *context, const gpufft_chunk *chunk)
 {
-    gpufft_reduce nothing = lay_out(context, chunk);
-    nothing.pieces = (gpufft_pieces){.pieces = 1};
-    return write_rows(context, chunk, &nothing);
+    return write_rows(context, chunk, 0);
 }
 
 static gpufft_status run(gpufft_reducer *reducer, gpufft_job *job, float *const *traces)
@@ -222,8 +203,8 @@ gpufft_status gpufft_reducer_process(gpufft_reducer *reducer, const void *sample
     job.chunk_frames = reducer->chunk_rows * reducer->average;
     job.may_return_early = !reducer->good;
     job.items_before = rows_before;
-    job.compute = reduce_chunk;
-    job.finish = merge_chunk;
+    job.compute = sum_chunk;
+    job.finish = join_chunk;
     TRY(run(reducer, &job, traces));
     done->consumed = job.input_bytes / gpufft_framer_sample_bytes(&reducer->framer);
     done->produced = rows_before(reducer, job.frames);
@@ -262,7 +243,7 @@ gpufft_status gpufft_reducer_copy_row(gpufft_reducer *reducer, float *const *to,
 
 gpufft_status gpufft_reducer_end_row(gpufft_reducer *reducer, float *const *traces)
 {
-    gpufft_job job = {.frames = 1, .finish = merge_nothing};
+    gpufft_job job = {.frames = 1, .finish = join_nothing};
     TRY(run(reducer, &job, traces));
     reducer->open_frames = 0;
     return GPUFFT_OK;

@@ -7,6 +7,7 @@
 #include <gpufft/monitor.h>
 
 #include "dsp/framer.h"
+#include "dsp/sums.h"
 
 typedef struct {
     gpufft_framer framer;
@@ -17,13 +18,13 @@ typedef struct {
     uint64_t average;
     uint64_t open_frames;
 
-    double *scale;              /* Device: from the transform's power to the unit, for each bin. */
-    float *threshold;           /* Device: in the transform's power. NULL without occupancy. */
-    gpufft_histogram histogram; /* With NULL counts, none. */
+    double *scale;    /* Device: from the transform's power to the unit, for each bin. */
+    float *threshold; /* Device: in the transform's power. NULL without occupancy. */
+    gpufft_histogram_params histogram;
+    uint64_t *counts; /* Device: the histogram. NULL without one. */
 
-    size_t chunk_rows, segment_frames, chunk_segments;
-    gpufft_open_row open[2]; /* Chunks read one and write the other, in turn. */
-    size_t current;
+    size_t chunk_rows, chunk_segments;
+    gpufft_sums sums;
     uint64_t *good; /* Pinned: unspoiled frames in each row of a call. NULL if none can spoil. */
 } gpufft_reducer;
 

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "monitor/row_input.h"
 
-#include "backends/screening.h"
 #include "base/error.h"
 #include "base/vectorized.h"
+#include "kernels/screen.h"
 
 #include <gpufft/stream.h>
 

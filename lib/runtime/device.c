@@ -11,10 +11,10 @@
 
 static void name_device(char name[32], const gpufft_backend *backend, int ordinal)
 {
-    if (backend->host_memory)
-        snprintf(name, 32, "%s", backend->name);
-    else
+    if (backend->numbered)
         snprintf(name, 32, "%s:%d", backend->name, ordinal);
+    else
+        snprintf(name, 32, "%s", backend->name);
 }
 
 size_t gpufft_devices(gpufft_device_info *devices, size_t capacity)
@@ -37,20 +37,22 @@ size_t gpufft_devices(gpufft_device_info *devices, size_t capacity)
     return found;
 }
 
-static gpufft_status probe(const gpufft_backend *backend, long ordinal)
+static gpufft_status probe(gpufft_device *device, const gpufft_backend *backend, long ordinal)
 {
     int count = 0;
     TRY(backend->count(&count));
     if (ordinal >= count)
         return FAIL(GPUFFT_ERROR_NO_DEVICE, "there are %d, numbered from 0", count);
-    return backend->open((int)ordinal);
+    device->backend = backend;
+    device->ordinal = (int)ordinal;
+    return backend->open(device->ordinal, &device->capabilities);
 }
 
 static char no_gpu_reason[GPUFFT_ERROR_BYTES];
 
 static void find_no_gpu_reason(void)
 {
-    if (probe(gpufft_cuda_backend(), 0) != GPUFFT_OK)
+    if (probe(&(gpufft_device){0}, gpufft_cuda_backend(), 0) != GPUFFT_OK)
         snprintf(no_gpu_reason, sizeof no_gpu_reason, "%s", gpufft_last_error());
 }
 
@@ -69,7 +71,7 @@ static bool names_backend(const char *name, const gpufft_backend *backend, long 
         return false;
     const char *rest = name + length;
     *ordinal = 0;
-    if (!backend->host_memory && rest[0] == ':' && isdigit((unsigned char)rest[1])) {
+    if (backend->numbered && rest[0] == ':' && isdigit((unsigned char)rest[1])) {
         char *end = NULL;
         *ordinal = strtol(rest + 1, &end, 10);
         rest = end;
@@ -77,7 +79,7 @@ static bool names_backend(const char *name, const gpufft_backend *backend, long 
     return *rest == '\0';
 }
 
-static gpufft_status choose(const char *name, const gpufft_backend **chosen, long *ordinal)
+static gpufft_status choose(gpufft_device *device, const char *name)
 {
     const char *argument = "device";
     if (!name || strcmp(name, "auto") == 0) {
@@ -87,13 +89,12 @@ static gpufft_status choose(const char *name, const gpufft_backend **chosen, lon
     }
     const bool automatic = strcmp(name, "auto") == 0;
     for (const gpufft_backend *const *backend = gpufft_backends(); *backend; backend++) {
-        *chosen = *backend;
-        *ordinal = 0;
+        long ordinal = 0;
         if (automatic) {
-            if ((*backend)->automatic && probe(*backend, 0) == GPUFFT_OK)
+            if ((*backend)->automatic && probe(device, *backend, 0) == GPUFFT_OK)
                 return GPUFFT_OK;
-        } else if (names_backend(name, *backend, ordinal)) {
-            if (probe(*backend, *ordinal) == GPUFFT_OK)
+        } else if (names_backend(name, *backend, &ordinal)) {
+            if (probe(device, *backend, ordinal) == GPUFFT_OK)
                 return GPUFFT_OK;
             return FAIL(GPUFFT_ERROR_NO_DEVICE, "%s \"%.64s\" cannot be used: %s", argument, name,
                         gpufft_last_error());
@@ -107,14 +108,11 @@ gpufft_status gpufft_device_open(gpufft_device **device, const char *name)
 {
     REQUIRE(device, "device must not be NULL");
     *device = NULL;
-    const gpufft_backend *backend = NULL;
-    long ordinal = 0;
-    TRY(choose(name, &backend, &ordinal));
+    gpufft_device chosen = {.holders = 1};
+    TRY(choose(&chosen, name));
+    name_device(chosen.name, chosen.backend, chosen.ordinal);
     CALLOC(*device, 1);
-    (*device)->backend = backend;
-    (*device)->ordinal = (int)ordinal;
-    (*device)->holders = 1;
-    name_device((*device)->name, backend, (int)ordinal);
+    **device = chosen;
     return GPUFFT_OK;
 }
 
@@ -137,7 +135,7 @@ const char *gpufft_device_name(const gpufft_device *device)
 
 bool gpufft_device_is_gpu(const gpufft_device *device)
 {
-    return !device->backend->host_memory;
+    return device->capabilities.asynchronous;
 }
 
 gpufft_device_counters gpufft_device_read_counters(const gpufft_device *device)

@@ -3,12 +3,14 @@
 #define GPUFFT_RUNTIME_DEVICE_H
 
 #include "backends/backend.h"
+#include "base/arithmetic.h"
 
 #include <stdatomic.h>
 
 struct gpufft_device {
     const gpufft_backend *backend;
     int ordinal;
+    gpufft_capabilities capabilities;
     char name[32];
     atomic_size_t holders;
     _Atomic uint64_t bytes_uploaded, bytes_downloaded, allocations;

@@ -110,7 +110,7 @@ static void run_on_own_queues(gpufft_run *run)
     const size_t slots =
         min_size(max_size(1, SLOTS_EACH_WAY * (size_t)(needs.uploads + needs.downloads)),
                  pipeline->slot_count);
-    const bool threaded = run->staged || pipeline->device->backend->host_memory;
+    const bool threaded = run->staged || !pipeline->device->capabilities.asynchronous;
     gpufft_flight *flight =
         run->job->may_return_early && !threaded
             ? gpufft_flight_enter(pipeline->device, min_size(run->chunks + 1, slots))
@@ -135,7 +135,7 @@ gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *j
     gpufft_pipeline_note(pipeline, planned);
 
     pipeline->turn = 0;
-    if (job->callers_queue && !pipeline->device->backend->host_memory)
+    if (job->callers_queue && pipeline->device->capabilities.asynchronous)
         run_on_borrowed(&run, *job->callers_queue);
     else
         run_on_own_queues(&run);

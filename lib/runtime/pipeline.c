@@ -28,11 +28,12 @@ gpufft_status gpufft_pipeline_check_threads(size_t threads)
 size_t gpufft_chunk_frames(const gpufft_device *device, size_t hop_bytes, size_t overlap_bytes,
                            size_t output_bytes, size_t compute_bytes, size_t stretch)
 {
-    const gpufft_backend *backend = device->backend;
-    const size_t chunk_bytes = backend->chunk_bytes * (backend->host_memory ? 1 : stretch);
+    const gpufft_capabilities *capabilities = &device->capabilities;
+    const size_t chunk_bytes =
+        capabilities->chunk_bytes * (capabilities->many_threads ? stretch : 1);
     size_t frames = min_size(chunk_bytes / max_size(hop_bytes, output_bytes),
-                             backend->cache_bytes / compute_bytes);
-    if (!backend->host_memory && hop_bytes >= output_bytes / 2)
+                             capabilities->cache_bytes / compute_bytes);
+    if (!capabilities->shares_memory && hop_bytes >= output_bytes / 2)
         frames = max_size(frames, min_size(REPEATED_SHARE * overlap_bytes / hop_bytes,
                                            LARGEST_CHUNK_BYTES / compute_bytes));
     return floor_power_of_two(frames);
@@ -61,7 +62,7 @@ static gpufft_status set_slots(gpufft_pipeline *pipeline, size_t count)
 gpufft_status gpufft_pipeline_set_threads(gpufft_pipeline *pipeline, size_t threads)
 {
     TRY(gpufft_pipeline_check_threads(threads));
-    if (!pipeline->device->backend->host_memory || max_size(threads, 1) == pipeline->slot_count)
+    if (pipeline->device->capabilities.asynchronous || max_size(threads, 1) == pipeline->slot_count)
         return GPUFFT_OK;
     return set_slots(pipeline, max_size(threads, 1));
 }
@@ -84,7 +85,7 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
     TRY(device->backend->event_create(device->ordinal, true, &pipeline->nearly_done));
     TRY(gpufft_device_alloc(device, &pipeline->kept, config->keep_bytes));
     TRY(gpufft_device_alloc(device, &pipeline->kept_spare, config->keep_bytes));
-    if (device->backend->host_memory)
+    if (!device->capabilities.asynchronous)
         return gpufft_pipeline_set_threads(pipeline, config->threads);
     const size_t affordable = SLOTS_BYTES / gpufft_slot_bytes(&pipeline->config.sizes);
     const size_t most = config->most_slots ? config->most_slots : STAGING_SLOTS;
@@ -112,7 +113,7 @@ void gpufft_pipeline_note(gpufft_pipeline *pipeline, gpufft_status status)
 
 gpufft_status gpufft_pipeline_fault(const gpufft_pipeline *pipeline)
 {
-    if (pipeline->forks != gpufft_forks() && !pipeline->device->backend->host_memory)
+    if (pipeline->forks != gpufft_forks() && pipeline->device->capabilities.asynchronous)
         return FAIL(GPUFFT_ERROR_DEVICE, "what was made on %s cannot be used in a forked child",
                     pipeline->device->name);
     if (pipeline->fault == GPUFFT_OK)

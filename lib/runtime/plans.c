@@ -20,7 +20,7 @@ gpufft_status gpufft_plans_open(gpufft_plans *plans, gpufft_device *device,
     while ((aligned * plans->input_bytes | aligned * plans->output_bytes) % GPUFFT_ALIGNMENT)
         aligned *= 2;
     const size_t worthwhile =
-        backend->plan_bytes / max_size(plans->input_bytes, plans->output_bytes);
+        device->capabilities.plan_bytes / max_size(plans->input_bytes, plans->output_bytes);
     const size_t largest = min_size(descriptor->frames, max_size(aligned, worthwhile));
 
     gpufft_descriptor batch = *descriptor;

@@ -171,7 +171,7 @@ static gpufft_status give_mirror(gpufft_ring *ring, bool host_readers, bool host
 {
     REQUIRE(ring, "ring must not be NULL");
     gpufft_status status = GPUFFT_OK;
-    if (!ring->device->backend->host_memory)
+    if (!ring->device->capabilities.shares_memory)
         HOLDING(&ring->shared->setup,
                 status = mirror(ring->shared, ring->device, host_readers, host_writer));
     return status;
@@ -241,7 +241,7 @@ gpufft_status gpufft_route_find(gpufft_route *route, gpufft_device *device, cons
 {
     *route = (gpufft_route){.host = (char *)memory};
     bool found = false;
-    if (!device->backend->host_memory)
+    if (!device->capabilities.shares_memory)
         HOLDING(&mutex, found = route_through_ring(route, device, bytes));
     if (found)
         return GPUFFT_OK;

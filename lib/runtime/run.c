@@ -125,7 +125,8 @@ static gpufft_status finish_in_turn(const gpufft_run *run, size_t index, const g
 static gpufft_status run_chunk(gpufft_run *run, gpufft_slot *slot, size_t index)
 {
     const gpufft_job *job = run->job;
-    gpufft_chunk chunk = {.backend = slot->device->backend,
+    gpufft_chunk chunk = {.device = slot->device,
+                          .backend = slot->device->backend,
                           .queue = slot->queue,
                           .first = index * run->chunk_frames,
                           .work = slot->work};
@@ -240,7 +241,7 @@ gpufft_status gpufft_run_plan(gpufft_run *run)
     run->chunk_frames = run->pipeline->config.chunk_frames;
     if (job->chunk_frames > 0)
         run->chunk_frames = min_size(run->chunk_frames, job->chunk_frames);
-    if (job->unlimited && !run->pipeline->device->backend->host_memory && wholly_in_place(run))
+    if (job->unlimited && run->pipeline->device->capabilities.many_threads && wholly_in_place(run))
         run->chunk_frames = job->frames;
     run->chunks = divide_up(job->frames, run->chunk_frames);
     return GPUFFT_OK;

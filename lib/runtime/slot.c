@@ -35,9 +35,9 @@ gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
         TRY(gpufft_device_alloc(device, &slot->output[i], sizes->output_bytes[i]));
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
         TRY(gpufft_device_alloc(device, &slot->scratch[i], sizes->scratch_bytes[i]));
-    if (device->backend->host_memory)
+    if (device->capabilities.shares_memory)
         return GPUFFT_OK;
-    slot->stage_bytes = min_size(device->backend->chunk_bytes, STAGE_BYTES);
+    slot->stage_bytes = min_size(device->capabilities.chunk_bytes, STAGE_BYTES);
     return gpufft_pinned_alloc(&slot->stage, device, slot->stage_bytes);
 }
 

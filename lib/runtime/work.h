@@ -12,7 +12,8 @@
 
 /** What an algorithm works on. Every pointer is device memory, aligned as the pipeline asks. */
 typedef struct {
-    const gpufft_backend *backend;
+    const gpufft_device *device;
+    const gpufft_backend *backend; /* The device's. */
     gpufft_queue queue;
     size_t first, frames;
     const void *input[GPUFFT_MAX_INPUTS];

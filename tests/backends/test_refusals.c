@@ -2,55 +2,45 @@
 /* A kernel refuses what it does not implement, rather than give a wrong answer. */
 
 #include "check.h"
-#include "runtime/device.h"
+#include "runtime/launch.h"
 
-#define REFUSED(call, words)                                                                       \
-    CHECK((call) == GPUFFT_ERROR_ARGUMENT && strstr(gpufft_last_error(), words))
+/* Nothing runs, so it needs no queue and no buffers. */
+#define REFUSED(words, name, ...)                                                                  \
+    do {                                                                                           \
+        const name##_params params = {__VA_ARGS__};                                                \
+        const name##_buffers buffers = {0};                                                        \
+        CHECK(LAUNCH(&chunk, name, params, buffers) == GPUFFT_ERROR_ARGUMENT &&                    \
+              strstr(gpufft_last_error(), words));                                                 \
+    } while (0)
 
 static void each_kernel_names_what_it_lacks(gpufft_device *device)
 {
-    const gpufft_backend *backend = device->backend;
-    gpufft_queue queue = {device->ordinal, NULL};
-    OK(backend->queue_create(&queue));
-    const gpufft_gather plain = {.frames = 1, .size = 1024, .hop = 1024, .folds = 1};
+    const gpufft_chunk chunk = {.device = device};
+    REFUSED("folds", gpufft_welch, .gather = {.size = 1024, .folds = 4});
+    REFUSED("rotates", gpufft_welch, .gather = {.size = 1024, .folds = 1, .rotate = 1});
+    for (int format = GPUFFT_FORMAT_F32; format < 8; format++)
+        REFUSED("takes only cf32", gpufft_welch,
+                .gather = {.size = 1024, .folds = 1, .format = format});
+    const size_t sizes[] = {device->capabilities.smallest_welch / 2, 1000,
+                            device->capabilities.largest_welch * 2};
+    for (size_t i = 0; i < 3; i++)
+        REFUSED("size", gpufft_welch, .gather = {.size = sizes[i], .folds = 1});
 
-    gpufft_welch welch = {.gather = plain};
-    welch.gather.folds = 4;
-    REFUSED(backend->welch(queue, &welch), "folds");
-    welch.gather = plain;
-    welch.gather.rotate = 1;
-    REFUSED(backend->welch(queue, &welch), "rotates");
-    for (int format = GPUFFT_FORMAT_F32; format < 8; format++) {
-        welch.gather = plain;
-        welch.gather.format = format;
-        REFUSED(backend->welch(queue, &welch), "takes only cf32");
-    }
-    const size_t sizes[] = {backend->smallest_welch / 2, 1000, backend->largest_welch * 2};
-    for (size_t i = 0; i < 3; i++) {
-        welch.gather = plain;
-        welch.gather.size = sizes[i];
-        REFUSED(backend->welch(queue, &welch), "size");
-    }
-
-    gpufft_gather gather = plain;
-    gather.format = 99;
-    REFUSED(backend->gather(queue, &gather), "format");
-    gather = plain;
-    gather.folds = 2;
-    REFUSED(backend->gather(queue, &gather), "window");
-    gather = plain;
-    gather.real_output = true;
-    REFUSED(backend->gather(queue, &gather), "real");
-    REFUSED(backend->arrange(queue, &(gpufft_arrange){.kind = 99}), "kind");
-    REFUSED(backend->overlap(queue, &(gpufft_overlap_save){.format = 99}), "format");
-    REFUSED(backend->save(queue, &(gpufft_overlap_save){.format = GPUFFT_FORMAT_CS8}), "format");
-    REFUSED(backend->map(queue, &(gpufft_map){.operation = 99}), "operation");
-    REFUSED(backend->unpack(queue, &(gpufft_unpacking){.parts = 1, .part_bytes = 8}), "type");
-    REFUSED(backend->mix(queue, &(gpufft_mix){.format = 99}), "format");
-    REFUSED(backend->fir(queue, &(gpufft_fir){.step = 3}), "step");
-    REFUSED(backend->taper(queue, &(gpufft_taper){.detrend = 99}), "trend");
-    REFUSED(backend->taper(queue, &(gpufft_taper){.real_output = true}), "real");
-    backend->queue_destroy(queue);
+    REFUSED("format", gpufft_gather, .folds = 1, .format = 99);
+    REFUSED("window", gpufft_gather, .folds = 2);
+    REFUSED("real", gpufft_gather, .folds = 1, .real_output = true);
+    REFUSED("kind", gpufft_arrange, .kind = 99);
+    REFUSED("format", gpufft_overlap, .format = 99);
+    REFUSED("floats", gpufft_save, .parts = 3);
+    REFUSED("term", gpufft_sum, .term = 99);
+    REFUSED("term", gpufft_join, .sum.term = 99);
+    REFUSED("operation", gpufft_map, .operation = 99);
+    REFUSED("words", gpufft_pick, .word_bytes = 2);
+    REFUSED("type", gpufft_unpack, .parts = 1, .part_bytes = 8);
+    REFUSED("format", gpufft_mix, .format = 99);
+    REFUSED("step", gpufft_fir, .step = 3);
+    REFUSED("trend", gpufft_taper, .detrend = 99);
+    REFUSED("real", gpufft_taper, .real_output = true);
 }
 
 int main(void)

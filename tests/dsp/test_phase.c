@@ -26,8 +26,8 @@ static void the_phase_has_not_drifted(gpufft_device *device)
                                                 .full_band = true};
     gpufft_receivers receivers;
     OK(gpufft_receivers_open(&receivers, device, &config));
-    gpufft_tuner tuner = {.step = gpufft_to_turns(FREQUENCY_HZ, RATE_HZ)};
-    OK(gpufft_receivers_tune(&receivers, &tuner, NULL, &(bool){false}));
+    gpufft_oscillator oscillator = {.step = gpufft_to_turns(FREQUENCY_HZ, RATE_HZ)};
+    OK(gpufft_receivers_tune(&receivers, &oscillator, NULL, &(bool){false}));
 
     const size_t count = receivers.bins * DECIMATION;
     float *input = floats(2 * count), output[2] = {0};

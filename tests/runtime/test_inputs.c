@@ -4,6 +4,7 @@
 #include "check.h"
 #include "lazy.h"
 #include "runtime/job.h"
+#include "runtime/launch.h"
 
 enum { FRAMES = 3001, FLOATS = 2 * FRAMES, BYTES = FLOATS * sizeof(float) };
 typedef enum { ORDINARY, PINNED, ON_DEVICE, MIRRORED, PLACES } place;
@@ -17,9 +18,11 @@ typedef struct {
 
 static gpufft_status multiply(void *context, const gpufft_chunk *chunk)
 {
-    TRY(chunk->backend->copy(chunk->queue, chunk->output[0], chunk->input[0], chunk->input_bytes));
-    const gpufft_multiply product = {chunk->output[0], chunk->input[1], 1, chunk->frames};
-    return chunk->backend->multiply(chunk->queue, &product);
+    const gpufft_map_params product = {
+        .count = chunk->frames, .inputs = 2, .operation = GPUFFT_OPERATION_MULTIPLY};
+    const gpufft_map_buffers buffers = {.input = {chunk->input[0], chunk->input[1]},
+                                        .output = chunk->output[0]};
+    return LAUNCH(chunk, gpufft_map, product, buffers);
 }
 
 static gpufft_status pass_on(void *context, const gpufft_chunk *chunk)

@@ -6,9 +6,9 @@
 
 #include <volk/volk.h>
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static gpufft_status count(int *devices)
@@ -25,10 +25,14 @@ static gpufft_status describe(int ordinal, gpufft_device_info *info)
     return GPUFFT_OK;
 }
 
-static gpufft_status open_device(int ordinal)
+static gpufft_status open_device(int ordinal, gpufft_capabilities *capabilities)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, gpufft_cpu_choose_routines);
+    *capabilities = (gpufft_capabilities){.shares_memory = true,
+                                          .chunk_bytes = 128 << 10,
+                                          .cache_bytes = 128 << 10,
+                                          .plan_bytes = 16 << 10,
+                                          .smallest_welch = 256,
+                                          .largest_welch = 16384};
     return GPUFFT_OK;
 }
 
@@ -97,17 +101,18 @@ static gpufft_status zero(gpufft_queue queue, void *memory, size_t bytes)
     return GPUFFT_OK;
 }
 
+static gpufft_status run_kernel(gpufft_queue queue, const gpufft_launch *launch)
+{
+    if (!gpufft_cpu_run_form(launch))
+        gpufft_cpu_run_body(launch);
+    return GPUFFT_OK;
+}
+
 const gpufft_backend *gpufft_cpu_backend(void)
 {
     static const gpufft_backend backend = {
         .name = "cpu",
         .automatic = true,
-        .host_memory = true,
-        .chunk_bytes = 128 << 10,
-        .cache_bytes = 128 << 10,
-        .plan_bytes = 16 << 10,
-        .smallest_welch = GPUFFT_CPU_SMALLEST_WELCH,
-        .largest_welch = GPUFFT_CPU_LARGEST_WELCH,
         .count = count,
         .describe = describe,
         .open = open_device,
@@ -131,30 +136,7 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .plan_create = gpufft_cpu_plan_create,
         .plan_destroy = gpufft_cpu_plan_destroy,
         .transform = gpufft_cpu_transform,
-        .gather = gpufft_cpu_gather,
-        .arrange = gpufft_cpu_arrange,
-        .overlap = gpufft_cpu_overlap,
-        .multiply = gpufft_cpu_multiply,
-        .save = gpufft_cpu_save,
-        .slice = gpufft_cpu_slice,
-        .derotate = gpufft_cpu_derotate,
-        .reduce = gpufft_cpu_reduce,
-        .welch = gpufft_cpu_welch,
-        .merge = gpufft_cpu_merge,
-        .condense = gpufft_cpu_condense,
-        .histogram = gpufft_cpu_histogram,
-        .map = gpufft_cpu_map,
-        .pick = gpufft_cpu_pick,
-        .unpack = gpufft_cpu_unpack,
-        .sum = gpufft_cpu_sum,
-        .total = gpufft_cpu_total,
-        .smooth = gpufft_cpu_smooth,
-        .mix = gpufft_cpu_mix,
-        .fir = gpufft_cpu_fir,
-        .screen = gpufft_cpu_screen,
-        .taper = gpufft_cpu_taper,
-        .correlate = gpufft_cpu_correlate,
-        .average = gpufft_cpu_average,
+        .launch = run_kernel,
     };
     return &backend;
 }

@@ -7,6 +7,7 @@
 #include <fftw3.h>
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Past these sizes, measuring would run out of time. Several axes are quicker than one long one. */
 #define MOST_MEASURED_BYTES(rank) ((size_t)((rank) == 1 ? 1 : 32) << 20)
@@ -25,7 +26,7 @@ typedef struct {
     bool claims_output;
     /* One of these is set. */
     fftwf_plan single;
-    fftw_plan twice;
+    fftw_plan double_precision;
     gpufft_four_step *four_step;
 } cpu_plan;
 
@@ -62,7 +63,7 @@ static void plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
     void *input = fftwf_malloc(plan->input_bytes);
     void *output = fftwf_malloc(descriptor->frames * gpufft_frame_bytes(descriptor, true));
     if (input && output && descriptor->precision == GPUFFT_PRECISION_DOUBLE)
-        plan->twice = PLAN(fftw);
+        plan->double_precision = PLAN(fftw);
     else if (input && output)
         plan->single = PLAN(fftwf);
     fftwf_free(input);
@@ -85,7 +86,7 @@ gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descr
     else
         plan_whole(made, descriptor);
     gpufft_planner_end(descriptor->precision);
-    if (!made->single && !made->twice && !made->four_step) {
+    if (!made->single && !made->double_precision && !made->four_step) {
         free(made);
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory for an FFTW plan");
     }
@@ -107,7 +108,7 @@ void gpufft_cpu_plan_destroy(int ordinal, void *plan)
     else if (made->single)
         fftwf_destroy_plan(made->single);
     else
-        fftw_destroy_plan(made->twice);
+        fftw_destroy_plan(made->double_precision);
     gpufft_planner_unlock();
     free(made);
 }
@@ -128,15 +129,15 @@ void gpufft_cpu_execute(const void *plan, const void *input, void *output, void 
     else if (made->kind == GPUFFT_KIND_C2C && made->single)
         fftwf_execute_dft(made->single, from, output);
     else if (made->kind == GPUFFT_KIND_C2C)
-        fftw_execute_dft(made->twice, from, output);
+        fftw_execute_dft(made->double_precision, from, output);
     else if (made->kind == GPUFFT_KIND_R2C && made->single)
         fftwf_execute_dft_r2c(made->single, from, output);
     else if (made->kind == GPUFFT_KIND_R2C)
-        fftw_execute_dft_r2c(made->twice, from, output);
+        fftw_execute_dft_r2c(made->double_precision, from, output);
     else if (made->single)
         fftwf_execute_dft_c2r(made->single, from, output);
     else
-        fftw_execute_dft_c2r(made->twice, from, output);
+        fftw_execute_dft_c2r(made->double_precision, from, output);
 }
 
 gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *input, void *output,

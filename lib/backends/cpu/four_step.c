@@ -6,13 +6,14 @@
 
 #include "backends/cpu/four_step.h"
 
-#include "backends/cpu/cpu.h"
 #include "base/arithmetic.h"
+#include "base/vectorized.h"
 
 #include <fftw3.h>
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     SHORTEST_SIZE = 40000,

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "backends/cuda/cufft.h"
+
+#include "backends/cuda/context.h"
 #include "backends/cuda/kernels.h"
-#include "backends/cuda/runtime.h"
 
 #include <cufft.h>
 
@@ -13,7 +15,7 @@ typedef struct {
     int direction;
     /* If not 0, the work area starts with this much for the complex form of `odd_real`. */
     size_t complex_bytes;
-    gpufft_odd_real odd_real;
+    gpufft_odd_real_params odd_real;
     /* A launch reads the plan's stream and work area, so threads set them and launch in turn. */
     pthread_mutex_t mutex;
 } cuda_plan;
@@ -86,10 +88,11 @@ static gpufft_descriptor keep_frames_apart(cuda_plan *plan, gpufft_descriptor de
 {
     if (descriptor.kind == GPUFFT_KIND_C2C || descriptor.shape[descriptor.rank - 1] % 2 == 0)
         return descriptor;
-    plan->odd_real = (gpufft_odd_real){.frames = (unsigned)descriptor.frames,
-                                       .shape = {1, 1, 1},
-                                       .forward = descriptor.kind == GPUFFT_KIND_R2C,
-                                       .twice = descriptor.precision == GPUFFT_PRECISION_DOUBLE};
+    plan->odd_real = (gpufft_odd_real_params){.frames = (unsigned)descriptor.frames,
+                                              .shape = {1, 1, 1},
+                                              .forward = descriptor.kind == GPUFFT_KIND_R2C,
+                                              .double_precision =
+                                                  descriptor.precision == GPUFFT_PRECISION_DOUBLE};
     for (size_t axis = 0; axis < descriptor.rank; axis++)
         plan->odd_real.shape[GPUFFT_MAX_RANK - descriptor.rank + axis] =
             (unsigned)descriptor.shape[axis];
@@ -168,20 +171,24 @@ static gpufft_status execute_in_turn(cuda_plan *plan, cudaStream_t stream, const
     return check(result, "transform");
 }
 
+static gpufft_status convert(const cuda_plan *plan, cudaStream_t stream, bool after,
+                             gpufft_odd_real_buffers buffers)
+{
+    gpufft_odd_real_params params = plan->odd_real;
+    params.after = after;
+    return gpufft_cuda_check(
+        gpufft_cuda_launch(stream, &LAUNCH_OF(gpufft_odd_real, params, buffers)), "a kernel");
+}
+
 static gpufft_status execute_as_complex(cuda_plan *plan, cudaStream_t stream, const void *input,
                                         void *output, char *work)
 {
-    gpufft_odd_real before = plan->odd_real, after = before;
-    before.input = input;
-    before.output = work;
-    after.input = work;
-    after.output = output;
-    after.after = true;
-    gpufft_status status = gpufft_cuda_check(gpufft_cuda_odd_real(stream, &before), "a kernel");
+    gpufft_status status = convert(plan, stream, false, (gpufft_odd_real_buffers){input, work});
     if (status == GPUFFT_OK)
         status = execute_in_turn(plan, stream, work, work, work + plan->complex_bytes);
-    return status == GPUFFT_OK ? gpufft_cuda_check(gpufft_cuda_odd_real(stream, &after), "a kernel")
-                               : status;
+    return status == GPUFFT_OK
+               ? convert(plan, stream, true, (gpufft_odd_real_buffers){work, output})
+               : status;
 }
 
 gpufft_status gpufft_cuda_transform(gpufft_queue queue, void *plan, const void *input, void *output,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /*
- * Takes the trend from a periodogram's frames, and windows them.
+ * A faster form of the taper kernel.
  *
  * A row of a block's threads, which is a warp or all of them, takes one tile of one frame. It finds
  * the trend of a frame of one tile by itself. A longer frame has its tiles summed beforehand.
@@ -43,17 +43,18 @@ __device__ gpufft_trend join_row(gpufft_trend sums)
 }
 
 template <class Part, unsigned parts>
-__device__ const Part *samples_of(const gpufft_taper &a, unsigned frame)
+__device__ const Part *samples_of(const gpufft_taper_params &p, const gpufft_taper_buffers &b,
+                                  unsigned frame)
 {
-    return static_cast<const Part *>(a.samples) + gpufft_frame_start(&a, frame) * parts;
+    return static_cast<const Part *>(b.samples) + gpufft_frame_start(&p, frame) * parts;
 }
 
 /** This thread's share of what gpufft_fit_trend takes, from the tile that begins at `first`. */
 template <class Part, unsigned parts>
-__device__ gpufft_trend sum_tile(const gpufft_taper &a, const Part *samples, unsigned first)
+__device__ gpufft_trend sum_tile(const gpufft_taper_params &p, const Part *samples, unsigned first)
 {
-    const unsigned end = min(first + tile, static_cast<unsigned>(a.size));
-    const double middle = gpufft_frame_middle(&a);
+    const unsigned end = min(first + tile, p.size);
+    const double middle = gpufft_frame_middle(&p);
     gpufft_trend sums = {};
 #pragma unroll 4
     for (unsigned n = first + threadIdx.x; n < end; n += blockDim.x)
@@ -66,44 +67,47 @@ __device__ gpufft_trend sum_tile(const gpufft_taper &a, const Part *samples, uns
 }
 
 template <class Part, unsigned parts>
-__global__ void __launch_bounds__(block_threads) sum_tiles(const gpufft_taper a)
+__global__ void __launch_bounds__(block_threads)
+    sum_tiles(const gpufft_taper_params p, const gpufft_taper_buffers b)
 {
-    const Part *samples = samples_of<Part, parts>(a, blockIdx.x);
-    const gpufft_trend sums = join_row(sum_tile<Part, parts>(a, samples, blockIdx.y * tile));
+    const Part *samples = samples_of<Part, parts>(p, b, blockIdx.x);
+    const gpufft_trend sums = join_row(sum_tile<Part, parts>(p, samples, blockIdx.y * tile));
     if (threadIdx.x == 0)
-        a.tile_sums[blockIdx.x * gridDim.y + blockIdx.y] = sums;
+        b.tile_sums[blockIdx.x * gridDim.y + blockIdx.y] = sums;
 }
 
 template <class Part, unsigned parts>
-__device__ gpufft_trend find_trend(const gpufft_taper &a, const Part *samples, unsigned frame)
+__device__ gpufft_trend find_trend(const gpufft_taper_params &p, const gpufft_taper_buffers &b,
+                                   const Part *samples, unsigned frame)
 {
-    if (a.size <= tile)
-        return gpufft_fit_trend(&a, join_row(sum_tile<Part, parts>(a, samples, 0)));
-    const unsigned tiles = (a.size + tile - 1) / tile;
+    if (p.size <= tile)
+        return gpufft_fit_trend(&p, join_row(sum_tile<Part, parts>(p, samples, 0)));
+    const unsigned tiles = (p.size + tile - 1) / tile;
     gpufft_trend sums = {};
     for (unsigned index = threadIdx.x; index < tiles; index += blockDim.x)
-        add(sums, a.tile_sums[frame * tiles + index]);
-    return gpufft_fit_trend(&a, join_row(sums));
+        add(sums, b.tile_sums[frame * tiles + index]);
+    return gpufft_fit_trend(&p, join_row(sums));
 }
 
 template <class Part, unsigned parts, unsigned output_parts>
-__global__ void __launch_bounds__(block_threads) taper(const gpufft_taper a)
+__global__ void __launch_bounds__(block_threads)
+    taper(const gpufft_taper_params p, const gpufft_taper_buffers b)
 {
     struct alignas(sizeof(Part) * output_parts) point {
         Part parts_of[output_parts];
     };
     const unsigned frame = blockIdx.x * blockDim.y + threadIdx.y, first = blockIdx.y * tile;
-    if (frame >= a.frames)
+    if (frame >= p.frames)
         return;
-    const Part *__restrict__ samples = samples_of<Part, parts>(a, frame);
-    const double *__restrict__ window = a.window;
-    point *__restrict__ output = static_cast<point *>(a.output) + frame * a.fft_size;
-    const gpufft_trend trend = a.detrend == GPUFFT_DETREND_NONE
+    const Part *__restrict__ samples = samples_of<Part, parts>(p, b, frame);
+    const double *__restrict__ window = b.window;
+    point *__restrict__ output = static_cast<point *>(b.output) + frame * p.fft_size;
+    const gpufft_trend trend = p.detrend == GPUFFT_DETREND_NONE
                                    ? gpufft_trend{}
-                                   : find_trend<Part, parts>(a, samples, frame);
-    const double middle = gpufft_frame_middle(&a);
-    const unsigned end = min(first + tile, static_cast<unsigned>(a.fft_size));
-    const unsigned filled = min(end, static_cast<unsigned>(a.size));
+                                   : find_trend<Part, parts>(p, b, samples, frame);
+    const double middle = gpufft_frame_middle(&p);
+    const unsigned end = min(first + tile, p.fft_size);
+    const unsigned filled = min(end, p.size);
     unsigned n = first + threadIdx.x;
 #pragma unroll 4
     for (; n < filled; n += blockDim.x) {
@@ -119,30 +123,34 @@ __global__ void __launch_bounds__(block_threads) taper(const gpufft_taper a)
 }
 
 template <class Part, unsigned parts, unsigned output_parts>
-cudaError_t launch_as(cudaStream_t stream, const gpufft_taper &a)
+cudaError_t launch_as(cudaStream_t stream, const gpufft_taper_params &p,
+                      const gpufft_taper_buffers &b)
 {
-    if (a.detrend != GPUFFT_DETREND_NONE && a.size > tile) {
-        const dim3 grid(a.frames, blocks_for(a.size, tile));
-        if (cudaError_t error = launch(sum_tiles<Part, parts>, grid, block_threads, 0, stream, a))
+    if (p.detrend != GPUFFT_DETREND_NONE && p.size > tile) {
+        const dim3 grid(p.frames, blocks_for(p.size, tile));
+        if (cudaError_t error =
+                launch(sum_tiles<Part, parts>, grid, block_threads, 0, stream, p, b))
             return error;
     }
-    const unsigned row = a.fft_size <= largest_for_warp ? warp_threads : block_threads;
+    const unsigned row = p.fft_size <= largest_for_warp ? warp_threads : block_threads;
     const dim3 block(row, block_threads / row);
-    const dim3 grid(blocks_for(a.frames, block.y), blocks_for(a.fft_size, tile));
-    return launch(taper<Part, parts, output_parts>, grid, block, 0, stream, a);
+    const dim3 grid(blocks_for(p.frames, block.y), blocks_for(p.fft_size, tile));
+    return launch(taper<Part, parts, output_parts>, grid, block, 0, stream, p, b);
 }
 
 template <class Part>
-cudaError_t launch_in(cudaStream_t stream, const gpufft_taper &a)
+cudaError_t launch_in(cudaStream_t stream, const gpufft_taper_params &p,
+                      const gpufft_taper_buffers &b)
 {
-    if (a.real_output)
-        return launch_as<Part, 1, 1>(stream, a);
-    return a.real ? launch_as<Part, 1, 2>(stream, a) : launch_as<Part, 2, 2>(stream, a);
+    if (p.real_output)
+        return launch_as<Part, 1, 1>(stream, p, b);
+    return p.real ? launch_as<Part, 1, 2>(stream, p, b) : launch_as<Part, 2, 2>(stream, p, b);
 }
 
 } // namespace
 
-cudaError_t gpufft_cuda_taper(cudaStream_t stream, const gpufft_taper *a)
+cudaError_t launch_taper(cudaStream_t stream, const gpufft_taper_params &p,
+                         const gpufft_taper_buffers &b)
 {
-    return a->twice ? launch_in<double>(stream, *a) : launch_in<float>(stream, *a);
+    return p.double_precision ? launch_in<double>(stream, p, b) : launch_in<float>(stream, p, b);
 }

@@ -19,7 +19,7 @@ constexpr unsigned points = 16;
 
 /** The transform of v[0], v[stride], ... in place, by decimation in time. */
 template <unsigned radix, unsigned stride>
-__device__ __forceinline__ void butterfly(float2 *v)
+__device__ __forceinline__ void butterfly(gpufft_complex *v)
 {
     if constexpr (radix > 1) {
         /* cos(2 pi k / 16); the sine is four places on. */
@@ -28,16 +28,17 @@ __device__ __forceinline__ void butterfly(float2 *v)
                                     -1.0F, -0.92387953251F, -0.70710678119F, -0.38268343237F};
         butterfly<radix / 2, 2 * stride>(v);
         butterfly<radix / 2, 2 * stride>(v + stride);
-        float2 result[radix];
+        gpufft_complex result[radix];
 #pragma unroll
         for (unsigned k = 0; k < radix / 2; k++) {
             const unsigned turn = k * points / radix;
-            const float2 even = v[2 * k * stride], odd = v[(2 * k + 1) * stride];
-            const float2 turned = turn == 0   ? odd
-                                  : turn == 4 ? float2{odd.y, -odd.x}
-                                              : times(odd, {cosine[turn], cosine[turn + 4]});
-            result[k] = {even.x + turned.x, even.y + turned.y};
-            result[k + radix / 2] = {even.x - turned.x, even.y - turned.y};
+            const gpufft_complex even = v[2 * k * stride], odd = v[(2 * k + 1) * stride];
+            const gpufft_complex turned = turn == 0 ? odd
+                                          : turn == 4
+                                              ? gpufft_complex{odd.im, -odd.re}
+                                              : gpufft_times(odd, {cosine[turn], cosine[turn + 4]});
+            result[k] = {even.re + turned.re, even.im + turned.im};
+            result[k + radix / 2] = {even.re - turned.re, even.im - turned.im};
         }
 #pragma unroll
         for (unsigned k = 0; k < radix; k++)
@@ -46,10 +47,10 @@ __device__ __forceinline__ void butterfly(float2 *v)
 }
 
 /** exp(-2 pi i turns / size) */
-__device__ float2 twiddle(unsigned turns, unsigned size)
+__device__ gpufft_complex twiddle(unsigned turns, unsigned size)
 {
-    float2 value;
-    sincospif(-2.0F * turns / size, &value.y, &value.x);
+    gpufft_complex value;
+    sincospif(-2.0F * turns / size, &value.im, &value.re);
     return value;
 }
 
@@ -59,37 +60,64 @@ __device__ unsigned padded(unsigned index)
     return index + index / points;
 }
 
-template <unsigned threads, gpufft_format format, class Sample>
-__device__ __forceinline__ void load_as(float2 *v, const gpufft_gather &a, unsigned first)
+template <unsigned threads, gpufft_format format>
+__device__ __forceinline__ void load_as(gpufft_complex *v, const void *samples, unsigned first)
 {
 #pragma unroll
     for (unsigned k = 0; k < points; k++)
-        v[k] = load_sample<format, Sample>(a.samples, first + k * threads);
+        v[k] = gpufft_load_sample(format, samples, first + k * threads);
 }
 
 template <unsigned threads>
-__device__ __forceinline__ void load_frame(float2 *v, const gpufft_gather &a, unsigned frame)
+__device__ __forceinline__ void load_frame(gpufft_complex *v, const gpufft_gather_params &p,
+                                           const gpufft_gather_buffers &b, unsigned frame)
 {
-    const unsigned first = frame * static_cast<unsigned>(a.hop) + threadIdx.x;
-    if (a.format == GPUFFT_FORMAT_CS8)
-        load_as<threads, GPUFFT_FORMAT_CS8, char2>(v, a, first);
-    else if (a.format == GPUFFT_FORMAT_CU8)
-        load_as<threads, GPUFFT_FORMAT_CU8, uchar2>(v, a, first);
-    else if (a.format == GPUFFT_FORMAT_CS16)
-        load_as<threads, GPUFFT_FORMAT_CS16, short2>(v, a, first);
+    const unsigned first = frame * p.hop + threadIdx.x;
+    if (p.format == GPUFFT_FORMAT_CS8)
+        load_as<threads, GPUFFT_FORMAT_CS8>(v, b.samples, first);
+    else if (p.format == GPUFFT_FORMAT_CU8)
+        load_as<threads, GPUFFT_FORMAT_CU8>(v, b.samples, first);
+    else if (p.format == GPUFFT_FORMAT_CS16)
+        load_as<threads, GPUFFT_FORMAT_CS16>(v, b.samples, first);
     else
-        load_as<threads, GPUFFT_FORMAT_CF32, float2>(v, a, first);
+        load_as<threads, GPUFFT_FORMAT_CF32>(v, b.samples, first);
 #pragma unroll
-    for (unsigned k = 0; k < points; k++) {
-        const float weight = a.window ? a.window[threadIdx.x + k * threads] : 1.0F;
-        v[k] = {v[k].x * weight, v[k].y * weight};
-    }
+    for (unsigned k = 0; k < points; k++)
+        v[k] = gpufft_scaled(v[k], b.window ? b.window[threadIdx.x + k * threads] : 1.0F);
 }
+
+/** All traces of one bin. Keeping those not wanted costs less than asking. */
+struct trace_set {
+    float joined[GPUFFT_MAX_TRACES];
+
+    __device__ trace_set()
+    {
+#pragma unroll
+        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
+            joined[trace] = gpufft_trace_start(trace);
+    }
+
+    __device__ void join(float power, float threshold)
+    {
+#pragma unroll
+        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
+            gpufft_add_power(trace, joined + trace, power, threshold, true);
+    }
+
+    __device__ void store(const gpufft_sum_params &p, float *partial, unsigned segment,
+                          unsigned bin) const
+    {
+#pragma unroll
+        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
+            if (gpufft_wants(&p, trace))
+                partial[gpufft_partial_line(&p, trace, segment) * p.bins + bin] = joined[trace];
+    }
+};
 
 /** Hands this thread's points to first + k * step, and takes the next pass's, with their turns. */
 template <unsigned threads>
-__device__ __forceinline__ void exchange(float2 *v, float2 *shared, unsigned first, unsigned step,
-                                         const float2 *turns)
+__device__ __forceinline__ void exchange(gpufft_complex *v, gpufft_complex *shared, unsigned first,
+                                         unsigned step, const gpufft_complex *turns)
 {
 #pragma unroll
     for (unsigned k = 0; k < points; k++)
@@ -98,20 +126,21 @@ __device__ __forceinline__ void exchange(float2 *v, float2 *shared, unsigned fir
     v[0] = shared[padded(threadIdx.x)];
 #pragma unroll
     for (unsigned k = 1; k < points; k++)
-        v[k] = times(shared[padded(threadIdx.x + k * threads)], turns[k]);
+        v[k] = gpufft_times(shared[padded(threadIdx.x + k * threads)], turns[k]);
 }
 
 template <unsigned size>
-__global__ void __launch_bounds__(size / points) welch(const gpufft_welch a)
+__global__ void __launch_bounds__(size / points)
+    welch(const gpufft_welch_params p, const gpufft_welch_buffers b)
 {
     constexpr unsigned threads = size / points, last_radix = size / 256,
                        last_count = points / last_radix;
-    __shared__ float2 shared[size + size / points];
+    __shared__ gpufft_complex shared[size + size / points];
     const unsigned thread = threadIdx.x, segment = blockIdx.x;
-    size_t begin = 0, end = 0;
-    gpufft_segment_frames(&a.reduce.pieces, segment, &begin, &end);
+    unsigned begin = 0, end = 0;
+    gpufft_segment_frames(&p.sum, segment, &begin, &end);
 
-    float2 second_turns[points], last_turns[points];
+    gpufft_complex second_turns[points], last_turns[points];
     trace_set traces[points];
 #pragma unroll
     for (unsigned k = 0; k < points; k++) {
@@ -120,9 +149,9 @@ __global__ void __launch_bounds__(size / points) welch(const gpufft_welch a)
     }
 
     unsigned good = 0;
-    for (unsigned frame = begin; frame < static_cast<unsigned>(end); frame++) {
-        float2 v[points];
-        load_frame<threads>(v, a.gather, frame);
+    for (unsigned frame = begin; frame < end; frame++) {
+        gpufft_complex v[points];
+        load_frame<threads>(v, p.gather, b.gather, frame);
         butterfly<points, 1>(v);
         exchange<threads>(v, shared, thread * points, 1, second_turns);
         butterfly<points, 1>(v);
@@ -132,35 +161,36 @@ __global__ void __launch_bounds__(size / points) welch(const gpufft_welch a)
         for (unsigned k = 0; k < last_count; k++)
             butterfly<last_radix, last_count>(v + k);
 
-        if (__syncthreads_or(thread == 0 && !isfinite(power_of(v[0]))))
+        if (__syncthreads_or(thread == 0 && !isfinite(gpufft_power_of(v[0]))))
             continue;
         good++;
 #pragma unroll
         for (unsigned k = 0; k < points; k++)
-            traces[k].join(power_of(v[k]),
-                           a.reduce.threshold ? a.reduce.threshold[thread + k * threads] : 0.0F);
+            traces[k].join(gpufft_power_of(v[k]),
+                           b.sum.threshold ? b.sum.threshold[thread + k * threads] : 0.0F);
     }
 
 #pragma unroll
     for (unsigned k = 0; k < points; k++)
-        traces[k].store(a.reduce, segment * size + thread + k * threads);
+        traces[k].store(p.sum, static_cast<float *>(b.sum.partial), segment, thread + k * threads);
     if (thread == 0)
-        a.reduce.good[segment] = good;
+        b.sum.good[segment] = good;
 }
 
 template <unsigned size>
-cudaError_t launch_from(cudaStream_t stream, const gpufft_welch &a)
+cudaError_t launch_from(cudaStream_t stream, const gpufft_welch_params &p,
+                        const gpufft_welch_buffers &b)
 {
     if constexpr (size < GPUFFT_CUDA_LARGEST_WELCH)
-        if (a.gather.size > size)
-            return launch_from<2 * size>(stream, a);
-    return launch(welch<size>, a.reduce.pieces.pieces * a.reduce.pieces.segments, size / points, 0,
-                  stream, a);
+        if (p.gather.size > size)
+            return launch_from<2 * size>(stream, p, b);
+    return launch(welch<size>, p.sum.pieces * p.sum.segments, size / points, 0, stream, p, b);
 }
 
 } // namespace
 
-cudaError_t gpufft_cuda_welch(cudaStream_t stream, const gpufft_welch *a)
+cudaError_t launch_welch(cudaStream_t stream, const gpufft_welch_params &p,
+                         const gpufft_welch_buffers &b)
 {
-    return launch_from<GPUFFT_CUDA_SMALLEST_WELCH>(stream, *a);
+    return launch_from<GPUFFT_CUDA_SMALLEST_WELCH>(stream, p, b);
 }

@@ -1,13 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "lazy.h"
 
-#include "backends/refusals.h"
 #include "base/error.h"
 #include "parts.h"
 
 #include <stdio.h>
-
-enum { SMALLEST_WELCH = 256, LARGEST_WELCH = 4096 };
 
 static const gpufft_queue cpu_queue;
 
@@ -24,10 +21,20 @@ static gpufft_status describe(int ordinal, gpufft_device_info *info)
     return GPUFFT_OK;
 }
 
-static gpufft_status open_device(int ordinal)
+static gpufft_status open_device(int ordinal, gpufft_capabilities *capabilities)
 {
     TRY(lazy_call(__func__));
-    return CPU->open(0);
+    TRY(CPU->open(0, capabilities));
+    /* Chunks are small, so that short tests have many in flight. */
+    *capabilities = (gpufft_capabilities){.asynchronous = true,
+                                          .many_threads = true,
+                                          .best_in_place = true,
+                                          .chunk_bytes = 16 << 10,
+                                          .cache_bytes = 128 << 10,
+                                          .plan_bytes = 8 << 10,
+                                          .smallest_welch = 256,
+                                          .largest_welch = 4096};
+    return GPUFFT_OK;
 }
 
 static void run_copy(const lazy_work *work)
@@ -90,76 +97,34 @@ static gpufft_status transform(gpufft_queue queue, void *plan, const void *input
                     .transfer = {.plan = plan, .to = output, .from = input, .work = work}});
 }
 
-/* Queues run_name, after checking where it will read and write. */
-#define QUEUED(name, type, source, target, reason)                                                 \
-    static gpufft_status name(gpufft_queue queue, const type *a)                                   \
-    {                                                                                              \
-        REFUSE(gpufft_set_error, reason);                                                          \
-        TRY(lazy_require_on_device(queue, a->source, 1));                                          \
-        TRY(lazy_require_on_device(queue, a->target, 1));                                          \
-        return lazy_submit(#name, queue, (lazy_work){.run = run_##name, .name = *a});              \
-    }
-
-/* The same for the CPU's kernel. */
-#define KERNEL(name, type, source, target, reason)                                                 \
-    static void run_##name(const lazy_work *work)                                                  \
-    {                                                                                              \
-        CPU->name(cpu_queue, &work->name);                                                         \
-    }                                                                                              \
-    QUEUED(name, type, source, target, reason)
-
-KERNEL(gather, gpufft_gather, samples, output, gpufft_gather_refusal(a))
-KERNEL(arrange, gpufft_arrange, input, output, gpufft_arrange_refusal(a))
-KERNEL(overlap, gpufft_overlap_save, samples, blocks, gpufft_overlap_refusal(a))
-KERNEL(multiply, gpufft_multiply, response, data, NULL)
-KERNEL(save, gpufft_overlap_save, samples, output, gpufft_save_refusal(a))
-KERNEL(slice, gpufft_slice, responses, output, NULL)
-KERNEL(derotate, gpufft_derotate, tuners, reach.output, NULL)
-KERNEL(reduce, gpufft_reduce, spectra, good, NULL)
-KERNEL(welch, gpufft_welch, gather.samples, reduce.good,
-       gpufft_welch_refusal(a, SMALLEST_WELCH, LARGEST_WELCH))
-KERNEL(merge, gpufft_merge, scale, after.good, NULL)
-KERNEL(condense, gpufft_condense, input, output, NULL)
-KERNEL(histogram, gpufft_histogram, spectra, counts, NULL)
-KERNEL(map, gpufft_map, input[a->inputs - 1], output, gpufft_map_refusal(a))
-KERNEL(pick, gpufft_pick, input, output, NULL)
-KERNEL(unpack, gpufft_unpacking, input, output, gpufft_unpacking_refusal(a))
-KERNEL(sum, gpufft_integrate, input, partial, NULL)
-KERNEL(total, gpufft_integrate, partial, after, NULL)
-KERNEL(smooth, gpufft_smooth, input, output, NULL)
-KERNEL(mix, gpufft_mix, samples, output, gpufft_mix_refusal(a))
-KERNEL(fir, gpufft_fir, input, output, gpufft_fir_refusal(a))
-KERNEL(screen, gpufft_screen, levels, flags, NULL)
-KERNEL(taper, gpufft_taper, samples, output, gpufft_taper_refusal(a))
-
-/* These run what a GPU's threads run, the last one first, since none may count on another. */
-
-static void run_correlate(const lazy_work *work)
+static void run_launch(const lazy_work *work)
 {
-    const gpufft_products *a = &work->correlate;
-    for (size_t index = a->pieces.pieces * a->pieces.segments * a->bins; index-- > 0;)
-        gpufft_correlate_bin(a, (uint32_t)index);
+    if (work->launch.kernel == gpufft_welch_id)
+        CPU->launch(cpu_queue, &work->launch);
+    else
+        lazy_run_threads(&work->launch);
 }
 
-static void run_average(const lazy_work *work)
+/** A plan, and the tiles that the screen kernel gives the host. */
+static bool belongs_on_host(const gpufft_launch *launch, const void *buffer)
 {
-    const gpufft_products *a = &work->average;
-    for (size_t index = a->pieces.pieces * a->bins * (a->y ? 2 : 1); index-- > 0;)
-        gpufft_average_part(a, (uint32_t)index);
+    return (launch->kernel == gpufft_welch_id && buffer == launch->buffers.gpufft_welch.plan) ||
+           (launch->kernel == gpufft_screen_id && buffer == launch->buffers.gpufft_screen.power &&
+            lazy_place_of(buffer, 1) == GPUFFT_PINNED);
 }
 
-QUEUED(correlate, gpufft_products, x, partial, NULL)
-QUEUED(average, gpufft_products, partial, output, NULL)
+static gpufft_status run_kernel(gpufft_queue queue, const gpufft_launch *launch)
+{
+    for (size_t i = 0; i < launch->buffer_count; i++)
+        if (launch->buffers.each[i] && !belongs_on_host(launch, launch->buffers.each[i]))
+            TRY(lazy_require_on_device(queue, launch->buffers.each[i], 1));
+    return lazy_submit(__func__, queue, (lazy_work){.run = run_launch, .launch = *launch});
+}
 
 const gpufft_backend *gpufft_lazy_backend(void)
 {
-    /* Chunks are small, so that short tests have many in flight. */
     static const gpufft_backend backend = {.name = "lazy",
-                                           .chunk_bytes = 16 << 10,
-                                           .cache_bytes = 128 << 10,
-                                           .plan_bytes = 8 << 10,
-                                           .smallest_welch = SMALLEST_WELCH,
-                                           .largest_welch = LARGEST_WELCH,
+                                           .numbered = true,
                                            .count = count,
                                            .describe = describe,
                                            .open = open_device,
@@ -183,30 +148,7 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .plan_create = plan_create,
                                            .plan_destroy = plan_destroy,
                                            .transform = transform,
-                                           .gather = gather,
-                                           .arrange = arrange,
-                                           .overlap = overlap,
-                                           .multiply = multiply,
-                                           .save = save,
-                                           .slice = slice,
-                                           .derotate = derotate,
-                                           .reduce = reduce,
-                                           .welch = welch,
-                                           .merge = merge,
-                                           .condense = condense,
-                                           .histogram = histogram,
-                                           .map = map,
-                                           .pick = pick,
-                                           .unpack = unpack,
-                                           .sum = sum,
-                                           .total = total,
-                                           .smooth = smooth,
-                                           .mix = mix,
-                                           .fir = fir,
-                                           .screen = screen,
-                                           .taper = taper,
-                                           .correlate = correlate,
-                                           .average = average};
+                                           .launch = run_kernel};
     return &backend;
 }
 

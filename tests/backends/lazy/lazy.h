@@ -3,9 +3,10 @@
 #define GPUFFT_TESTS_BACKENDS_LAZY_LAZY_H
 
 /*
- * A back end that acts like a GPU at its worst, over the CPU's kernels. Its memory is separate and
- * poisoned, and its work runs only when waited for, in a seeded order across queues. It has two
- * devices, "lazy:0" and "lazy:1". The tests' build of libgpufft holds it; the product's does not.
+ * A back end that acts like a GPU at its worst, and runs the kernels' bodies as a GPU's threads do.
+ * Its memory is separate and poisoned, and its work runs only when waited for, in a seeded order
+ * across queues. It has two devices, "lazy:0" and "lazy:1". The tests' build of libgpufft holds it;
+ * the product's does not.
  */
 
 #include "backends/backend.h"

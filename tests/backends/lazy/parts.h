@@ -31,6 +31,10 @@ extern lazy_controls lazy_state;
 /** Counts a call that can fail, and fails it if its turn has come. */
 gpufft_status lazy_call(const char *name);
 
+/* threads.c */
+
+void lazy_run_threads(const gpufft_launch *launch);
+
 /* regions.c */
 
 void lazy_release(int ordinal, void *memory);

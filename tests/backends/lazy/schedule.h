@@ -4,7 +4,7 @@
 
 /* The lazy back end's queues. Callers hold its one lock. */
 
-#include "backends/backend.h"
+#include "backends/launch.h"
 
 typedef struct lazy_queue lazy_queue;
 
@@ -26,27 +26,7 @@ typedef struct lazy_work {
     void (*run)(const struct lazy_work *work);
     union {
         lazy_transfer transfer;
-        gpufft_gather gather;
-        gpufft_arrange arrange;
-        gpufft_overlap_save overlap, save;
-        gpufft_multiply multiply;
-        gpufft_slice slice;
-        gpufft_derotate derotate;
-        gpufft_reduce reduce;
-        gpufft_welch welch;
-        gpufft_merge merge;
-        gpufft_condense condense;
-        gpufft_histogram histogram;
-        gpufft_map map;
-        gpufft_pick pick;
-        gpufft_unpacking unpack;
-        gpufft_integrate sum, total;
-        gpufft_smooth smooth;
-        gpufft_mix mix;
-        gpufft_fir fir;
-        gpufft_screen screen;
-        gpufft_taper taper;
-        gpufft_products correlate, average;
+        gpufft_launch launch;
     };
 } lazy_work;
 

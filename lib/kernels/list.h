@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_KERNELS_LIST_H
+#define GPUFFT_KERNELS_LIST_H
+
+#include "kernels/arrange.h"
+#include "kernels/condense.h"
+#include "kernels/derotate.h"
+#include "kernels/fir.h"
+#include "kernels/gather.h"
+#include "kernels/histogram.h"
+#include "kernels/join.h"
+#include "kernels/map.h"
+#include "kernels/mix.h"
+#include "kernels/odd_real.h"
+#include "kernels/overlap.h"
+#include "kernels/pick.h"
+#include "kernels/save.h"
+#include "kernels/screen.h"
+#include "kernels/slice.h"
+#include "kernels/smooth.h"
+#include "kernels/spoil.h"
+#include "kernels/sum.h"
+#include "kernels/taper.h"
+#include "kernels/unpack.h"
+#include "kernels/welch.h"
+
+/** Each kernel that has a body, and the columns that a GPU's thread takes of it. */
+#define GPUFFT_BODIES(X)                                                                           \
+    X(gpufft_arrange, 4)                                                                           \
+    X(gpufft_condense, 1)                                                                          \
+    X(gpufft_derotate, 4)                                                                          \
+    X(gpufft_fir, 4)                                                                               \
+    X(gpufft_gather, 4)                                                                            \
+    X(gpufft_histogram, 1)                                                                         \
+    X(gpufft_join, 1)                                                                              \
+    X(gpufft_map, 4)                                                                               \
+    X(gpufft_mix, 4)                                                                               \
+    X(gpufft_odd_real, 4)                                                                          \
+    X(gpufft_overlap, 4)                                                                           \
+    X(gpufft_pick, 4)                                                                              \
+    X(gpufft_save, 4)                                                                              \
+    X(gpufft_screen, 1)                                                                            \
+    X(gpufft_slice, 1)                                                                             \
+    X(gpufft_smooth, 1)                                                                            \
+    X(gpufft_spoil, 4)                                                                             \
+    X(gpufft_sum, 1)                                                                               \
+    X(gpufft_taper, 1)                                                                             \
+    X(gpufft_unpack, 4)
+
+#define GPUFFT_KERNELS(X)                                                                          \
+    GPUFFT_BODIES(X)                                                                               \
+    X(gpufft_welch, 1)
+
+#ifdef GPUFFT_GPU_FORM
+/** The threads that share a line. In a short one, several columns each would scatter their loads.
+ */
+HOST uint32_t gpufft_line_threads(uint32_t columns, uint32_t thread_columns)
+{
+    return columns < 8 * thread_columns ? columns : (columns - 1) / thread_columns + 1;
+}
+
+/** Defines NAME_thread(), which is all that one thread does. Each strip's count is a constant. */
+#define GPUFFT_THREAD(kernel, thread_columns)                                                      \
+    DEVICE void kernel##_thread(const kernel##_params *p, const kernel##_buffers *b,               \
+                                uint32_t columns, uint32_t line_threads, uint32_t thread)          \
+    {                                                                                              \
+        gpufft_strip strip = {thread / line_threads, thread % line_threads, line_threads,          \
+                              thread_columns, 0};                                                  \
+        if ((thread_columns) == 1 || strip.first + (strip.count - 1) * strip.step < columns)       \
+            kernel##_at(p, b, strip);                                                              \
+        else                                                                                       \
+            for (strip.count = 1; strip.first < columns; strip.first += strip.step)                \
+                kernel##_at(p, b, strip);                                                          \
+    }
+GPUFFT_BODIES(GPUFFT_THREAD)
+#endif
+
+#endif

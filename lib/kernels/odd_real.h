@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_KERNELS_ODD_REAL_H
+#define GPUFFT_KERNELS_ODD_REAL_H
+
+/*
+ * The steps before and `after` a real transform that is done as a complex one, in frames of three
+ * axes. A line is one along the last axis.
+ */
+
+#include "kernels/values.h"
+
+typedef struct {
+    uint32_t frames, shape[GPUFFT_MAX_RANK], forward, after, double_precision;
+} gpufft_odd_real_params;
+
+typedef struct {
+    GLOBAL const void *input;
+    GLOBAL void *output;
+} gpufft_odd_real_buffers;
+
+HOST gpufft_grid gpufft_odd_real_grid(const gpufft_odd_real_params *p,
+                                      const gpufft_odd_real_buffers *b)
+{
+    return gpufft_grid_of(p->frames * p->shape[0] * p->shape[1],
+                          p->forward && p->after ? p->shape[2] / 2 + 1 : p->shape[2]);
+}
+
+/** The line whose every index is negated. */
+DEVICE gpufft_index gpufft_opposite_line(const gpufft_odd_real_params *p, uint32_t line)
+{
+    const uint32_t planes = p->shape[0], lines = p->shape[1], plane = line / lines;
+    const uint32_t opposite_plane = plane - plane % planes + (planes - plane % planes) % planes;
+    return opposite_plane * lines + (lines - line % lines) % lines;
+}
+
+DEVICE void gpufft_odd_real_as(bool wide, const gpufft_odd_real_params *p,
+                               const gpufft_odd_real_buffers *b, gpufft_strip strip)
+{
+    const gpufft_index length = p->shape[2], bins = length / 2 + 1, line = strip.line;
+    const bool real_input = p->forward && !p->after, real_output = !p->forward && p->after;
+    const bool half_input = !p->forward && !p->after, half_output = p->forward && p->after;
+    const gpufft_index opposite = half_input ? gpufft_opposite_line(p, line) : 0;
+    gpufft_wide re[GPUFFT_STRIP], im[GPUFFT_STRIP];
+    EACH (i, strip) {
+        /* The upper half of a spectrum is the conjugate of the lower. */
+        const bool image = half_input && i >= bins;
+        const gpufft_index from =
+            image ? opposite * bins + length - i : line * (half_input ? bins : length) + i;
+        re[own] = gpufft_load_wide(wide, b->input, real_input ? from : 2 * from);
+        im[own] = real_input ? 0 : gpufft_load_wide(wide, b->input, 2 * from + 1);
+        im[own] = image ? -im[own] : im[own];
+    }
+    EACH (i, strip) {
+        const gpufft_index to = line * (half_output ? bins : length) + i;
+        gpufft_store_wide(wide, b->output, real_output ? to : 2 * to, re[own]);
+        if (!real_output)
+            gpufft_store_wide(wide, b->output, 2 * to + 1, im[own]);
+    }
+}
+
+DEVICE void gpufft_odd_real_at(const gpufft_odd_real_params *p, const gpufft_odd_real_buffers *b,
+                               gpufft_strip strip)
+{
+    if (p->double_precision)
+        gpufft_odd_real_as(true, p, b, strip);
+    else
+        gpufft_odd_real_as(false, p, b, strip);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_KERNELS_SAVE_H
+#define GPUFFT_KERNELS_SAVE_H
+
+/*
+ * Ends overlap-save. The last `hop` samples of each frame make a stream, of which this writes every
+ * `decimation`th from `first_kept` on. A sample has `parts` floats.
+ */
+
+#include "kernels/kernel.h"
+
+typedef struct {
+    uint32_t frames, size, hop, parts, first_kept, decimation, output_count;
+} gpufft_save_params;
+
+typedef struct {
+    GLOBAL const float *frames;
+    GLOBAL float *output;
+} gpufft_save_buffers;
+
+HOST gpufft_grid gpufft_save_grid(const gpufft_save_params *p, const gpufft_save_buffers *b)
+{
+    if (p->parts != 1 && p->parts != 2)
+        return gpufft_refusal("the save kernel takes only real or complex floats");
+    return gpufft_grid_of(p->frames, (p->hop + p->decimation - 1) / p->decimation);
+}
+
+/** The outputs that the frames before `frame` give. */
+DEVICE gpufft_index gpufft_saved_before(const gpufft_save_params *p, gpufft_index frame)
+{
+    const uint32_t samples = gpufft_excess(frame * p->hop, p->first_kept);
+    return gpufft_least((samples + p->decimation - 1) / p->decimation, p->output_count);
+}
+
+DEVICE void gpufft_save_as(gpufft_index parts, gpufft_index decimation, const gpufft_save_params *p,
+                           const gpufft_save_buffers *b, gpufft_strip strip)
+{
+    const gpufft_index first = gpufft_saved_before(p, strip.line);
+    const gpufft_index count = gpufft_saved_before(p, strip.line + 1) - first;
+    const gpufft_index from =
+        p->first_kept + first * decimation + (strip.line + 1) * (p->size - p->hop);
+    EACH_PART (part, strip)
+        if (gpufft_before(&part, count))
+            EACH (i, part)
+                for (gpufft_index k = 0; k < parts; k++)
+                    b->output[(first + i) * parts + k] =
+                        b->frames[(from + i * decimation) * parts + k];
+}
+
+DEVICE void gpufft_save_at(const gpufft_save_params *p, const gpufft_save_buffers *b,
+                           gpufft_strip strip)
+{
+    if (p->parts == 1 && p->decimation == 1)
+        gpufft_save_as(1, 1, p, b, strip);
+    else if (p->parts == 1)
+        gpufft_save_as(1, p->decimation, p, b, strip);
+    else if (p->decimation == 1)
+        gpufft_save_as(2, 1, p, b, strip);
+    else
+        gpufft_save_as(2, p->decimation, p, b, strip);
+}
+
+#endif

@@ -1,0 +1,164 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_KERNELS_TAPER_H
+#define GPUFFT_KERNELS_TAPER_H
+
+/*
+ * output[f][n] = window[n] * (frame f's sample n, less its trend), and 0 from `size` on. Values are
+ * stored as floats or as doubles, and the arithmetic is always in double. The trend needs the whole
+ * frame, so a frame is one column.
+ */
+
+#include "kernels/values.h"
+
+/** A line through a frame, for each part: its height in the middle, and its rise for a sample. */
+typedef struct {
+    gpufft_wide level[2], slope[2];
+} gpufft_trend;
+
+/** A faster form may sum a frame in tiles of so many samples. */
+#define GPUFFT_TAPER_TILE 8192
+
+typedef struct {
+    uint32_t frames, size, fft_size;
+    /*
+     * Frames start `hop` apart, from sample `first` on. After `lead` of them, and then after every
+     * `series_frames`, a series ends, and the step is `last_hop`.
+     */
+    uint32_t first, hop, lead, series_frames, last_hop;
+    uint32_t detrend, double_precision, real, real_output;
+} gpufft_taper_params;
+
+typedef struct {
+    GLOBAL const void *samples;
+    GLOBAL const gpufft_wide *window;
+    GLOBAL void *output;
+    GLOBAL gpufft_trend *tile_sums; /* Room for one for each tile of each frame. */
+} gpufft_taper_buffers;
+
+HOST gpufft_grid gpufft_taper_grid(const gpufft_taper_params *p, const gpufft_taper_buffers *b)
+{
+    if (p->detrend > GPUFFT_DETREND_LINEAR)
+        return gpufft_refusal("the taper kernel does not know this kind of trend");
+    if (p->real_output && !p->real)
+        return gpufft_refusal("the taper kernel gives real frames only from real samples");
+    return gpufft_grid_of(1, p->frames);
+}
+
+DEVICE gpufft_index gpufft_frame_start(const gpufft_taper_params *p, uint32_t frame)
+{
+    const gpufft_index ends = frame < p->lead ? 0 : 1 + (frame - p->lead) / p->series_frames;
+    return p->first + (frame - ends) * p->hop + ends * p->last_hop;
+}
+
+/** The distance of a frame's middle from its first sample. */
+DEVICE gpufft_wide gpufft_frame_middle(const gpufft_taper_params *p)
+{
+    return (gpufft_wide)(p->size - 1) / 2;
+}
+
+/** From the sum of a frame's samples, and the sum of each times its distance from the middle. */
+DEVICE gpufft_trend gpufft_fit_trend(const gpufft_taper_params *p, gpufft_trend sums)
+{
+    const gpufft_wide size = p->size;
+    const bool sloped = p->detrend == GPUFFT_DETREND_LINEAR && p->size > 1;
+    for (int part = 0; part < 2; part++) {
+        sums.level[part] /= size;
+        sums.slope[part] = sloped ? sums.slope[part] * 12 / (size * (size * size - 1)) : 0;
+    }
+    return sums;
+}
+
+/* So many sums run side by side, since the compiler may not reorder one. */
+#define GPUFFT_SIDE_SUMS 16
+
+DEVICE gpufft_trend gpufft_find_trend_as(bool double_precision, gpufft_index parts, bool sloped,
+                                         const gpufft_taper_params *p, GLOBAL const void *samples,
+                                         gpufft_index start)
+{
+    gpufft_trend sums = {{0, 0}, {0, 0}};
+    if (p->detrend == GPUFFT_DETREND_NONE)
+        return sums;
+    const gpufft_index count = p->size * parts, whole = count - count % GPUFFT_SIDE_SUMS;
+    gpufft_wide level[GPUFFT_SIDE_SUMS] = {0}, slope[GPUFFT_SIDE_SUMS] = {0},
+                distance[GPUFFT_SIDE_SUMS];
+    for (gpufft_index side = 0; side < GPUFFT_SIDE_SUMS; side++)
+        distance[side] = (gpufft_wide)(int)(side / parts) - gpufft_frame_middle(p);
+    for (gpufft_index at = 0; at < whole; at += GPUFFT_SIDE_SUMS) {
+        KEEP_LOOP
+        for (gpufft_index side = 0; side < GPUFFT_SIDE_SUMS; side++) {
+            const gpufft_wide value =
+                gpufft_load_wide(double_precision, samples, start + at + side);
+            level[side] += value;
+            if (sloped) {
+                slope[side] += value * distance[side];
+                distance[side] += (gpufft_wide)GPUFFT_SIDE_SUMS / (gpufft_wide)parts;
+            }
+        }
+    }
+    for (gpufft_index side = 0; whole + side < count; side++) {
+        const gpufft_wide value = gpufft_load_wide(double_precision, samples, start + whole + side);
+        sums.level[side % parts] += value;
+        sums.slope[side % parts] += value * distance[side];
+    }
+    for (gpufft_index side = 0; side < GPUFFT_SIDE_SUMS; side++) {
+        sums.level[side % parts] += level[side];
+        sums.slope[side % parts] += slope[side];
+    }
+    return gpufft_fit_trend(p, sums);
+}
+
+DEVICE void gpufft_taper_frame_as(bool double_precision, gpufft_index parts,
+                                  gpufft_index output_parts, bool sloped,
+                                  const gpufft_taper_params *p, const gpufft_taper_buffers *b,
+                                  gpufft_index frame)
+{
+    const gpufft_index from = gpufft_frame_start(p, frame) * parts;
+    const gpufft_index to = frame * p->fft_size * output_parts;
+    const gpufft_trend trend =
+        gpufft_find_trend_as(double_precision, parts, sloped, p, b->samples, from);
+    const gpufft_wide middle = gpufft_frame_middle(p);
+    const int size = (int)p->size;
+    INDEPENDENT
+    for (int n = 0; n < size; n++)
+        for (gpufft_index part = 0; part < output_parts; part++) {
+            const gpufft_wide line =
+                sloped ? trend.level[part] + trend.slope[part] * (n - middle) : trend.level[part];
+            const gpufft_wide value =
+                part < parts
+                    ? (gpufft_load_wide(double_precision, b->samples, from + n * parts + part) -
+                       line) *
+                          b->window[n]
+                    : 0;
+            gpufft_store_wide(double_precision, b->output, to + n * output_parts + part, value);
+        }
+    for (gpufft_index i = p->size * output_parts; i < p->fft_size * output_parts; i++)
+        gpufft_store_wide(double_precision, b->output, to + i, 0);
+}
+
+DEVICE void gpufft_taper_kind_as(bool double_precision, bool sloped, const gpufft_taper_params *p,
+                                 const gpufft_taper_buffers *b, gpufft_index frame)
+{
+    if (p->real_output)
+        gpufft_taper_frame_as(double_precision, 1, 1, sloped, p, b, frame);
+    else if (p->real)
+        gpufft_taper_frame_as(double_precision, 1, 2, sloped, p, b, frame);
+    else
+        gpufft_taper_frame_as(double_precision, 2, 2, sloped, p, b, frame);
+}
+
+DEVICE void gpufft_taper_at(const gpufft_taper_params *p, const gpufft_taper_buffers *b,
+                            gpufft_strip strip)
+{
+    const bool sloped = p->detrend == GPUFFT_DETREND_LINEAR;
+    EACH (frame, strip)
+        if (p->double_precision && sloped)
+            gpufft_taper_kind_as(true, true, p, b, frame);
+        else if (p->double_precision)
+            gpufft_taper_kind_as(true, false, p, b, frame);
+        else if (sloped)
+            gpufft_taper_kind_as(false, true, p, b, frame);
+        else
+            gpufft_taper_kind_as(false, false, p, b, frame);
+}
+
+#endif
