@@ -2,6 +2,7 @@
 #include <gpufft/elementwise.h>
 
 #include "dsp/step.h"
+#include "internal/operations.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +16,18 @@ struct gpufft_elementwise {
     float *factors;
 };
 
+size_t gpufft_operation_inputs(gpufft_operation operation)
+{
+    return gpufft_shape_of(operation).inputs;
+}
+
+/** Whether its constant is a value like those of its input, or a vector of them. */
+static bool takes_operand(gpufft_operation operation)
+{
+    const gpufft_map_shape shape = gpufft_shape_of(operation);
+    return !shape.input_bytes && shape.constants > 0;
+}
+
 static gpufft_status set_constants(gpufft_elementwise *step, const float *constants, size_t count)
 {
     REQUIRE(count == step->constant_count, "the constants must number %zu, not %zu",
@@ -23,9 +36,10 @@ static gpufft_status set_constants(gpufft_elementwise *step, const float *consta
     if (step->factors)
         return gpufft_pipeline_copy(step->base.pipeline, step->factors, constants,
                                     count * step->input_bytes);
-    const bool factor = step->map.operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT;
+    const size_t bytes =
+        takes_operand(step->map.operation) ? step->input_bytes : count * sizeof(float);
     if (count > 0)
-        memcpy(step->map.constants, constants, factor ? step->input_bytes : count * sizeof(float));
+        memcpy(step->map.constants, constants, bytes);
     return GPUFFT_OK;
 }
 
@@ -59,10 +73,9 @@ static gpufft_status configure(gpufft_elementwise *step, const gpufft_elementwis
                                     .period = step->vector_length};
     step->input_bytes = shape.input_bytes ? shape.input_bytes : value_bytes;
     step->output_bytes = shape.output_bytes ? shape.output_bytes : value_bytes;
-    step->constant_count =
-        operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && config->constant_count != 1
-            ? step->vector_length
-            : shape.constants;
+    step->constant_count = takes_operand(operation) && config->constant_count != 1
+                               ? step->vector_length
+                               : shape.constants;
     return set_swap(step, config->swap);
 }
 
@@ -80,7 +93,7 @@ static gpufft_status init(gpufft_elementwise *step, gpufft_device *device,
     for (size_t i = 0; i < step->map.inputs; i++)
         pipeline.hop_bytes[i] = step->input_bytes;
     TRY(gpufft_step_open(&step->base, device, pipeline));
-    if (config->operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && step->constant_count > 1)
+    if (takes_operand(config->operation) && step->constant_count > 1)
         TRY(gpufft_device_alloc(device, &step->factors, step->constant_count * step->input_bytes));
     return set_constants(step, config->constants, config->constant_count);
 }

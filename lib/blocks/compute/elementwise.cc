@@ -3,8 +3,7 @@
 
 #include "blocks/scheduler/device_base.h"
 #include "blocks/setter_mutex.h"
-
-#include <gpufft/elementwise.h>
+#include "internal/operations.h"
 
 namespace gr::gpufft
 {
@@ -31,7 +30,8 @@ public:
     /* Only now is it known how many inputs there are to add or multiply. */
     bool check_topology(int ninputs, int noutputs) override
     {
-        if (takes_many() && static_cast<size_t>(ninputs) != d_config.inputs) {
+        if (!gpufft_operation_inputs(d_config.operation) &&
+            static_cast<size_t>(ninputs) != d_config.inputs) {
             gpufft_elementwise_config config = d_config;
             config.inputs = ninputs;
             d_step = create<decltype(d_step)>(gpufft_elementwise_create, c_device(), &config);
@@ -46,13 +46,12 @@ protected:
                       size_t parts)
         : device_base(options, 1), d_parts(parts), d_config(config)
     {
-        const bool two = takes_many() || config.operation == GPUFFT_OPERATION_MULTIPLY_CONJUGATE;
-        const int inputs = two ? 2 : 1;
-        d_config.inputs = inputs;
+        const int needed = static_cast<int>(gpufft_operation_inputs(config.operation));
+        d_config.inputs = needed ? needed : 2;
         d_step = create<decltype(d_step)>(gpufft_elementwise_create, c_device(), &d_config);
         d_config.constants = nullptr;
-        set_ports({takes_many() ? 1 : inputs,
-                   takes_many() ? GPUFFT_MAX_INPUTS : inputs,
+        set_ports({needed ? needed : 1,
+                   needed ? needed : GPUFFT_MAX_INPUTS,
                    {gpufft_elementwise_input_bytes(d_step.get()) / parts}},
                   {1, 1, {gpufft_elementwise_output_bytes(d_step.get())}});
     }
@@ -67,12 +66,6 @@ protected:
     handle<gpufft_elementwise, gpufft_elementwise_destroy> d_step;
 
 private:
-    bool takes_many() const
-    {
-        return d_config.operation == GPUFFT_OPERATION_ADD ||
-               d_config.operation == GPUFFT_OPERATION_MULTIPLY;
-    }
-
     cadence current_cadence() const final
     {
         cadence stream{d_parts, d_parts, d_parts};
