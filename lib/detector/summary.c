@@ -33,8 +33,16 @@ struct gpufft_summary {
     float *occupancy;
 };
 
-static gpufft_status allocate(gpufft_summary *self)
+static gpufft_status init(gpufft_summary *self, const gpufft_summary_config *config)
 {
+    REQUIRE(config->on_spectrum, "on_spectrum must not be NULL");
+    TRY(gpufft_require_bins(config->bins));
+    REQUIRE(config->step_s == 0 || (config->step_s >= 1e-4 && config->step_s <= 1e9),
+            "step_s must be from 1e-4 to 1e9, not %g", config->step_s);
+    self->config = *config;
+    self->config.step_s = config->step_s == 0 ? 1 : config->step_s;
+    self->floor_config = (gpufft_detector_config){
+        .bins = config->bins, .floor_time_s = USUAL_FLOOR_TIME_S, .floor_width = USUAL_FLOOR_WIDTH};
     const size_t bins = self->config.bins;
     CALLOC(self->sum, bins);
     CALLOC(self->busy, bins);
@@ -46,24 +54,7 @@ static gpufft_status allocate(gpufft_summary *self)
 
 gpufft_status gpufft_summary_create(gpufft_summary **summary, const gpufft_summary_config *config)
 {
-    REQUIRE(summary, "summary must not be NULL");
-    *summary = NULL;
-    REQUIRE(config && config->on_spectrum, "config and its on_spectrum must not be NULL");
-    TRY(gpufft_require_bins(config->bins));
-    REQUIRE(config->step_s == 0 || (config->step_s >= 1e-4 && config->step_s <= 1e9),
-            "step_s must be from 1e-4 to 1e9, not %g", config->step_s);
-    CALLOC(*summary, 1);
-    gpufft_summary *self = *summary;
-    self->config = *config;
-    self->config.step_s = config->step_s == 0 ? 1 : config->step_s;
-    self->floor_config = (gpufft_detector_config){
-        .bins = config->bins, .floor_time_s = USUAL_FLOOR_TIME_S, .floor_width = USUAL_FLOOR_WIDTH};
-    const gpufft_status status = allocate(self);
-    if (status != GPUFFT_OK) {
-        gpufft_summary_destroy(self);
-        *summary = NULL;
-    }
-    return status;
+    CREATE_ON_HOST(summary, init, gpufft_summary_destroy, config);
 }
 
 static void forget_floor(gpufft_summary *self)

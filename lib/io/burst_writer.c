@@ -94,6 +94,7 @@ static gpufft_status open_folder(gpufft_burst_writer *writer)
 
 static gpufft_status begin(gpufft_burst_writer *writer, const gpufft_burst_writer_config *config)
 {
+    REQUIRE(config->folder && *config->folder, "folder must not be empty");
     TRY(gpufft_absolute_path(&writer->path, config->folder));
     TRY(gpufft_text_open(&writer->global));
     TRY(gpufft_text_open(&writer->meta));
@@ -111,17 +112,7 @@ static gpufft_status begin(gpufft_burst_writer *writer, const gpufft_burst_write
 gpufft_status gpufft_burst_writer_create(gpufft_burst_writer **writer,
                                          const gpufft_burst_writer_config *config)
 {
-    REQUIRE(writer, "writer must not be NULL");
-    *writer = NULL;
-    REQUIRE(config, "config must not be NULL");
-    REQUIRE(config->folder && *config->folder, "folder must not be empty");
-    CALLOC(*writer, 1);
-    const gpufft_status status = begin(*writer, config);
-    if (status != GPUFFT_OK) {
-        gpufft_burst_writer_destroy(*writer);
-        *writer = NULL;
-    }
-    return status;
+    CREATE_ON_HOST(writer, begin, gpufft_burst_writer_destroy, config);
 }
 
 void gpufft_burst_writer_destroy(gpufft_burst_writer *writer)

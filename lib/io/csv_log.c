@@ -48,8 +48,17 @@ struct gpufft_csv_log {
     double step_hz;      /* and how far away it was. */
 };
 
-static gpufft_status allocate(gpufft_csv_log *csv, const gpufft_csv_log_config *config)
+static gpufft_status init(gpufft_csv_log *csv, const gpufft_csv_log_config *config)
 {
+    csv->file.descriptor = -1;
+    REQUIRE(config->path && *config->path, "path must not be empty");
+    TRY(gpufft_require_bins(config->bins));
+    REQUIRE(config->trace <= GPUFFT_TRACE_MIN, "a log holds the mean, max or min trace, not \"%s\"",
+            gpufft_trace_name(config->trace));
+    REQUIRE(config->interval_s >= 0 && config->interval_s <= 1e9,
+            "interval_s must be from 0 to 1e+09, not %g", config->interval_s);
+    REQUIRE(!config->overwrite || !config->append, "overwrite and append exclude each other");
+
     csv->trace = config->trace;
     csv->interval_s = config->interval_s == 0 ? 1 : config->interval_s;
     csv->hold_s = csv->interval_s;
@@ -63,25 +72,7 @@ static gpufft_status allocate(gpufft_csv_log *csv, const gpufft_csv_log_config *
 
 gpufft_status gpufft_csv_log_create(gpufft_csv_log **csv, const gpufft_csv_log_config *config)
 {
-    REQUIRE(csv, "csv must not be NULL");
-    *csv = NULL;
-    REQUIRE(config, "config must not be NULL");
-    REQUIRE(config->path && *config->path, "path must not be empty");
-    TRY(gpufft_require_bins(config->bins));
-    REQUIRE(config->trace <= GPUFFT_TRACE_MIN, "a log holds the mean, max or min trace, not \"%s\"",
-            gpufft_trace_name(config->trace));
-    REQUIRE(config->interval_s >= 0 && config->interval_s <= 1e9,
-            "interval_s must be from 0 to 1e+09, not %g", config->interval_s);
-    REQUIRE(!config->overwrite || !config->append, "overwrite and append exclude each other");
-
-    gpufft_csv_log *self = NULL;
-    CALLOC(self, 1);
-    const gpufft_status status = allocate(self, config);
-    if (status == GPUFFT_OK)
-        *csv = self;
-    else
-        gpufft_csv_log_destroy(self);
-    return status;
+    CREATE_ON_HOST(csv, init, gpufft_csv_log_destroy, config);
 }
 
 void gpufft_csv_log_destroy(gpufft_csv_log *csv)

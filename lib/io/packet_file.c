@@ -146,16 +146,7 @@ static gpufft_status init(gpufft_packet_file *file, const gpufft_packet_file_con
 gpufft_status gpufft_packet_file_create(gpufft_packet_file **file,
                                         const gpufft_packet_file_config *config)
 {
-    REQUIRE(file, "file must not be NULL");
-    *file = NULL;
-    REQUIRE(config, "config must not be NULL");
-    CALLOC(*file, 1);
-    const gpufft_status status = init(*file, config);
-    if (status != GPUFFT_OK) {
-        gpufft_packet_file_destroy(*file);
-        *file = NULL;
-    }
-    return status;
+    CREATE_ON_HOST(file, init, gpufft_packet_file_destroy, config);
 }
 
 void gpufft_packet_file_destroy(gpufft_packet_file *file)

@@ -40,16 +40,7 @@ static gpufft_status init(gpufft_packet_receiver *receiver,
 gpufft_status gpufft_packet_receiver_create(gpufft_packet_receiver **receiver,
                                             const gpufft_packet_receiver_config *config)
 {
-    REQUIRE(receiver, "receiver must not be NULL");
-    *receiver = NULL;
-    REQUIRE(config, "config must not be NULL");
-    CALLOC(*receiver, 1);
-    const gpufft_status status = init(*receiver, config);
-    if (status != GPUFFT_OK) {
-        gpufft_packet_receiver_destroy(*receiver);
-        *receiver = NULL;
-    }
-    return status;
+    CREATE_ON_HOST(receiver, init, gpufft_packet_receiver_destroy, config);
 }
 
 void gpufft_packet_receiver_destroy(gpufft_packet_receiver *receiver)

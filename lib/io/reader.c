@@ -144,16 +144,7 @@ static gpufft_status init(gpufft_reader *reader, const gpufft_reader_config *con
 
 gpufft_status gpufft_reader_create(gpufft_reader **reader, const gpufft_reader_config *config)
 {
-    REQUIRE(reader, "reader must not be NULL");
-    *reader = NULL;
-    REQUIRE(config, "config must not be NULL");
-    CALLOC(*reader, 1);
-    const gpufft_status status = init(*reader, config);
-    if (status != GPUFFT_OK) {
-        gpufft_reader_destroy(*reader);
-        *reader = NULL;
-    }
-    return status;
+    CREATE_ON_HOST(reader, init, gpufft_reader_destroy, config);
 }
 
 void gpufft_reader_destroy(gpufft_reader *reader)
