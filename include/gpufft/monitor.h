@@ -68,6 +68,8 @@ typedef struct {
      * and at least one. They are counted again when the sample rate changes.
      */
     double average_s;
+    /** Unless it is 0, process calls stop this often in stream time, with persistence_due set. */
+    double persistence_rate_hz;
 } gpufft_monitor_config;
 
 /** Where rows go: host memory for `capacity` of them. */
@@ -117,6 +119,11 @@ typedef struct {
     uint64_t rows;
     uint64_t breaks; /**< Several on one sample are one, and one before any sample is none. */
     bool row_open;   /**< Whether a flush has frames to close. */
+    uint64_t fruitless_breaks;       /**< Since the last whole frame. */
+    double persistence_first_bin_hz; /**< The histogram's axis. */
+    double persistence_bin_hz;
+    bool persistence_unread; /**< Whether it has had samples since it was read. */
+    bool persistence_due;
 } gpufft_monitor_info;
 
 /** Makes the object. On failure `*monitor` is NULL and gpufft_last_error() says why. */

@@ -2,9 +2,9 @@
 #include "blocks/row_tags.h"
 
 #include "blocks/support.h"
+#include "internal/monitor.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace gr::gpufft
 {
@@ -14,31 +14,6 @@ namespace
 using steady_clock = std::chrono::steady_clock;
 
 constexpr std::chrono::milliseconds repeat_interval{250}, longest_wait{2000};
-
-/** What a reader assumes of the row that is `rows` after a tagged one. */
-gpufft_row inferred(gpufft_row row, uint64_t rows)
-{
-    const uint64_t samples = rows * row.sample_step;
-    const double seconds = static_cast<double>(samples) / row.sample_rate_hz;
-    row.sample_start += samples;
-    row.time = gpufft_time_add(row.time, seconds);
-    row.stamp = gpufft_time_add(row.stamp, seconds);
-    row.after_break = row.after_break && rows == 0;
-    return row;
-}
-
-bool has_shape_of(const gpufft_row &row, const gpufft_row &assumed)
-{
-    return !row.after_break && row.frames == assumed.frames &&
-           row.sample_step == assumed.sample_step && row.sample_start == assumed.sample_start;
-}
-
-bool has_time_of(const gpufft_row &row, const gpufft_row &assumed)
-{
-    constexpr double rounding_s = 1e-8;
-    return std::abs(gpufft_time_between(assumed.time, row.time)) <
-           1 / row.sample_rate_hz + rounding_s;
-}
 
 /** Without `whole`, only the tags that row_reader needs. */
 std::vector<tag_t> row_tags(const gpufft_row &row, gpufft_trace trace, uint64_t offset, bool whole)
@@ -76,9 +51,10 @@ void row_tagger::describe(const gpufft_row *rows, size_t count, uint64_t offset,
 {
     const steady_clock::time_point now = steady_clock::now();
     for (const gpufft_row *row = rows; row < rows + count; row++, offset++) {
-        const gpufft_row assumed = d_tagged ? inferred(*d_tagged, offset - d_tagged_offset) : *row;
-        const bool whole = !d_tagged || !has_shape_of(*row, assumed);
-        if (!whole && has_time_of(*row, assumed) && now - d_tagged_at < repeat_interval)
+        const gpufft_row assumed =
+            d_tagged ? gpufft_row_infer(*d_tagged, offset - d_tagged_offset) : *row;
+        const bool whole = !d_tagged || !gpufft_row_has_shape_of(row, &assumed);
+        if (!whole && gpufft_row_has_time_of(row, &assumed) && now - d_tagged_at < repeat_interval)
             continue;
         for (unsigned port = 0; port < traces.size(); port++)
             for (const tag_t &tag : row_tags(*row, traces[port], offset, whole))
@@ -121,7 +97,7 @@ std::optional<gpufft_row> row_reader::at(uint64_t offset)
         }
     }
     if (d_tagged && offset >= d_tagged_offset)
-        return inferred(*d_tagged, offset - d_tagged_offset);
+        return gpufft_row_infer(*d_tagged, offset - d_tagged_offset);
 
     /* A new run counts its rows from 0 again. */
     d_tagged.reset();

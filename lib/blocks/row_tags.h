@@ -62,6 +62,16 @@ private:
     std::optional<std::chrono::steady_clock::time_point> d_waiting_since;
 };
 
+/** The centre of each bin, from a C object's info. */
+template <class Info>
+std::vector<double> frequencies_of(const Info &axis)
+{
+    std::vector<double> hz(axis.bins);
+    for (size_t bin = 0; bin < hz.size(); bin++)
+        hz[bin] = axis.first_bin_hz + static_cast<double>(bin) * axis.bin_hz;
+    return hz;
+}
+
 } // namespace gr::gpufft
 
 #endif

@@ -56,14 +56,20 @@ pmt::pmt_t from_time(gpufft_time time)
 
 dictionary dictionary::of_command(const pmt::pmt_t &message)
 {
+    if (!pmt::is_pair(message) && !pmt::is_null(message))
+        throw std::invalid_argument("it must be a dictionary, or a pair of a key and a value");
     const bool single = pmt::is_pair(message) && pmt::is_symbol(pmt::car(message));
-    return {single ? pmt::dict_add(pmt::make_dict(), pmt::car(message), pmt::cdr(message))
-                   : message};
+    return {single ? pmt::acons(pmt::car(message), pmt::cdr(message), pmt::make_dict()) : message};
 }
 
 pmt::pmt_t dictionary::operator[](const char *key) const
 {
     return pmt::dict_ref(entries, pmt::intern(key), nullptr);
+}
+
+size_t dictionary::has(std::initializer_list<const char *> keys) const
+{
+    return std::count_if(keys.begin(), keys.end(), [&](const char *key) { return (*this)[key]; });
 }
 
 double dictionary::number(const char *key) const

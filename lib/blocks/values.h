@@ -37,7 +37,8 @@ struct dictionary {
     /** Null if the key is not there. */
     pmt::pmt_t operator[](const char *key) const;
 
-    double number(const char *key) const; /**< NaN if there is none. */
+    size_t has(std::initializer_list<const char *> keys) const; /**< How many of them. */
+    double number(const char *key) const;                       /**< NaN if there is none. */
     uint64_t count(const char *key) const;
     std::string word(const char *key) const; /**< "" if there is none. */
     void read_fields(const gpufft_table &table, void *item) const;

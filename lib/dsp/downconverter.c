@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include <gpufft/downconverter.h>
+#include "internal/downconverter.h"
 
 #include "base/lock.h"
 #include "dsp/receivers.h"
@@ -31,11 +31,20 @@ static gpufft_status check_frequencies(const double *frequencies_hz, size_t coun
     REQUIRE(frequencies_hz, "frequencies must not be NULL");
     for (size_t i = 0; i < count; i++)
         REQUIRE(fabs(frequencies_hz[i]) <= 1e15,
-                "each of frequencies must be within 1e15 of 0, not %g", frequencies_hz[i]);
+                "each of frequencies must be within 1e15 of center_freq, not %g",
+                frequencies_hz[i]);
     return GPUFFT_OK;
 }
 
-static bool is_muted(const gpufft_downconverter *self, double frequency_hz)
+gpufft_status gpufft_downconverter_check(const gpufft_downconverter *self,
+                                         const double *frequencies_hz, size_t count)
+{
+    REQUIRE(count == self->config.channels, "they must number %zu, not %zu", self->config.channels,
+            count);
+    return check_frequencies(frequencies_hz, count);
+}
+
+bool gpufft_downconverter_mutes(const gpufft_downconverter *self, double frequency_hz)
 {
     return self->config.mute_outside_band && fabs(frequency_hz) > self->config.sample_rate_hz / 2;
 }
@@ -97,7 +106,7 @@ static gpufft_status init(gpufft_downconverter *self, gpufft_device *device,
     CALLOC(self->muted, config->channels);
     for (size_t i = 0; i < config->channels; i++) {
         self->frequencies_hz[i] = config->frequencies_hz[i];
-        self->muted[i] = is_muted(self, config->frequencies_hz[i]);
+        self->muted[i] = gpufft_downconverter_mutes(self, config->frequencies_hz[i]);
         self->oscillators[i].step =
             gpufft_to_turns(config->frequencies_hz[i], config->sample_rate_hz);
     }
@@ -252,7 +261,7 @@ static gpufft_status set_frequencies(gpufft_downconverter *self, const double *f
         const double change_hz = frequencies_hz[i] - self->frequencies_hz[i];
         oscillator->phase += (oscillator->step - step) * self->next_sample +
                              gpufft_to_turns(change_hz * delay, rate_hz);
-        const bool muted = is_muted(self, frequencies_hz[i]);
+        const bool muted = gpufft_downconverter_mutes(self, frequencies_hz[i]);
         self->changed[i] = step != oscillator->step || muted != self->muted[i];
         self->muted[i] = muted;
         oscillator->step = step;

@@ -7,10 +7,9 @@
 #include <math.h>
 #include <string.h>
 
-gpufft_row gpufft_feed_axis(const gpufft_monitor *monitor)
+gpufft_row gpufft_feed_axis(const gpufft_monitor *monitor, const gpufft_timeline *line)
 {
     const gpufft_framer *framer = &monitor->reducer.framer;
-    const gpufft_timeline *line = &monitor->timeline;
     const double step_hz = line->sample_rate_hz / (double)framer->size;
     const double group = (double)framer->bins / (double)monitor->reducer.row_bins;
     const size_t below_center = framer->real ? 0 : framer->size / 2;
@@ -57,6 +56,7 @@ static bool describe_row(gpufft_monitor *monitor, size_t index, uint64_t frames,
     const uint64_t good = monitor->reducer.good ? monitor->reducer.good[index] : frames;
     at->row_start += frames * framer->hop;
     at->row_timed = false;
+    at->framed_breaks = at->breaks;
     at->ended_frames += frames;
     at->spoiled_frames += frames - good;
     if (good == 0)
@@ -65,7 +65,7 @@ static bool describe_row(gpufft_monitor *monitor, size_t index, uint64_t frames,
         monitor->known_frames = good;
         monitor->known_independent = gpufft_independent_frames(&monitor->scaling.window, good);
     }
-    *row = gpufft_feed_axis(monitor);
+    *row = gpufft_feed_axis(monitor, &monitor->timeline);
     row->sample_start = start;
     row->sample_count = (frames - 1) * framer->hop + gpufft_framer_span(framer);
     row->sample_step = frames * framer->hop;

@@ -31,7 +31,7 @@ static inline void gpufft_feed_drop_tag(gpufft_feed *feed)
 }
 
 /** What all rows share until the next break. */
-gpufft_row gpufft_feed_axis(const gpufft_monitor *monitor);
+gpufft_row gpufft_feed_axis(const gpufft_monitor *monitor, const gpufft_timeline *line);
 
 /** The frames in a row of that length at the present rate, from 1 to GPUFFT_MAX_AVERAGE. */
 uint64_t gpufft_feed_frames_in(const gpufft_monitor *monitor, double seconds);

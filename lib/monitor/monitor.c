@@ -4,7 +4,8 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "dsp/encoding.h"
-#include "monitor/stalls.h"
+#include "internal/monitor.h"
+#include "monitor/requests.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -34,6 +35,16 @@ gpufft_status gpufft_tag_check(const gpufft_tag *tag)
         &(gpufft_retune){tag->kind == GPUFFT_TAG_CENTER_FREQ ? &tag->hz : NULL,
                          tag->kind == GPUFFT_TAG_SAMPLE_RATE ? &tag->hz : NULL,
                          tag->kind == GPUFFT_TAG_TIME ? &tag->time : NULL});
+}
+
+/* Radios round what they are asked for, so a small difference is no sign of a false tag. */
+double gpufft_tag_overrides(const gpufft_tag *tag, const gpufft_monitor_info *told)
+{
+    const double told_hz =
+        tag->kind == GPUFFT_TAG_SAMPLE_RATE ? told->sample_rate_hz : told->center_freq_hz;
+    return tag->kind != GPUFFT_TAG_TIME && fabs(tag->hz - told_hz) > 0.01 * told->sample_rate_hz
+               ? told_hz
+               : 0;
 }
 
 static gpufft_status check_average(uint64_t average)
@@ -108,6 +119,8 @@ static gpufft_status configure(gpufft_reducer *reducer, const gpufft_monitor_con
     TRY(gpufft_retune_check(
         &(gpufft_retune){&config->center_freq_hz, &config->sample_rate_hz, NULL}));
     TRY(gpufft_scaling_check(config, framer->bins, wanted[GPUFFT_TRACE_OCCUPANCY]));
+    REQUIRE(config->persistence_rate_hz >= 0 && isfinite(config->persistence_rate_hz),
+            "persistence_rate_hz must be finite and 0 or more");
     return gpufft_persistence_check(&config->persistence);
 }
 
@@ -117,6 +130,7 @@ static gpufft_status reset(gpufft_monitor *monitor)
     monitor->timeline =
         gpufft_timeline_start(monitor->timeline.center_freq_hz, monitor->timeline.sample_rate_hz);
     monitor->timed_count = 0;
+    gpufft_requests_make_due(monitor);
     gpufft_stalls_reset(monitor);
     monitor->reducer.open_frames = 0;
     TRY(gpufft_pipeline_restart(monitor->reducer.framer.pipeline, 0, NULL));
@@ -131,6 +145,7 @@ static gpufft_status init(gpufft_monitor *monitor, gpufft_device *device,
     monitor->lock = GPUFFT_LOCK_INITIALIZER;
     monitor->timeline = gpufft_timeline_start(config->center_freq_hz, config->sample_rate_hz);
     monitor->detect_stalls = config->detect_stalls;
+    monitor->persistence_rate_hz = config->persistence_rate_hz;
     monitor->settle_samples = config->settle_samples;
     TRY(configure(reducer, config));
     if (config->average_s != 0)
@@ -172,6 +187,7 @@ void gpufft_monitor_destroy(gpufft_monitor *monitor)
     gpufft_persistence_close(&monitor->persistence);
     gpufft_scaling_close(&monitor->scaling);
     gpufft_reducer_close(&monitor->reducer);
+    free(monitor->requests);
     free(monitor);
 }
 
@@ -196,21 +212,29 @@ static gpufft_status check_tags(const gpufft_tag *tags, size_t count)
     return GPUFFT_OK;
 }
 
-static uint64_t samples_consumed(const gpufft_monitor *monitor)
+static uint64_t samples_until_reading(const gpufft_monitor *monitor)
 {
-    return monitor->at.samples + gpufft_stalls_kept(monitor);
+    if (monitor->persistence_rate_hz == 0)
+        return UINT64_MAX;
+    const double samples = monitor->timeline.sample_rate_hz / monitor->persistence_rate_hz;
+    const uint64_t period =
+        max_size((uint64_t)round(fmin(samples, 1e18)), monitor->reducer.framer.hop);
+    return period - min_size(period, monitor->at.unread);
 }
 
 static gpufft_status process(gpufft_monitor *monitor, gpufft_feed input,
                              const gpufft_monitor_output *output, gpufft_progress *done)
 {
-    const size_t offered = input.count;
-    TRY(gpufft_check_process(input.samples, offered, NULL, 0, done));
+    TRY(gpufft_check_process(input.samples, input.count, NULL, 0, done));
     TRY(check_output(monitor, output));
     TRY(check_tags(input.tags, input.tag_count));
     TRY(gpufft_pipeline_fault(monitor->reducer.framer.pipeline));
-    while (input.tag_count > 0 && input.tags->sample < samples_consumed(monitor))
+    while (input.tag_count > 0 && input.tags->sample < gpufft_stalls_consumed(monitor))
         gpufft_feed_drop_tag(&input);
+    TRY(gpufft_requests_obey(monitor, &input));
+    if (samples_until_reading(monitor) > 0)
+        input.count = min_size(input.count, samples_until_reading(monitor));
+    const size_t offered = input.count;
     if (offered > 0 && monitor->timeline.dating == GPUFFT_UNDATED)
         gpufft_timeline_date(&monitor->timeline, 0, gpufft_time_now(), GPUFFT_DATED_BY_HOST);
 
@@ -220,6 +244,7 @@ static gpufft_status process(gpufft_monitor *monitor, gpufft_feed input,
                                : gpufft_feed_run(monitor, &input, &outlet));
     monitor->gave_rows = outlet.produced > 0;
     *done = (gpufft_progress){offered - input.count, outlet.produced};
+    monitor->at.unread += done->consumed;
     return GPUFFT_OK;
 }
 
@@ -235,32 +260,10 @@ static gpufft_status flush(gpufft_monitor *monitor, const gpufft_monitor_output 
     one_row.capacity = 1;
     gpufft_outlet outlet = {&one_row, 0};
     TRY(gpufft_stalls_flush(monitor, &outlet));
-    if (gpufft_stalls_kept(monitor) == 0)
+    if (monitor->kept.count == 0)
         TRY(gpufft_feed_end_row(monitor));
     TRY(gpufft_feed_give_held_row(monitor, &outlet));
     *produced = outlet.produced;
-    return GPUFFT_OK;
-}
-
-static gpufft_status retune_now(gpufft_monitor *monitor, const gpufft_retune *retune)
-{
-    TRY(gpufft_retune_check(retune));
-    return gpufft_stalls_retune(monitor, retune);
-}
-
-static gpufft_status retune_at(gpufft_monitor *monitor, gpufft_time when,
-                               const gpufft_retune *retune)
-{
-    TRY(gpufft_retune_check(retune));
-    TRY(gpufft_retune_check(&(gpufft_retune){.time = &when}));
-    REQUIRE(!retune->time, "a timed retune cannot set the time");
-    REQUIRE(monitor->timed_count < GPUFFT_MAX_TIMED_RETUNES,
-            "at most %d timed retunes can wait at once", GPUFFT_MAX_TIMED_RETUNES);
-    size_t index = monitor->timed_count++;
-    for (; index > 0 && gpufft_time_between(when, monitor->timed[index - 1].when) > 0; index--)
-        monitor->timed[index] = monitor->timed[index - 1];
-    monitor->timed[index] = (gpufft_timed_change){.when = when};
-    gpufft_change_add(&monitor->timed[index].change, retune);
     return GPUFFT_OK;
 }
 
@@ -269,7 +272,12 @@ gpufft_monitor_info gpufft_monitor_read_info(gpufft_monitor *monitor)
     gpufft_lock_take(&monitor->lock);
     const gpufft_reducer *reducer = &monitor->reducer;
     const gpufft_position *at = &monitor->at;
-    const gpufft_row axis = gpufft_feed_axis(monitor);
+    const gpufft_timeline outcome = gpufft_requests_outcome(monitor);
+    const gpufft_row axis = gpufft_feed_axis(monitor, &outcome);
+    const gpufft_row present = gpufft_feed_axis(monitor, &monitor->timeline);
+    const size_t columns = reducer->histogram.groups;
+    const double column_hz =
+        present.bin_hz * (double)reducer->row_bins / (double)max_size(columns, 1);
     const gpufft_monitor_info info = {
         .bins = reducer->row_bins,
         .hop = reducer->framer.hop,
@@ -281,13 +289,18 @@ gpufft_monitor_info gpufft_monitor_read_info(gpufft_monitor *monitor)
         .rbw_hz = axis.rbw_hz,
         .min_burst_s = (double)(gpufft_framer_span(&reducer->framer) + reducer->framer.hop - 1) /
                        axis.sample_rate_hz,
-        .persistence_bins = reducer->histogram.groups,
-        .samples = samples_consumed(monitor),
+        .persistence_bins = columns,
+        .samples = gpufft_stalls_consumed(monitor),
         .frames = at->ended_frames + reducer->open_frames,
         .spoiled_frames = at->spoiled_frames,
         .rows = at->rows,
         .breaks = at->breaks,
-        .row_open = reducer->open_frames > 0 || at->holding || gpufft_stalls_kept(monitor) > 0};
+        .row_open = reducer->open_frames > 0 || at->holding || monitor->kept.count > 0,
+        .fruitless_breaks = reducer->open_frames > 0 ? 0 : at->breaks - at->framed_breaks,
+        .persistence_first_bin_hz = present.first_bin_hz + (column_hz - present.bin_hz) / 2,
+        .persistence_bin_hz = column_hz,
+        .persistence_unread = columns > 0 && at->unread > 0,
+        .persistence_due = samples_until_reading(monitor) == 0};
     gpufft_lock_give(&monitor->lock);
     return info;
 }
@@ -314,17 +327,6 @@ gpufft_status gpufft_monitor_flush(gpufft_monitor *monitor, const gpufft_monitor
     RETURN_LOCKED(monitor, flush(monitor, output, produced));
 }
 
-gpufft_status gpufft_monitor_retune(gpufft_monitor *monitor, const gpufft_retune *retune)
-{
-    RETURN_LOCKED(monitor, retune_now(monitor, retune));
-}
-
-gpufft_status gpufft_monitor_retune_at(gpufft_monitor *monitor, gpufft_time when,
-                                       const gpufft_retune *retune)
-{
-    RETURN_LOCKED(monitor, retune_at(monitor, when, retune));
-}
-
 gpufft_status gpufft_monitor_set_average(gpufft_monitor *monitor, uint64_t average)
 {
     RETURN_LOCKED(monitor, set_average(monitor, average));
@@ -344,7 +346,8 @@ gpufft_status gpufft_monitor_set_threshold(gpufft_monitor *monitor, const gpufft
 gpufft_status gpufft_monitor_read_persistence(gpufft_monitor *monitor, float *counts,
                                               double *frames)
 {
-    RETURN_LOCKED(monitor, gpufft_persistence_read(&monitor->persistence, counts, frames));
+    RETURN_LOCKED(monitor, (monitor->at.unread = 0,
+                            gpufft_persistence_read(&monitor->persistence, counts, frames)));
 }
 
 gpufft_status gpufft_monitor_reset(gpufft_monitor *monitor)

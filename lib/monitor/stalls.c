@@ -18,9 +18,9 @@ static double duration_s(const gpufft_monitor *monitor, size_t samples)
     return (double)samples / monitor->timeline.sample_rate_hz;
 }
 
-size_t gpufft_stalls_kept(const gpufft_monitor *monitor)
+uint64_t gpufft_stalls_consumed(const gpufft_monitor *monitor)
 {
-    return monitor->kept.count;
+    return monitor->at.samples + monitor->kept.count;
 }
 
 void gpufft_stalls_reset(gpufft_monitor *monitor)
@@ -128,7 +128,7 @@ static gpufft_status keep(gpufft_monitor *monitor, gpufft_feed *feed, size_t cou
 /** Tags are not kept. One that says nothing new is dropped, and any other waits for its turn. */
 static gpufft_status run_trial(gpufft_monitor *monitor, gpufft_feed *feed)
 {
-    const uint64_t next = monitor->at.samples + monitor->kept.count;
+    const uint64_t next = gpufft_stalls_consumed(monitor);
     for (; feed->tag_count > 0 && feed->tags->sample == next; gpufft_feed_drop_tag(feed)) {
         gpufft_timeline ahead = monitor->timeline;
         if (!gpufft_timeline_read(&ahead, feed->tags)) {

@@ -18,7 +18,8 @@ gpufft_status gpufft_stalls_flush(gpufft_monitor *monitor, gpufft_outlet *outlet
 /** A break after the samples consumed, kept ones too. */
 gpufft_status gpufft_stalls_retune(gpufft_monitor *monitor, const gpufft_retune *retune);
 
-size_t gpufft_stalls_kept(const gpufft_monitor *monitor);
+/** The stream's samples so far, kept ones too. */
+uint64_t gpufft_stalls_consumed(const gpufft_monitor *monitor);
 
 /** Forgets the stream, and frees what is kept. */
 void gpufft_stalls_reset(gpufft_monitor *monitor);

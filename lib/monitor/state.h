@@ -19,9 +19,12 @@
 typedef struct {
     uint64_t samples; /* Without those that are kept back. */
     uint64_t ended_frames, spoiled_frames, rows, breaks;
-    uint64_t row_start; /* The open row's first sample. */
-    uint64_t break_at;  /* The latest break's sample. */
-    uint64_t settling;  /* Samples still to be left out. */
+    uint64_t row_start;     /* The open row's first sample. */
+    uint64_t break_at;      /* The latest break's sample. */
+    uint64_t settling;      /* Samples still to be left out. */
+    uint64_t framed_breaks; /* The breaks before the last row. */
+    uint64_t unread;        /* Samples since the histogram was read. */
+    bool given_time;        /* By the caller. */
     bool row_since_break;
     bool row_timed; /* Whether the open row has its two times. */
     gpufft_time row_date, row_stamp;
@@ -33,6 +36,13 @@ typedef struct {
     gpufft_time when;
     gpufft_change change;
 } gpufft_timed_change;
+
+typedef struct {
+    uint64_t sample;
+    gpufft_change change;
+    gpufft_time when; /* If `timed`. */
+    bool timed, when_may_date;
+} gpufft_waiting_request;
 
 /** Samples that wait for a trial's verdict, in host memory. */
 typedef struct {
@@ -48,6 +58,7 @@ struct gpufft_monitor {
     gpufft_reducer reducer;
     gpufft_scaling scaling;
     gpufft_persistence persistence;
+    double persistence_rate_hz;
     double average_s; /* 0 while the average is given in frames. */
     uint64_t settle_samples;
     float *held_traces[GPUFFT_MAX_TRACES];
@@ -62,6 +73,8 @@ struct gpufft_monitor {
     gpufft_kept kept;
     gpufft_selector *copier; /* Fetches samples that may be on the device. NULL until needed. */
 
+    gpufft_waiting_request *requests; /* The oldest first. */
+    size_t request_count;
     size_t timed_count;
     gpufft_timed_change timed[GPUFFT_MAX_TIMED_RETUNES]; /* The earliest first. */
 };

@@ -77,10 +77,8 @@ private:
         gpufft_monitor_info told{};
         told.samples = gpufft_extractor_read_info(d_extractor.get()).next_sample;
         told.sample_rate_hz = NAN; /* Events give the rate, so no tag can contradict it. */
-        d_radio.take(d_tags, offset, told);
-        const auto [tags, tag_count] = d_radio.between(offset, offset + count);
-        for (size_t i = 0; i < tag_count; i++)
-            check(gpufft_extractor_tag(d_extractor.get(), &tags[i]));
+        for (const gpufft_tag &tag : d_radio.take(d_tags, offset, told))
+            check(gpufft_extractor_tag(d_extractor.get(), &tag));
     }
 
     void take_row(const gpufft_row &row) override

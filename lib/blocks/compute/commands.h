@@ -4,19 +4,21 @@
 
 /* Reads a cmd message as a UHD or SoapySDR source would, so that one message can go to both. */
 
-#include "blocks/compute/breaks.h"
+#include "blocks/values.h"
 
-#include <pmt/pmt.h>
+#include <optional>
 
 namespace gr::gpufft
 {
 
-/** What a message asks of a monitor. */
+/** What a message or a setter asks of a monitor. */
 struct command {
-    std::optional<stream_break> change;
+    std::optional<double> center_hz{}, rate_hz{};
+    std::optional<gpufft_time> time{}, when{};
+    bool has_own_time = false;   /**< `when` is not the time that UHD keeps for later commands. */
     bool center_unknown = false; /**< The radio is retuned, and only it knows where to. */
-    std::optional<int64_t> average;
-    std::optional<std::vector<float>> threshold;
+    std::optional<int64_t> average{};
+    std::optional<std::vector<float>> threshold{};
 };
 
 class command_reader

@@ -3,14 +3,11 @@
 
 #include "blocks/compute/arguments.h"
 #include "blocks/compute/decimated_tags.h"
-#include "blocks/row_tags.h"
 #include "blocks/scheduler/device_base.h"
-
-#include <gpufft/downconverter.h>
+#include "blocks/values.h"
+#include "internal/downconverter.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
 
 namespace gr::gpufft
 {
@@ -27,17 +24,6 @@ struct tuning {
         for (double &hz : offsets)
             hz -= center_hz;
         return offsets;
-    }
-};
-
-/** What the input's tags have said of the radio, which is truer than what the block was told. */
-struct radio {
-    std::optional<double> center_hz, output_rate_hz;
-
-    void update(const radio &said)
-    {
-        center_hz = said.center_hz ? said.center_hz : center_hz;
-        output_rate_hz = said.output_rate_hz ? said.output_rate_hz : output_rate_hz;
     }
 };
 
@@ -64,21 +50,23 @@ public:
         config.split = d_ports > 1;
         config.threads = d_threads;
         config.mute_outside_band = true;
-        for (const double hz : frequencies)
-            if (sample_rate > 0 && !is_in_band(hz, options.center_freq))
-                throw std::invalid_argument(
-                    "each of frequencies must be within half the sample_rate of center_freq (" +
-                    std::to_string(options.center_freq) + "), and " + std::to_string(hz) +
-                    " is not");
-        d_tags.above.tell_center(options.center_freq);
         d_receivers =
             create<decltype(d_receivers)>(gpufft_downconverter_create, c_device(), &config);
+        for (size_t channel = 0; channel < config.channels; channel++)
+            if (mutes(d_tuned, channel))
+                throw std::invalid_argument(
+                    "each of frequencies must be within half the sample_rate of center_freq (" +
+                    std::to_string(options.center_freq) + "), and " +
+                    std::to_string(frequencies[channel]) + " is not");
+        d_tags.above.tell_center(options.center_freq);
         d_hop = info().hop;
         set_item_bytes(gpufft_format_bytes(config.format),
                        config.channels / d_ports * sizeof(gr_complex), d_ports);
         set_tag_propagation_policy(TPP_CUSTOM);
         message_port_register_in(pmt::intern("cmd"));
-        set_msg_handler(pmt::intern("cmd"), [this](const pmt::pmt_t &message) { obey(message); });
+        set_msg_handler(pmt::intern("cmd"), [this](const pmt::pmt_t &message) {
+            ask([&](tuning &next) { obey(next, dictionary::of_command(message)); });
+        });
         warn_of_bluestein(*d_logger, "decimation", d_decimation);
     }
 
@@ -135,19 +123,10 @@ private:
         return d_asked;
     }
 
-    bool is_in_band(double hz, double center_hz) const
+    bool mutes(const tuning &of, size_t channel) const
     {
-        return std::abs(hz - center_hz) <= d_rate_hz / 2;
-    }
-
-    void warn_of_muting(const tuning &next) const
-    {
-        for (size_t channel = 0; channel < next.frequencies_hz.size(); channel++)
-            if (is_in_band(d_asked.frequencies_hz[channel], d_asked.center_hz) &&
-                !is_in_band(next.frequencies_hz[channel], next.center_hz))
-                d_logger->warn("channel {:d}, at {:.12g} Hz, is silent until it is in the band "
-                               "again, which is {:.12g} Hz wide around {:.12g} Hz",
-                               channel, next.frequencies_hz[channel], d_rate_hz, next.center_hz);
+        return gpufft_downconverter_mutes(d_receivers.get(),
+                                          of.frequencies_hz[channel] - of.center_hz);
     }
 
     /** The next call applies it, and so knows which output to tag. */
@@ -157,14 +136,14 @@ private:
         try_to_set("frequencies", [&] {
             tuning next = d_asked;
             change(next);
-            if (next.frequencies_hz.size() != d_asked.frequencies_hz.size())
-                throw std::invalid_argument("they must number " +
-                                            std::to_string(d_asked.frequencies_hz.size()) +
-                                            ", not " + std::to_string(next.frequencies_hz.size()));
-            for (const double hz : next.offsets_hz())
-                if (!(std::abs(hz) <= 1e15))
-                    throw std::invalid_argument("each must be within 1e15 of center_freq");
-            warn_of_muting(next);
+            const size_t count = next.frequencies_hz.size();
+            check(gpufft_downconverter_check(d_receivers.get(), next.offsets_hz().data(), count));
+            for (size_t channel = 0; channel < count; channel++)
+                if (mutes(next, channel) && !mutes(d_asked, channel))
+                    d_logger->warn("channel {:d}, at {:.12g} Hz, is silent until it is in the band "
+                                   "again, which is {:.12g} Hz wide around {:.12g} Hz",
+                                   channel, next.frequencies_hz[channel], d_rate_hz,
+                                   next.center_hz);
             if (next.center_hz != d_asked.center_hz)
                 d_tags.above.tell_center(next.center_hz);
             d_asked = std::move(next);
@@ -172,34 +151,20 @@ private:
         });
     }
 
-    static void read_command(tuning &next, const pmt::pmt_t &dictionary)
+    static void obey(tuning &next, const dictionary &given)
     {
-        const auto entry = [&](const char *key) {
-            return pmt::dict_ref(dictionary, pmt::intern(key), pmt::PMT_NIL);
-        };
-        const pmt::pmt_t all = entry("freqs"), one = entry("freq"), center = entry("center_freq");
-        if (pmt::is_null(all) && pmt::is_null(one) && pmt::is_null(center))
+        if (given.has({"freq", "freqs", "center_freq"}) == 0)
             throw std::invalid_argument("it has none of freq, freqs and center_freq");
-        if (!pmt::is_null(center))
-            next.center_hz = to_number(center);
-        if (!pmt::is_null(all))
-            next.frequencies_hz = to_numbers(all);
-        if (pmt::is_null(one))
+        if (given["center_freq"])
+            next.center_hz = to_number(given["center_freq"]);
+        if (given["freqs"])
+            next.frequencies_hz = to_numbers(given["freqs"]);
+        if (!given["freq"])
             return;
-        if (pmt::is_null(entry("channel")) && next.frequencies_hz.size() != 1)
+        if (!given["channel"] && next.frequencies_hz.size() != 1)
             throw std::invalid_argument("freq needs a channel, since there are several");
-        frequency_of(next, pmt::is_null(entry("channel")) ? 0 : to_number(entry("channel"))) =
-            to_number(one);
-    }
-
-    void obey(const pmt::pmt_t &message)
-    {
-        const bool single = pmt::is_pair(message) && pmt::is_symbol(pmt::car(message));
-        ask([&](tuning &next) {
-            read_command(
-                next, single ? pmt::dict_add(pmt::make_dict(), pmt::car(message), pmt::cdr(message))
-                             : message);
-        });
+        frequency_of(next, given["channel"] ? to_number(given["channel"]) : 0) =
+            to_number(given["freq"]);
     }
 
     cadence current_cadence() const override
@@ -216,11 +181,10 @@ private:
         d_tags.begin(*this);
         apply_retune();
         check(gpufft_downconverter_reset(d_receivers.get()));
-        for (const auto &change : d_radio_changes)
-            d_radio.update(change.second);
-        d_radio_changes = {{0, {}}};
+        heed_radio(UINT64_MAX);
+        d_stale.assign(d_ports, true);
         if (fresh) {
-            d_radio = {};
+            d_radio_center_hz = d_radio_rate_hz = std::nullopt;
             d_tags.assume_rate(d_rate_hz);
         }
     }
@@ -244,23 +208,30 @@ private:
     {
         d_tags.above.correct_centers(tags);
         d_tags.restate(tags);
-        const auto taken = [this](const tag_t &tag) {
-            const bool center = pmt::eq(tag.key, d_freq_key);
-            if ((!center && !pmt::eq(tag.key, d_rate_key)) || !is_quantity(tag.value))
-                return false;
-            radio &said = d_radio_changes[tag.offset];
-            (center ? said.center_hz : said.output_rate_hz) = to_number(tag.value);
-            return true;
-        };
-        tags.erase(std::remove_if(tags.begin(), tags.end(), taken), tags.end());
+        const auto taken = std::stable_partition(tags.begin(), tags.end(), [&](const tag_t &tag) {
+            return (tag.key != d_freq_key && tag.key != d_rate_key) || !is_quantity(tag.value);
+        });
+        d_radio_tags.insert(d_radio_tags.end(), taken, tags.end());
+        tags.erase(taken, tags.end());
+    }
+
+    /** What the radio says of itself is truer than what the block was told. */
+    void heed_radio(uint64_t offset)
+    {
+        for (; !d_radio_tags.empty() && d_radio_tags[0].offset <= offset;
+             d_radio_tags.pop_front()) {
+            const tag_t &tag = d_radio_tags[0];
+            (tag.key == d_freq_key ? d_radio_center_hz : d_radio_rate_hz) = to_number(tag.value);
+            d_stale.assign(d_ports, true);
+        }
     }
 
     void describe(uint64_t offset)
     {
-        const double rate_hz = d_radio.output_rate_hz.value_or(output_rate());
+        const double rate_hz = d_radio_rate_hz.value_or(output_rate());
         std::vector<double> centers_hz = d_tuned.offsets_hz();
         for (double &hz : centers_hz)
-            hz = d_radio.center_hz.value_or(d_tuned.center_hz) + hz * (rate_hz / output_rate());
+            hz = d_radio_center_hz.value_or(d_tuned.center_hz) + hz * (rate_hz / output_rate());
         for (int port = 0; port < d_ports; port++) {
             if (!d_stale[port])
                 continue;
@@ -276,16 +247,12 @@ private:
 
     void tag_outputs(size_t count)
     {
-        const uint64_t first = output_offset();
-        if (count > 0 && std::count(d_stale.begin(), d_stale.end(), true) > 0 &&
-            d_radio_changes.count(first) == 0)
-            describe(first);
-        for (auto next = d_radio_changes.begin();
-             next != d_radio_changes.end() && next->first < first + count;
-             next = d_radio_changes.erase(next)) {
-            d_radio.update(next->second);
-            d_stale.assign(d_ports, true);
-            describe(next->first);
+        const uint64_t end = output_offset() + count;
+        for (uint64_t at = output_offset(); at < end;
+             at = d_radio_tags.empty() ? end : d_radio_tags[0].offset) {
+            heed_radio(at);
+            if (std::count(d_stale.begin(), d_stale.end(), true) > 0)
+                describe(at);
         }
     }
 
@@ -323,9 +290,9 @@ private:
     std::atomic<bool> d_retuning = false;
 
     decimated_tags d_tags{d_decimation, true};
-    radio d_radio;
-    std::map<uint64_t, radio> d_radio_changes; /**< By the output that each falls on. */
-    std::vector<bool> d_stale = std::vector<bool>(d_ports); /**< Ports to be described again. */
+    std::deque<tag_t> d_radio_tags; /**< On outputs that are still to be made. */
+    std::optional<double> d_radio_center_hz, d_radio_rate_hz; /**< The rate is the output's. */
+    std::vector<bool> d_stale = std::vector<bool>(d_ports);   /**< Ports to be described again. */
 };
 
 } // namespace

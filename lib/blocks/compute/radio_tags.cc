@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks/compute/radio_tags.h"
 
-#include "blocks/row_tags.h"
 #include "blocks/support.h"
+#include "blocks/values.h"
+#include "internal/monitor.h"
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 
 namespace gr::gpufft
@@ -34,25 +34,11 @@ void radio_tags::restart()
     d_has_clock = false;
 }
 
-/* Radios round what they are asked for, so a small difference is no sign of a false tag. */
-void radio_tags::compare(const gpufft_tag &tag, const gpufft_monitor_info &told) const
-{
-    const double allowed_hz = 0.01 * told.sample_rate_hz;
-    if (tag.kind == GPUFFT_TAG_SAMPLE_RATE && std::abs(tag.hz - told.sample_rate_hz) > allowed_hz)
-        d_logger->warn("the tag rx_rate says {:.12g} and overrides sample_rate {:.12g}. If the "
-                       "tag is false, set ignore_tags=[\"rx_rate\"]",
-                       tag.hz, told.sample_rate_hz);
-    if (tag.kind == GPUFFT_TAG_CENTER_FREQ && told.center_freq_hz != 0 &&
-        std::abs(tag.hz - told.center_freq_hz) > allowed_hz)
-        d_logger->warn("the tag rx_freq says {:.12g} and overrides center_freq {:.12g}. If the "
-                       "tag is false, set ignore_tags=[\"rx_freq\"]",
-                       tag.hz, told.center_freq_hz);
-}
-
 /** A tag whose value cannot be used is still a break. */
-gpufft_tag radio_tags::convert(const tag_t &tag, key &known, const gpufft_monitor_info &told)
+gpufft_tag radio_tags::convert(const tag_t &tag, uint64_t sample, key &known,
+                               const gpufft_monitor_info &told)
 {
-    gpufft_tag converted{d_sample_of_item_0 + tag.offset, known.kind, 0, {}};
+    gpufft_tag converted{sample, known.kind, 0, {}};
     try {
         if (known.kind == GPUFFT_TAG_TIME)
             converted.time = to_time(tag.value);
@@ -66,36 +52,32 @@ gpufft_tag radio_tags::convert(const tag_t &tag, key &known, const gpufft_monito
         converted.kind = GPUFFT_TAG_BREAK;
         return converted;
     }
-    if (!std::exchange(known.seen, true))
-        compare(converted, told);
+    if (const double told_hz = gpufft_tag_overrides(&converted, &told);
+        !std::exchange(known.seen, true) && told_hz != 0)
+        d_logger->warn("the tag {0:s} says {1:.12g} and overrides {2:s} {3:.12g}. If the tag is "
+                       "false, set ignore_tags=[\"{0:s}\"]",
+                       pmt::symbol_to_string(tag.key), converted.hz,
+                       known.kind == GPUFFT_TAG_SAMPLE_RATE ? "sample_rate" : "center_freq",
+                       told_hz);
     d_has_clock |= known.kind == GPUFFT_TAG_TIME;
     return converted;
 }
 
-void radio_tags::take(std::vector<tag_t> &tags, uint64_t offset, const gpufft_monitor_info &told)
+const std::vector<gpufft_tag> &radio_tags::take(std::vector<tag_t> &tags, uint64_t offset,
+                                                const gpufft_monitor_info &told)
 {
-    d_sample_of_item_0 = told.samples - offset;
     d_tags.clear();
     above.correct_rates(tags, told.sample_rate_hz);
     above.correct_centers(tags);
     for (const tag_t &tag : tags)
         for (key &known : d_keys)
             if (pmt::eq(tag.key, known.name)) {
-                d_tags.push_back(convert(tag, known, told));
+                d_tags.push_back(convert(tag, told.samples + (tag.offset - offset), known, told));
                 if (known.kind == GPUFFT_TAG_SAMPLE_RATE && above.tags_rate_only_at_breaks() &&
                     !d_has_clock)
                     d_tags.push_back({d_tags.back().sample, GPUFFT_TAG_BREAK, 0, {}});
             }
-}
-
-std::pair<const gpufft_tag *, size_t> radio_tags::between(uint64_t first, uint64_t end) const
-{
-    const auto from = [&](uint64_t offset) {
-        return std::partition_point(
-            d_tags.data(), d_tags.data() + d_tags.size(),
-            [&](const gpufft_tag &tag) { return tag.sample < d_sample_of_item_0 + offset; });
-    };
-    return {from(first), from(end) - from(first)};
+    return d_tags;
 }
 
 } // namespace gr::gpufft

@@ -9,7 +9,6 @@
 #include <gpufft/monitor.h>
 
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace gr::gpufft
@@ -25,15 +24,10 @@ public:
     /** For a new stream. */
     void restart();
 
-    /** Corrects and takes a call's tags. The monitor, as `told` describes it, reads `offset` next.
+    /** Corrects and converts a call's tags. The monitor that `told` tells of reads `offset` next.
      */
-    void take(std::vector<tag_t> &tags, uint64_t offset, const gpufft_monitor_info &told);
-
-    /** Those on the items from `first` up to `end`, and their number. */
-    std::pair<const gpufft_tag *, size_t> between(uint64_t first, uint64_t end) const;
-
-    /** Whether the stream has had an rx_time. */
-    bool has_clock() const { return d_has_clock; }
+    const std::vector<gpufft_tag> &take(std::vector<tag_t> &tags, uint64_t offset,
+                                        const gpufft_monitor_info &told);
 
     upstream above;
 
@@ -44,13 +38,12 @@ private:
         bool seen = false, refused = false;
     };
 
-    gpufft_tag convert(const tag_t &tag, key &known, const gpufft_monitor_info &told);
-    void compare(const gpufft_tag &tag, const gpufft_monitor_info &told) const;
+    gpufft_tag convert(const tag_t &tag, uint64_t sample, key &known,
+                       const gpufft_monitor_info &told);
 
     logger_ptr d_logger;
     std::vector<key> d_keys;
     std::vector<gpufft_tag> d_tags;
-    uint64_t d_sample_of_item_0 = 0;
     bool d_has_clock = false;
 };
 

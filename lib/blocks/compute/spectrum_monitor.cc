@@ -7,11 +7,12 @@
 #include "blocks/row_tags.h"
 #include "blocks/scheduler/device_base.h"
 #include "blocks/scheduler/row_sink.h"
+#include "internal/monitor.h"
 
 #include <gnuradio/block_detail.h>
+#include <gnuradio/buffer_reader.h>
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 namespace gr::gpufft
@@ -35,8 +36,6 @@ std::vector<gpufft_trace> to_traces(const std::vector<std::string> &names)
 
 gpufft_persistence_config to_persistence(const spectrum_monitor_options &options)
 {
-    if (!(options.persistence_rate_hz >= 0.0 && std::isfinite(options.persistence_rate_hz)))
-        throw std::invalid_argument("persistence_rate_hz must be finite and 0 or more");
     if (options.persistence_rate_hz == 0.0)
         return {};
     return {at_least(1, options.persistence_levels, "persistence_levels"),
@@ -52,8 +51,7 @@ public:
     spectrum_monitor_impl(int fft_size, double sample_rate, const spectrum_monitor_options &options)
         : gr::block("gpufft_spectrum_monitor", any_item(), any_item(GPUFFT_MAX_TRACES)),
           device_base(options, options.nthreads), d_traces(to_traces(options.traces)),
-          d_persistence(to_persistence(options)),
-          d_persistence_rate_hz(options.persistence_rate_hz), d_radio(options.ignore_tags, d_logger)
+          d_persistence(to_persistence(options)), d_radio(options.ignore_tags, d_logger)
     {
         gpufft_monitor_config config{};
         config.fft_size = at_least(1, fft_size, "fft_size");
@@ -73,6 +71,7 @@ public:
         config.settle_samples = at_least(0, options.settle, "settle");
         config.display_bins = at_least(0, options.display_bins, "display_bins");
         config.persistence = d_persistence;
+        config.persistence_rate_hz = options.persistence_rate_hz;
         config.threads = d_threads;
         config.taps_per_bin = at_least(1, options.taps_per_bin, "taps_per_bin");
         config.detect_stalls = true;
@@ -91,42 +90,31 @@ public:
     }
 
     size_t bins() const override { return d_bins; }
-    double rbw_hz() const override { return tuned().rbw_hz; }
-    double min_burst_s() const override { return tuned().min_burst_s; }
-    double center_freq() const override { return tuned().center_freq_hz; }
-    double sample_rate() const override { return tuned().sample_rate_hz; }
+    double rbw_hz() const override { return info().rbw_hz; }
+    double min_burst_s() const override { return info().min_burst_s; }
+    double center_freq() const override { return info().center_freq_hz; }
+    double sample_rate() const override { return info().sample_rate_hz; }
     int64_t average() const override { return static_cast<int64_t>(info().average); }
     uint64_t frames() const override { return info().frames; }
     uint64_t spoiled_frames() const override { return info().spoiled_frames; }
     uint64_t rows() const override { return info().rows; }
     uint64_t breaks() const override { return info().breaks; }
 
-    std::vector<double> frequencies() const override
-    {
-        const gpufft_monitor_info axis = tuned();
-        std::vector<double> hz(d_bins);
-        for (size_t bin = 0; bin < d_bins; bin++)
-            hz[bin] = axis.first_bin_hz + static_cast<double>(bin) * axis.bin_hz;
-        return hz;
-    }
+    std::vector<double> frequencies() const override { return frequencies_of(info()); }
 
     void set_center_freq(double hz) override
     {
-        try_to_set("center_freq", [&] { retune(hz, {}); });
+        try_to_set("center_freq", [&] { request({hz}); });
     }
 
     void set_sample_rate(double hz) override
     {
-        try_to_set("sample_rate", [&] { retune({}, hz); });
+        try_to_set("sample_rate", [&] { request({{}, hz}); });
     }
 
     void set_time(double time_s) override
     {
-        try_to_set("time", [&] {
-            stream_break change;
-            change.time = to_time(pmt::from_double(time_s));
-            request(change);
-        });
+        try_to_set("time", [&] { request({{}, {}, to_time(pmt::from_double(time_s))}); });
     }
 
     void set_average(int64_t frames) override
@@ -152,54 +140,32 @@ public:
 private:
     gpufft_monitor_info info() const { return gpufft_monitor_read_info(d_monitor.get()); }
 
-    /** As it will be once the stream has reached the breaks that were asked for. */
-    gpufft_monitor_info tuned() const
+    /** It falls after the samples that are queued by now. */
+    void request(const command &order)
     {
-        const stream_break waiting = d_requested.latest();
-        gpufft_monitor_info state = info();
-        const double center = waiting.center_freq_hz.value_or(state.center_freq_hz);
-        const double rate = waiting.sample_rate_hz.value_or(state.sample_rate_hz);
-        const double stretch = rate / state.sample_rate_hz;
-        state.first_bin_hz = center + (state.first_bin_hz - state.center_freq_hz) * stretch;
-        state.center_freq_hz = center;
-        state.sample_rate_hz = rate;
-        state.bin_hz *= stretch;
-        state.rbw_hz *= stretch;
-        state.min_burst_s /= stretch;
-        return state;
-    }
-
-    void request(const stream_break &change)
-    {
-        const gpufft_retune retune = change.retune();
-        check(gpufft_retune_check(&retune));
-        d_requested.add(change);
-        if (change.center_freq_hz)
-            d_radio.above.tell_center(*change.center_freq_hz);
-    }
-
-    /** Values that are in force already are no break. */
-    void retune(std::optional<double> center_hz, std::optional<double> rate_hz)
-    {
-        stream_break change;
-        if (center_hz != center_freq())
-            change.center_freq_hz = center_hz;
-        if (rate_hz != sample_rate())
-            change.sample_rate_hz = rate_hz;
-        if (change.center_freq_hz || change.sample_rate_hz)
-            request(change);
+        const auto address = [](const auto &value) { return value ? &*value : nullptr; };
+        const gpufft_request asked{
+            {address(order.center_hz), address(order.rate_hz), address(order.time)},
+            address(order.when),
+            order.has_own_time,
+            order.center_unknown};
+        const bool moves = order.center_hz && (order.when || order.center_hz != center_freq());
+        const std::lock_guard<std::mutex> guard(d_input_mutex);
+        uint64_t sample = 0;
+        if (const buffer_sptr ring = d_input.lock()) {
+            const gr::thread::scoped_lock ring_guard(*ring->mutex());
+            sample = first_sample - origin + ring->nitems_written();
+        }
+        check(gpufft_monitor_request(d_monitor.get(), sample, &asked));
+        if (moves)
+            d_radio.above.tell_center(*order.center_hz);
     }
 
     void obey(const pmt::pmt_t &message)
     {
-        try {
+        try_to_set("settings by a cmd message", [&] {
             const command order = d_commands.read(message);
-            if (const auto &change = order.change) {
-                if (change->when || change->time || order.center_unknown)
-                    request(*change);
-                else
-                    retune(change->center_freq_hz, change->sample_rate_hz);
-            }
+            request(order);
             if (order.center_unknown)
                 d_logger->warn("a cmd message tunes by hand, which does not say where the centre "
                                "is: add the key tag, so that the radio tags it");
@@ -207,14 +173,7 @@ private:
                 set_average(*order.average);
             if (order.threshold)
                 set_threshold(*order.threshold);
-        } catch (const std::exception &refusal) {
-            warn_of(refusal);
-        }
-    }
-
-    void warn_of(const std::exception &refusal)
-    {
-        d_logger->warn("a cmd message was refused: {:s}", refusal.what());
+        });
     }
 
     cadence current_cadence() const override
@@ -232,47 +191,16 @@ private:
 
     void begin_stream(bool fresh) override
     {
-        d_requested.follow(detail()->input(0)->buffer());
         d_radio.above.find(*this);
         d_commands.channel = d_radio.above.source_port();
         d_tagger = {};
-        first_sample = origin + (fresh ? 0 : info().samples);
-        /* unlock() drops the samples that were queued. */
-        if (!fresh)
-            return apply({});
-        check(gpufft_monitor_reset(d_monitor.get()));
-        d_radio.restart();
-        d_unpublished = 0;
-        d_framed = {};
-        d_dated = false;
-    }
-
-    void apply(stream_break change)
-    {
-        if (change.when_may_date && !d_dated && !d_radio.has_clock())
-            change.time = std::exchange(change.when, std::nullopt);
-        d_dated |= change.time.has_value();
-        const gpufft_retune retune = change.retune();
-        if (!change.when)
-            return check(gpufft_monitor_retune(d_monitor.get(), &retune));
-        try {
-            check(gpufft_monitor_retune_at(d_monitor.get(), *change.when, &retune));
-        } catch (const std::invalid_argument &refusal) {
-            warn_of(refusal);
-        }
-    }
-
-    void warn_if_breaks_leave_no_frame()
-    {
-        const gpufft_monitor_info state = info();
-        if (state.frames != d_framed.frames)
-            d_framed = state;
-        else if (state.breaks - d_framed.breaks >= most_fruitless_breaks &&
-                 !std::exchange(d_told_of_breaks, true))
-            d_logger->warn("no rows: {:d} breaks have each come before a frame was whole. Lower "
-                           "fft_size or settle or, if the source's tags are false, name them in "
-                           "ignore_tags",
-                           state.breaks - d_framed.breaks);
+        if (fresh)
+            d_radio.restart();
+        const std::lock_guard<std::mutex> guard(d_input_mutex);
+        d_input = detail()->input(0)->buffer();
+        check(fresh ? gpufft_monitor_reset(d_monitor.get())
+                    : gpufft_monitor_resume(d_monitor.get()));
+        first_sample = origin + info().samples;
     }
 
     gpufft_monitor_output room_after(size_t produced, gr_vector_void_star &outputs, size_t room)
@@ -293,78 +221,57 @@ private:
                           [this](unsigned port, const tag_t &tag) { add_item_tag(port, tag); });
     }
 
-    uint64_t samples_until_persistence() const
-    {
-        if (d_counts.empty())
-            return UINT64_MAX;
-        const gpufft_monitor_info state = info();
-        const double period = std::clamp(state.sample_rate_hz / d_persistence_rate_hz,
-                                         static_cast<double>(state.hop), 1e18);
-        return std::max<uint64_t>(std::llround(period), d_unpublished) - d_unpublished;
-    }
-
     void publish_persistence()
     {
         double frames = 0;
         check(gpufft_monitor_read_persistence(d_monitor.get(), d_counts.data(), &frames));
         const gpufft_monitor_info state = info();
-        const double column_hz = state.bin_hz * static_cast<double>(d_bins) /
-                                 static_cast<double>(state.persistence_bins);
-        pmt::pmt_t description = pmt::make_dict();
-        const auto describe = [&](const char *key, const pmt::pmt_t &value) {
-            description = pmt::dict_add(description, pmt::intern(key), value);
-        };
-        describe("bins", pmt::from_uint64(state.persistence_bins));
-        describe("levels", pmt::from_uint64(d_persistence.levels));
-        describe("min_db", pmt::from_double(d_persistence.min_db));
-        describe("max_db", pmt::from_double(d_persistence.max_db));
-        describe("unit", pmt::intern(gpufft_unit_name(d_unit)));
-        describe("first_bin_hz",
-                 pmt::from_double(state.first_bin_hz + (column_hz - state.bin_hz) / 2));
-        describe("bin_hz", pmt::from_double(column_hz));
-        describe("frames", pmt::from_double(frames));
-        describe("samples", pmt::from_uint64(state.samples));
-        message_port_pub(pmt::intern("persistence"),
-                         pmt::cons(description, pmt::init_f32vector(d_counts.size(), d_counts)));
-        d_unpublished = 0;
+        dictionary description;
+        description.add("bins", pmt::from_uint64(state.persistence_bins));
+        description.add("levels", pmt::from_uint64(d_persistence.levels));
+        description.add("min_db", d_persistence.min_db);
+        description.add("max_db", d_persistence.max_db);
+        description.add("unit", pmt::intern(gpufft_unit_name(d_unit)));
+        description.add("first_bin_hz", state.persistence_first_bin_hz);
+        description.add("bin_hz", state.persistence_bin_hz);
+        description.add("frames", frames);
+        description.add("samples", pmt::from_uint64(state.samples));
+        message_port_pub(
+            pmt::intern("persistence"),
+            pmt::cons(description.entries, pmt::init_f32vector(d_counts.size(), d_counts)));
     }
 
     gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
                             gr_vector_void_star &outputs, size_t room) override
     {
-        const uint64_t first = input_offset();
-        get_tags_in_range(d_tags, 0, first, first + count);
-        d_radio.take(d_tags, first, tuned());
+        get_tags_in_range(d_tags, 0, input_offset(), input_offset() + count);
+        gpufft_monitor_info state = info();
+        const std::vector<gpufft_tag> &tags = d_radio.take(d_tags, input_offset(), state);
         gpufft_progress total{};
         while (total.consumed < count && total.produced < room) {
-            const uint64_t now = first + total.consumed;
-            for (; const auto change = d_requested.first_before(now + 1);
-                 d_requested.remove_first())
-                apply(*change);
-            uint64_t end =
-                now + std::min<uint64_t>(count - total.consumed, samples_until_persistence());
-            if (const auto change = d_requested.first_before(end))
-                end = std::max(now, change->offset);
-
             const gpufft_monitor_output output = room_after(total.produced, outputs, room);
             gpufft_progress done{};
-            const auto [tags, tag_count] = d_radio.between(now, end);
-            check(gpufft_monitor_process_tagged(d_monitor.get(),
-                                                static_cast<const char *>(inputs[0]) +
-                                                    total.consumed * d_sample_bytes,
-                                                end - now, tags, tag_count, &output, &done));
+            check(gpufft_monitor_process_tagged(
+                d_monitor.get(),
+                static_cast<const char *>(inputs[0]) + total.consumed * d_sample_bytes,
+                count - total.consumed, tags.data(), tags.size(), &output, &done));
             tag_rows(total.produced, done.produced);
             total.consumed += done.consumed;
             total.produced += done.produced;
-            d_unpublished += d_counts.empty() ? 0 : done.consumed;
-            if (samples_until_persistence() == 0)
+            state = info();
+            if (state.persistence_due)
                 publish_persistence();
         }
-        warn_if_breaks_leave_no_frame();
+        if (state.fruitless_breaks >= most_fruitless_breaks &&
+            !std::exchange(d_told_of_breaks, true))
+            d_logger->warn("no rows: {:d} breaks have each come before a frame was whole. Lower "
+                           "fft_size or settle or, if the source's tags are false, name them in "
+                           "ignore_tags",
+                           state.fruitless_breaks);
         return total;
     }
 
-    bool holds_output() const override { return info().row_open || d_unpublished > 0; }
+    bool holds_output() const override { return info().row_open || info().persistence_unread; }
 
     size_t flush(gr_vector_void_star &outputs, size_t /*room*/) override
     {
@@ -372,14 +279,13 @@ private:
         size_t produced = 0;
         check(gpufft_monitor_flush(d_monitor.get(), &output, &produced));
         tag_rows(0, produced);
-        if (d_unpublished > 0 && !info().row_open)
+        if (info().persistence_unread && !info().row_open)
             publish_persistence();
         return produced;
     }
 
     std::vector<gpufft_trace> d_traces;
     gpufft_persistence_config d_persistence;
-    double d_persistence_rate_hz;
     gpufft_format d_format{};
     gpufft_unit d_unit{};
     size_t d_sample_bytes = 0, d_bins = 0;
@@ -387,15 +293,13 @@ private:
 
     radio_tags d_radio;
     command_reader d_commands;
-    requested_breaks d_requested;
-    bool d_dated = false;           /**< Whether the stream has been given a time. */
-    gpufft_monitor_info d_framed{}; /**< After the last call that made a frame. */
+    std::mutex d_input_mutex; /**< Guards the next, and first_sample. */
+    std::weak_ptr<buffer> d_input;
     bool d_told_of_breaks = false;
     std::vector<tag_t> d_tags;
     std::vector<gpufft_row> d_rows;
     row_tagger d_tagger;
     std::vector<float> d_counts;
-    uint64_t d_unpublished = 0; /**< Samples since the last histogram. */
 };
 
 } // namespace

@@ -34,14 +34,7 @@ public:
     size_t bins() const override { return d_axis.bins; }
     uint64_t sweeps() const override { return d_sweeps; }
     uint64_t dropped_sweeps() const override { return d_dropped_sweeps; }
-
-    std::vector<double> frequencies() const override
-    {
-        std::vector<double> hz(d_axis.bins);
-        for (size_t bin = 0; bin < hz.size(); bin++)
-            hz[bin] = d_axis.first_bin_hz + static_cast<double>(bin) * d_axis.bin_hz;
-        return hz;
-    }
+    std::vector<double> frequencies() const override { return frequencies_of(d_axis); }
 
 private:
     void renew()
