@@ -3,8 +3,6 @@
 
 #include "base/arithmetic.h"
 #include "base/error.h"
-#include "io/packet_facts.h"
-#include "io/packet_sorter.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,42 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct {
-    uint32_t id;
-    gpufft_packet_facts facts;
-    bool waits, has_samples;
-    gpufft_time waits_since;
-    gpufft_packet_sorter sorter;
-    gpufft_packet_mark mark; /**< The next, if `marks`. Its centre is that of the last packet. */
-    bool marks;
-} stream;
-
-struct gpufft_depacketizer {
-    gpufft_packet_config config;
-    size_t sample_bytes;
-    gpufft_packet_counts counts;
-    unsigned told; /**< A bit for each gpufft_trouble. */
-    uint64_t raw_number;
-
-    /** The packet whose samples are being written. */
-    struct {
-        stream *of;
-        const uint8_t *payload;
-        size_t done, samples;
-        gpufft_vita49_context context;
-    } held;
-    bool needs_rate;
-    bool sorts; /**< Packets may be waiting in a sorter. */
-    bool has_time, ends;
-    gpufft_time now;
-
-    /* Until the first samples settle which stream is wanted, these hold the context of each. */
-    bool settled;
-    size_t stream_count;
-    stream streams[GPUFFT_MAX_PACKET_STREAMS];
-};
-
-static stream *find(gpufft_depacketizer *self, uint32_t id)
+static packet_stream *find(gpufft_depacketizer *self, uint32_t id)
 {
     for (size_t i = 0; i < self->stream_count; i++)
         if (self->streams[i].id == id)
@@ -57,11 +20,11 @@ static stream *find(gpufft_depacketizer *self, uint32_t id)
 }
 
 /** When all places are taken, it reuses the last. */
-static stream *add(gpufft_depacketizer *self, uint32_t id)
+static packet_stream *add(gpufft_depacketizer *self, uint32_t id)
 {
     const gpufft_packet_config *config = &self->config;
     self->stream_count = min_size(self->stream_count + 1, GPUFFT_MAX_PACKET_STREAMS);
-    stream *added = &self->streams[self->stream_count - 1];
+    packet_stream *added = &self->streams[self->stream_count - 1];
     memset(added, 0, sizeof *added);
     added->id = id;
     added->sorter.stated_hz =
@@ -106,32 +69,6 @@ gpufft_status gpufft_depacketizer_set_format(gpufft_depacketizer *self, gpufft_f
     return GPUFFT_OK;
 }
 
-void gpufft_depacketizer_need_rate(gpufft_depacketizer *self)
-{
-    self->needs_rate = true;
-}
-
-void gpufft_depacketizer_learn(gpufft_depacketizer *self, const gpufft_vita49_context *news)
-{
-    gpufft_packet_facts_learn(&self->streams->facts, &self->config, news);
-}
-
-void gpufft_depacketizer_set_time(gpufft_depacketizer *self, gpufft_time now)
-{
-    self->has_time = true;
-    self->now = now;
-}
-
-void gpufft_depacketizer_end(gpufft_depacketizer *self)
-{
-    self->ends = true;
-}
-
-size_t gpufft_depacketizer_outputs(const gpufft_depacketizer *self)
-{
-    return max_size(self->config.stream_count, 1);
-}
-
 void gpufft_depacketizer_warn(gpufft_depacketizer *self, gpufft_trouble trouble, const char *format,
                               ...)
 {
@@ -154,9 +91,9 @@ static void malformed(gpufft_depacketizer *self, const gpufft_datagram *datagram
 }
 
 /** NULL if the packet's stream is not wanted. */
-static stream *stream_of(gpufft_depacketizer *self, const gpufft_vita49_packet *packet)
+static packet_stream *stream_of(gpufft_depacketizer *self, const gpufft_vita49_packet *packet)
 {
-    stream *found = find(self, packet->stream_id);
+    packet_stream *found = find(self, packet->stream_id);
     if (self->settled)
         return found;
     found = found ? found : add(self, packet->stream_id);
@@ -169,8 +106,8 @@ static stream *stream_of(gpufft_depacketizer *self, const gpufft_vita49_packet *
 }
 
 /** NULL unless it is a packet of a stream that is wanted. */
-static stream *stream_in(gpufft_depacketizer *self, const gpufft_datagram *datagram,
-                         gpufft_vita49_packet *packet)
+static packet_stream *stream_in(gpufft_depacketizer *self, const gpufft_datagram *datagram,
+                                gpufft_vita49_packet *packet)
 {
     const bool fits = self->config.protocol == GPUFFT_PROTOCOL_VITA49 &&
                       !gpufft_vita49_parse(datagram, packet) && packet->kind != GPUFFT_VITA49_OTHER;
@@ -183,7 +120,7 @@ bool gpufft_depacketizer_awaits(gpufft_depacketizer *self, const gpufft_datagram
     if (self->stream_count == 1 && self->streams->has_samples)
         return false;
     gpufft_vita49_packet packet;
-    stream *of = stream_in(self, datagram, &packet);
+    packet_stream *of = stream_in(self, datagram, &packet);
     if (!of || of->has_samples || packet.kind != GPUFFT_VITA49_DATA)
         return false;
     if (!of->waits)
@@ -196,7 +133,7 @@ bool gpufft_depacketizer_awaits(gpufft_depacketizer *self, const gpufft_datagram
 void gpufft_depacketizer_preview(gpufft_depacketizer *self, const gpufft_datagram *datagram)
 {
     gpufft_vita49_packet packet;
-    stream *of = stream_in(self, datagram, &packet);
+    packet_stream *of = stream_in(self, datagram, &packet);
     if (!of || of->has_samples)
         return;
     if (packet.kind == GPUFFT_VITA49_DATA)
@@ -208,74 +145,13 @@ void gpufft_depacketizer_preview(gpufft_depacketizer *self, const gpufft_datagra
 void gpufft_depacketizer_skip(gpufft_depacketizer *self, const gpufft_datagram *datagram)
 {
     gpufft_vita49_packet packet;
-    stream *of = stream_in(self, datagram, &packet);
+    packet_stream *of = stream_in(self, datagram, &packet);
     if (of)
         gpufft_packet_facts_learn(&of->facts, &self->config, &packet.context);
 }
 
-/** Keeps the payload for writing. */
-static void hold(gpufft_depacketizer *self, stream *of, const gpufft_parcel *parcel, bool starts)
-{
-    gpufft_packet_order *order = &of->sorter.order;
-    const gpufft_verdict verdict = gpufft_packet_order_take(order, &parcel->place, starts);
-    self->counts.packets++;
-    self->counts.lost_packets += order->lost_packets;
-    self->counts.lost_samples += order->lost_samples;
-    if (order->lost_samples > 0)
-        gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_LOSS,
-                                 "%" PRIu64 " samples were lost. Later losses are only counted",
-                                 order->lost_samples);
-    if (starts && order->ignores_stamps)
-        gpufft_depacketizer_warn(self, GPUFFT_TROUBLE_STAMPS,
-                                 "the stamps of stream %" PRIu32 " do not fit its rate and its "
-                                 "bits, so they are not used. Check those two",
-                                 of->id);
-
-    const gpufft_vita49_context *context = &parcel->context;
-    of->mark = (gpufft_packet_mark){.output = (size_t)(of - self->streams),
-                                    .is_break = verdict == GPUFFT_PACKET_BREAKS ||
-                                                context->center_freq_hz != of->mark.center_freq_hz,
-                                    .lost_samples = order->lost_samples,
-                                    .sample_rate_hz = context->sample_rate_hz,
-                                    .center_freq_hz = context->center_freq_hz};
-    /* To a reader that counts at another rate, each step would be a break. */
-    of->marks |=
-        of->mark.is_break || (verdict == GPUFFT_PACKET_DRIFTS &&
-                              gpufft_packet_order_rate_hz(order) == context->sample_rate_hz);
-    self->held.of = of;
-    self->held.payload = parcel->payload;
-    self->held.context = *context;
-    self->held.done = 0;
-    self->held.samples = parcel->place.samples;
-}
-
-static void sort(gpufft_depacketizer *self, stream *of, gpufft_parcel *parcel, bool after_drop)
-{
-    of->has_samples = true;
-    if (gpufft_packet_sorter_add(&of->sorter, parcel, after_drop))
-        hold(self, of, parcel, false);
-    else
-        self->sorts = true;
-}
-
-/** False if no waiting packet has its turn. */
-static bool hold_next(gpufft_depacketizer *self)
-{
-    bool waits = false, starts = false;
-    for (stream *of = self->streams; of < self->streams + self->stream_count; of++) {
-        const gpufft_parcel *parcel = gpufft_packet_sorter_next(
-            &of->sorter, self->has_time ? &self->now : NULL, self->ends, &self->counts, &starts);
-        if (parcel) {
-            hold(self, of, parcel, starts);
-            return true;
-        }
-        waits |= of->sorter.count > 0;
-    }
-    self->sorts = waits;
-    return false;
-}
-
-static void doubt_bits(gpufft_depacketizer *self, const stream *of, gpufft_vita49_encoding used)
+static void doubt_bits(gpufft_depacketizer *self, const packet_stream *of,
+                       gpufft_vita49_encoding used)
 {
     const gpufft_packet_facts *facts = &of->facts;
     if (facts->holds.encoding.bits == 0)
@@ -298,8 +174,8 @@ static void doubt_bits(gpufft_depacketizer *self, const stream *of, gpufft_vita4
                                  of->id);
 }
 
-static void take_samples(gpufft_depacketizer *self, stream *of, const gpufft_datagram *datagram,
-                         const gpufft_vita49_packet *packet)
+static void take_samples(gpufft_depacketizer *self, packet_stream *of,
+                         const gpufft_datagram *datagram, const gpufft_vita49_packet *packet)
 {
     gpufft_packet_facts *facts = &of->facts;
     if (packet->context.encoding.bits)
@@ -326,7 +202,7 @@ static void take_samples(gpufft_depacketizer *self, stream *of, const gpufft_dat
     if (place->samples == 0)
         malformed(self, datagram, "it holds no sample");
     else
-        sort(self, of, &parcel, datagram->dropped > 0);
+        gpufft_depacketizer_sort(self, of, &parcel, datagram->dropped > 0);
 }
 
 static void take_vita49(gpufft_depacketizer *self, const gpufft_datagram *datagram)
@@ -337,7 +213,7 @@ static void take_vita49(gpufft_depacketizer *self, const gpufft_datagram *datagr
         malformed(self, datagram, fault);
     if (fault || packet.kind == GPUFFT_VITA49_OTHER)
         return;
-    stream *of = stream_of(self, &packet);
+    packet_stream *of = stream_of(self, &packet);
     if (packet.kind == GPUFFT_VITA49_CONTEXT) {
         if (of)
             gpufft_packet_facts_learn(&of->facts, &self->config, &packet.context);
@@ -375,7 +251,8 @@ static void take_plain(gpufft_depacketizer *self, const gpufft_datagram *datagra
     gpufft_parcel parcel = {place, datagram->data + header_bytes, datagram->bytes - header_bytes,
                             self->streams->facts.holds};
     /* Raw packets have no order but that in which they come. */
-    sort(self, self->streams, &parcel, datagram->dropped > 0 || header_bytes == 0);
+    gpufft_depacketizer_sort(self, self->streams, &parcel,
+                             datagram->dropped > 0 || header_bytes == 0);
 }
 
 void gpufft_depacketizer_take(gpufft_depacketizer *self, const gpufft_datagram *datagram)
@@ -386,79 +263,11 @@ void gpufft_depacketizer_take(gpufft_depacketizer *self, const gpufft_datagram *
         take_plain(self, datagram);
 }
 
-static bool write_held(gpufft_depacketizer *self, void *const *outputs, size_t room,
-                       size_t *written)
-{
-    if (self->held.done == self->held.samples)
-        return true;
-    stream *of = self->held.of;
-    const size_t output = of->mark.output, first = self->held.done;
-    const size_t count = min_size(self->held.samples - first, room - written[output]);
-    if (count == 0)
-        return false;
-    if (of->marks && self->config.on_mark) {
-        of->mark.offset = written[output];
-        of->mark.time = gpufft_packet_order_time(&of->sorter.order, first);
-        self->config.on_mark(self->config.context, &of->mark);
-    }
-    of->marks = of->mark.is_break = false;
-    of->mark.lost_samples = 0;
-
-    char *to = (char *)outputs[output] + written[output] * self->sample_bytes;
-    if (self->config.protocol == GPUFFT_PROTOCOL_VITA49)
-        gpufft_vita49_unpack(self->held.payload, &self->held.context.encoding, first, count,
-                             self->config.format, to);
-    else
-        memcpy(to, self->held.payload + first * self->sample_bytes, count * self->sample_bytes);
-    written[output] += count;
-    self->held.done += count;
-    return self->held.done == self->held.samples;
-}
-
-bool gpufft_depacketizer_write(gpufft_depacketizer *self, void *const *outputs, size_t room,
-                               size_t *written)
-{
-    while (write_held(self, outputs, room, written))
-        if (!self->sorts || !hold_next(self))
-            return true;
-    return false;
-}
-
-void gpufft_depacketizer_begin_anew(gpufft_depacketizer *self)
-{
-    self->held.done = self->held.samples;
-    for (size_t i = 0; i < self->stream_count; i++)
-        gpufft_packet_sorter_clear(&self->streams[i].sorter);
-}
-
-bool gpufft_depacketizer_has_begun(const gpufft_depacketizer *self)
-{
-    for (size_t i = 0; i < self->stream_count; i++)
-        if (self->streams[i].sorter.order.last.samples > 0)
-            return true;
-    return false;
-}
-
-void gpufft_depacketizer_mark_again(gpufft_depacketizer *self)
-{
-    for (size_t i = 0; i < self->stream_count; i++)
-        self->streams[i].marks = true;
-}
-
-gpufft_packet_counts gpufft_depacketizer_counts(const gpufft_depacketizer *self)
-{
-    return self->counts;
-}
-
-gpufft_vita49_context gpufft_depacketizer_context(const gpufft_depacketizer *self)
-{
-    return self->held.context;
-}
-
 double gpufft_depacketizer_bytes_per_s(const gpufft_depacketizer *self)
 {
     double sum = 0;
-    for (const stream *each = self->streams; each < self->streams + self->stream_count; each++) {
+    for (const packet_stream *each = self->streams; each < self->streams + self->stream_count;
+         each++) {
         const double bits = each->facts.holds.encoding.bits;
         sum += gpufft_packet_order_rate_hz(&each->sorter.order) *
                (bits > 0 ? bits / 4 : (double)self->sample_bytes);

@@ -2,13 +2,51 @@
 #ifndef GPUFFT_IO_DEPACKETIZER_H
 #define GPUFFT_IO_DEPACKETIZER_H
 
-/* Turns datagrams into samples, marks and counts, wherever they come from. */
+/*
+ * Turns datagrams into samples, marks and counts, wherever they come from. depacketizer.c finds
+ * each one's stream and payload, and packet_output.c writes the payloads in their turn.
+ */
 
-#include "io/vita49.h"
+#include "io/packet_facts.h"
+#include "io/packet_sorter.h"
 
-#include <gpufft/packets.h>
+typedef struct {
+    uint32_t id;
+    gpufft_packet_facts facts;
+    bool waits, has_samples;
+    gpufft_time waits_since;
+    gpufft_packet_sorter sorter;
+    gpufft_packet_mark mark; /**< The next, if `marks`. Its centre is that of the last packet. */
+    bool marks;
+} packet_stream;
 
-typedef struct gpufft_depacketizer gpufft_depacketizer;
+typedef struct {
+    gpufft_packet_config config;
+    size_t sample_bytes;
+    gpufft_packet_counts counts;
+    unsigned told; /**< A bit for each gpufft_trouble. */
+    uint64_t raw_number;
+
+    /** The packet whose samples are being written. */
+    struct {
+        packet_stream *of;
+        const uint8_t *payload;
+        size_t done, samples;
+        gpufft_vita49_context context;
+    } held;
+    bool sorts; /**< Packets may be waiting in a sorter. */
+
+    /* The owner sets these three. */
+    bool needs_rate; /**< A stream's first samples wait longer for their rate. */
+    bool ends;       /**< No more will come, so nothing waits any longer. */
+    /** Unless it is NULL, packets that have waited long enough for a missing one by then go on. */
+    const gpufft_time *now;
+
+    /* Until the first samples settle which stream is wanted, these hold the context of each. */
+    bool settled;
+    size_t stream_count;
+    packet_stream streams[GPUFFT_MAX_PACKET_STREAMS];
+} gpufft_depacketizer;
 
 /** Each is told once. */
 typedef enum {
@@ -32,20 +70,6 @@ void gpufft_depacketizer_destroy(gpufft_depacketizer *self);
 
 gpufft_status gpufft_depacketizer_set_format(gpufft_depacketizer *self, gpufft_format format);
 
-/** From now on, a stream's first samples wait longer for their rate. */
-void gpufft_depacketizer_need_rate(gpufft_depacketizer *self);
-
-/** As if the first output's stream had sent this. */
-void gpufft_depacketizer_learn(gpufft_depacketizer *self, const gpufft_vita49_context *news);
-
-/** Lets packets that wait for a missing one go on, if they have waited long enough by `now`. */
-void gpufft_depacketizer_set_time(gpufft_depacketizer *self, gpufft_time now);
-
-/** No more will come, so nothing waits any longer. */
-void gpufft_depacketizer_end(gpufft_depacketizer *self);
-
-size_t gpufft_depacketizer_outputs(const gpufft_depacketizer *self);
-
 /** Whether these samples should still wait, at the time `now`, for their stream's context. */
 bool gpufft_depacketizer_awaits(gpufft_depacketizer *self, const gpufft_datagram *datagram,
                                 gpufft_time now);
@@ -55,6 +79,10 @@ void gpufft_depacketizer_preview(gpufft_depacketizer *self, const gpufft_datagra
 
 /** The datagram's bytes must stay until gpufft_depacketizer_write() is true. */
 void gpufft_depacketizer_take(gpufft_depacketizer *self, const gpufft_datagram *datagram);
+
+/** Holds a payload for writing, or lets it wait for those before it. */
+void gpufft_depacketizer_sort(gpufft_depacketizer *self, packet_stream *of, gpufft_parcel *parcel,
+                              bool after_drop);
 
 /**
  * Adds the samples whose turn has come to those `written`. False if their output is full first,
@@ -73,11 +101,6 @@ void gpufft_depacketizer_begin_anew(gpufft_depacketizer *self);
 bool gpufft_depacketizer_has_begun(const gpufft_depacketizer *self);
 
 void gpufft_depacketizer_mark_again(gpufft_depacketizer *self);
-
-gpufft_packet_counts gpufft_depacketizer_counts(const gpufft_depacketizer *self);
-
-/** Of the latest samples whose turn came. */
-gpufft_vita49_context gpufft_depacketizer_context(const gpufft_depacketizer *self);
 
 /** What the streams whose rate is known send together. */
 double gpufft_depacketizer_bytes_per_s(const gpufft_depacketizer *self);

@@ -17,7 +17,6 @@ struct gpufft_packet_file {
     gpufft_pcap_reader *reader;
     gpufft_depacketizer *depacketizer;
     gpufft_destination to;
-    bool ended;
 };
 
 /** What a first pass has seen of one stream id, at one destination. */
@@ -139,7 +138,7 @@ static gpufft_status init(gpufft_packet_file *file, const gpufft_packet_file_con
         .encoding = {(uint8_t)stream->bits, stream->floats, stream->little_endian, 0},
         .sample_rate_hz = stream->sample_rate_hz,
         .center_freq_hz = stream->center_freq_hz};
-    gpufft_depacketizer_learn(file->depacketizer, &first);
+    gpufft_packet_facts_learn(&file->depacketizer->streams->facts, &packets, &first);
     return gpufft_pcap_reader_create(&file->reader, config->descriptor);
 }
 
@@ -165,12 +164,11 @@ gpufft_status gpufft_packet_file_read(gpufft_packet_file *file, void *samples, s
     *written = 0;
     gpufft_destination to;
     gpufft_datagram datagram;
-    while (gpufft_depacketizer_write(file->depacketizer, &samples, room, written) && !file->ended) {
-        file->ended = !gpufft_pcap_reader_next(file->reader, &to, &datagram);
-        if (file->ended)
-            gpufft_depacketizer_end(file->depacketizer);
-        else if (memcmp(&to, &file->to, sizeof to) == 0)
-            gpufft_depacketizer_take(file->depacketizer, &datagram);
+    gpufft_depacketizer *packets = file->depacketizer;
+    while (gpufft_depacketizer_write(packets, &samples, room, written) && !packets->ends) {
+        packets->ends = !gpufft_pcap_reader_next(file->reader, &to, &datagram);
+        if (!packets->ends && memcmp(&to, &file->to, sizeof to) == 0)
+            gpufft_depacketizer_take(packets, &datagram);
     }
     if (file->reader->damage)
         gpufft_depacketizer_warn(file->depacketizer, GPUFFT_TROUBLE_DAMAGE,
@@ -181,5 +179,5 @@ gpufft_status gpufft_packet_file_read(gpufft_packet_file *file, void *samples, s
 
 gpufft_packet_counts gpufft_packet_file_read_counts(const gpufft_packet_file *file)
 {
-    return file ? gpufft_depacketizer_counts(file->depacketizer) : (gpufft_packet_counts){0};
+    return file ? file->depacketizer->counts : (gpufft_packet_counts){0};
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gpufft/packets.h>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
 #include "io/datagram_queue.h"
 #include "io/depacketizer.h"
@@ -24,6 +25,7 @@ struct gpufft_packet_receiver {
     gpufft_udp_socket udp;
     gpufft_datagram_queue *queue;
     gpufft_depacketizer *depacketizer;
+    gpufft_time now; /**< The depacketizer's. */
     bool caught_up;
     uint64_t skipped_stalls; /**< Those of the queue, up to the last skip. */
 };
@@ -33,6 +35,7 @@ static gpufft_status init(gpufft_packet_receiver *receiver,
 {
     receiver->udp.descriptor = -1;
     TRY(gpufft_depacketizer_create(&receiver->depacketizer, &config->packets));
+    receiver->depacketizer->now = &receiver->now;
     TRY(gpufft_udp_socket_open(&receiver->udp, config));
     return gpufft_datagram_queue_create(&receiver->queue, &receiver->udp);
 }
@@ -107,10 +110,10 @@ static bool drain(gpufft_packet_receiver *receiver, void *const *outputs, size_t
     for (size_t taken = 0; taken < MOST_PACKETS_IN_READ; taken++) {
         gpufft_datagram datagram;
         if (!gpufft_datagram_queue_peek(receiver->queue, &datagram)) {
-            gpufft_depacketizer_set_time(receiver->depacketizer, gpufft_time_now());
+            receiver->now = gpufft_time_now();
             return gpufft_depacketizer_write(receiver->depacketizer, outputs, room, written);
         }
-        gpufft_depacketizer_set_time(receiver->depacketizer, datagram.arrival);
+        receiver->now = datagram.arrival;
         if (!must_wait(receiver, &datagram, now)) {
             if (datagram.dropped > 0 && gpufft_depacketizer_has_begun(receiver->depacketizer))
                 explain_drop(receiver);
@@ -130,7 +133,7 @@ gpufft_status gpufft_packet_receiver_read(gpufft_packet_receiver *receiver, void
                                           size_t room, size_t *written)
 {
     REQUIRE(receiver && outputs && written, "receiver, outputs and written must not be NULL");
-    memset(written, 0, gpufft_depacketizer_outputs(receiver->depacketizer) * sizeof *written);
+    memset(written, 0, max_size(receiver->depacketizer->config.stream_count, 1) * sizeof *written);
     TRY(gpufft_datagram_queue_status(receiver->queue));
     if (receiver->caught_up)
         gather(receiver);
@@ -146,7 +149,7 @@ gpufft_status gpufft_packet_receiver_read(gpufft_packet_receiver *receiver, void
 gpufft_status gpufft_packet_receiver_await_stream(gpufft_packet_receiver *receiver)
 {
     REQUIRE(receiver, "receiver must not be NULL");
-    gpufft_depacketizer_need_rate(receiver->depacketizer);
+    receiver->depacketizer->needs_rate = true;
     size_t written[GPUFFT_MAX_PACKET_STREAMS];
     return gpufft_packet_receiver_read(receiver, (void *[1]){NULL}, 0, written);
 }
@@ -185,13 +188,13 @@ gpufft_packet_receiver_info gpufft_packet_receiver_read_info(const gpufft_packet
 {
     if (!receiver)
         return (gpufft_packet_receiver_info){0};
-    const gpufft_vita49_context context = gpufft_depacketizer_context(receiver->depacketizer);
-    return (gpufft_packet_receiver_info){
-        .port = receiver->udp.port,
-        .buffer_bytes = receiver->udp.granted_bytes,
-        .counts = gpufft_depacketizer_counts(receiver->depacketizer),
-        .has_begun = gpufft_depacketizer_has_begun(receiver->depacketizer),
-        .bits = context.encoding.bits,
-        .sample_rate_hz = context.sample_rate_hz,
-        .center_freq_hz = context.center_freq_hz};
+    const gpufft_vita49_context context = receiver->depacketizer->held.context;
+    return (gpufft_packet_receiver_info){.port = receiver->udp.port,
+                                         .buffer_bytes = receiver->udp.granted_bytes,
+                                         .counts = receiver->depacketizer->counts,
+                                         .has_begun =
+                                             gpufft_depacketizer_has_begun(receiver->depacketizer),
+                                         .bits = context.encoding.bits,
+                                         .sample_rate_hz = context.sample_rate_hz,
+                                         .center_freq_hz = context.center_freq_hz};
 }

@@ -103,7 +103,7 @@ static void on_warning(void *context, const char *text)
 static void drain(gpufft_depacketizer *depacketizer, gpufft_time now, void *const *outputs,
                   tally *seen)
 {
-    gpufft_depacketizer_set_time(depacketizer, now);
+    depacketizer->now = &now;
     for (bool done = false; !done;) {
         size_t written[OUTPUTS] = {0};
         done = gpufft_depacketizer_write(depacketizer, outputs, seen->room, written);
@@ -171,7 +171,7 @@ static gpufft_packet_counts fuzz_one_stream(void)
     }
     now = gpufft_time_add(now, 1e4);
     drain(depacketizer, now, outputs, &seen);
-    const gpufft_packet_counts counts = gpufft_depacketizer_counts(depacketizer);
+    const gpufft_packet_counts counts = depacketizer->counts;
     CHECK(counts.lost_samples == seen.lost_samples);
     CHECK((counts.packets > 0) == (seen.marks > 0));
 
