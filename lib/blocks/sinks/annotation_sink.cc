@@ -2,12 +2,12 @@
 #include <gnuradio/gpufft/annotation_sink.h>
 
 #include "blocks/event_messages.h"
+#include "blocks/scheduler/listener.h"
 #include "blocks/sinks/annotation_tunings.h"
 #include "blocks/sinks/message_sink.h"
 #include "blocks/support.h"
 #include "blocks/tally.h"
 
-#include <gnuradio/block_registry.h>
 #include <gnuradio/io_signature.h>
 #include <gpufft/annotation_log.h>
 
@@ -78,8 +78,17 @@ public:
         return true;
     }
 
-    void note_rows() { d_rows_came = true; }
+    void note_rows(const gpufft_row *tuned)
+    {
+        d_rows_came = true;
+        if (tuned)
+            enter([row = *tuned](gpufft_annotation_log *log) {
+                return gpufft_annotation_log_retune(log, row.sample_start, row.center_freq_hz,
+                                                    row.sample_rate_hz);
+            });
+    }
 
+private:
     void enter(entry next)
     {
         std::unique_lock<std::mutex> guard(d_mutex);
@@ -90,7 +99,6 @@ public:
             write(false);
     }
 
-private:
     void start_timer()
     {
         d_timer.start([this] {
@@ -153,44 +161,21 @@ private:
     pid_t d_process = getpid();
 };
 
-std::vector<basic_block_sptr> readers_of(basic_block &sender, const pmt::pmt_t &port)
-{
-    std::vector<basic_block_sptr> readers;
-    for (pmt::pmt_t rest = sender.message_subscribers(port); pmt::is_pair(rest);
-         rest = pmt::cdr(rest))
-        readers.push_back(global_block_registry.block_lookup(pmt::caar(rest)));
-    return readers;
-}
-
-/** Tells every sink that messages can reach from these blocks. */
-void announce_rows(std::vector<basic_block_sptr> blocks)
-{
-    for (std::set<basic_block_sptr> seen; !blocks.empty();) {
-        const basic_block_sptr block = blocks.back();
-        blocks.pop_back();
-        if (!seen.insert(block).second)
-            continue;
-        if (auto *sink = dynamic_cast<annotation_sink_impl *>(block.get()))
-            sink->note_rows();
-        const pmt::pmt_t ports = block->message_ports_out();
-        for (size_t i = 0; i < pmt::length(ports); i++)
-            for (const basic_block_sptr &reader : readers_of(*block, pmt::vector_ref(ports, i)))
-                blocks.push_back(reader);
-    }
-}
-
 } // namespace
 
-void announce_tuning(basic_block &sender, const pmt::pmt_t &port, const gpufft_row &row)
+void announce_tuning(basic_block &sender, const gpufft_row &row)
 {
-    const std::vector<basic_block_sptr> readers = readers_of(sender, port);
-    announce_rows(readers);
-    for (const basic_block_sptr &reader : readers)
-        if (auto *sink = dynamic_cast<annotation_sink_impl *>(reader.get()))
-            sink->enter([row](gpufft_annotation_log *log) {
-                return gpufft_annotation_log_retune(log, row.sample_start, row.center_freq_hz,
-                                                    row.sample_rate_hz);
-            });
+    std::vector<listener> found = listeners_of(sender);
+    std::set<block_sptr> seen;
+    for (size_t i = 0, direct = found.size(); i < found.size(); i++) {
+        const block_sptr next = found[i].block;
+        if (!seen.insert(next).second)
+            continue;
+        if (auto *sink = dynamic_cast<annotation_sink_impl *>(next.get()))
+            sink->note_rows(i < direct ? &row : nullptr);
+        for (const listener &further : listeners_of(*next))
+            found.push_back(further);
+    }
 }
 
 annotation_sink::sptr annotation_sink::make(const std::string &path,

@@ -236,7 +236,7 @@ private:
         if (std::exchange(d_paused_long, false))
             d_pauses_lose_nothing = !rows[0].after_break;
         if (rows[0].after_break)
-            announce_tuning(*this, d_events_port, rows[0]);
+            announce_tuning(*this, rows[0]);
         suit_followers(rows[0]);
         if (d_new_channels.exchange(false))
             d_channels.list(d_options.channels);
