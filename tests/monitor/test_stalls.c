@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "internal/monitor.h"
 #include "timed_stream.h"
 
 #include <time.h>
@@ -82,6 +83,24 @@ static void a_source_that_stalls_again_at_once_or_ends_is_dated_right(gpufft_dev
         const uint64_t stalls = (row->sample_start - 1800) / 200;
         CHECK(fabs(lateness_s(row, START) - 10 * (double)stalls) < 1e-5);
     }
+    close_stream(&stream);
+}
+
+static void a_retune_behind_kept_samples_shows_at_once_and_can_be_undone(gpufft_device *device)
+{
+    timed_stream stream = begin(device);
+    const double first_hz = gpufft_monitor_read_info(stream.monitor).center_freq_hz;
+    const double other_hz = first_hz + 5;
+    play(&stream, 2, 20, 1);
+    elapsed_s += 60;
+    play(&stream, 0.1, 20, 1);
+    OK(gpufft_monitor_retune(stream.monitor, &(gpufft_retune){.center_freq_hz = &other_hz}));
+    CHECK(gpufft_monitor_read_info(stream.monitor).center_freq_hz == other_hz);
+    OK(gpufft_monitor_request(stream.monitor, stream.position,
+                              &(gpufft_request){.retune.center_freq_hz = &first_hz}));
+    play(&stream, 2, 20, 1);
+    finish(&stream);
+    CHECK(last_row(&stream)->center_freq_hz == first_hz);
     close_stream(&stream);
 }
 
@@ -227,6 +246,7 @@ int main(void)
     on_each_device(a_stall_is_a_break_at_its_sample_and_every_row_is_dated_right);
     on_each_device(a_source_that_stalls_again_at_once_or_ends_is_dated_right);
     on_each_device(a_backlog_is_no_break);
+    on_each_device(a_retune_behind_kept_samples_shows_at_once_and_can_be_undone);
     on_each_device(a_loss_falls_after_the_part_of_the_backlog_that_came);
     on_each_device(a_backlog_too_slow_to_tell_gives_the_time_back);
     on_each_device(a_file_at_another_speed_never_stalls);

@@ -106,6 +106,14 @@ def test_its_time_may_be_the_radios_or_the_date(when):
     assert monitor.starts() == {0: 1, 2250: 9}
 
 
+def test_a_timed_retune_past_the_limit_is_refused_and_the_stream_goes_on(capfd):
+    late = [message(freq=8.0, time=pair(100, 0.0))] * 4095
+    first, last = (message(freq=9.0, time=pair(seconds, 0.0)) for seconds in (3, 4))
+    monitor = commanded(first, *late, last, tags=[time_tag(0, 0)])
+    assert monitor.starts() == {0: 1, 3000: 9}
+    assert "".join(capfd.readouterr()).count("at most 4096 timed retunes") == 1
+
+
 def test_a_command_time_holds_until_it_is_cleared():
     monitor = commanded(
         message(time=pair(3, 0.0)),
