@@ -1,9 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks/compute/decimated_tags.h"
 
-#include "blocks/row_tags.h"
-
-#include <cmath>
+#include "blocks/values.h"
 
 namespace gr::gpufft
 {
@@ -21,13 +19,11 @@ pmt::pmt_t moved_time(const pmt::pmt_t &value, double seconds)
     if (is_quantity(value))
         return pmt::from_double(to_number(value) + seconds);
     const gpufft_time time = to_time(value);
-    const double whole = std::floor(time.fraction + seconds);
-    if (static_cast<double>(time.seconds) + whole < 0)
+    if (gpufft_time_seconds(time) + seconds < 0)
         return value;
-    const pmt::pmt_t first = pmt::from_uint64(time.seconds + static_cast<int64_t>(whole));
-    const pmt::pmt_t second =
-        pmt::from_double(std::min(time.fraction + seconds - whole, std::nextafter(1.0, 0.0)));
-    return pmt::is_pair(value) ? pmt::cons(first, second) : pmt::make_tuple(first, second);
+    const pmt::pmt_t moved = from_time(gpufft_time_add(time, seconds));
+    return pmt::is_pair(value) ? pmt::cons(pmt::tuple_ref(moved, 0), pmt::tuple_ref(moved, 1))
+                               : moved;
 }
 
 } // namespace

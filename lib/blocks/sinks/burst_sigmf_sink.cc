@@ -56,7 +56,7 @@ public:
     {
         std::unique_lock<std::mutex> guard(d_queue_mutex);
         if (d_running && nmsgs(d_port) < most_queued)
-            return gr::block::post(port, message);
+            return enqueue(port, message);
         guard.unlock();
         message_sink::post(port, message);
     }

@@ -23,7 +23,7 @@ public:
     void post(pmt::pmt_t port, pmt::pmt_t message) override
     {
         const auto found = d_takers.find(port);
-        found == d_takers.end() ? gr::block::post(port, message) : found->second(message);
+        found == d_takers.end() ? enqueue(port, message) : found->second(message);
     }
 
 protected:
@@ -31,6 +31,11 @@ protected:
     {
         message_port_register_in(pmt::intern(name));
         set_msg_handler(pmt::intern(name), d_takers[pmt::intern(name)] = take);
+    }
+
+    void enqueue(const pmt::pmt_t &port, const pmt::pmt_t &message)
+    {
+        gr::block::post(port, message);
     }
 
     /** From stop(), for what was put in a queue all the same. */
