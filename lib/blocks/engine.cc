@@ -124,6 +124,12 @@ void number_from(block &monitor, uint64_t first_sample)
     dynamic_cast<counts_samples &>(monitor).origin = first_sample;
 }
 
+void fix_calls(block &monitor, size_t samples, int rows)
+{
+    dynamic_cast<planned &>(monitor).plan.fixed_call_items = samples;
+    monitor.set_min_noutput_items(rows);
+}
+
 void ignore_pauses(block &sink)
 {
     dynamic_cast<row_sink &>(sink).heeds_pauses = false;

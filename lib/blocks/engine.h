@@ -7,12 +7,12 @@
  * bindings alone. A function throws if its block is of the wrong kind.
  */
 
+#include "blocks/scheduler/stream_part.h"
+
 #include <gnuradio/gpufft/block.h>
 #include <gpufft/row.h>
 
-#include <cmath>
 #include <functional>
-#include <optional>
 
 namespace gr::gpufft::internal
 {
@@ -29,19 +29,11 @@ struct block_log {
 /** The lines since the last call. */
 GR_GPUFFT_API block_log take_log(block &keeper);
 
-/** The part of a live stream that is wanted. */
-struct stream_part {
-    uint64_t skipped_samples = 0;
-    uint64_t samples = INT64_MAX;
-    double seconds = INFINITY;    /**< It ends at the first break that is this late. */
-    std::optional<double> time_s; /**< Moves all times, so that the stream begins at this one. */
-    bool keeps_rate = false;      /**< It ends where the rate changes. */
-};
-
 /** Before a source with one output starts. It holds for one run of the flowgraph. */
 GR_GPUFFT_API void take_only(block &source, const stream_part &part);
 
-/** From any thread: ends the stream, so that the blocks behind it finish their work. */
+/** From any thread: ends the stream, after what waits in a pipe, so that no block loses its work.
+ */
 GR_GPUFFT_API void finish(block &source);
 
 /** Known to be missing between the samples that it has given since take_only(). */
@@ -49,6 +41,13 @@ GR_GPUFFT_API uint64_t lost_samples(block &source);
 
 /** Before it starts: the number that it gives to its first sample. */
 GR_GPUFFT_API void number_from(block &monitor, uint64_t first_sample);
+
+/**
+ * Before it starts: each call takes just so many `samples`, and waits for room for so many `rows`.
+ * Sums are rounded where a call ends, so only then does a file always give the same bits. Its
+ * input's ring must hold twice the samples, and its outputs' rings twice the rows.
+ */
+GR_GPUFFT_API void fix_calls(block &monitor, size_t samples, int rows);
 
 /** Before a sink of rows starts: the clock then has no say in its results. */
 GR_GPUFFT_API void ignore_pauses(block &sink);

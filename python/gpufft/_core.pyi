@@ -16,9 +16,6 @@ _Stamp = tuple[int, float | None, tuple[int, float] | None]
 # Of gpufft_packet_mark: offset, is_break, lost_samples, time, rate and centre.
 _Mark = tuple[int, bool, int, tuple[int, float], float, float]
 
-MAX_MONITOR_SAMPLE_BYTES: int
-MAX_SWEEP_BINS: int
-
 class DeviceInfo:
     @property
     def name(self) -> str: ...
@@ -110,61 +107,7 @@ class Periodogram:
 
 class Reader:
     def __init__(self, descriptor: int, item_bytes: int, extents: Sequence[_Extent]) -> None: ...
-    def read(
-        self, first: int, most: int, ring: NDArray[np.uint8], place: int, count: int
-    ) -> tuple[int, bool, int]:
-        """As gpufft_reader_read(), with `count` free items from `place` on."""
-    def rest(self) -> None: ...
     def read_at(self, first: int, out: NDArray[np.uint8]) -> None: ...
-
-class PacketCounts:
-    @property
-    def lost_samples(self) -> int: ...
-    @property
-    def lost(self) -> int: ...
-    @property
-    def late(self) -> int: ...
-    @property
-    def repeated(self) -> int: ...
-    @property
-    def malformed(self) -> int: ...
-
-class PacketInfo:
-    @property
-    def port(self) -> int: ...
-    @property
-    def counts(self) -> PacketCounts: ...
-    @property
-    def has_begun(self) -> bool: ...
-    @property
-    def bits(self) -> int: ...
-    @property
-    def sample_rate(self) -> float: ...
-    @property
-    def center_freq(self) -> float: ...
-
-class PacketReceiver:
-    def __init__(
-        self,
-        host: str,
-        port: int,
-        format: str,
-        stated: Mapping[str, object],
-        *,
-        protocol: str = "vita49",
-        stream_id: int | None = None,
-        interface: str = "",
-        buffer_bytes: int = 0,
-    ) -> None: ...
-    def read(self, out: NDArray[np.uint8]) -> tuple[int, list[_Mark], list[str]]:
-        """The samples written, their marks, and warnings."""
-    def skip_backlog(self) -> bool: ...
-    def await_stream(self) -> list[str]:
-        """Warnings."""
-    def set_format(self, format: str) -> None: ...
-    def close(self) -> None: ...
-    @property
-    def info(self) -> PacketInfo: ...
 
 class PacketStream:
     @property
@@ -184,130 +127,20 @@ class PacketStream:
     @property
     def sample_rate(self) -> float: ...
 
-def survey_packets(descriptor: int) -> list[PacketStream]: ...
+def packet_streams(descriptor: int) -> list[PacketStream]: ...
 
 class PacketFile:
     def __init__(
         self, descriptor: int, stream: PacketStream, format: str, stated: Mapping[str, object]
     ) -> None: ...
-    def read(self, out: NDArray[np.uint8]) -> tuple[int, list[_Mark], list[str]]: ...
-    @property
-    def counts(self) -> PacketCounts: ...
+    def read(self, out: NDArray[np.uint8]) -> tuple[int, list[_Mark], list[str]]:
+        """The samples written, their marks, and warnings."""
+    def counts(self) -> tuple[int, int, int, int, int]:
+        """The packets that were lost, late, repeated and malformed, and the samples lost."""
 
 class Unpacker:
     def __init__(self, encoding: _Encoding) -> None: ...
     def process(self, stored: NDArray[np.uint8], out: NDArray[np.float32]) -> None: ...
-
-class Rows:
-    def __init__(self, bins: int, capacity: int, device: str) -> None: ...
-    def clear(self) -> None: ...
-    def __len__(self) -> int: ...
-    def traces(self) -> NDArray[np.float32]:
-        """A copy, by trace (mean, max, min), row and bin."""
-
-class Monitor:
-    def __init__(
-        self,
-        fft_size: int,
-        sample_rate: float,
-        *,
-        encoding: _Encoding,
-        window: str,
-        overlap: float,
-        average: int,
-        unit: str,
-        nthreads: int,
-        device: str,
-        detect_stalls: bool,
-    ) -> None: ...
-    def begin(self, time_s: float | None, stamps: Sequence[_Stamp]) -> None: ...
-    def add_stamps(self, stamps: Sequence[_Stamp]) -> None:
-        """For samples that are still to be processed."""
-    def process(self, samples: NDArray[np.uint8], rows: Rows) -> int:
-        """Adds to `rows`, and returns how many samples it consumed.
-
-        Both are in use until the next call of this or of wait() returns.
-        """
-    def wait(self) -> None: ...
-    def flush(self, rows: Rows) -> None: ...
-    @property
-    def device(self) -> str: ...
-    @property
-    def bins(self) -> int: ...
-    @property
-    def hop(self) -> int: ...
-    @property
-    def first_bin_hz(self) -> float: ...
-    @property
-    def bin_hz(self) -> float: ...
-    @property
-    def rbw_hz(self) -> float: ...
-    @property
-    def row_open(self) -> bool: ...
-    @property
-    def spoiled_frames(self) -> int: ...
-
-class RadioInfo:
-    name: bytes
-    format: str
-    sample_rate_hz: float
-    center_freq_hz: float
-    gain_db: float
-    bandwidth_hz: float
-    tunings: int
-    overflows: int
-    lost_samples: int
-
-class Radio:
-    def __init__(
-        self,
-        args: str,
-        sample_rate: float,
-        format: str,
-        channel: int,
-        settle_s: float,
-        freq_offset: float,
-    ) -> None: ...
-    def info(self) -> RadioInfo: ...
-    def tune(self, hz: float) -> None: ...
-    def set_gain(self, name: str, db: float) -> None:
-        """With no name, the overall gain."""
-    def sweep(
-        self, low_hz: float, high_hz: float, dwell_s: float, usable: float, sweeps: int
-    ) -> None: ...
-    def read(self, out: NDArray[np.uint8]) -> tuple[int, bool, float, tuple[int, float] | None]:
-        """The samples, whether they are the last, their centre, and their time after a break."""
-    def stop(self) -> None: ...
-
-class StitcherInfo:
-    bins: int
-    bin_hz: float
-    sweeps: int
-    unseen_bins: int
-
-class Stitcher:
-    samples: int
-    sample_end: int
-    def __init__(
-        self, bins: int, low_hz: float, high_hz: float, usable: float, output_bins: int
-    ) -> None: ...
-    def info(self) -> StitcherInfo: ...
-    def process(self, rows: Rows, out: Rows) -> None: ...
-    def flush(self, out: Rows) -> None: ...
-
-class Detector:
-    def __init__(self, bins: int, **config: object) -> None: ...
-    def process(self, rows: Rows) -> None: ...
-    def flush(self) -> None: ...
-    def take_events(self) -> list[tuple[_Event, bool]]:
-        """Each with whether it is unfinished."""
-    def take_readings(self) -> list[tuple[int, int, int, float, float]]:
-        """First sample, samples, the channel's index, power and occupancy."""
-    @property
-    def peaks(self) -> list[tuple[float, float]]:
-        """Frequency and level."""
-    @property
-    def noise_floor(self) -> float: ...
 
 class Extractor:
     def __init__(
@@ -321,25 +154,18 @@ class Extractor:
         nthreads: int,
         device: str,
     ) -> None: ...
-    def reset(self, next_sample: int) -> None:
-        """Rows count their samples from there."""
+    def reset(self, next_sample: int) -> None: ...
     def process(self, samples: NDArray[np.uint8]) -> None: ...
-    def follow(self, rows: Rows) -> None: ...
     def end(self) -> None: ...
     def reach(self, event: _Event, center_hz: float) -> int:
         """The samples beyond its padding that a burst depends on."""
     def save(
         self, event: _Event, center_hz: float, unfinished: bool, writer: BurstWriter
-    ) -> tuple[str | None, str | None] | None:
-        """None while it waits. Then its name if it was written, and the cause if it was lost."""
+    ) -> tuple[str | None, str | None]:
+        """After end(): its name if it was written, and the cause if it was lost."""
 
 class BurstWriter:
     def __init__(self, folder: bytes, max_bytes: int, unit: str) -> None: ...
-
-class CsvLog:
-    def __init__(self, path: bytes, bins: int, append: bool, interval_s: float) -> None: ...
-    def process(self, rows: Rows) -> None: ...
-    def flush(self) -> None: ...
 
 def sigmf_extension() -> str: ...
 
@@ -349,24 +175,3 @@ class AnnotationLog:
     def add_json(self, sample_start: int, members: str) -> None: ...
     def flush(self) -> None:
         """Also removes the hidden copy."""
-
-class Totals:
-    def __init__(self, bins: int) -> None: ...
-    def process(self, rows: Rows) -> None: ...
-    def centers_hz(self) -> list[float]: ...
-    def take(self, center_hz: float) -> Rows: ...
-
-class Summary:
-    def __init__(self, bins: int, step_s: float, first_sample: int, end_sample: int) -> None: ...
-    def process(self, rows: Rows) -> None: ...
-    def flush(self) -> None: ...
-    def take(self) -> tuple[NDArray[np.float64], NDArray[np.float32]]:
-        """The spectra and the levels of a store's Batch, as flat arrays."""
-
-class Waterfall:
-    def __init__(
-        self, lines: int, columns: int, lower_hz: float, upper_hz: float, line_samples: int
-    ) -> None: ...
-    def process(self, rows: Rows) -> None: ...
-    def read(self) -> tuple[NDArray[np.float32], int]:
-        """The cells, negative where empty, and the samples in a line."""

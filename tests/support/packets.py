@@ -106,13 +106,13 @@ def send(port, packets, host="127.0.0.1"):
 
 
 @contextmanager
-def sent_once_it_listens(packets, module="io._udp"):
+def sent_once_it_listens(packets):
     def on_record(record):
-        if record.msg.startswith(("listening on", "receiving on")):
+        if record.msg.startswith("listening on"):
             send(record.args[1], packets)
         return True
 
-    logger = logging.getLogger(f"gnuradio.gpufft.{module}")
+    logger = logging.getLogger("gnuradio.gpufft.io._udp")
     logger.setLevel(logging.INFO)
     logger.addFilter(on_record)
     try:

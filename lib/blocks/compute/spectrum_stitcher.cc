@@ -72,10 +72,10 @@ private:
         add_item_tag(0, offset, pmt::intern("sweep_s"),
                      pmt::from_double(static_cast<double>(row.sample_step) / row.sample_rate_hz));
         if (state.unseen_bins > 0 && !std::exchange(d_told_of_unseen, true))
-            d_logger->warn(
-                "no tuning of a sweep reached {:d} of the {:d} bins. Give the source the "
-                "same range and usable, and a dwell that holds a frame",
-                state.unseen_bins, state.bins);
+            d_logger->warn("a sweep did not reach {:d} of the {:d} bins. Unless it was cut short, "
+                           "give the source the "
+                           "same range and usable, and a dwell that holds a frame",
+                           state.unseen_bins, state.bins);
         return produced;
     }
 

@@ -43,6 +43,8 @@ struct block_plan {
     bool on_gpu = false;
     bool batches = false; /**< Whether it gives its output in large calls. */
     double horizon_s = 0; /**< How much time its rings may hold. */
+    /** Unless 0, each call takes just this much of a file, and its rings may fill up. */
+    size_t fixed_call_items = 0;
 };
 
 } // namespace gr::gpufft

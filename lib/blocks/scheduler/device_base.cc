@@ -56,7 +56,7 @@ bool device_base::all_ended() const
 void device_base::forecast(int noutput_items, gr_vector_int &required)
 {
     const size_t ring_items = detail()->input(0)->max_possible_items_available();
-    size_t items = std::min(plan.stream.multiple, ring_items);
+    size_t items = std::min(std::max(plan.stream.multiple, plan.fixed_call_items), ring_items);
     if (!plan.stream.drops_remainder && all_ended())
         items = holds_output() ? 0 : 1;
     /* A source that has fallen silent must not keep it from ending. */
@@ -110,6 +110,12 @@ size_t device_base::room_past_flights(size_t offered) const
 
 size_t device_base::call_items(const cadence &stream, size_t available, size_t room) const
 {
+    if (const size_t fixed = plan.fixed_call_items; fixed > 0) {
+        const bool is_last =
+            all_ended() && d_in_flight.consumed + available == available_at(*detail()->input(0));
+        const bool fits = room >= static_cast<size_t>(min_noutput_items());
+        return fits && (available >= fixed || is_last) ? std::min(available, fixed) : 0;
+    }
     /* Half of a ring is left to the writer, and the other half holds the calls in flight. */
     const size_t shares = 2 * (plan.on_gpu && stream.returns_early ? calls_in_flight : 1);
     size_t count = std::min(available, std::max(capacity(stream) / shares, stream.multiple));

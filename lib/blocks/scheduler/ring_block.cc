@@ -124,11 +124,14 @@ std::vector<paced_reader *> ring_block::pace(const buffer_sptr &ring)
     const std::vector<input_port> readers = readers_of(ring);
     paced_reader::limits limits{stock_ring_items(ring), d_horizon_s};
     limits.half_calls = !plan_of(ring->link());
-    if (const block_plan *writer = plan_of(ring->link()))
-        limits.horizon_s = std::max(limits.horizon_s, writer->horizon_s);
+    const auto suit = [&](const block_plan *ours) {
+        limits.horizon_s = std::max(limits.horizon_s, ours ? ours->horizon_s : 0);
+        if (ours && ours->fixed_call_items > 0)
+            limits.least_items = ring->bufsize();
+    };
+    suit(plan_of(ring->link()));
     for (const input_port &reader : readers)
-        if (const block_plan *ours = plan_of(reader.block))
-            limits.horizon_s = std::max(limits.horizon_s, ours->horizon_s);
+        suit(plan_of(reader.block));
 
     std::vector<paced_reader *> paced;
     for (const input_port &reader : readers) {

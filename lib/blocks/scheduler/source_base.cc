@@ -45,7 +45,7 @@ void source_base::take_only(const internal::stream_part &part)
     d_end = part.skipped_samples + part.samples;
     d_shift_s.reset();
     d_skipped_mark = d_first_mark = std::nullopt;
-    d_is_finished = false;
+    d_is_finished = d_is_draining = false;
 }
 
 void source_base::add_tags(size_t offset, const mark &said, unsigned port)
@@ -123,10 +123,12 @@ int source_base::general_work(int noutput_items, gr_vector_int &ninput_items,
     /* After a call that it takes for fruitless, GNU Radio leaves a source alone for 250 ms. */
     detail()->d_produce_or = 1;
     const buffer_sptr ring = detail()->output(0);
-    if (d_is_finished || d_position == d_end)
+    if (d_is_finished && !std::exchange(d_is_draining, true))
+        d_end = std::min(d_end, d_position + most_waiting());
+    if (d_position == d_end)
         return WORK_DONE;
     const uint64_t limit = d_position < d_part.skipped_samples ? d_part.skipped_samples : d_end;
-    const size_t count = std::min<uint64_t>(noutput_items, limit - d_position);
+    const size_t count = std::min<uint64_t>(noutput_items, std::min(limit, d_end) - d_position);
     std::optional<size_t> ready;
     guarded([&] {
         if (is_double_mapped(ring)) {
@@ -139,7 +141,8 @@ int source_base::general_work(int noutput_items, gr_vector_int &ninput_items,
             rest();
         }
     });
-    return ready ? static_cast<int>(count_off(*ready)) : WORK_DONE;
+    const bool has_ended = !ready || (d_is_draining && *ready == 0);
+    return has_ended ? WORK_DONE : static_cast<int>(count_off(*ready));
 }
 
 } // namespace gr::gpufft

@@ -2,10 +2,11 @@
 #ifndef GPUFFT_BLOCKS_SCHEDULER_SOURCE_BASE_H
 #define GPUFFT_BLOCKS_SCHEDULER_SOURCE_BASE_H
 
-#include "blocks/engine.h"
 #include "blocks/scheduler/ring_block.h"
+#include "blocks/scheduler/stream_part.h"
 
 #include <gpufft/reader.h>
+#include <gpufft/row.h>
 
 #include <optional>
 
@@ -22,7 +23,7 @@ public:
                      gr_vector_void_star &output_items) override;
 
     /* As in engine.h. */
-    void take_only(const internal::stream_part &part);
+    virtual void take_only(const internal::stream_part &part);
     void finish() { d_is_finished = true; }
     uint64_t lost_in_part() const { return d_lost_in_part; }
 
@@ -49,6 +50,9 @@ protected:
     /** From deliver(): gives the room's item number `offset` the tags of a radio. */
     void tag(size_t offset, mark said, unsigned port = 0);
 
+    /** The most items that may have come and not been read. They are still given after finish(). */
+    virtual uint64_t most_waiting() const { return 0; }
+
     /** After this, no room is written until the next deliver(). */
     virtual void rest() = 0;
 
@@ -68,6 +72,7 @@ private:
     std::optional<mark> d_skipped_mark, d_first_mark;
     uint64_t d_skipped_mark_at = 0;
     std::atomic<uint64_t> d_lost_in_part = 0;
+    bool d_is_draining = false;
     std::atomic<bool> d_is_finished = false;
 };
 

@@ -98,6 +98,13 @@ public:
     uint64_t malformed_packets() const override { return info().counts.malformed_packets; }
     uint64_t other_packets() const override { return info().counts.other_packets; }
 
+    /* The socket may have been open for long. */
+    void take_only(const internal::stream_part &part) override
+    {
+        gpufft_packet_receiver_skip_backlog(d_receiver.get());
+        source_base::take_only(part);
+    }
+
     int general_work(int noutput_items, gr_vector_int &ninput_items,
                      gr_vector_const_void_star &input_items,
                      gr_vector_void_star &output_items) override
@@ -137,8 +144,6 @@ private:
     void begin_stream(bool fresh) override
     {
         d_is_fresh = fresh;
-        if (fresh)
-            gpufft_packet_receiver_skip_backlog(d_receiver.get());
         gpufft_packet_receiver_mark_again(d_receiver.get());
     }
 
@@ -147,7 +152,6 @@ private:
     {
         if (readers_are_done())
             return std::nullopt;
-        /* More may have piled up while the other blocks were starting. */
         if (std::exchange(d_is_fresh, false))
             gpufft_packet_receiver_skip_backlog(d_receiver.get());
         const size_t count =

@@ -20,6 +20,9 @@ using seconds = std::chrono::duration<double>;
 
 constexpr seconds longest_sleep{0.05};
 
+/* As open_recording() sizes it. */
+constexpr size_t pipe_bytes = mebibyte;
+
 /* For samples that wait to be unpacked. */
 constexpr size_t gpu_stage_bytes = 64 * mebibyte, cpu_stage_bytes = 2 * mebibyte;
 
@@ -44,7 +47,7 @@ public:
           source_base(options, options.nthreads), d_captures(input.captures),
           d_rate_hz(input.sample_rate), d_stored_bytes(gpufft_encoding_bytes(&input.encoding)),
           d_most_stage_bytes(options.ring_bytes ? options.ring_bytes : SIZE_MAX),
-          d_paces(options.pace),
+          d_is_pipe(input.extents.empty()), d_paces(options.pace),
           d_step(std::max({options.max_wait_s, 0.001, 1 / input.sample_rate}))
     {
         check_description(input);
@@ -177,12 +180,14 @@ private:
         return std::max<uint64_t>(next - at, 1);
     }
 
+    uint64_t most_waiting() const override { return d_is_pipe ? pipe_bytes / d_stored_bytes : 0; }
+
     void rest() override { gpufft_reader_rest(d_reader.get()); }
 
     const std::vector<recording_capture> d_captures;
     const double d_rate_hz;
     const size_t d_stored_bytes, d_most_stage_bytes;
-    const bool d_paces;
+    const bool d_is_pipe, d_paces;
     const seconds d_step;
     gpufft_format d_format = GPUFFT_FORMAT_CF32;
     uint64_t d_period = 0; /**< The recording's samples, if it repeats. */

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What every package may use: errors, quantities, checks of options, and output files."""
 
+from .block_logs import making_blocks, relay_log
 from .channels import unseen_channels, warn_of_channels
 from .checks import (
     Check,

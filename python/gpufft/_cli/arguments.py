@@ -1,13 +1,25 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """The flags that the commands share. Each is a keyword of the library."""
 
+from __future__ import annotations
+
 import argparse
 from collections.abc import Callable, Mapping
+from dataclasses import fields
 from typing import Any
 
-from .._base import Check
-from ..analysis import ANALYSIS_CHECKS, EXTRACTION_CHECKS, UNITS, Extraction, Options
-from ..io import INPUT_CHECKS
+from .._base import Check, checked
+from .._engine import (
+    ANALYSIS_CHECKS,
+    EXTRACTION_CHECKS,
+    SWEEP_CHECKS,
+    UNITS,
+    WINDOW,
+    Extraction,
+    Options,
+    SweepOptions,
+)
+from ..io import INPUT_CHECKS, Overrides
 
 _CHECKS = INPUT_CHECKS | ANALYSIS_CHECKS | EXTRACTION_CHECKS
 _SHORTER = {"sample_rate": "rate", "center_freq": "center"}
@@ -87,9 +99,26 @@ def input_keywords(args: argparse.Namespace) -> dict[str, Any]:
     return {keyword: getattr(args, keyword) for keyword in INPUT_CHECKS}
 
 
-def analysis_keywords(args: argparse.Namespace) -> dict[str, Any]:
-    """For analyze()."""
-    return {keyword: getattr(args, keyword) for keyword in (*ANALYSIS_CHECKS, "append")}
+def _values(args: argparse.Namespace, kind: type, checks: Mapping[str, Check]) -> dict[str, Any]:
+    return checked(checks, **{each.name: getattr(args, each.name) for each in fields(kind)})
+
+
+def overrides_of(args: argparse.Namespace) -> Overrides:
+    return Overrides(**checked(INPUT_CHECKS, **input_keywords(args)))
+
+
+def sweep_of(args: argparse.Namespace) -> SweepOptions | None:
+    is_sweep = getattr(args, "range", None)
+    return SweepOptions(**_values(args, SweepOptions, SWEEP_CHECKS)) if is_sweep else None
+
+
+def options_of(args: argparse.Namespace) -> Options:
+    window = WINDOW if sweep_of(args) else Options.window
+    return Options(**{"window": window} | _values(args, Options, ANALYSIS_CHECKS))
+
+
+def extraction_of(args: argparse.Namespace, **defaults: Any) -> Extraction:
+    return Extraction(**defaults | _values(args, Extraction, EXTRACTION_CHECKS))
 
 
 def add_input_arguments(parser: argparse.ArgumentParser) -> None:

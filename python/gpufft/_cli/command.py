@@ -71,7 +71,7 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command.set_defaults(run=extract.run)
     command = add("scan", "sweep a radio over a range, and find its spectrum, peaks and bursts")
     scan.add_arguments(command)
-    command.set_defaults(run=scan.run)
+    command.set_defaults(run=spectrum.run)
     command = add("watch", "run an unattended sensor, which keeps what it hears in a store")
     watch.add_arguments(command)
     command.set_defaults(run=watch.run, argv=argv)

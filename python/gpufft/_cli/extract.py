@@ -4,37 +4,31 @@
 import argparse
 import logging
 from contextlib import closing, suppress
-from dataclasses import fields
 from pathlib import Path
-from typing import Any
 
-from .._base import checked
-from ..analysis import ANALYSIS_CHECKS, EXTRACTION_CHECKS, Extraction, Options, extract
-from ..io import open_recording
-from .arguments import input_keywords
+from .._engine import open_input
+from .._extract import extract
+from .arguments import extraction_of, options_of, overrides_of
 from .progress import Progress
 
 log = logging.getLogger(__name__)
 
 
-def _print_name(path: Path) -> None:
-    # The recordings are still written when nobody reads their names.
-    with suppress(BrokenPipeError):
-        print(path, flush=True)
-
-
 def run(args: argparse.Namespace) -> int:
-    def given(kind: type) -> dict[str, Any]:
-        return {each.name: getattr(args, each.name) for each in fields(kind)}
+    written = 0
 
-    options = Options(**checked(ANALYSIS_CHECKS, **given(Options)))
-    wanted = Extraction(**checked(EXTRACTION_CHECKS, **given(Extraction)))
-    with (
-        open_recording(args.input, **input_keywords(args)) as recording,
-        closing(Progress()) as progress,
-    ):
-        outcome = extract(recording, options, wanted, _print_name, progress)
-    log.info("wrote %d recording(s) into %s", outcome.recordings, args.out)
-    if outcome.missing:
-        log.error("%d burst(s) were left out", sum(outcome.missing.values()))
-    return 1 if outcome.missing or outcome.interrupted else 0
+    def print_name(path: Path) -> None:
+        nonlocal written
+        written += 1
+        # The recordings are still written when nobody reads their names.
+        with suppress(BrokenPipeError):
+            print(path, flush=True)
+
+    wanted = extraction_of(args)
+    recording, options = open_input(args.input, overrides_of(args), options_of(args), None)
+    with recording, closing(Progress()) as progress:
+        outcome = extract(recording, options, wanted, print_name, progress)
+    log.info("wrote %d recording(s) into %s", written, args.out)
+    if outcome.missed_bursts:
+        log.error("%d burst(s) were left out", outcome.missed_bursts)
+    return 1 if outcome.missed_bursts or outcome.interrupted else 0

@@ -25,9 +25,9 @@ from .._base import (
     unseen_channels,
     warn_of_channels,
 )
+from .._engine import ANALYSIS_CHECKS
 from .._report import Report, png_writer
 from .._store import READER_CHECKS, UNSEEN, Archive, Window, is_surveyed, open_store
-from ..analysis import ANALYSIS_CHECKS
 from . import report_text
 from .arguments import adder
 

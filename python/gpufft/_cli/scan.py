@@ -1,13 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""`gpufft scan`: sets a radio sweeping, and goes on as `gpufft spectrum` does."""
+"""The flags of `gpufft scan`, which is `gpufft spectrum` of a radio that sweeps."""
 
 import argparse
 
-from .._base import OptionError, checked
-from ..analysis import DWELL_S, FFT_SIZE, SWEEP_CHECKS, WINDOW, SweepOptions, start_sweep
-from ..io import open_recording, radio_input
-from . import spectrum
-from .arguments import add_spectrum_arguments, analysis_keywords, flag, input_keywords
+from .._engine import DWELL_S, FFT_SIZE, WINDOW, SweepOptions
+from .arguments import add_spectrum_arguments, flag
 
 _EXAMPLES = """examples:
   gpufft scan soapy:driver=rtlsdr --range 88M:108M --sweeps 10 --png fm.png
@@ -44,18 +41,6 @@ def add_sweep_arguments(parser: argparse.ArgumentParser, required: bool) -> None
         )
 
 
-def sweep_options(args: argparse.Namespace) -> SweepOptions:
-    wanted = SweepOptions(**checked(SWEEP_CHECKS, **{key: vars(args)[key] for key in SWEEP_CHECKS}))
-    if not args.input.startswith(radio_input.SCHEME):
-        raise OptionError(
-            f"a sweep needs a radio, such as {radio_input.SCHEME}driver=rtlsdr; "
-            "gpufft spectrum reads a recorded one"
-        )
-    if args.center_freq is not None:
-        raise OptionError("--range says where to tune: omit --center")
-    return wanted
-
-
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_sweep_arguments(parser, required=True)
     add_spectrum_arguments(parser)
@@ -64,11 +49,3 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for action in parser._actions:
         action.help = _HELP.get(action.dest, action.help)
         action.metavar = "soapy:ARGS" if action.dest == "input" else action.metavar
-
-
-def run(args: argparse.Namespace) -> int:
-    wanted = sweep_options(args)
-    described = input_keywords(args) | {"center_freq": wanted.middle_hz}
-    with open_recording(args.input, **described) as recording:
-        keywords = start_sweep(recording, wanted, analysis_keywords(args))
-        return spectrum.analyze_and_print(args, recording, keywords)

@@ -1,33 +1,29 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""`gpufft spectrum`: calls analyze() with its flags, and prints the result."""
+"""`gpufft spectrum` and `gpufft scan`: calls analyze() with the flags, and prints the result."""
 
 import argparse
 import logging
 import sys
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from .._base import inherited_descriptor
-from ..analysis import OUTPUTS, OutputError, analyze
-from ..io import Recording, open_recording
+from .._engine import OUTPUTS, open_input
+from ..analysis import OutputError, analyze
 from . import findings
-from .arguments import analysis_keywords, input_keywords
+from .arguments import options_of, overrides_of, sweep_of
 from .progress import Progress
 
 log = logging.getLogger(__name__)
 
 
 def run(args: argparse.Namespace) -> int:
-    with open_recording(args.input, **input_keywords(args)) as recording:
-        return analyze_and_print(args, recording, analysis_keywords(args))
-
-
-def analyze_and_print(
-    args: argparse.Namespace, recording: Recording, keywords: dict[str, Any]
-) -> int:
     failed = False
-    with closing(Progress()) as progress:
+    recording, options = open_input(
+        args.input, overrides_of(args), options_of(args), sweep_of(args)
+    )
+    keywords = vars(options) | {key: getattr(args, key) for key in (*OUTPUTS, "append")}
+    with recording, closing(Progress()) as progress:
         try:
             result = analyze(recording, **keywords, waterfall=False, progress=progress)
         except OutputError as error:

@@ -28,9 +28,9 @@ from .._base import (
     warn_of_channels,
     whole,
 )
+from .._engine import ANALYSIS_CHECKS, OUTPUTS, Graph, Options, make_plan, path_of
 from .._store import open_store
 from .._survey import Request, open_ledger
-from ..analysis import ANALYSIS_CHECKS, OUTPUTS, Options, make_monitor, make_plan, path_of
 from ..io import INPUT_CHECKS, Found, Listing, Overrides, open_array, refuse_its_options
 from .arguments import add_analysis_flags, adder, flag, input_keywords
 from .progress import Progress
@@ -124,9 +124,10 @@ def _settings(inputs: dict[str, Any], analysis: dict[str, Any]) -> dict[str, Any
 
 def _try_options(options: Options) -> str:
     """So that a wrong one is one error, and not one for each file. Gives the device."""
-    tried = replace(options, start=0, duration=None, fft_size=64)
-    with open_array(np.zeros(64, np.complex64), Overrides(sample_rate=1)) as recording:
-        return make_monitor(recording, make_plan(recording, tried)).device
+    tried = replace(options, start=0, duration=None, fft_size=64, mask=())
+    recording = open_array(np.zeros(64, np.complex64), Overrides(sample_rate=1))
+    with Graph(recording, make_plan(recording, tried)) as graph:
+        return graph.device
 
 
 def _local_devices(options: Options) -> list[str]:

@@ -5,30 +5,34 @@ from __future__ import annotations
 
 import argparse
 import logging
-import os
 import shlex
 import shutil
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, redirect_stdout
-from dataclasses import fields
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
-from .._base import Check, OptionError, checked, number, options_spelled, parse_seconds
-from .._store import STORE_CHECKS
-from .._watch import MAX_DURATION_S, Sensor, Settings
-from ..analysis import (
-    ANALYSIS_CHECKS,
+from .._base import Check, OptionError, checked, number, options_spelled, parse_bytes, parse_seconds
+from .._engine import (
     EXTRACTION_CHECKS,
     MAX_SECONDS,
+    PIECE_S,
     SWEEP_CHECKS,
     WINDOW,
-    Extraction,
     Options,
     path_of,
 )
+from .._store import STORE_CHECKS
+from .._watch import Sensor, Settings
 from . import scan, serve
-from .arguments import add_analysis_arguments, add_recording_arguments, adder, flag, input_keywords
+from .arguments import (
+    add_analysis_arguments,
+    add_recording_arguments,
+    adder,
+    extraction_of,
+    flag,
+    options_of,
+    overrides_of,
+    sweep_of,
+)
 from .config import read_config
 from .progress import Progress
 
@@ -44,12 +48,11 @@ _EXAMPLES = """examples:
 It runs until Ctrl-C or the input's end, and continues a store that is there."""
 
 _HELP = {
-    "start": argparse.SUPPRESS,
     "max_peaks": argparse.SUPPRESS,
     "window": "boxcar, hann, hamming, blackman, blackmanharris or flattop "
     f"(default: {Options.window}, or {WINDOW} for a sweep)",
     "unit": "of masks and alarms; the store is always in dBFS (default: dBFS)",
-    "max_duration": f"give a longer burst in pieces (default: {MAX_DURATION_S:g})",
+    "max_duration": f"give a longer burst in pieces (default: {PIECE_S:g})",
     "report_interval": "measure the channels anew this often (default: 1)",
     "out": "write each burst's samples there, and link them from the store",
     "max_bytes": f"a cap on the folder's recordings; 0 is none (default: {_RECORDING_BYTES})",
@@ -116,28 +119,21 @@ def _refuse_without(args: argparse.Namespace, needed: str, *others: str) -> None
 
 
 def _settings(args: argparse.Namespace) -> Settings:
-    def given(kind: type, **defaults: Any) -> dict[str, Any]:
-        values = {each.name: getattr(args, each.name) for each in fields(kind)}
-        return values | {key: values[key] or value for key, value in defaults.items()}
-
     if not args.input or not args.store:
         raise OptionError("a sensor needs an input and --store (see gpufft watch --help)")
-    if args.start is not None:
-        raise OptionError("a sensor starts at once: omit --start")
     if args.range and args.out:
         raise OptionError("a sweep has only scraps of each burst: omit --out, or --range")
     _refuse_without(args, "range", *SWEEP_CHECKS)
     _refuse_without(args, "out", *EXTRACTION_CHECKS)
     _refuse_without(args, "alarm", "alarm_interval")
     own = checked(_CHECKS, **{key: vars(args)[key] for key in _CHECKS})
-    window = WINDOW if args.range else Options.window
-    recordings = checked(EXTRACTION_CHECKS, **given(Extraction, max_bytes=_RECORDING_BYTES))
+    most_bytes = parse_bytes(_RECORDING_BYTES)
     return Settings(
         input=args.input,
-        described=input_keywords(args),
-        options=Options(**checked(ANALYSIS_CHECKS, **given(Options, window=window))),
-        sweep=scan.sweep_options(args) if args.range else None,
-        extraction=Extraction(**recordings) if args.out else None,
+        described=overrides_of(args),
+        options=options_of(args),
+        sweep=sweep_of(args),
+        extraction=extraction_of(args, max_bytes=most_bytes) if args.out else None,
         store=own["store"],
         step_s=own.get("step", 1.0),
         store_bytes=own.get("store_bytes", 0),
@@ -157,21 +153,10 @@ def _spelled(keyword: str, value: str) -> str:
     return flag("store_bytes" if keyword == "max_bytes" else keyword, value)
 
 
-@contextmanager
-def _log_kept_off_output() -> Iterator[None]:
-    """GNU Radio logs to standard output, which is for the address and for what alarms print."""
-    with open(os.dup(1), "w") as output, redirect_stdout(output):
-        os.dup2(2, 1)
-        try:
-            yield
-        finally:
-            os.dup2(output.fileno(), 1)
-
-
 def run(args: argparse.Namespace) -> int:
     args = _with_config(args) if args.config else args
     settings = _settings(args)
-    with closing(Progress()) as progress, _log_kept_off_output():
+    with closing(Progress()) as progress:
         with options_spelled(_spelled):
             sensor = Sensor(settings, progress)
         # From here on, a signal lets the flowgraph finish.

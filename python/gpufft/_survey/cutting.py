@@ -3,14 +3,13 @@
 
 from __future__ import annotations
 
-import math
 from bisect import bisect_right
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from .._base import OptionError, option
+from .._engine import Options, Plan
 from .._store import MAX_BINS, STEPS_S, TRACES
-from ..analysis import Options, Plan
 
 PART_SAMPLES = 1 << 27
 # What the spectra of one part should take at most.
@@ -52,7 +51,7 @@ def cut(plan: Plan, rate_hz: float, part_samples: int | None) -> Cutting:
     assert samples
     if plan.fft_size > MAX_BINS:
         raise OptionError(f"{option('fft_size')} must be at most {MAX_BINS} for a store")
-    row = plan.average * (plan.fft_size - math.floor(options.overlap * plan.fft_size))
+    row = plan.average * plan.hop
 
     def spectra_bytes(step_s: float) -> float:
         """Of the whole. Each break begins a spectrum too."""

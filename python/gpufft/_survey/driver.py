@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from .._base import InputError
-from ..analysis import no_rows
+from .._engine import no_rows
 from ..io import Found
 from . import tasks
 from .cluster import Cluster, KilledWorker

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._base import InputError, Spelling, options_spelled, threads_limited
+from .._engine import Options, make_plan, plan_for
 from .._store import Batch
-from ..analysis import Options, Plan, feed, make_monitor, make_plan, suit_signals
 from ..io import (
     CompressedSource,
     FileSource,
@@ -27,8 +27,8 @@ from ..io import (
     settle_times,
 )
 from . import cutting
-from .cutting import Cutting, Part, cut
-from .gathering import Gatherer
+from .cutting import Cutting, cut
+from .gathering import gather
 
 
 @dataclass(frozen=True)
@@ -109,25 +109,16 @@ def _opened(request: Request, found: Found) -> Iterator[tuple[Recording, bool, l
         log.removeHandler(warnings)
 
 
-def _gather(recording: Recording, plan: Plan, cutting: Cutting, part: Part) -> Outcome:
-    monitor = make_monitor(recording, plan)
-    gatherer = Gatherer(plan, monitor, cutting, part)
-    samples, _ = feed(recording, plan, monitor, gatherer.takers(), lambda _: True)
-    if samples != plan.samples:
-        raise InputError("it became shorter while it was being read")
-    return Outcome(gatherer.finish(), monitor.spoiled_frames)
-
-
 def start(request: Request, found: Found) -> Start:
     with _opened(request, found) as (recording, is_dated, warnings):
-        plan = make_plan(recording, suit_signals(recording, request.options))
+        plan = plan_for(recording, request.options)
         source = recording._contents.source
         assert isinstance(source, FileSource)
         # Each part would decompress the file, or unpack its packets, from the start.
         stays_whole = isinstance(source, CompressedSource) or source.layout.is_copy
         cutting = cut(plan, recording.sample_rate, None if stays_whole else request.part_samples)
         only, *others = cutting.parts
-        outcome = None if others else _gather(recording, plan, cutting, only)
+        outcome = None if others else Outcome(*gather(recording, plan, cutting.step_s, only))
         is_placed = is_dated and not request.shares_time and recording.center_freq is not None
         return Start(cutting, is_dated, not is_placed, warnings, outcome)
 
@@ -147,4 +138,4 @@ def analyse(request: Request, found: Found, cutting: Cutting) -> Outcome:
         except InputError:
             # No capture of this part fills a frame.
             return Outcome()
-        return _gather(recording, plan, cutting, part)
+        return Outcome(*gather(recording, plan, cutting.step_s, part))

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""`gpufft watch`: a flowgraph of the public blocks, and the loop that keeps it going."""
+"""`gpufft watch`: the engine's flowgraph with a store behind it, kept going for good."""
 
-from .graph import MAX_DURATION_S
 from .sensor import Sensor
 from .settings import Settings

@@ -9,7 +9,6 @@ import math
 import os
 import signal
 import subprocess
-import sys
 import threading
 import time
 from contextlib import suppress
@@ -17,7 +16,6 @@ from queue import Full, Queue
 from typing import Any
 
 import pmt
-from gnuradio import gr
 
 from .._base import format_time
 
@@ -77,7 +75,7 @@ class Alarm:
                 return ""
             # In a session of its own, so that what it starts can be ended with it.
             self._process = process = subprocess.Popen(
-                self._command, stdin=subprocess.PIPE, stdout=sys.stdout, start_new_session=True
+                self._command, stdin=subprocess.PIPE, start_new_session=True
             )
         with process:
             try:
@@ -100,21 +98,3 @@ class Alarm:
                     log.warning("the alarm %s failed: %s", self._command[0], failure)
             last = failure
             self._waiting.task_done()
-
-
-class alarm_sink(gr.basic_block):
-    def __init__(self, alarm: Alarm) -> None:
-        super().__init__("alarm_sink", None, None)
-        self._alarm = alarm
-        self._port = pmt.intern("onsets")
-        self.message_port_register_in(self._port)
-        self.set_msg_handler(self._port, self.take)
-
-    def take(self, message: Any) -> None:
-        self._alarm.take(message)
-        self.drain()
-
-    def drain(self) -> None:
-        """The last onsets of a stream may come after this block's thread has ended."""
-        while (message := self.delete_head_nowait(self._port)) is not None:
-            self._alarm.take(message)

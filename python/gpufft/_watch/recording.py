@@ -9,10 +9,10 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+from .._engine import Plan
 from .._store import Run, drop_run, faults_named, open_to_write, read_runs, transaction
-from ..io import digest_of, find_recording
+from ..io import Capture, digest_of, find_recording
 from .settings import Settings
-from .sources import Source
 
 log = logging.getLogger(__name__)
 
@@ -25,15 +25,15 @@ _ADDED = ("fft_size", "average", "window", "rate", "device")
 class Recording:
     """It is known by its contents, as in a survey."""
 
-    def __init__(self, settings: Settings, source: Source) -> None:
-        assert source.first and source.samples and source.options.fft_size
+    def __init__(self, settings: Settings, plan: Plan, first: Capture, rate_hz: float) -> None:
+        assert plan.samples
         self._settings, self._found = settings, find_recording(Path(settings.input))
         # Its last samples may fill no frame.
-        self._length_s = (source.samples - 2 * source.options.fft_size) / source.rate_hz
+        self._length_s = (plan.samples - 2 * plan.fft_size) / rate_hz
         self.facts: dict[str, Any] = {
             "file_digest": self._digest(self._found.size_bytes),
             "file_bytes": self._found.size_bytes,
-            **dict(zip(_PLACE, (source.first.time, source.first.center_freq))),
+            **dict(zip(_PLACE, (first.time, first.center_freq))),
         }
         """For the settings of its runs."""
 

@@ -6,26 +6,43 @@ from __future__ import annotations
 import gc
 import logging
 import math
-import threading
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 
-from .._base import InputError, OptionError, format_seconds
-from ..analysis import no_rows
+from .. import io
+from .._base import OptionError, format_seconds, option
+from .._engine import Graph, Options, Plan, open_input, plan_for
+from .._store import store_sink
 from .alarm import Alarm
-from .graph import SensorGraph
 from .recording import Recording
 from .settings import Settings
-from .sources import Source, is_radio, open_source
 
 log = logging.getLogger(__name__)
 
+_TRACES = ("mean", "max")
 _POLL_S = 0.05
 _NOTE_INTERVAL_S = 60.0
 _RETRY_S = (1.0, 30.0)
 _LAST_ALARMS_S = 2.0
 _LEAST_CLOCK_STEP_S = 2.0
+
+
+def _open(settings: Settings) -> tuple[io.Recording, Options]:
+    """A sensor that is told its sender's rate starts before any packet has come."""
+    return open_input(
+        settings.input, settings.described, settings.options, settings.sweep, waits=False
+    )
+
+
+def _plan(source: io.Recording, options: Options) -> Plan:
+    """A stream's rows do not depend on the duration, so that all runs of a store are alike."""
+    if source.samples is None:
+        endless = plan_for(source, replace(options, duration=None))
+        options = replace(options, fft_size=endless.fft_size, average=endless.average)
+    return plan_for(source, options)
 
 
 def _clock_s() -> float:
@@ -44,40 +61,61 @@ class Sensor:
             self._alarm = Alarm(settings.alarm, settings.alarm_interval_s, settings.name)
         self._noted: dict[str, int] = {}
         self._noted_s, self._end_s = -math.inf, math.inf
+        self._began_s = time.monotonic()
         self._retry_s = _RETRY_S[0]
         self._samples = 0
-        source = open_source(settings)
-        self._recording = Recording(settings, source) if source.samples else None
-        if self._recording:
-            self._settings = replace(settings, shown=settings.shown | self._recording.facts)
-        self._build(source)
-        self.samples = source.samples
-        """How many a file will give."""
+        self._is_radio = settings.input.startswith(io.RADIO_SCHEME)
+        self._held = ExitStack()
+        self._recording = None
+        with ExitStack() as on_failure:
+            on_failure.enter_context(self._held)
+            source, options = _open(settings)
+            plan = _plan(self._held.enter_context(source), options)
+            self.samples = source.samples and plan.samples
+            """How many a file will give."""
+            if self.samples:
+                self._recording = Recording(settings, plan, source.captures[0], source.sample_rate)
+                self._settings = replace(settings, shown=settings.shown | self._recording.facts)
+            if self.samples and source.captures[0].time is None:
+                text = "the recording's time is not known, so it is stored from now: give %s"
+                log.info(text, option("time"))
+            self._build(source, plan)
+            on_failure.pop_all()
 
-    def _build(self, source: Source) -> None:
-        try:
-            graph = SensorGraph(self._settings, source, self._alarm)
-        except InputError:
-            raise
-        except ValueError as error:
-            raise OptionError(str(error)) from error
+    def _build(self, source: io.Recording, plan: Plan) -> None:
+        settings = self._settings
+        graph = self._held.enter_context(
+            Graph(source, plan, _TRACES, extraction=settings.extraction, is_sensor=True)
+        )
+        chosen = {"fft_size": plan.fft_size, "average": plan.average, "window": plan.options.window}
+        make_store = partial(
+            store_sink,
+            *(graph.bins, settings.store),
+            step_s=settings.step_s,
+            max_bytes=settings.store_bytes,
+            name=settings.name,
+            settings=settings.shown | chosen | {"rate": source.sample_rate, "device": graph.device},
+            gain_db=graph.source.gain() if self._is_radio else None,
+        )
+        self._store = graph.add_store(make_store)
+        graph.counters["channel(s) that lie outside the band"] = graph.detector.unobserved_channels
         self._noted = {
             key: count for key, count in self._noted.items() if key not in graph.counters
         }
         if alarm := self._alarm:
+            graph.listen(graph.detector, "onsets", alarm.take)
             graph.counters |= {
                 "alarm(s) that failed": lambda: alarm.failures,
                 "alarm(s) left out, as too many were waiting": lambda: alarm.dropped,
             }
-        self._graph: SensorGraph | None = graph
-        self._store = graph.store
+        self._graph: Graph | None = graph
         self._clock_s = _clock_s()
 
     def _note(self, text: str) -> None:
         log.warning("%s", text)
         self._store.note(text)
 
-    def _note_troubles(self, graph: SensorGraph) -> None:
+    def _note_troubles(self, graph: Graph) -> None:
         counts = {kind: count() for kind, count in graph.counters.items()}
         news = [
             f"{count - self._noted.get(kind, 0)} {kind}"
@@ -93,35 +131,35 @@ class Sensor:
         going = self._go_on(self._samples + samples, self.samples)
         return going and time.monotonic() < self._end_s
 
-    def _is_misdated(self, graph: SensorGraph) -> bool:
+    def _is_misdated(self, graph: Graph) -> bool:
         """A radio that is not retuned goes on by the clock as it was at the start."""
-        stays = is_radio(self._settings) and not graph.source.sweep
+        stays = self._is_radio and not graph.sweep
         return stays and abs(_clock_s() - self._clock_s) > _LEAST_CLOCK_STEP_S
 
-    def _run_graph(self, graph: SensorGraph) -> bool:
+    def _run_graph(self, graph: Graph) -> bool:
         """False if it had to be stopped."""
-        graph.start()
-        waiter = threading.Thread(target=graph.wait)
-        waiter.start()
+
+        def go_on(samples: int) -> bool:
+            if time.monotonic() > self._noted_s + _NOTE_INTERVAL_S:
+                self._note_troubles(graph)
+            return self._is_wanted(samples) and not self._is_misdated(graph)
+
         try:
-            while waiter.is_alive():
-                if not self._is_wanted(graph.monitor.nitems_read(0)) or self._is_misdated(graph):
-                    return False
-                if time.monotonic() > self._noted_s + _NOTE_INTERVAL_S:
-                    self._note_troubles(graph)
-                waiter.join(_POLL_S)
-            return True
-        finally:
-            graph.stop()
-            waiter.join()
-            self._samples += graph.monitor.nitems_read(0)
-            if graph.alarm:
-                graph.alarm.drain()
+            ended = graph.run(go_on)
+        except (OSError, RuntimeError, ValueError) as fault:
+            self._note_troubles(graph)
+            self._store.note(f"the sensor failed: {fault}")
+            raise
+        self._samples += graph.samples
+        return ended
 
     def _reopen(self, at_once: bool = False) -> None:
         """Leaves no flowgraph if the sensor is stopped first."""
+        # From here on a duration counts by the clock, as the radio is away for some of it.
+        self._end_s = self._began_s + (self._settings.options.duration or math.inf)
         # SoapySDR gives the same dead device back for as long as any block holds it.
         self._graph = None
+        self._held.close()
         gc.collect()
         last = ""
         while True:
@@ -132,13 +170,13 @@ class Sensor:
                     return
                 time.sleep(_POLL_S)
             try:
-                source = open_source(self._settings)
+                source, options = _open(self._settings)
                 break
             except (RuntimeError, OptionError) as error:
                 if str(error) != last:
                     self._note(f"the radio does not open: {error}")
                 last, at_once = str(error), False
-        self._build(source)
+        self._build(source, _plan(self._held.enter_context(source), options))
         if not at_once:
             self._note("the radio is back")
 
@@ -147,7 +185,7 @@ class Sensor:
         while self._graph:
             started_s = time.monotonic()
             ended = self._run_graph(self._graph)
-            fault = self._graph.source.block.error()
+            fault = self._graph.radio_fault
             if not (fault or ended) and self._is_misdated(self._graph) and self._is_wanted():
                 step_s = _clock_s() - self._clock_s
                 way = "forward" if step_s > 0 else "back"
@@ -155,7 +193,7 @@ class Sensor:
                 self._note(f"the clock went {way} by {format_seconds(abs(step_s))}")
                 self._reopen(at_once=True)
                 continue
-            if not (fault and is_radio(self._settings)):
+            if not fault:
                 return ended
             self._note_troubles(self._graph)
             self._note(f"the radio went away: {fault}")
@@ -163,15 +201,6 @@ class Sensor:
                 self._retry_s = _RETRY_S[0]
             self._reopen()
         return False
-
-    def _check(self, graph: SensorGraph, ended: bool) -> None:
-        self._note_troubles(graph)
-        for part in graph.parts:
-            if part.error():
-                self._store.note(f"the sensor failed: {part.error()}")
-                raise RuntimeError(part.error())
-        if ended and not self._store.error() and not graph.monitor.rows():
-            raise no_rows(graph.monitor.spoiled_frames(), self._samples, graph.fft_size)
 
     def _await_alarms(self, ended: bool) -> None:
         last_s = math.inf if ended else time.monotonic() + _LAST_ALARMS_S
@@ -182,19 +211,20 @@ class Sensor:
 
     def run(self) -> bool:
         """Until the input ends or `go_on` says no. False if that left a file half read."""
-        duration_s = self._settings.options.duration
-        if duration_s and is_radio(self._settings):
-            self._end_s = time.monotonic() + duration_s
-        try:
-            if self._recording and not self._recording.make_way():
-                return True
-            ended = self._run_graphs()
-            self._await_alarms(ended)
-        finally:
-            if self._alarm:
-                self._alarm.close()
-        if self._graph:
-            self._check(self._graph, ended)
-        if self._store.error():
-            raise RuntimeError(self._store.error())
-        return ended or self.samples is None
+        self._began_s = time.monotonic()
+        with self._held:
+            try:
+                if self._recording and not self._recording.make_way():
+                    return True
+                ended = self._run_graphs()
+                self._await_alarms(ended)
+            finally:
+                if self._alarm:
+                    self._alarm.close()
+            if self._graph:
+                self._note_troubles(self._graph)
+            if self._store.error():
+                raise RuntimeError(self._store.error())
+            if self._graph and ended:
+                self._graph.require_rows()
+        return self._samples == self.samples or self.samples is None

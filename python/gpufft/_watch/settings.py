@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..analysis import Extraction, Options, SweepOptions
+from .._engine import Extraction, Options, SweepOptions
+from ..io import Overrides
 
 
 @dataclass(frozen=True)
 class Settings:
     input: str
-    described: dict[str, Any]
-    """The keywords of open_recording()."""
+    described: Overrides
     options: Options
     sweep: SweepOptions | None
     extraction: Extraction | None

@@ -5,8 +5,9 @@ from __future__ import annotations
 
 import logging
 import os
+import time as clock
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
+from contextlib import AbstractContextManager, closing, nullcontext
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -14,15 +15,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._base import OptionError, check_outputs, checked, format_seconds, option
+from .._engine import ANALYSIS_CHECKS, Graph, Options, plan_for
 from ..io import INPUT_CHECKS, Overrides, Recording, open_array, open_recording
-from ._detector import check_channels
-from ._findings import Collector
-from ._options import ANALYSIS_CHECKS, Options
-from ._outputs import CsvLog, make_writers, write_outputs
-from ._plan import make_plan
-from ._resolution import suit_signals
+from ._findings import TRACES, Collector
+from ._outputs import make_writers, write_outputs
 from ._result import Analysis
-from ._run import make_monitor, run
 from ._wording import in_offsets
 
 log = logging.getLogger(__name__)
@@ -216,22 +213,27 @@ def _analyze(
     progress: Callable[[int, int | None], bool | None] | None,
 ) -> Analysis:
     check_outputs(paths, [os.fstat(file.fileno()) for file in recording._files])
-    plan = make_plan(recording, suit_signals(recording, options))
+    plan = plan_for(recording, options)
     writers = make_writers(paths, recording)
-    monitor = make_monitor(recording, plan)
-    check_channels(plan, monitor)
-    csv = CsvLog(paths["csv"], append, recording, plan, monitor.bins) if "csv" in paths else None
+    with (
+        Graph(recording, plan, TRACES, linear=True) as graph,
+        closing(Collector(graph, waterfall)) as collector,
+    ):
+        graph.check_channels()
+        csv = graph.add_csv_log(paths["csv"], append) if "csv" in paths else None
+        if csv and recording.samples is not None and plan.captures[0].time is None:
+            mend = option("time")
+            log.info("the recording's time is not known, so the log starts from now: give %s", mend)
 
-    def go_on(samples: int) -> bool:
-        stop = progress is not None and progress(samples, plan.samples) in (False,)
-        # A live stream would otherwise run on for good without its log.
-        return not (stop or (csv and csv.failure and recording.samples is None))
+        def go_on(samples: int) -> bool:
+            collector.gather()
+            return progress is None or progress(samples, plan.samples) not in (False,)
 
-    with ExitStack() as stack:
-        if csv:
-            stack.enter_context(closing(csv))
-        collector = stack.enter_context(closing(Collector(plan, monitor, csv, waterfall)))
-        result = run(recording, plan, monitor, collector, go_on)
+        started_s = clock.perf_counter()
+        graph.run(go_on)
+        is_whole = graph.conclude()
+        result = collector.result(recording, clock.perf_counter() - started_s, not is_whole)
+        log_failure = csv.error() if csv else ""
     if progress:
         progress(result.samples, result.samples)
 
@@ -243,5 +245,5 @@ def _analyze(
     if result.interrupted:
         done = format_seconds(result.duration_s)
         log.warning("interrupted: the outputs cover only the first %s", done)
-    write_outputs(writers, csv, result)
+    write_outputs(writers, log_failure, result)
     return result

@@ -1,23 +1,23 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Gathers the monitor's rows into spectra, peaks, bursts and waterfalls, and feeds the log."""
+"""Gathers a flowgraph's rows and events into an analysis."""
 
 from __future__ import annotations
 
 import math
 import tempfile
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from .._base import in_unit
-from ._detector import Channels, as_bursts, make_detector
-from ._outputs import CsvLog
-from ._plan import Plan
-from ._result import BURST, PEAK, Waterfall
+from .._blocks import _control, _Findings, _peaks_in
+from .._engine import Graph
+from ..io import Recording
+from ._result import BURST, CHANNEL, PEAK, Analysis, Scan, Waterfall
 
+TRACES = ("mean", "max", "min")
 # The figure gives each cell at least a pixel, so that no burst is lost in drawing.
 WATERFALL_LINES = 640
 WATERFALL_COLUMNS = 1024
@@ -25,94 +25,77 @@ _MAX_BANDS = 4
 _LEAST_SWEEPS = 8
 
 
-class _Band(NamedTuple):
-    """Tunings that share a frequency axis in the figure."""
-
-    lower_hz: float
-    upper_hz: float
-    waterfall: _core.Waterfall
-
-    def read(self, unit: str) -> Waterfall:
-        cells, line_samples = self.waterfall.read()
-        levels = np.where(cells < 0, np.nan, in_unit(cells, unit))
-        return Waterfall(levels, self.lower_hz, self.upper_hz, line_samples)
-
-
-def _make_bands(plan: Plan, monitor: _core.Monitor) -> list[_Band]:
-    """Splits the tunings at the widest gaps between them."""
-    width_hz = monitor.bins * monitor.bin_hz
-    lowers = [c + monitor.first_bin_hz - monitor.bin_hz / 2 for c in plan.centers_hz]
+def _bands(graph: Graph) -> list[tuple[int, float, float]]:
+    """The columns and the edges of tunings that share an axis. The widest gaps part them."""
+    width_hz = graph.bins * graph.bin_hz
+    lowers = [c + graph.first_bin_hz - graph.bin_hz / 2 for c in graph.plan.centers_hz]
     gaps = sorted((b - a, index + 1) for index, (a, b) in enumerate(zip(lowers, lowers[1:])))
     cuts = sorted(index for gap_hz, index in gaps[1 - _MAX_BANDS :] if gap_hz > 1.5 * width_hz)
-    line_samples = max(-(-(plan.samples or 0) // WATERFALL_LINES), monitor.hop)
-    if len(lowers) > 1 and len(plan.captures) >= _LEAST_SWEEPS * len(lowers):
-        # A sweep reads best as one line, not as a thin diagonal.
-        line_samples = max(line_samples, (plan.samples or 0) * len(lowers) // len(plan.captures))
     bands = []
     for first, end in zip([0, *cuts], [*cuts, len(lowers)]):
         lower_hz, upper_hz = lowers[first], lowers[end - 1] + width_hz
-        bins = math.floor((upper_hz - lower_hz) / monitor.bin_hz + 1e-3)
-        columns = min(bins, WATERFALL_COLUMNS // (len(cuts) + 1))
-        waterfall = _core.Waterfall(WATERFALL_LINES, columns, lower_hz, upper_hz, line_samples)
-        bands.append(_Band(lower_hz, upper_hz, waterfall))
+        bins = math.floor((upper_hz - lower_hz) / graph.bin_hz + 1e-3)
+        bands.append((min(bins, WATERFALL_COLUMNS // (len(cuts) + 1)), lower_hz, upper_hz))
     return bands
 
 
-def _strongest(
-    peaks: list[tuple[float, float]], rbw_hz: float, most: int
-) -> list[tuple[float, float]]:
-    """Tunings that overlap see the same signal, which counts once."""
-    kept: list[tuple[float, float]] = []
-    for freq_hz, level in sorted(peaks, key=lambda each: -each[1]):
-        if len(kept) < most and all(abs(freq_hz - other) > rbw_hz for other, _ in kept):
-            kept.append((freq_hz, level))
-    return kept
+def _line_samples(graph: Graph) -> int:
+    plan, tunings = graph.plan, len(graph.plan.centers_hz)
+    line_samples = max(-(-(plan.samples or 0) // WATERFALL_LINES), plan.hop)
+    if tunings > 1 and len(plan.captures) >= _LEAST_SWEEPS * tunings:
+        # A sweep reads best as one line, not as a thin diagonal.
+        return max(line_samples, (plan.samples or 0) * tunings // len(plan.captures))
+    return line_samples
 
 
 class Collector:
-    """Its memory does not grow with the input: bursts wait in a temporary file."""
+    """For linear rows of the TRACES. Its memory does not grow with the input."""
 
-    def __init__(
-        self, plan: Plan, monitor: _core.Monitor, csv: CsvLog | None, waterfalls: bool
-    ) -> None:
-        """`monitor` is still tuned to 0 Hz."""
-        self._offsets_hz = monitor.first_bin_hz + monitor.bin_hz * np.arange(monitor.bins)
-        self._plan = plan
-        self._monitor = monitor
-        self._csv = csv
-        self._unit = plan.options.unit
-        self._bands = _make_bands(plan, monitor) if waterfalls else []
-        self._totals = _core.Totals(monitor.bins)
-        self._detector = make_detector(monitor.bins, plan.options)
-        self._channels = Channels(plan)
+    def __init__(self, graph: Graph, waterfalls: bool) -> None:
+        self._graph, self._options, bins = graph, graph.plan.options, graph.bins
+        self._found, self._totals = _Findings(graph.detector), _control.Totals(bins)
+        graph.add(lambda: self._totals.sink(bins), *graph.rows)
+        self._bands = _bands(graph) if waterfalls else []
+        self._waterfalls = _control.Waterfalls(
+            bins, self._bands, WATERFALL_LINES, _line_samples(graph), graph.plan.first_sample
+        )
+        if waterfalls:
+            graph.add(lambda: self._waterfalls.sink(bins), graph.rows[TRACES.index("max")])
+        # As _core.join_channel_means() takes them, with each channel's number for its centre.
+        self._readings = [np.empty((0, 6))]
+        self._first_readings = np.full(len(self._options.channels), np.inf)
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115
 
     def close(self) -> None:
         self._spool.close()
 
-    def takers(self) -> list[Callable[[_core.Rows], None]]:
-        """Each must get every batch in order. They may run at the same time."""
-        takers: list[Callable[[_core.Rows], None]] = [self._detect, self._totals.process]
-        takers += [self._draw] if self._bands else []
-        return takers + ([self._csv.add] if self._csv else [])
-
-    def _detect(self, rows: _core.Rows) -> None:
-        self._detector.process(rows)
-        self._spool_bursts()
-
-    def _draw(self, rows: _core.Rows) -> None:
-        for band in self._bands:
-            band.waterfall.process(rows)
-
-    def _spool_bursts(self) -> None:
-        self._channels.add(self._detector.take_readings())
-        if events := self._detector.take_events():
-            bursts = as_bursts([event for event, _ in events], self._plan)
+    def gather(self) -> None:
+        """Takes what the detector has found so far. Bursts wait in a temporary file."""
+        if len(events := self._found.take_events()):
+            bursts = events[list(BURST.names or ())].astype(BURST)
+            for name in ("level", "power"):
+                bursts[name] = in_unit(bursts[name], self._options.unit)
             self._spool.write(bursts.tobytes())
+        if len(readings := self._found.take_readings()):
+            names = ("sample_start", "index", "width_hz", "sample_count", "power", "occupancy")
+            table = np.column_stack([readings[name] for name in names])
+            if not self._options.report_interval:
+                np.minimum.at(self._first_readings, readings["index"], table[:, 0])
+                table[:, 0] = 0
+                table = _core.join_channel_means(np.r_[self._readings.pop(), table], False)
+            self._readings.append(table)
 
-    def _sorted_bursts(self) -> NDArray[Any]:
-        self._detector.flush()
-        self._spool_bursts()
+    def _channels(self) -> NDArray[Any]:
+        table = _core.join_channel_means(np.concatenate(self._readings), False)
+        starts, index, _, samples, power, occupancy = table.T
+        index = index.astype(int)
+        if not self._options.report_interval:
+            starts = self._first_readings[index]
+        listed = np.reshape(self._options.channels, (-1, 2))[index]
+        columns = (starts, samples, *listed.T, in_unit(power, self._options.unit), occupancy)
+        return np.rec.fromarrays(columns, CHANNEL)
+
+    def _bursts(self) -> NDArray[Any]:
         self._spool.flush()
         if not self._spool.tell():
             return np.empty(0, BURST)
@@ -120,33 +103,75 @@ class Collector:
         bursts.sort(order=["sample_start", "freq_lower_hz"])
         return bursts
 
-    def finish(self) -> dict[str, Any] | None:
-        """The fields of an Analysis that come from the rows, or None if no row came."""
-        centers_hz = self._totals.centers_hz()
-        if not centers_hz:
-            return None
-        bursts = self._sorted_bursts()
-        traces = np.empty((3, len(centers_hz), self._monitor.bins))
-        peaks = []
-        for index, center_hz in enumerate(centers_hz):
-            whole = self._totals.take(center_hz)
-            traces[:, index] = in_unit(whole.traces()[:, 0], self._unit)
-            detector = make_detector(self._monitor.bins, self._plan.options)
-            detector.process(whole)
-            detector.flush()
-            peaks += detector.peaks
-        most = self._plan.options.max_peaks
-        strongest = np.array(_strongest(peaks, self._monitor.rbw_hz, most), PEAK)
-        strongest["level"] = in_unit(strongest["level"], self._unit)
-        found = dict(zip(("mean", "max", "min"), traces.reshape(3, -1)))
-        # The detector keeps its floor above 0, even for silence.
-        noise_floor = min(in_unit(self._detector.noise_floor, self._unit), found["max"].max())
+    def _waterfall(self, index: int) -> Waterfall:
+        (cells, line_samples), (_, *edges_hz) = self._waterfalls.read(index), self._bands[index]
+        levels = np.where(cells < 0, np.nan, in_unit(cells, self._options.unit))
+        return Waterfall(levels, edges_hz[0], edges_hz[1], line_samples)
+
+    def _spectra(self) -> dict[str, Any]:
+        graph, unit = self._graph, self._options.unit
+        traces = np.empty((len(TRACES), len(self._totals), graph.bins))
+        centers_hz, peaks = [], []
+        for index, (row, levels) in enumerate(iter(self._totals.take, None)):
+            centers_hz.append(row.center_hz)
+            traces[:, index] = in_unit(levels, unit)
+            peaks += _peaks_in(graph.detector, levels[0], row)[["freq_hz", "level"]].tolist()
+        # Tunings that overlap see the same signal, which counts once.
+        kept = _core.strongest_peaks(peaks, graph.monitor.rbw_hz(), self._options.max_peaks)
+        strongest = np.array(kept, PEAK)
+        strongest["level"] = in_unit(strongest["level"], unit)
+        found = dict(zip(TRACES, traces.reshape(len(TRACES), -1)))
+        offsets_hz = graph.first_bin_hz + graph.bin_hz * np.arange(graph.bins)
         return found | {
             "center_freqs": np.array(centers_hz),
-            "freq_hz": np.add.outer(centers_hz, self._offsets_hz).ravel(),
-            "noise_floor": float(noise_floor),
+            "freq_hz": np.add.outer(centers_hz, offsets_hz).ravel(),
+            # The detector keeps its floor above 0, even for silence.
+            "noise_floor": float(min(in_unit(self._found.noise_floor(), unit), found["max"].max())),
             "peaks": strongest.view(np.recarray),
-            "bursts": bursts.view(np.recarray),
-            "channels": self._channels.table().view(np.recarray),
-            "waterfalls": [band.read(self._unit) for band in self._bands],
         }
+
+    def result(self, recording: Recording, elapsed_s: float, interrupted: bool) -> Analysis:
+        """Once the flowgraph has ended, and has made a row."""
+        self.gather()
+        graph, plan, options, totals = self._graph, self._graph.plan, self._options, self._totals
+        rate_hz, first, time_s = recording.sample_rate, plan.captures[0], plan.captures[0].time
+        if recording.samples is None and totals.time_at_0 is not None:
+            time_s = totals.time_at_0 + plan.first_sample / rate_hz
+        result = Analysis(
+            name=recording.name,
+            samples=totals.sample_end if graph.sweep else graph.samples,
+            sample_start=plan.first_sample,
+            sample_rate=rate_hz,
+            center_freq=float(first.center_freq or 0),
+            center_known=first.center_freq is not None,
+            one_sided=recording.dtype.kind != "c",
+            time=time_s,
+            fft_size=plan.fft_size,
+            overlap=options.overlap,
+            window=options.window,
+            average=plan.average,
+            unit=options.unit,
+            bin_hz=graph.bin_hz,
+            rbw_hz=graph.monitor.rbw_hz(),
+            spoiled_frames=graph.monitor.spoiled_frames(),
+            device=graph.device,
+            elapsed_s=elapsed_s,
+            interrupted=interrupted,
+            lost_samples=graph.lost_samples,
+            bursts=self._bursts().view(np.recarray),
+            channels=self._channels().view(np.recarray),
+            waterfalls=[self._waterfall(index) for index in range(len(self._bands))],
+            **self._spectra(),
+        )
+        if not graph.sweep:
+            return result
+        sweeps = graph.rows[0].sweeps()
+        return Scan(
+            **vars(result),
+            low_hz=graph.sweep.low_hz,
+            high_hz=graph.sweep.high_hz,
+            sweeps=sweeps,
+            sweep_s=totals.stepped_samples / sweeps / rate_hz,
+            tunings=graph.source.tunings(),
+            dwell_s=graph.sweep.dwell_s,
+        )

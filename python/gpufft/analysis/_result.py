@@ -10,19 +10,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-PEAK = np.dtype([("freq_hz", np.float64), ("level", np.float64)])
-BURST = np.dtype(
-    [(name, np.int64) for name in ("sample_start", "sample_count")]
-    + [
-        (name, np.float64)
-        for name in ("freq_lower_hz", "freq_upper_hz", "peak_freq_hz", "level", "snr_db", "time")
-    ]
-    + [("occupied_bandwidth_hz", np.float64), ("power", np.float64)]
+from .._blocks import _EVENT, _PEAK, _READING
+
+
+def _some_fields(record: np.dtype[Any], names: str) -> np.dtype[Any]:
+    return np.dtype([(name, record[name]) for name in names.split()])
+
+
+PEAK = _some_fields(_PEAK, "freq_hz level")
+BURST = _some_fields(
+    _EVENT,
+    "sample_start sample_count freq_lower_hz freq_upper_hz peak_freq_hz level snr_db time "
+    "occupied_bandwidth_hz power",
 )
-CHANNEL = np.dtype(
-    [(name, np.int64) for name in ("sample_start", "sample_count")]
-    + [(name, np.float64) for name in ("center_hz", "width_hz", "power", "occupancy")]
-)
+CHANNEL = _some_fields(_READING, "sample_start sample_count center_hz width_hz power occupancy")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,6 +117,25 @@ class Analysis:
     def duration_s(self) -> float:
         """How long the analysed samples last."""
         return self.samples / self.sample_rate
+
+
+@dataclass(frozen=True, eq=False)
+class Scan(Analysis):
+    """The analysis of a sweep. Its samples count the time that the sweeps took."""
+
+    low_hz: float = 0
+    high_hz: float = 0
+    sweeps: int = 0
+    sweep_s: float = 0
+    tunings: int = 0
+    dwell_s: float = 0
+
+
+def sweep_facts(result: Analysis) -> dict[str, Any]:
+    """What a scan has beyond any other analysis."""
+    if not isinstance(result, Scan):
+        return {}
+    return {name: getattr(result, name) for name in (*Scan.__annotations__, "bin_hz")}
 
 
 def each_burst(result: Analysis) -> Iterator[Any]:

@@ -4,8 +4,7 @@
 from __future__ import annotations
 
 from .._base import format_seconds, format_si, format_time
-from ._result import Analysis
-from ._sweep import Scan
+from ._result import Analysis, Scan
 
 
 def in_offsets(result: Analysis) -> bool:

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Reads recordings, such as SigMF, WAV and raw files, and pipes, without a flowgraph."""
 
-from . import _radio as radio_input
-from . import _udp as udp_input
 from ._compressed import CompressedSource
 from ._file_names import NameFacts, read_name
 from ._files import find
-from ._inputs import STANDARD_INPUT, open_array, open_recording, settle_times
+from ._inputs import open_array, open_described, open_recording, settle_times
 from ._layout import Layout
 from ._listing import (
     WHOLLY_HASHED_BYTES,
@@ -18,16 +16,15 @@ from ._listing import (
     find_recording,
 )
 from ._options import INPUT_CHECKS, Overrides
-from ._packets import refuse_their_options
+from ._player import Part, Player
+from ._radio import SCHEME as RADIO_SCHEME
 from ._radio import Radio, Sweep, refuse_its_options
-from ._reading import delivered, read_runs
 from ._recording import Capture, Recording
-from ._sample_types import Bytes, Encoding, SampleType
 from ._sdriq import TYPES as SDRANGEL_TYPES
 from ._sigmf import ARCHIVE, DATA, META, Fields, load_metadata, objects, sample_start
-from ._sources import ArraySource, FileSource, Source
+from ._sources import FileSource
 from ._stamps import Stamp, is_break, make_stamps
-from ._udp import PacketPipe
+from ._udp import SCHEME as UDP_SCHEME
 
 # The other names are for the module's own packages.
 __all__ = ["Capture", "Recording", "open_recording"]

@@ -3,59 +3,20 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from .._base import InputError
 from ._inflated import BLOCK_BYTES, Inflated
 from ._layout import Layout
+from ._player import Part, Runs
 from ._sample_types import Bytes
 from ._sources import FileSource
 
-# One call decompresses about this many, so that its caller can stop soon.
+# A far start is approached by this many at a time, so that its reader can stop soon.
 _STEP_BLOCKS = 4
-
-
-class _Reader:
-    """As _core.Reader."""
-
-    def __init__(self, layout: Layout, stream: Inflated) -> None:
-        self._extents, self._sample_bytes = layout.extents, layout.encoding.bytes
-        self._stream = stream
-
-    def _locate(self, byte: int) -> tuple[int, int]:
-        """Where one of the samples' bytes lies in the stream, and how many lie together there."""
-        offsets, starts = self._extents.offsets, self._extents.starts
-        run = bisect_right(starts, byte) - 1
-        return offsets[run] + byte - starts[run], starts[run + 1] - byte
-
-    def read_at(self, first: int, out: Bytes) -> None:
-        done = 0
-        while done < len(out):
-            offset, size_bytes = self._locate(first * self._sample_bytes + done)
-            part = self._stream.read_at(min(size_bytes, len(out) - done, BLOCK_BYTES), offset)
-            if not part:
-                raise InputError("the archive became shorter while it was being read")
-            out[done : done + len(part)] = np.frombuffer(part, np.uint8)
-            done += len(part)
-
-    def read(
-        self, first: int, most: int, ring: Bytes, place: int, count: int
-    ) -> tuple[int, bool, int]:
-        size = self._sample_bytes
-        left = self._extents.size_bytes // size - first
-        count = min(
-            most, count, left, len(ring) // size - place, _STEP_BLOCKS * BLOCK_BYTES // size
-        )
-        if count <= 0 or not self._stream.approach(self._locate(first * size)[0], _STEP_BLOCKS):
-            return 0, left <= 0, 0
-        self.read_at(first, ring[place * size : (place + count) * size])
-        return count, count == left, 0
-
-    def rest(self) -> None:
-        pass
 
 
 class CompressedSource(FileSource):
@@ -65,16 +26,23 @@ class CompressedSource(FileSource):
         super().__init__(layout)
         self._stream = stream
 
-    def new_reader(self) -> _Reader:
-        return _Reader(self.layout, self._stream)
+    def locate(self, part: Part) -> Runs:
+        return partial(self._runs, part.first, part.samples or 0)
 
-    def stored_runs(self) -> Iterator[Bytes]:
-        """All of its samples, as they are stored."""
-        step = BLOCK_BYTES // self.encoding.bytes
-        for first in range(0, self.samples, step):
-            run = np.empty(min(step, self.samples - first) * self.encoding.bytes, np.uint8)
-            self.reader.read_at(first, run)
-            yield run
+    def _runs(self, first: int, count: int) -> Iterator[Bytes]:
+        for offset, size_bytes in self.extents(first, count):
+            while not self._stream.approach(offset, _STEP_BLOCKS):
+                yield np.empty(0, np.uint8)
+            for done in range(0, size_bytes, BLOCK_BYTES):
+                wanted = min(size_bytes - done, BLOCK_BYTES)
+                run = self._stream.read_at(wanted, offset + done)
+                if len(run) < wanted:
+                    raise InputError("the archive became shorter while it was being read")
+                yield np.frombuffer(run, np.uint8)
+
+    def read_stored(self, first: int, out: Bytes) -> None:
+        for run in self._runs(first, len(out) // self.encoding.bytes):
+            out[: len(run)], out = run, out[len(run) :]
 
     def close(self) -> None:
         super().close()

@@ -105,9 +105,8 @@ def _settle(
 def _open_radio(name: str, given: Overrides) -> Recording:
     refuse_their_options(given)
     radio = Radio(name, given)
-    info = radio.info()
-    contents = Contents(radio, radio.description, captures=[Capture(0, info.center_freq_hz)])
-    return Recording(None, contents, info.sample_rate_hz, given, [])
+    contents = Contents(radio, radio.description, captures=[Capture(0, radio.block.center_freq())])
+    return Recording(None, contents, radio.block.sample_rate(), given, [])
 
 
 def open_recording(
@@ -170,11 +169,16 @@ def open_recording(
             freq_offset=freq_offset,
         )
     )
+    return open_described(path, given)
+
+
+def open_described(path: str | os.PathLike[str], given: Overrides, waits: bool = True) -> Recording:
+    """Unless it `waits`, an address whose rate is given opens before any packet has come."""
     if isinstance(path, str) and path.startswith(SCHEME):
         return _open_radio(path, given)
     refuse_its_options(given)
     if isinstance(path, str) and path.startswith(_udp.SCHEME):
-        return _settle(None, _udp.listen(path, given), given, NameFacts(), [])
+        return _settle(None, _udp.listen(path, given, waits), given, NameFacts(), [])
     with ExitStack() as on_failure:
         files: list[BinaryIO] = []
 

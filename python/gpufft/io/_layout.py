@@ -2,6 +2,7 @@
 """Where a recording's samples lie in its file, and how they are stored. Nothing here reads."""
 
 from array import array
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
@@ -30,6 +31,14 @@ class Extents:
     def __iter__(self) -> Iterator[tuple[int, int]]:
         """The offset and the size of each run."""
         return zip(self.offsets, (b - a for a, b in zip(self.starts, self.starts[1:])))
+
+    def between(self, first: int, end: int) -> Iterator[tuple[int, int]]:
+        """The same, for only these of the joined bytes."""
+        run = bisect_right(self.starts, first) - 1
+        while first < end:
+            size_bytes = min(self.starts[run + 1], end) - first
+            yield self.offsets[run] + first - self.starts[run], size_bytes
+            first, run = first + size_bytes, run + 1
 
 
 @dataclass(frozen=True)

@@ -1,52 +1,17 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What captures and the network share: samples in packets, with the marks between them."""
+"""What captures and the network share: what a user says of packets, and their troubles."""
 
 from __future__ import annotations
 
 import logging
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
-from .. import _core
 from .._base import OptionError, option
 from ._options import Overrides
-from ._recording import Capture
-from ._sample_types import Bytes
 
 log = logging.getLogger(__name__)
 
 VITA_49 = "VITA 49"
-_START_OF_1980_S = 315532800
-
-
-class Mark(NamedTuple):
-    """As gpufft_packet_mark. A rate or a centre of 0 is not known."""
-
-    offset: int
-    is_break: bool
-    lost_samples: int
-    time: tuple[int, float]
-    rate_hz: float
-    center_hz: float
-
-    def capture(self, sample_start: int) -> Capture:
-        capture = Capture(sample_start, self.center_hz or None, lost_samples=self.lost_samples)
-        # A file of bare packets has no clock but their stamps, and counts from 0 without one.
-        if self.time[0] >= _START_OF_1980_S:
-            capture._set_time(*self.time)
-        return capture
-
-
-def warn(warnings: list[str]) -> None:
-    for warning in warnings:
-        log.warning("%s", warning)
-
-
-def read_packets(
-    packets: _core.PacketReceiver | _core.PacketFile, out: Bytes
-) -> tuple[int, list[Mark]]:
-    count, marks, warnings = packets.read(out)
-    warn(warnings)
-    return count, list(map(Mark._make, marks))
 
 
 class Stated(TypedDict):
@@ -88,8 +53,7 @@ def refuse_their_options(given: Overrides) -> None:
         )
 
 
-def sum_up(counts: _core.PacketCounts) -> None:
-    kinds = {kind: getattr(counts, kind) for kind in ("lost", "late", "repeated", "malformed")}
-    if counts.lost_samples or any(kinds.values()):
-        listed = ", ".join(f"{count} {kind}" for kind, count in kinds.items())
-        log.warning("packets: %s; %d samples are missing", listed, counts.lost_samples)
+def sum_up(lost: int, late: int, repeated: int, malformed: int, lost_samples: int) -> None:
+    if any(counts := (lost, late, repeated, malformed, lost_samples)):
+        text = "packets: %d lost, %d late, %d repeated, %d malformed; %d samples are missing"
+        log.warning(text, *counts)

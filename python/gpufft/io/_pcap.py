@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import logging
 import struct
 import tempfile
 from collections.abc import Callable
@@ -16,11 +17,14 @@ from .. import _core
 from .._base import InputError, OptionError, format_si, option
 from ._layout import Extents, Layout
 from ._options import Overrides
-from ._packets import VITA_49, read_packets, stated, sum_up
+from ._packets import VITA_49, stated, sum_up
 from ._recording import Capture, Contents
 from ._sample_types import Encoding, SampleType
 from ._sources import FileSource
 
+log = logging.getLogger(__name__)
+
+_START_OF_1980_S = 315532800
 _STEP_BYTES = 1 << 20
 # A file is bare VITA 49 if so many of its first packets each have the count after an earlier one.
 _FIRST_PACKETS, _FOLLOWERS = 200, 4
@@ -48,7 +52,7 @@ def is_bare(read_at: Callable[[int, int], bytes], size_bytes: int) -> bool:
 
 
 def _choose_stream(descriptor: int, given: Overrides) -> _core.PacketStream:
-    streams = _core.survey_packets(descriptor)
+    streams = _core.packet_streams(descriptor)
     if not streams:
         raise InputError("the capture holds no VITA 49 packets with samples")
     streams.sort(key=lambda each: (each.stream_id, each.port, each.address))
@@ -69,16 +73,21 @@ def _copy(
     captures: list[Capture] = []
     step = np.empty(_STEP_BYTES, np.uint8)
     while True:
-        count, marks = read_packets(packets, step)
-        for mark in marks:
-            start = copy.tell() // sample_bytes + mark.offset
-            if rate_hz and mark.rate_hz != rate_hz:
+        count, marks, warnings = packets.read(step)
+        for warning in warnings:
+            log.warning("%s", warning)
+        for offset, is_break, lost_samples, time, marked_hz, center_hz in marks:
+            start = copy.tell() // sample_bytes + offset
+            if rate_hz and marked_hz != rate_hz:
                 raise InputError(
-                    f"the rate changes to {format_si(mark.rate_hz, 'S/s', 10)} at sample {start}: "
+                    f"the rate changes to {format_si(marked_hz, 'S/s', 10)} at sample {start}: "
                     f"to read one part, give its {option('sample_rate')}"
                 )
-            if mark.is_break:
-                captures.append(mark.capture(start))
+            if is_break:
+                captures.append(Capture(start, center_hz or None, lost_samples=lost_samples))
+                # Bare packets have no clock but their stamps, and count from 0 without one.
+                if time[0] >= _START_OF_1980_S:
+                    captures[-1]._set_time(*time)
         if not count:
             return captures
         try:
@@ -112,7 +121,7 @@ def read_capture(file: BinaryIO, given: Overrides) -> Contents:
         only_hz = None if given.sample_rate else stream.sample_rate
         captures = _copy(packets, copy, stored.bytes, only_hz)
         on_failure.pop_all()
-    sum_up(packets.counts)
+    sum_up(*packets.counts())
     extents = Extents()
     extents.append(0, copy.tell())
     return Contents(

@@ -3,28 +3,20 @@
 
 from __future__ import annotations
 
-import logging
-import sys
-from collections.abc import Callable, Generator, Iterator
-from contextlib import contextmanager
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-import numpy as np
-
-from .. import _core
-from .._arrays import pinned_empty
-from .._base import OptionError, option, printable
+from .. import _blocks
+from .._base import OptionError, making_blocks, option, printable
 from ._options import Overrides
-from ._sample_types import Bytes, Encoding, SampleType
-
-log = logging.getLogger(__name__)
+from ._player import Part
+from ._sample_types import Encoding, SampleType
+from ._sources import Source
 
 SCHEME = "soapy:"
-_RUN_SAMPLES = 1 << 20
-
-OnBreak = Callable[[int, float, "tuple[int, float]"], None]
-"""Is told a sample's number, its centre, and its time as whole seconds and seconds since then."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +30,6 @@ class Sweep:
     """Of the whole range."""
 
 
-@contextmanager
-def refusals_as_options() -> Iterator[None]:
-    try:
-        yield
-    except ValueError as error:
-        raise OptionError(str(error)) from error
-
-
 def refuse_its_options(given: Overrides) -> None:
     """For any other input."""
     if (given.gain, given.settle, given.freq_offset) != (None, None, None):
@@ -55,96 +39,57 @@ def refuse_its_options(given: Overrides) -> None:
         )
 
 
-def tuning_keywords(given: Overrides) -> dict[str, Any]:
-    """For radio_source."""
-    gains = dict(given.gain or ())
-    return {"gain": gains.pop("", None), "gains": gains, "freq_offset": given.freq_offset or 0}
-
-
-class Radio:
-    """Samples that come once, when they come, with a stamp after each break."""
-
-    samples = None
-
+class Radio(Source):
     def __init__(self, name: str, given: Overrides) -> None:
         if given.center_freq is None:
             raise OptionError(f"a radio needs a centre: give {option('center_freq', '100M')}")
         if given.time is not None:
             raise OptionError(f"a radio's samples are dated as they come: omit {option('time')}")
-        self.name = printable(name)
-        with refusals_as_options():
-            self._radio = _core.Radio(
-                name.removeprefix(SCHEME),
-                given.sample_rate or 0,
-                given.format.name if given.format else "",
-                given.channel or 0,
-                # The C layer would read 0 as its default.
-                0 if given.settle is None else given.settle or sys.float_info.min,
-                given.freq_offset or 0,
-            )
-            for element, db in given.gain or ():
-                self._radio.set_gain(element, db)
-            self._radio.tune(given.center_freq)
-        info = self.info()
-        self.encoding = Encoding(SampleType.parse(info.format))
-        label = printable(info.name.decode(errors="replace"))
-        self.description = f"{label}, {info.format}, gain {info.gain_db:g} dB"
+        gains = dict(given.gain or ())
+        settle: dict[str, Any] = {} if given.settle is None else {"settle_s": given.settle}
+        self._open = partial(
+            _blocks.radio_source,
+            name.removeprefix(SCHEME),
+            given.sample_rate or 0,
+            format=given.format.name if given.format else None,
+            channel=given.channel or 0,
+            gain=gains.pop("", None),
+            gains=gains,
+            freq_offset=given.freq_offset or 0,
+            device="cpu",
+            **settle,
+        )
+        with making_blocks():
+            radio = self._open(center_freq=given.center_freq)
+        self._block: _blocks.radio_source | None = radio
+        self.name, self.encoding = printable(name), Encoding(SampleType.parse(radio.format()))
+        self.description = f"{printable(radio.label())}, {radio.format()}, gain {radio.gain():g} dB"
         self.sweep: Sweep | None = None
-        self.time: float | None = None
-        """Of the first sample that was given."""
-        self.lost_samples = 0
-        self.failed = False
-        """Whether a fault, which has been logged, ended its samples."""
 
-    def info(self) -> _core.RadioInfo:
-        if "_radio" not in vars(self):
+    @property
+    def block(self) -> _blocks.radio_source:
+        if self._block is None:
             raise ValueError("the radio is closed")
-        return self._radio.info()
+        return self._block
 
     def start_sweep(self, sweep: Sweep) -> None:
-        with refusals_as_options():
-            self._radio.sweep(
-                sweep.low_hz, sweep.high_hz, sweep.dwell_s, sweep.usable, sweep.sweeps
+        with making_blocks():
+            self._block = self._open(
+                sweep=(sweep.low_hz, sweep.high_hz),
+                dwell_s=sweep.dwell_s,
+                usable=sweep.usable,
+                sweeps=sweep.sweeps,
             )
         self.sweep = sweep
 
-    def runs(
-        self, first: int, end: int, device: str, on_break: OnBreak
-    ) -> Generator[Bytes, None, None]:
-        """As read_runs(). During a sweep, `end` also counts the samples that are left out."""
-        rate_hz, sample_bytes = self.info().sample_rate_hz, self.encoding.bytes
-        run, spare = pinned_empty((2, _RUN_SAMPLES * sample_bytes), np.uint8, device=device)
-        at, unsaid, ended = 0, None, False
-        self.time, self.failed = None, False
-        try:
-            while at < end and not ended:
-                wanted = (first if at < first else end) - at
-                count, ended, center_hz, time = self._radio.read(run[: wanted * sample_bytes])
-                unsaid = (at, *time) if time else unsaid
-                if unsaid and count and at >= first:
-                    whole_s, since_s = unsaid[1], unsaid[2] + (at - unsaid[0]) / rate_hz
-                    self.time, unsaid = self.time or whole_s + since_s, None
-                    if self.sweep and (whole_s + since_s - self.time) * rate_hz >= end:
-                        break
-                    on_break(at - first, center_hz, (whole_s, since_s))
-                yield run[: count * sample_bytes * (at >= first)]
-                at += count
-                run, spare = (spare, run) if count else (run, spare)
-        except RuntimeError as fault:
-            # What has come is still worth its outputs.
-            if self.time is None:
-                raise
-            log.error("%s", fault)
-            self.failed = True
-        finally:
-            self._radio.stop()
-            info = self.info()
-            self.lost_samples = info.lost_samples
-            if info.overflows:
-                log.warning(
-                    "the radio overflowed %d time(s), which lost about %d samples: lower %s",
-                    *(info.overflows, info.lost_samples, option("sample_rate")),
-                )
+    def play(self, part: Part, **options: Any) -> Any:
+        # The time of a sweep also passes between its tunings.
+        seconds = part.samples / part.rate_hz if self.sweep and part.samples else math.inf
+        _blocks._control.take_only(self.block, part.first, part.samples, seconds, None, False)
+        return self.block
+
+    def counters(self) -> dict[str, Callable[[], int]]:
+        return {"overflow(s) of the radio": self.block.overflows}
 
     def close(self) -> None:
-        vars(self).pop("_radio", None)
+        self._block = None

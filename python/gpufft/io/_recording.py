@@ -139,11 +139,6 @@ class Recording:
         source.read(start, samples.view(np.float32))
         return samples
 
-    def _lost_samples(self, first: int, count: int) -> int:
-        """Known to be missing between these samples, which have been read."""
-        within = (each for each in self.captures if first < each.sample_start < first + count)
-        return self._contents.source.lost_samples + sum(each.lost_samples for each in within)
-
     def close(self) -> None:
         """Closes its files. Its attributes stay as they are."""
         for file in self._files:

@@ -1,19 +1,21 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Where samples come from: a file, an array or a pipe."""
+"""Where samples come from: what every source has, and a file, an array and a pipe."""
 
 from __future__ import annotations
 
 import logging
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Protocol, Union
+import math
+from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._blocks import _control
 from ._layout import Layout
-from ._radio import Radio
+from ._player import Part, Place, Player, Runs
 from ._sample_types import Bytes, Encoding
 
 log = logging.getLogger(__name__)
@@ -22,97 +24,107 @@ log = logging.getLogger(__name__)
 _SCRATCH_BYTES = 1 << 20
 
 
-def warn_of_cut_sample(spare_bytes: int) -> None:
-    if spare_bytes:
-        log.warning("the last sample is cut short; leaving out its %d byte(s)", spare_bytes)
-
-
-class Reader(Protocol):
-    """As _core.Reader."""
-
-    def read(
-        self, first: int, most: int, ring: Bytes, place: int, count: int
-    ) -> tuple[int, bool, int]: ...
-
-    def rest(self) -> None: ...
-
-    def read_at(self, first: int, out: Bytes) -> None: ...
-
-
-class _Opened:
-    """Samples behind a descriptor."""
-
+class Source:
     name = "standard input"
     """Unless it has a path."""
-    lost_samples = 0
-    """While it was read, apart from those of its captures."""
+    encoding: Encoding
+    samples: int | None = None
+    """None if it is live: its samples come once, when they come."""
+
+    def play(self, part: Part, **options: Any) -> Any:
+        """A block that gives the part. A live source has one for its life, and needs no options."""
+        return Player(self, part, **options)
+
+    def locate(self, part: Part) -> Place | Runs:
+        raise NotImplementedError
+
+    def counters(self) -> dict[str, Callable[[], int]]:
+        """Its troubles so far, by what they count."""
+        return {}
+
+    def close(self) -> None:
+        pass
+
+
+class FileSource(Source):
+    """Samples that can be read in any order, from any thread."""
+
+    samples: int
 
     def __init__(self, layout: Layout) -> None:
-        self.layout = layout
-        self.encoding = layout.encoding
+        self.layout, self.encoding = layout, layout.encoding
+        self.samples, spare_bytes = divmod(layout.extents.size_bytes, self.encoding.bytes)
+        if spare_bytes:
+            log.warning("the last sample is cut short; leaving out its %d byte(s)", spare_bytes)
 
-    def new_reader(self) -> Reader:
+    def extents(self, first: int, count: int) -> Iterator[tuple[int, int]]:
+        size = self.encoding.bytes
+        return self.layout.extents.between(first * size, (first + count) * size)
+
+    def locate(self, part: Part) -> Place | Runs:
+        return Place(list(self.extents(part.first, part.samples or 0)), self.layout.file.fileno())
+
+    @cached_property
+    def _reader(self) -> _core.Reader:
         layout = self.layout
         return _core.Reader(layout.file.fileno(), self.encoding.bytes, list(layout.extents))
 
-    @cached_property
-    def reader(self) -> Reader:
-        return self.new_reader()
-
-    def close(self) -> None:
-        vars(self).pop("reader", None)
-        if self.layout.is_copy:
-            self.layout.file.close()
-
-
-class FileSource(_Opened):
-    """Samples that can be read in any order, from any thread."""
-
-    def __init__(self, layout: Layout) -> None:
-        super().__init__(layout)
-        self.samples, spare_bytes = divmod(layout.extents.size_bytes, self.encoding.bytes)
-        warn_of_cut_sample(spare_bytes)
+    def read_stored(self, first: int, out: Bytes) -> None:
+        self._reader.read_at(first, out)
 
     def read(self, first: int, out: NDArray[np.float32]) -> None:
         """Fills `out` with the components of the samples from number `first` on."""
-        reader, encoding = self.reader, self.encoding
+        encoding = self.encoding
         if encoding == encoding.unpacked:
-            reader.read_at(first, out.view(np.uint8))
+            self.read_stored(first, out.view(np.uint8))
             return
         unpacker, components = _core.Unpacker(encoding.fields), encoding.stored.components
         count, step = len(out) // components, max(1, _SCRATCH_BYTES // encoding.bytes)
         scratch = np.empty(min(step, count) * encoding.bytes, np.uint8)
         for done in range(0, count, step):
             stored = scratch[: (count - done) * encoding.bytes]
-            reader.read_at(first + done, stored)
+            self.read_stored(first + done, stored)
             unpacker.process(stored, out[done * components :])
 
+    def close(self) -> None:
+        vars(self).pop("_reader", None)
+        if self.layout.is_copy:
+            self.layout.file.close()
 
-class Pipe(_Opened):
-    """Samples that come once, when they come. Its layout has no extents."""
 
-    samples = None
-
-
-@dataclass(frozen=True)
-class ArraySource:
+class ArraySource(Source):
     """An array with one sample in each row. It is never copied whole."""
 
-    rows: NDArray[Any]
-    encoding: Encoding
     name = "array"
-    lost_samples = 0
 
-    @property
-    def samples(self) -> int:
-        return len(self.rows)
+    def __init__(self, rows: NDArray[Any], encoding: Encoding) -> None:
+        self._rows, self.encoding, self.samples = rows, encoding, len(rows)
 
-    def stored(self, first: int, end: int) -> Bytes:
-        part: NDArray[Any] = np.require(self.rows[first:end], requirements=["C", "A"])
-        return part.reshape(-1).view(np.uint8)
+    def locate(self, part: Part) -> Place | Runs:
+        rows = self._rows[part.first :][: part.samples]
+        if rows.flags.c_contiguous:
+            return Place([(0, rows.nbytes)], address=rows.ctypes.data)
+        return partial(self._gathered, rows)
+
+    def _gathered(self, rows: NDArray[Any]) -> Iterator[Bytes]:
+        step = _SCRATCH_BYTES // self.encoding.bytes
+        for first in range(0, len(rows), step):
+            yield np.ascontiguousarray(rows[first : first + step]).reshape(-1).view(np.uint8)
+
+
+class Pipe(Source):
+    def __init__(self, layout: Layout) -> None:
+        self._file, self.encoding = layout.file, layout.encoding
+        # It may hold the start of a sample, which the next analysis needs.
+        self._block: Player | None = None
+
+    def locate(self, part: Part) -> Place:
+        return Place([], self._file.fileno())
+
+    def play(self, part: Part, **options: Any) -> Any:
+        self._block = block = self._block or super().play(part, device="cpu")
+        _control.take_only(block, part.first, part.samples, math.inf, None, False)
+        return block
 
     def close(self) -> None:
-        pass
-
-
-Source = Union[FileSource, Pipe, ArraySource, Radio]
+        self._block = None

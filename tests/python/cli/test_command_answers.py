@@ -6,7 +6,7 @@ import json
 import numpy as np
 import pytest
 from command_runner import gpufft, refusal, spectrum
-from gnuradio.gpufft.io import _reading as reading
+from gnuradio.gpufft._engine import batching
 from recording_files import metadata, noise, random_samples, tone, write_sigmf
 from scipy import signal
 
@@ -29,7 +29,7 @@ def overlapping(bursts, start, end):
 def test_the_arrays_match_scipy_across_many_buffers(
     tmp_path, monkeypatch, device, datatype, unit, size, overlap, window
 ):
-    monkeypatch.setattr(reading, "_RING_BYTES", 32768)
+    monkeypatch.setattr(batching, "_RING_BYTES", (32768, 32768))
     data, values = random_samples(datatype, 50001)
     path = write_sigmf(tmp_path, data, metadata(datatype))
     flags = ["--unit", unit, "--fft-size", size, "--overlap", overlap, "--window", window]

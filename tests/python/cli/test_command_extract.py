@@ -12,8 +12,7 @@ import numpy as np
 import pytest
 from command_runner import COMMAND, gpufft, refusal, spectrum
 from extraction import in_band_error
-from gnuradio.gpufft import analyze
-from gnuradio.gpufft.analysis import _extract
+from gnuradio.gpufft import _extract, analyze
 from signals import noise
 
 RATE = 2_000_000
@@ -170,7 +169,7 @@ def test_padding_stops_at_a_new_capture_and_each_burst_has_its_own_centre(tmp_pa
 
 
 def test_a_burst_too_long_for_memory_comes_in_pieces_that_meet(tmp_path, monkeypatch):
-    monkeypatch.setattr(_extract, "_PIECE_SAMPLES", 100_000)
+    monkeypatch.setattr(_extract, "PIECE_SAMPLES", 100_000)
     x = 0.01 * noise(250_000)
     add_tone(x, 300e3, 0, np.full(len(x), 0.2))
     x.tofile(tmp_path / "in.cf32")
@@ -182,14 +181,15 @@ def test_a_burst_too_long_for_memory_comes_in_pieces_that_meet(tmp_path, monkeyp
     assert max(in_band_error(each, x) for each in pieces) < 2e-4
 
 
-def test_a_pipe_longer_than_the_history_loses_no_piece_of_a_carrier(tmp_path):
+@pytest.mark.parametrize(("longest", "cuts"), [([], 11), (["--max-duration", "25"], 2)])
+def test_a_pipe_longer_than_the_history_loses_no_piece_of_a_carrier(tmp_path, longest, cuts):
     count = 3_000_000
     x = 0.01 * noise(count) + 0.1 * np.exp(0.5j * np.pi * (np.arange(count) % 4)).astype(
         np.complex64
     )
-    flags = ["--format", "cf32", "--rate", "50k", "--out", tmp_path]
+    flags = ["--format", "cf32", "--rate", "50k", "--out", tmp_path, *longest]
     pieces = [read(path, 0) for path in extracted(*flags, piped=x.tobytes())]
-    assert [each.get("unfinished") for each in pieces] == [True] * 11 + [None]
+    assert [each.get("unfinished") for each in pieces] == [True] * cuts + [None]
     assert all(np.median(abs(each["samples"])) == pytest.approx(0.1, rel=0.02) for each in pieces)
 
 

@@ -18,7 +18,7 @@ import pytest
 from command_runner import COMMAND, gpufft, refusal, spectrum, strict_json
 from gnuradio.gpufft import __version__
 from gnuradio.gpufft._cli.command import _parse
-from gnuradio.gpufft.analysis._options import MAX_AVERAGE, MAX_FFT_SIZE
+from gnuradio.gpufft._engine.options import MAX_AVERAGE, MAX_FFT_SIZE
 from recording_files import metadata, noise, tone, write_sigmf
 
 PATIENCE_S = 60

@@ -69,8 +69,9 @@ def assert_same_bursts(found, expected):
         assert {key: ours[key] for key in theirs} == pytest.approx(theirs, rel=1e-4)
 
 
-def test_a_recording_gives_the_bursts_and_channels_of_spectrum(device):
-    flags = (*DESCRIBED, "--channels", "100.1M:20k", "--device", device)
+@pytest.mark.parametrize("part", [(), ("--start", "50ms", "--duration", 0.4)])
+def test_a_recording_gives_the_bursts_and_channels_of_spectrum(device, part):
+    flags = (*DESCRIBED, "--channels", "100.1M:20k", "--device", device, *part)
     watch("scene.bin", "--store", "s.db", *flags)
     found, expected = report(), spectrum("scene.bin", *flags)
     assert_same_bursts(found["bursts"], expected["bursts"])
@@ -220,7 +221,7 @@ def test_a_radio_that_went_away_is_opened_again():
 
 def test_a_radio_that_stays_away_is_noted_once(monkeypatch):
     radio, tries = "soapy:" + simulated(unplug_s=0.1, unplug_code=-2), []
-    really_open = sensor.open_source
+    really_open = sensor._open
 
     def open_source(settings):
         tries.append(settings)
@@ -230,7 +231,7 @@ def test_a_radio_that_stays_away_is_noted_once(monkeypatch):
             raise RuntimeError("no such radio")
         return really_open(settings)
 
-    monkeypatch.setattr(sensor, "open_source", open_source)
+    monkeypatch.setattr(sensor, "_open", open_source)
     monkeypatch.setattr(sensor, "_RETRY_S", (0.01, 0.02))
     watch(radio, "--store", "s.db", "--center", "100M")
     notes = [each.text for each in stored(lambda store: store.notes())]
@@ -278,12 +279,19 @@ def test_a_sender_that_gives_its_context_once_is_stored_whole_as_the_flags_say(f
         port = probe.getsockname()[1]
     samples = np.random.default_rng(0).normal(0, 10, (50, 1000, 2)).round()
     address = f"udp://127.0.0.1:{port}"
-    with sent_once_it_listens(gr_difi(samples, 8), "_watch.sources"):
+    with sent_once_it_listens(gr_difi(samples, 8)):
         outcome = watch(address, "--store", "s.db", "--duration", 49999 / rate, *flags)
     found = report()
     edges = (center - rate / 2, center + rate / 2)
     assert (found["low_hz"], found["high_hz"]) == pytest.approx(edges, abs=400)
     assert found["since"].startswith("2025-02-19T21:20:00.96") and "lost" not in outcome.err
+
+
+def test_time_dates_a_senders_first_sample():
+    samples = np.random.default_rng(0).normal(0, 10, (50, 1000, 2)).round()
+    with sent_once_it_listens(gr_difi(samples, 8)):
+        watch("udp://127.0.0.1:0", "--store", "s.db", "--duration", 0.04, "--time", NOON)
+    assert report()["since"] == "2026-03-01T12:00:00.000000Z"
 
 
 def test_port_serves_the_store_until_the_sensor_ends():

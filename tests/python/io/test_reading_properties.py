@@ -9,7 +9,6 @@ import pytest
 from gnuradio import gpufft
 from gnuradio.gpufft._base import InputError, OptionError
 from gnuradio.gpufft.io._file_names import read_name
-from gnuradio.gpufft.io._reading import read_runs
 from recording_files import (
     SIGMF_TYPES,
     chunk,
@@ -86,17 +85,24 @@ def test_any_value_in_the_metadata_is_read_or_refused(folder, key, value):
 @seeded
 @given(datatype=datatypes, cuts=st.lists(st.integers(1, 40), max_size=8))
 def test_a_pipe_gives_its_samples_however_they_arrive(datatype, cuts):
-    stored, _ = random_samples(datatype, 60)
+    stored, values = random_samples(datatype, 60)
+    pieces = np.split(np.frombuffer(stored, np.uint8), np.cumsum(cuts))
     reading, writing = os.pipe()
-    with gpufft.open_recording(f"/dev/fd/{reading}", format=datatype, sample_rate=1) as pipe:
-        runs, got = read_runs(pipe._contents.source, 3, None, "cpu", pytest.fail), []
-        for piece in np.split(np.frombuffer(stored, np.uint8), np.cumsum(cuts)):
-            if os.write(writing, piece):
-                got.append(next(runs).tobytes())
-        os.close(writing)
-        assert [len(run) for run in runs] == [0]
+
+    def send_a_piece(*_):
+        if pieces:
+            os.write(writing, pieces.pop(0))
+            if not pieces:
+                os.close(writing)
+
+    keywords = {"fft_size": 57, "window": "boxcar", "unit": "power", "progress": send_a_piece}
+    got = gpufft.analyze(f"/dev/fd/{reading}", format=datatype, rate=1, start=3, **keywords)
     os.close(reading)
-    assert b"".join(got) == stored[len(stored) // 20 :]
+    power = abs(np.fft.fft(values[3:]) / 57) ** 2
+    is_iq = np.iscomplexobj(values)
+    power = np.fft.fftshift(power) if is_iq else np.r_[power[0], 2 * power[1:29]]
+    assert got.samples == 57
+    np.testing.assert_allclose(got.mean, power, atol=1e-5 * power.max())
 
 
 @seeded

@@ -9,10 +9,9 @@ import numpy as np
 import pytest
 from command_runner import gpufft, spectrum
 from gnuradio.gpufft import open_recording, open_store
+from gnuradio.gpufft._engine import Options, make_plan
 from gnuradio.gpufft._survey import cutting
 from gnuradio.gpufft._survey.seams import Seams
-from gnuradio.gpufft.analysis._options import Options
-from gnuradio.gpufft.analysis._plan import make_plan
 from surveys import DATE_S, RATE, bursts_by_name, dask_cluster, report, scene, write_take
 
 SECONDS, SIZE, AVERAGE = 93, 256, 4

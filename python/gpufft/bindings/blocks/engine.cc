@@ -136,6 +136,7 @@ void bind_engine(py::module_ &blocks)
         .def("finish", internal::finish, "source"_a)
         .def("lost_samples", internal::lost_samples, "source"_a)
         .def("number_from", internal::number_from, "monitor"_a, "first_sample"_a)
+        .def("fix_calls", internal::fix_calls, "monitor"_a, "samples"_a, "rows"_a)
         .def("ignore_pauses", internal::ignore_pauses, "sink"_a)
         .def("make_optional", internal::make_optional, "sink"_a);
 

@@ -87,27 +87,14 @@ inline device_handle open_device(const std::string &name)
     return {device, gpufft_device_close};
 }
 
-inline std::shared_ptr<void> pinned_alloc(size_t size_bytes, const std::string &device_name)
-{
-    const device_handle device = open_device(device_name);
-    void *memory = nullptr;
-    check(gpufft_pinned_alloc(&memory, device.get(), size_bytes));
-    return {memory, [device](void *held) { gpufft_pinned_free(held, device.get()); }};
-}
-
 using bytes = py::array_t<uint8_t, py::array::c_style>;
 
-void bind_analysis(py::module_ &module);
-void bind_detector(py::module_ &module);
 void bind_annotations(py::module_ &module);
 void bind_devices(py::module_ &module);
 void bind_extraction(py::module_ &module);
 void bind_levels(py::module_ &module);
-void bind_monitor(py::module_ &module);
 void bind_packets(py::module_ &module);
 void bind_reading(py::module_ &module);
-void bind_summary(py::module_ &module);
-void bind_sweeps(py::module_ &module);
 void bind_transform(py::module_ &module);
 
 #endif

@@ -11,9 +11,12 @@ namespace
 class pinned_memory
 {
 public:
-    pinned_memory(size_t size_bytes, const std::string &device)
-        : d_memory(pinned_alloc(size_bytes, device)), d_bytes(size_bytes)
+    pinned_memory(size_t size_bytes, const std::string &device) : d_bytes(size_bytes)
     {
+        const device_handle owner = open_device(device);
+        void *memory = nullptr;
+        check(gpufft_pinned_alloc(&memory, owner.get(), size_bytes));
+        d_memory = {memory, [owner](void *held) { gpufft_pinned_free(held, owner.get()); }};
     }
 
     py::buffer_info buffer() const

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What `gpufft extract` is built from. A burst's samples never enter Python. */
+/* What cuts bursts out of a file by their positions, to which a flowgraph cannot seek. */
 
-#include "rows.h"
+#include "core.h"
 
 #include <gpufft/burst_writer.h>
 
 #include <pybind11/stl.h>
 
-#include <optional>
+#include <vector>
 
 using namespace py::literals;
 
@@ -42,7 +42,7 @@ public:
 
     void reset(uint64_t next_sample)
     {
-        check(gpufft_extractor_reset(d_extractor.get(), d_first_sample = next_sample));
+        check(gpufft_extractor_reset(d_extractor.get(), next_sample));
     }
 
     void process(const bytes &samples)
@@ -53,15 +53,6 @@ public:
         check(gpufft_extractor_process(d_extractor.get(), data, count));
     }
 
-    void follow(const rows &in)
-    {
-        for (size_t index = 0; index < in.count; index++) {
-            gpufft_row row = in.facts[index];
-            row.sample_start += d_first_sample;
-            check(gpufft_extractor_follow(d_extractor.get(), &row));
-        }
-    }
-
     void end() { check(gpufft_extractor_end(d_extractor.get())); }
 
     size_t reach(const event_fields &fields, double center_hz)
@@ -69,12 +60,10 @@ public:
         return GPUFFT_BURST_REACH * plan(fields, center_hz).second.decimation;
     }
 
-    std::optional<std::pair<const char *, const char *>>
-    save(const event_fields &fields, double center_hz, bool unfinished, const burst_writer &out)
+    std::pair<const char *, const char *> save(const event_fields &fields, double center_hz,
+                                               bool unfinished, const burst_writer &out)
     {
         auto [event, burst] = plan(fields, center_hz);
-        if (burst.state == GPUFFT_BURST_WAITING)
-            return std::nullopt;
         const char *name = nullptr;
         if (burst.state == GPUFFT_BURST_READY) {
             event.unfinished = unfinished;
@@ -99,7 +88,6 @@ private:
 
     owned<gpufft_extractor> d_extractor{nullptr, gpufft_extractor_destroy};
     size_t d_sample_bytes;
-    uint64_t d_first_sample = 0;
 };
 
 } // namespace
@@ -117,7 +105,6 @@ void bind_extraction(py::module_ &module)
              "nthreads"_a, "device"_a)
         .def("reset", &extractor::reset, "next_sample"_a)
         .def("process", &extractor::process, "samples"_a.noconvert())
-        .def("follow", &extractor::follow, "rows"_a)
         .def("end", &extractor::end)
         .def("reach", &extractor::reach, "event"_a, "center_hz"_a)
         .def("save", &extractor::save, "event"_a, "center_hz"_a, "unfinished"_a, "writer"_a,

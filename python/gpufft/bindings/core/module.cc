@@ -4,16 +4,11 @@
 PYBIND11_MODULE(_core, module)
 {
     bind_levels(module);
-    bind_monitor(module);
-    bind_analysis(module);
-    bind_detector(module);
     bind_annotations(module);
     bind_devices(module);
     bind_extraction(module);
     bind_packets(module);
     bind_reading(module);
-    bind_summary(module);
-    bind_sweeps(module);
     bind_transform(module);
     refuse_pickling(module);
 }

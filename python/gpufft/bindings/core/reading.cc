@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 
-/* What a recording is read with. */
+/* What a recording is read with by position. */
 
 #include "../recordings.h"
 #include "core.h"
@@ -22,37 +22,16 @@ public:
         d_reader = create(gpufft_reader_create, gpufft_reader_destroy, &config);
     }
 
-    std::tuple<size_t, bool, size_t> read(uint64_t first, size_t most, bytes &ring, size_t place,
-                                          size_t count)
-    {
-        const gpufft_room room{ring.mutable_data(), items_in(ring), place, count};
-        const py::object last_ring = std::exchange(d_ring, ring);
-        const released_gil release;
-        gpufft_delivery got{};
-        check(gpufft_reader_read(d_reader.get(), first, most, &room, &got));
-        return {got.items, got.ended, got.spare_bytes};
-    }
-
-    void rest()
-    {
-        const py::object last_ring = std::exchange(d_ring, {});
-        const released_gil release;
-        gpufft_reader_rest(d_reader.get());
-    }
-
     void read_at(uint64_t first, bytes &out) const
     {
         void *items = out.mutable_data();
-        const size_t count = items_in(out);
+        const size_t count = out.size() / d_item_bytes;
         const released_gil release;
         check(gpufft_reader_read_at(d_reader.get(), first, count, items));
     }
 
 private:
-    size_t items_in(const bytes &array) const { return array.size() / d_item_bytes; }
-
     size_t d_item_bytes;
-    py::object d_ring; /**< Outlives the threads that write it. */
     owned<gpufft_reader> d_reader{nullptr, gpufft_reader_destroy};
 };
 
@@ -88,8 +67,6 @@ void bind_reading(py::module_ &module)
     py::class_<reader>(module, "Reader")
         .def(py::init<int, size_t, const std::vector<extent_fields> &>(), "descriptor"_a,
              "item_bytes"_a, "extents"_a)
-        .def("read", &reader::read, "first"_a, "most"_a, "ring"_a.noconvert(), "place"_a, "count"_a)
-        .def("rest", &reader::rest)
         .def("read_at", &reader::read_at, "first"_a, "out"_a.noconvert());
 
     py::class_<unpacker>(module, "Unpacker")

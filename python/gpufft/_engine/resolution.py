@@ -8,19 +8,19 @@ joined, and how short the bursts and their pauses are.
 from __future__ import annotations
 
 import math
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from .._base import InputError
+from .._base import InputError, to_db
+from .._blocks import _Findings
 from ..io import Recording
-from ._findings import Collector
-from ._options import Options
-from ._plan import Plan, make_plan
-from ._run import make_monitor, run
+from .graph import Graph
+from .options import Options
+from .plan import Plan, make_plan
 
 _SIZES = (64, 512)
 _AVERAGE = 2
@@ -54,9 +54,12 @@ class _Bursts(NamedTuple):
 def _look(recording: Recording, options: Options, first: int, samples: int) -> Any:
     rate_hz = recording.sample_rate
     plan = make_plan(recording, replace(options, start=first / rate_hz, duration=samples / rate_hz))
-    monitor = make_monitor(recording, plan)
-    with closing(Collector(plan, monitor, None, False)) as collector:
-        bursts = np.array(run(recording, plan, monitor, collector, lambda _: True).bursts)
+    with Graph(recording, plan, linear=True) as graph:
+        found = _Findings(graph.detector)
+        graph.run()
+    bursts = found.take_events()
+    bursts = bursts[np.lexsort((bursts["freq_lower_hz"], bursts["sample_start"]))]
+    bursts["level"] = to_db(bursts["level"])
     ends = bursts["sample_start"] + bursts["sample_count"]
     whole = (bursts["sample_start"] > first) & (ends < first + samples - plan.fft_size)
     return bursts[whole & (bursts["snr_db"] >= _LEAST_SNR_DB)][:_MOST_BURSTS]

@@ -10,7 +10,7 @@ from itertools import compress, groupby
 
 from .._base import InputError, OptionError, format_seconds, option
 from ..io import Capture, Recording, Stamp, is_break, make_stamps
-from ._options import Options
+from .options import Options
 
 MAX_TOTAL_BINS = 1 << 26
 
@@ -39,6 +39,10 @@ class Plan:
     fft_size: int
     average: int
     options: Options
+
+    @property
+    def hop(self) -> int:
+        return self.fft_size - math.floor(self.options.overlap * self.fft_size)
 
     @property
     def centers_hz(self) -> list[float]:
@@ -70,22 +74,19 @@ def _default_average(samples: int, hop: int, rate_hz: float) -> int:
     return max(1, min(average, int(rate_hz / hop)))
 
 
-def suit_stream(options: Options, rate_hz: float) -> Options:
-    """With the frame and the row that a pipe gets."""
-    samples = math.ceil(_PIPE_SECONDS * rate_hz)
-    fft_size = options.fft_size or _default_fft_size(samples, samples)
-    hop = fft_size - math.floor(options.overlap * fft_size)
-    average = options.average or _default_average(samples, hop, rate_hz)
-    return replace(options, fft_size=fft_size, average=average)
-
-
-def too_short(samples: int, fft_size: int) -> InputError:
+def _too_short(samples: int, fft_size: int) -> InputError:
     if not samples:
         return InputError("the input is empty: no samples came")
     return InputError(
         f"the input is too short: {samples} unbroken sample(s) do not fill a frame of {fft_size}"
         + (f"; give a smaller {option('fft_size')}" if samples > 1 else "")
     )
+
+
+def no_rows(spoiled_frames: int, samples: int, fft_size: int) -> InputError:
+    if spoiled_frames:
+        return InputError(f"every frame holds NaN or Inf: is {option('format')} right?")
+    return _too_short(samples, fft_size)
 
 
 def make_plan(recording: Recording, options: Options) -> Plan:
@@ -107,7 +108,7 @@ def make_plan(recording: Recording, options: Options) -> Plan:
     runs = sorted(b - a for a, b in zip(starts, [*starts[1:], length_samples]))
     fft_size = options.fft_size or _default_fft_size(length_samples, runs[len(runs) // 2])
     if samples is not None and runs[-1] < fft_size:
-        raise too_short(runs[-1], fft_size)
+        raise _too_short(runs[-1], fft_size)
     hop = fft_size - math.floor(options.overlap * fft_size)
     average = options.average or _default_average(length_samples, hop, rate_hz)
 

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,13 @@ import numpy as np
 from .._base import (
     MAX_HZ,
     Check,
+    OptionError,
     Pairs,
     channel_list,
+    format_seconds,
     frequency,
     number,
+    option,
     pairs,
     parse_bytes,
     parse_hz,
@@ -28,6 +32,10 @@ MAX_FFT_SIZE = 1 << 26
 MAX_AVERAGE = 1 << 36
 MAX_SECONDS = 1e10
 MAX_GAP_S = 1e9
+# A stream's longer bursts come in pieces: so that they are heard of, and to bound the memory.
+PIECE_S = 5.0
+PIECE_SAMPLES = 1 << 25
+_MAX_PAD_SAMPLES = 1 << 24
 UNITS = ("dBFS", "dBFS/Hz", "power", "power/Hz")
 OUTPUTS = ("png", "csv", "annotations", "npz")
 
@@ -138,3 +146,9 @@ class Extraction:
     pad: float = 0.01
     min_width: float = 0.0
     max_bytes: float = 0
+
+    def pad_samples(self, rate_hz: float) -> int:
+        if self.pad * rate_hz > _MAX_PAD_SAMPLES:
+            most = format_seconds(_MAX_PAD_SAMPLES / rate_hz)
+            raise OptionError(f"{option('pad')} must be at most {most} at this rate")
+        return math.ceil(self.pad * rate_hz)
