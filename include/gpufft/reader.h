@@ -26,8 +26,6 @@ typedef struct {
     bool repeat; /**< A regular file's first item then follows its last. */
     /** The most that it uses. Readers with 0 share three for every four cores, up to 12. */
     size_t threads;
-    /** In place of `descriptor`, read as a regular file. It needs extents, and is not copied. */
-    const void *memory;
 } gpufft_reader_config;
 
 /** The free part of a ring, which may go on from the ring's end to its start. Counts are items. */

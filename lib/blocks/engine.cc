@@ -59,6 +59,32 @@ namespace internal
 namespace
 {
 
+class array_source final : public source_base
+{
+public:
+    array_source(uintptr_t address, size_t sample_bytes, const mark &first, size_t ring_bytes)
+        : gr::block("gpufft_array_source", io_signature::make(0, 0, 0), any_item()),
+          source_base({"cpu", ring_bytes, 0}, 0), d_first(first)
+    {
+        set_ports({}, {1, 1, {sample_bytes}});
+        plan.lent = reinterpret_cast<const char *>(address); // NOLINT(performance-no-int-to-ptr)
+    }
+
+    using source_base::mark;
+
+private:
+    std::optional<size_t> deliver(const gpufft_room &room) override
+    {
+        if (nitems_written(0) == 0)
+            tag(0, d_first);
+        return room.count;
+    }
+
+    void rest() override {}
+
+    const mark d_first;
+};
+
 class row_taker final : public row_sink
 {
 public:
@@ -138,6 +164,17 @@ void ignore_pauses(block &sink)
 void make_optional(block &sink)
 {
     dynamic_cast<row_sink &>(sink).ends_at_fault = false;
+}
+
+std::shared_ptr<block> make_array_source(uintptr_t address, uint64_t samples, size_t sample_bytes,
+                                         double rate_hz, std::optional<double> center_hz,
+                                         size_t ring_bytes)
+{
+    /* With a clock, the monitor does not look for stalls. */
+    const array_source::mark first{rate_hz, center_hz, gpufft_time{}};
+    auto source = gnuradio::make_block_sptr<array_source>(address, sample_bytes, first, ring_bytes);
+    source->take_only({0, samples, INFINITY, {}, false});
+    return source;
 }
 
 std::shared_ptr<block> make_row_taker(int bins, row_function take)

@@ -55,6 +55,15 @@ GR_GPUFFT_API void ignore_pauses(block &sink);
 /** Before a sink of rows starts: its fault then does not end the flowgraph. */
 GR_GPUFFT_API void make_optional(block &sink);
 
+/**
+ * A source for one run of one monitor, which reads the samples where they lie. Its ring only counts
+ * them. The memory must outlast the run.
+ */
+GR_GPUFFT_API std::shared_ptr<block> make_array_source(uintptr_t address, uint64_t samples,
+                                                       size_t sample_bytes, double rate_hz,
+                                                       std::optional<double> center_hz,
+                                                       size_t ring_bytes);
+
 /** Is given a row, with its levels on each input. */
 using row_function = std::function<void(const gpufft_row &, const std::vector<const float *> &)>;
 

@@ -23,7 +23,6 @@ typedef struct {
 
 struct gpufft_reader {
     int descriptor;
-    const char *memory;
     char *name;
     size_t item_bytes;
 
@@ -49,15 +48,6 @@ static const run *run_at(const gpufft_reader *reader, uint64_t position)
     return &reader->runs[low];
 }
 
-/** As pread(). */
-static ssize_t fetch(const gpufft_reader *reader, char *to, size_t bytes, uint64_t offset)
-{
-    if (!reader->memory)
-        return pread(reader->descriptor, to, bytes, (off_t)offset);
-    memcpy(to, reader->memory + offset, bytes);
-    return (ssize_t)bytes;
-}
-
 /** A gpufft_fill, whose cause is an errno, or 0 for a file that ends early. */
 static size_t fill(const void *context, char *to, uint64_t position, size_t bytes, int *cause)
 {
@@ -70,9 +60,9 @@ static size_t fill(const void *context, char *to, uint64_t position, size_t byte
     while (done < unique) {
         const uint64_t at = (position + done) % period;
         const run *within = run_at(reader, at);
-        const ssize_t got = fetch(reader, to + done,
+        const ssize_t got = pread(reader->descriptor, to + done,
                                   min_size(unique - done, min_size(within[1].start, period) - at),
-                                  within->offset + at - within->start);
+                                  (off_t)(within->offset + at - within->start));
         if (got > 0) {
             done += (size_t)got;
         } else if (got == 0 || errno != EINTR) {
@@ -109,6 +99,7 @@ static gpufft_status open_regular(gpufft_reader *reader, const gpufft_reader_con
     }
     reader->items = reader->runs[reader->run_count].start / reader->item_bytes;
     reader->repeat = config->repeat && reader->items > 0;
+    (void)posix_fadvise(reader->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
     return gpufft_read_ahead_create(&reader->ahead, fill, reader, reader->item_bytes,
                                     config->threads);
 }
@@ -125,19 +116,14 @@ static gpufft_status init(gpufft_reader *reader, const gpufft_reader_config *con
     reader->name = strdup(config->name ? config->name : "the input");
     if (!reader->name)
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
-    reader->memory = config->memory;
-    if (reader->memory)
-        return open_regular(reader, config, 0);
     struct stat status;
     reader->descriptor = fcntl(config->descriptor, F_DUPFD_CLOEXEC, 0);
     if (reader->descriptor < 0 || fstat(reader->descriptor, &status) != 0)
         return failure(reader, errno);
     if (S_ISDIR(status.st_mode))
         return failure(reader, EISDIR);
-    if (S_ISREG(status.st_mode)) {
-        (void)posix_fadvise(reader->descriptor, 0, 0, POSIX_FADV_SEQUENTIAL);
+    if (S_ISREG(status.st_mode))
         return open_regular(reader, config, (uint64_t)status.st_size);
-    }
     CALLOC(reader->held, reader->item_bytes);
     return GPUFFT_OK;
 }

@@ -44,7 +44,6 @@ class _recording_source(_device_block):
         repeat: bool = False,
         pace: bool = False,
         output_format: str = "",
-        address: int = 0,
         nthreads: int = 0,
         device: str = "auto",
         ring_bytes: int = 0,
@@ -237,6 +236,7 @@ class spectrum_monitor(_device_block):
         nthreads: int = 1,
         ignore_tags: Sequence[str] = [],
         taps_per_bin: int = 1,
+        _encoding: _Encoding | None = None,
         device: str = "auto",
         ring_bytes: int = 0,
         max_wait_s: float = ...,
@@ -371,7 +371,17 @@ class burst_sigmf_sink(_block):
 class _control:
     """A submodule, for the commands' engine. lib/blocks/engine.h describes its functions."""
 
+    MAX_MONITOR_SAMPLE_BYTES: int
     MAX_SWEEP_BINS: int
+    @staticmethod
+    def make_array_source(
+        address: int,
+        samples: int,
+        sample_bytes: int,
+        rate_hz: float,
+        center_hz: float | None,
+        ring_bytes: int,
+    ) -> _block: ...
     @staticmethod
     def keep_logs(on: bool) -> None: ...
     @staticmethod

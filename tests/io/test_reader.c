@@ -30,7 +30,7 @@ static model make_model(int descriptor, const char *contents, unsigned *seed, si
     made.items = bytes / item_bytes;
     OK(gpufft_reader_create(&made.reader,
                             &(gpufft_reader_config){descriptor, "file", item_bytes, extents,
-                                                    EXTENTS, repeat, threads, NULL}));
+                                                    EXTENTS, repeat, threads}));
     return made;
 }
 

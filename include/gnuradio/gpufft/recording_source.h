@@ -27,13 +27,13 @@ struct recording {
     gpufft_encoding encoding{};
     double sample_rate = 0;
     std::vector<recording_capture> captures{1}; /**< In order, the first at sample 0. */
-    const void *memory = nullptr; /**< In place of `descriptor`. It must outlast the block. */
 };
 
 struct recording_source_options : source_options {
     bool repeat = false;
     bool pace = false; /**< Gives the samples at their own rate. */
-    /** "" for format()'s usual choice, or "cf32" or "f32" to unpack any recording of that kind. */
+    /** "" for format()'s usual choice, or "cf32" or "f32" to unpack any recording of that kind.
+     * "stored" gives the bytes as they are, for a monitor that is given their encoding. */
     std::string output_format;
 };
 

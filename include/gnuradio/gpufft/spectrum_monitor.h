@@ -3,6 +3,7 @@
 #define GNURADIO_GPUFFT_SPECTRUM_MONITOR_H
 
 #include <gnuradio/gpufft/block.h>
+#include <gpufft/unpacker.h>
 
 namespace gr::gpufft
 {
@@ -34,6 +35,8 @@ struct spectrum_monitor_options : device_options {
     int taps_per_bin = 1;
     /** Unless it is 0, a row's length in place of `average`: the nearest number of frames. */
     double average_s = 0.0;
+    /** Unless its bits are 0, this takes the place of `format`, as in gpufft_monitor_config. */
+    gpufft_encoding encoding{};
 };
 
 /**

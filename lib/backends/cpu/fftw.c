@@ -46,7 +46,8 @@ const char *gpufft_fftw_version(void)
          : fftw##_plan_many_dft_c2r(rank, shape, frames, input, NULL, 1, bins, output, NULL, 1,    \
                                     points, flags))
 
-static void plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
+/** True if FFTW had no wisdom for it. */
+static bool plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
 {
     const int rank = (int)descriptor->rank, frames = (int)descriptor->frames;
     int shape[GPUFFT_MAX_RANK] = {1, 1, 1}, points = 1, bins = 1;
@@ -62,12 +63,18 @@ static void plan_whole(cpu_plan *plan, const gpufft_descriptor *descriptor)
 
     void *input = fftwf_malloc(plan->input_bytes);
     void *output = fftwf_malloc(descriptor->frames * gpufft_frame_bytes(descriptor, true));
-    if (input && output && descriptor->precision == GPUFFT_PRECISION_DOUBLE)
-        plan->double_precision = PLAN(fftw);
-    else if (input && output)
-        plan->single = PLAN(fftwf);
+    bool is_new = false;
+    for (flags |= FFTW_WISDOM_ONLY; input && output; flags &= ~FFTW_WISDOM_ONLY, is_new = true) {
+        if (descriptor->precision == GPUFFT_PRECISION_DOUBLE)
+            plan->double_precision = PLAN(fftw);
+        else
+            plan->single = PLAN(fftwf);
+        if (plan->single || plan->double_precision || is_new)
+            break;
+    }
     fftwf_free(input);
     fftwf_free(output);
+    return is_new;
 }
 
 gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descriptor, void **plan,
@@ -78,14 +85,15 @@ gpufft_status gpufft_cpu_plan_create(int ordinal, const gpufft_descriptor *descr
     made->kind = descriptor->kind;
     made->frame_bytes = gpufft_frame_bytes(descriptor, false);
     made->input_bytes = descriptor->frames * made->frame_bytes;
+    bool is_new = true;
     gpufft_planner_begin(descriptor->precision);
     if (descriptor->rank == 1 && descriptor->kind == GPUFFT_KIND_C2C &&
         descriptor->precision == GPUFFT_PRECISION_SINGLE &&
         gpufft_four_step_suits(descriptor->shape[0]))
         made->four_step = gpufft_four_step_create(descriptor->shape[0], descriptor->inverse);
     else
-        plan_whole(made, descriptor);
-    gpufft_planner_end(descriptor->precision);
+        is_new = plan_whole(made, descriptor);
+    gpufft_planner_end(descriptor->precision, is_new);
     if (!made->single && !made->double_precision && !made->four_step) {
         free(made);
         return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory for an FFTW plan");

@@ -99,13 +99,13 @@ void gpufft_planner_begin(gpufft_precision precision)
     p->set_time_limit(MEASURING_LIMIT_S);
 }
 
-void gpufft_planner_end(gpufft_precision precision)
+void gpufft_planner_end(gpufft_precision precision, bool may_be_new)
 {
     planner *p = &planners[precision];
     p->set_time_limit(FFTW_NO_TIMELIMIT);
     if (p->program_threads > 1)
         p->set_threads(p->program_threads);
-    if (p->loaded)
+    if (p->loaded && may_be_new)
         gpufft_wisdom_save(&p->wisdom);
     gpufft_planner_unlock();
 }

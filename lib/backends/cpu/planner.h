@@ -12,6 +12,8 @@ void gpufft_planner_unlock(void);
 
 /** Plans are made between these two, which also take and give the lock. */
 void gpufft_planner_begin(gpufft_precision precision);
-void gpufft_planner_end(gpufft_precision precision);
+/** Only if a plan `may_be_new` is the wisdom saved, as to look for news takes longer than to plan.
+ */
+void gpufft_planner_end(gpufft_precision precision, bool may_be_new);
 
 #endif

@@ -56,7 +56,8 @@ public:
         gpufft_monitor_config config{};
         config.fft_size = at_least(1, fft_size, "fft_size");
         config.sample_rate_hz = sample_rate;
-        config.format = d_format = to_format(options.format);
+        config.format = to_format(options.format);
+        config.encoding = options.encoding;
         config.center_freq_hz = options.center_freq;
         config.window = to_window(options.window);
         config.overlap = options.overlap;
@@ -78,7 +79,12 @@ public:
         d_monitor = create<decltype(d_monitor)>(gpufft_monitor_create, c_device(), &config);
 
         d_radio.above.tell_center(options.center_freq);
-        d_sample_bytes = gpufft_format_bytes(config.format);
+        const bool is_encoded = config.encoding.bits > 0;
+        d_sample_bytes = is_encoded ? gpufft_encoding_bytes(&config.encoding)
+                                    : gpufft_format_bytes(config.format);
+        d_takes_floats =
+            is_encoded ? config.encoding.number == GPUFFT_NUMBER_FLOAT
+                       : config.format == GPUFFT_FORMAT_CF32 || config.format == GPUFFT_FORMAT_F32;
         d_bins = info().bins;
         d_counts.resize(d_persistence.levels * info().persistence_bins);
         set_item_bytes(d_sample_bytes, d_bins * sizeof(float), static_cast<int>(d_traces.size()));
@@ -185,7 +191,7 @@ private:
         stream.gpu_ring_bytes = static_cast<size_t>(
             std::clamp(ring_bytes, smallest_gpu_ring_bytes, largest_gpu_ring_bytes));
         /* The host must see which rows are spoiled, which only floats can be. */
-        stream.returns_early = d_format != GPUFFT_FORMAT_CF32 && d_format != GPUFFT_FORMAT_F32;
+        stream.returns_early = !d_takes_floats;
         return stream;
     }
 
@@ -286,7 +292,7 @@ private:
 
     std::vector<gpufft_trace> d_traces;
     gpufft_persistence_config d_persistence;
-    gpufft_format d_format{};
+    bool d_takes_floats = false;
     gpufft_unit d_unit{};
     size_t d_sample_bytes = 0, d_bins = 0;
     handle<gpufft_monitor, gpufft_monitor_destroy> d_monitor;

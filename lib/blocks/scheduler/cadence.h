@@ -45,6 +45,8 @@ struct block_plan {
     double horizon_s = 0; /**< How much time its rings may hold. */
     /** Unless 0, each call takes just this much of a file, and its rings may fill up. */
     size_t fixed_call_items = 0;
+    /** Unless NULL, its whole stream lies here, and it never writes its ring. */
+    const char *lent = nullptr;
 };
 
 } // namespace gr::gpufft

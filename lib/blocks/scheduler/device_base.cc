@@ -163,6 +163,8 @@ gpufft_progress device_base::start_call(gpufft_flight *flight,
             input.from.first_view
                 ? input.from.ring->base() + first_byte % bytes_of(input.from.ring)
                 : static_cast<const char *>(inputs[port]) + d_in_flight.consumed * item_bytes;
+        if (input.lent)
+            d_inputs[port] = input.lent + first_byte;
         if (input.shared)
             gpufft_ring_note_written(input.shared, first_byte + count * item_bytes);
     }

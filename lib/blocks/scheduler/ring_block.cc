@@ -156,14 +156,15 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
     for (int port = 0; port < detail()->ninputs(); port++) {
         const buffer_sptr ring = detail()->input(port)->buffer();
         pace(ring);
-        const inlet &input = d_inlets.emplace_back(
+        inlet &input = d_inlets.emplace_back(
             inlet{origin_of(ring), dynamic_cast<paced_reader *>(detail()->input(port).get())});
+        input.lent = plan_of(ring->link()) ? plan_of(ring->link())->lent : nullptr;
         if (input.from.first_view)
             input.reader->guard(input.from.ring, input.from.first_view);
         const bool mirrored = written_on(input.from.ring, plan.device_name);
         d_in_chain &= mirrored;
         d_writers_batch &= plan_of(ring->link()) && plan_of(ring->link())->batches;
-        needs.push_back({input.from.ring, !mirrored,
+        needs.push_back({input.from.ring, !mirrored && !input.lent,
                          !uses_gpu(input.from.ring->link()) &&
                              takers_on(input.from.ring, plan.device_name) > 1});
     }

@@ -44,6 +44,7 @@ protected:
         origin from;
         paced_reader *reader = nullptr; /**< NULL if the ring is of a custom kind. */
         gpufft_ring *shared = nullptr;  /**< Set if its upload is shared. */
+        const char *lent = nullptr;     /**< As in its writer's plan. */
     };
 
     ring_block(const device_options &options, int nthreads);

@@ -102,8 +102,7 @@ private:
                                           : UINT64_MAX;
         const gpufft_extent extent{offset * d_item_bytes, opened->length * d_item_bytes};
         const gpufft_reader_config config{
-            fileno(file.get()), filename, d_item_bytes, &extent, 1, repeat,
-            d_reading_threads,  nullptr};
+            fileno(file.get()), filename, d_item_bytes, &extent, 1, repeat, d_reading_threads};
         opened->reader = create<decltype(opened->reader)>(gpufft_reader_create, &config);
         return opened;
     }

@@ -56,15 +56,15 @@ public:
             d_unpacker =
                 create<decltype(d_unpacker)>(gpufft_unpacker_create, c_device(), &unpacking);
         const gpufft_reader_config reading{
-            input.descriptor,     input.name.c_str(), d_stored_bytes,    input.extents.data(),
-            input.extents.size(), options.repeat,     d_reading_threads, input.memory};
+            input.descriptor,     input.name.c_str(), d_stored_bytes,   input.extents.data(),
+            input.extents.size(), options.repeat,     d_reading_threads};
         d_reader = create<decltype(d_reader)>(gpufft_reader_create, &reading);
         for (const gpufft_extent &each : input.extents)
             d_period += options.repeat ? each.size_bytes : 0;
         d_period /= d_stored_bytes;
         if (options.repeat && d_period == 0)
             throw std::invalid_argument("repeat needs a file, and " + input.name + " is a pipe");
-        set_ports({}, {1, 1, {gpufft_format_bytes(d_format)}});
+        set_ports({}, {1, 1, {d_unpacker ? gpufft_format_bytes(d_format) : d_stored_bytes}});
     }
 
     std::string format() const override { return gpufft_format_name(d_format); }
@@ -75,6 +75,8 @@ private:
     bool choose_format(const recording &input, const std::string &wanted)
     {
         const bool as_stored = gpufft_encoding_is_format(&input.encoding, &d_format);
+        if (wanted == "stored")
+            return false;
         if (wanted.empty() || wanted == format())
             return !as_stored;
         const std::string own = format();

@@ -67,9 +67,13 @@ class Graph(Flowgraph):
             plan.samples,
             keeps_rate=not is_sensor,
         )
+        # The monitor unpacks as it goes, but the extractor takes only the usual formats.
+        fits = self._input.encoding.bytes <= _control.MAX_MONITOR_SAMPLE_BYTES
+        self._as_stored = fits and not extraction
+        output_format = "stored" if self._as_stored else ""
         # A radio's overflows are told at the end, in the command's own words.
         self.source = self.add(
-            lambda: self._input.play(part, **self._placing),
+            lambda: self._input.play(part, output_format=output_format, **self._placing),
             is_heard=not isinstance(self._input, Radio),
         )
         self._add_rows(traces, options.unit.replace("dBFS", "power") if linear else options.unit)
@@ -99,7 +103,8 @@ class Graph(Flowgraph):
             _blocks.spectrum_monitor,
             plan.fft_size,
             self._rate_hz,
-            format=self.source.format(),
+            format="cf32" if self._as_stored else self.source.format(),
+            _encoding=self._input.encoding.fields if self._as_stored else None,
             window=plan.options.window,
             overlap=plan.options.overlap,
             average=plan.average,
@@ -197,6 +202,8 @@ class Graph(Flowgraph):
 
     def check_channels(self) -> None:
         """Warns at once, as a live input may run for days."""
+        if not self.plan.options.channels:
+            return
         channels = np.unique(np.reshape(self.plan.options.channels, (-1, 2)), axis=0)
         lowers_hz = np.add(self.plan.centers_hz, self.first_bin_hz - self.bin_hz / 2)
         span_hz = self.bins * self.bin_hz

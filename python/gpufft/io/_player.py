@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The block that plays part of a file or an array, or a pipe."""
+"""The block that plays part of a file, or a pipe."""
 
 from __future__ import annotations
 
@@ -31,8 +31,7 @@ class Place(NamedTuple):
     """Where a block can read samples by itself."""
 
     extents: list[tuple[int, int]]
-    descriptor: int = -1
-    address: int = 0
+    descriptor: int
 
 
 Runs = Callable[[], Iterator[Bytes]]
@@ -93,7 +92,6 @@ class Player(_blocks._recording_source):
                 **place._asdict(),
                 **options,
             )
-            self._memory = source if place.address else None
             self._pouring: tuple[threading.Thread, socket.socket] | None = None
             faults: list[Exception] = []
             self._faults = faults

@@ -32,7 +32,7 @@ class Source:
     """None if it is live: its samples come once, when they come."""
 
     def play(self, part: Part, **options: Any) -> Any:
-        """A block that gives the part. A live source has one for its life, and needs no options."""
+        """A block that gives the part, with options as for recording_source where they apply."""
         return Player(self, part, **options)
 
     def locate(self, part: Part) -> Place | Runs:
@@ -100,11 +100,18 @@ class ArraySource(Source):
     def __init__(self, rows: NDArray[Any], encoding: Encoding) -> None:
         self._rows, self.encoding, self.samples = rows, encoding, len(rows)
 
-    def locate(self, part: Part) -> Place | Runs:
+    def play(self, part: Part, **options: Any) -> Any:
+        """Only a monitor can read the block, and only as it is stored."""
         rows = self._rows[part.first :][: part.samples]
-        if rows.flags.c_contiguous:
-            return Place([(0, rows.nbytes)], address=rows.ctypes.data)
-        return partial(self._gathered, rows)
+        if not (rows.flags.c_contiguous and rows.flags.aligned):
+            return super().play(part, **options)
+        return _control.make_array_source(
+            *(rows.ctypes.data, len(rows), self.encoding.bytes),
+            *(part.rate_hz, part.stamps[0].center_freq, options["ring_bytes"]),
+        )
+
+    def locate(self, part: Part) -> Runs:
+        return partial(self._gathered, self._rows[part.first :][: part.samples])
 
     def _gathered(self, rows: NDArray[Any]) -> Iterator[Bytes]:
         step = _SCRATCH_BYTES // self.encoding.bytes
@@ -122,7 +129,7 @@ class Pipe(Source):
         return Place([], self._file.fileno())
 
     def play(self, part: Part, **options: Any) -> Any:
-        self._block = block = self._block or super().play(part, device="cpu")
+        self._block = block = self._block or super().play(part, **options | {"device": "cpu"})
         _control.take_only(block, part.first, part.samples, math.inf, None, False)
         return block
 

@@ -5,6 +5,7 @@
 #include "blocks.h"
 #include "blocks/support.h"
 
+#include <gpufft/monitor.h>
 #include <gpufft/overview.h>
 #include <gpufft/stitcher.h>
 
@@ -129,6 +130,9 @@ void bind_engine(py::module_ &blocks)
 {
     py::module_ module = blocks.def_submodule("_control");
     module.attr("MAX_SWEEP_BINS") = GPUFFT_MAX_SWEEP_BINS;
+    module.attr("MAX_MONITOR_SAMPLE_BYTES") = GPUFFT_MAX_MONITOR_SAMPLE_BYTES;
+    module.def("make_array_source", internal::make_array_source, "address"_a, "samples"_a,
+               "sample_bytes"_a, "rate_hz"_a, "center_hz"_a, "ring_bytes"_a);
     module.def("keep_logs", internal::keep_logs, "on"_a)
         .def("take_log", take_log, "block"_a)
         .def("take_only", take_only, "source"_a, "skipped_samples"_a, "samples"_a, "seconds"_a,

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "../recordings.h"
 #include "blocks.h"
 
 #include <gnuradio/gpufft/spectrum_monitor.h>
@@ -23,7 +24,8 @@ monitor::sptr make(const py::object &fft_size, double sample_rate, const std::st
                    double persistence_decay_s, double persistence_min_db, double persistence_max_db,
                    const py::object &persistence_levels, const py::object &persistence_bins,
                    const py::object &nthreads, const names &ignore_tags,
-                   const py::object &taps_per_bin, DEVICE_PARAMETERS)
+                   const py::object &taps_per_bin, const std::optional<encoding_fields> &encoding,
+                   DEVICE_PARAMETERS)
 {
     auto options =
         device_options<gr::gpufft::spectrum_monitor_options>(device, ring_bytes, max_wait_s);
@@ -48,6 +50,8 @@ monitor::sptr make(const py::object &fft_size, double sample_rate, const std::st
     options.nthreads = whole(nthreads, "nthreads");
     options.ignore_tags = to_list(ignore_tags);
     options.taps_per_bin = whole(taps_per_bin, "taps_per_bin");
+    if (encoding)
+        options.encoding = to_encoding(*encoding);
     return released(monitor::make, whole(fft_size, "fft_size"), sample_rate, options);
 }
 
@@ -73,7 +77,7 @@ void bind_monitor(py::module_ &module)
              py::arg("persistence_levels") = defaults.persistence_levels,
              py::arg("persistence_bins") = defaults.persistence_bins, py::arg("nthreads") = 1,
              py::arg("ignore_tags") = defaults.ignore_tags, py::arg("taps_per_bin") = 1,
-             DEVICE_KEYWORDS)
+             py::arg("_encoding") = py::none(), DEVICE_KEYWORDS)
         .def("bins", &monitor::bins, "The outputs' vector length.")
         .def(
             "frequencies",

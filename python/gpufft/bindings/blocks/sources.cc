@@ -16,12 +16,10 @@ recording_source::sptr make_recording_source(int descriptor, const std::string &
                                              const encoding_fields &encoding, double sample_rate,
                                              const std::vector<stamp_fields> &stamps, bool repeat,
                                              bool pace, const std::string &output_format,
-                                             uintptr_t address, const py::object &nthreads,
-                                             DEVICE_PARAMETERS)
+                                             const py::object &nthreads, DEVICE_PARAMETERS)
 {
     gr::gpufft::recording input{descriptor,  name, to_extents(extents), to_encoding(encoding),
                                 sample_rate, {}};
-    input.memory = reinterpret_cast<const void *>(address); // NOLINT(performance-no-int-to-ptr)
     for (const auto &[sample_start, center_freq, time] : stamps)
         input.captures.push_back({sample_start, center_freq, to_time(time)});
     auto options =
@@ -65,8 +63,7 @@ void bind_sources(py::module_ &module)
         .def(py::init(&make_recording_source), py::arg("descriptor"), py::arg("name"),
              py::arg("extents"), py::arg("encoding"), py::arg("sample_rate"), py::arg("stamps"),
              py::kw_only(), py::arg("repeat") = false, py::arg("pace") = false,
-             py::arg("output_format") = "", py::arg("address") = 0, py::arg("nthreads") = 0,
-             DEVICE_KEYWORDS)
+             py::arg("output_format") = "", py::arg("nthreads") = 0, DEVICE_KEYWORDS)
         .def("format", &recording_source::format, "The output's format, as a monitor takes it.")
         .def("sample_rate", &recording_source::sample_rate);
 

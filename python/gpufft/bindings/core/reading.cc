@@ -18,7 +18,7 @@ public:
     {
         const std::vector<gpufft_extent> extents = to_extents(fields);
         const gpufft_reader_config config{descriptor,     nullptr, item_bytes, extents.data(),
-                                          extents.size(), false,   0,          nullptr};
+                                          extents.size(), false,   0};
         d_reader = create(gpufft_reader_create, gpufft_reader_destroy, &config);
     }
 
