@@ -29,7 +29,8 @@ def symbols(library: str) -> str:
 def exported() -> Iterator[str]:
     # What lib/internal declares is for our own blocks and bindings, and is not installed.
     private = " ".join(path.read_text() for path in ROOT.glob("lib/internal/*.h"))
-    yield from set(symbols("libgpufft.so").split()) - set(re.findall(r"(\w+)\([^)]", private))
+    declared = re.findall(r"GPUFFT_(?:API|DATA)([^;(]*)", private)
+    yield from set(symbols("libgpufft.so").split()) - set(re.findall(r"\w+", " ".join(declared)))
     yield from re.findall(r"(gr::gpufft::\w+)(?:<.*>)?::make\(", symbols("libgnuradio-gpufft.so"))
     for module in python_api.modules():
         for name, value in python_api.public(module).items():
