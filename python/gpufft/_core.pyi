@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# First sample, length, lower, upper and peak frequency, level, SNR, and the time or NaN.
-_Event = tuple[int, int, float, float, float, float, float, float, float, float]
+# The fields of a record, by name.
+_Event = dict[str, float]
 
 # Of gpufft_encoding: number, bits, is_complex, big_endian, zero, full_scale, channels and channel.
 _Encoding = tuple[int, int, bool, bool, float, float, int, int]
@@ -160,7 +160,7 @@ class Extractor:
     def reach(self, event: _Event, center_hz: float) -> int:
         """The samples beyond its padding that a burst depends on."""
     def save(
-        self, event: _Event, center_hz: float, unfinished: bool, writer: BurstWriter
+        self, event: _Event, center_hz: float, writer: BurstWriter
     ) -> tuple[str | None, str | None]:
         """After end(): its name if it was written, and the cause if it was lost."""
 

@@ -27,8 +27,8 @@ from .io import Recording
 
 log = logging.getLogger(__name__)
 
-Event = tuple[Any, ...]
-"""A burst's fields, as in an analysis. Its first sample and its length lead."""
+Event = dict[str, Any]
+"""A burst's fields by name."""
 Progress = Callable[[int, "int | None"], bool]
 OnSaved = Callable[[Path], None]
 
@@ -42,20 +42,16 @@ class Outcome:
     interrupted: bool = False
 
 
-def _pieces(event: Event, rate_hz: float) -> Iterator[tuple[Event, bool]]:
-    """Each with whether another follows."""
-    start, count, *rest, time_s, width_hz, power = event
+def _pieces(event: Event, rate_hz: float) -> Iterator[Event]:
+    count = event["sample_count"]
     step = math.ceil(count / math.ceil(count / PIECE_SAMPLES))
     for done in range(0, count, step):
-        piece = (
-            start + done,
-            min(step, count - done),
-            *rest,
-            time_s + done / rate_hz,
-            width_hz,
-            power,
-        )
-        yield piece, done + step < count
+        yield event | {
+            "sample_start": event["sample_start"] + done,
+            "sample_count": min(step, count - done),
+            "time": event["time"] + done / rate_hz,
+            "unfinished": done + step < count,
+        }
 
 
 class _Cutter:
@@ -83,24 +79,25 @@ class _Cutter:
             device=self._plan.options.device,
         )
 
-    def save(self, piece: Event, unfinished: bool) -> str | None:
+    def save(self, piece: Event) -> str | None:
         """Gives the recording's name, or else warns once of each reason why there is none."""
-        extractor, capture = self._extractor, bisect.bisect_right(self._breaks, piece[0]) - 1
+        start = piece["sample_start"]
+        extractor, capture = self._extractor, bisect.bisect_right(self._breaks, start) - 1
         center_hz = self._plan.captures[capture].center_freq or 0.0
         margin = self._pad_samples + extractor.reach(piece, center_hz)
-        first = max(piece[0] - margin, self._breaks[capture])
-        end = min(piece[0] + piece[1] + margin, self._breaks[capture + 1])
+        first = max(start - margin, self._breaks[capture])
+        end = min(start + piece["sample_count"] + margin, self._breaks[capture + 1])
         extractor.reset(first)
         for at in range(first, end, _STEP_SAMPLES):
             extractor.process(self._recording.read(at, min(_STEP_SAMPLES, end - at)).view(np.uint8))
         extractor.end()
         try:
-            name, loss = extractor.save(piece, center_hz, unfinished, self._writer)
+            name, loss = extractor.save(piece, center_hz, self._writer)
         except OSError as error:
             name, loss = None, str(error)
         reason = loss or f"it does not fit under {option('max_bytes')}"
         if not name and reason not in self._reasons:
-            log.warning("the burst at sample %d is left out: %s", piece[0], reason)
+            log.warning("the burst at sample %d is left out: %s", start, reason)
             self._reasons.add(reason)
         return name
 
@@ -117,15 +114,16 @@ def _from_file(
         progress=lambda done, _: progress(done, total),
     )
     cutter.make_room(min(int(found.bursts.sample_count.max(initial=0)), PIECE_SAMPLES))
-    missed = 0
+    missed, names = 0, found.bursts.dtype.names or ()
     for burst in each_burst(found):
-        for piece, unfinished in _pieces(burst, recording.sample_rate):
+        for piece in _pieces(dict(zip(names, burst)), recording.sample_rate):
             # After a stop in the analysis, what it had found is still written.
             done = plan.samples + burst[0] - plan.first_sample
             if not progress(done, total) and not found.interrupted:
-                log.warning("interrupted: bursts from sample %d on are not written", piece[0])
+                start = piece["sample_start"]
+                log.warning("interrupted: bursts from sample %d on are not written", start)
                 return Outcome(missed, interrupted=True)
-            if name := cutter.save(piece, unfinished):
+            if name := cutter.save(piece):
                 on_saved(wanted.out / f"{name}.sigmf-data")
             else:
                 missed += 1

@@ -2,6 +2,7 @@
 #include "blocks/scheduler/source_base.h"
 
 #include "blocks/scheduler/ring_size.h"
+#include "blocks/values.h"
 
 #include <gnuradio/block_detail.h>
 
@@ -58,8 +59,7 @@ void source_base::add_tags(size_t offset, const mark &said, unsigned port)
     if (said.center_hz)
         add("rx_freq", pmt::from_double(*said.center_hz));
     if (said.time)
-        add("rx_time", pmt::make_tuple(pmt::from_uint64(said.time->seconds),
-                                       pmt::from_double(said.time->fraction)));
+        add("rx_time", from_time(*said.time));
     d_first_mark = d_first_mark.value_or(said);
 }
 

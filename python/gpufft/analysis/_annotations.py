@@ -145,12 +145,13 @@ def _write(metadata: Fields, first_sample: int, result: Analysis, path: Path) ->
     own = ((sample_start(each), each) for each in metadata["annotations"])
     found = ((first_sample + burst[0], burst) for burst in each_burst(result))
     merged: Iterator[tuple[int, Any]] = iter(heapq.merge(own, found, key=itemgetter(0)))
+    names = result.bursts.dtype.names or ()
     for start, each in merged:
         if isinstance(each, dict):
             members = {key: value for key, value in each.items() if key != "core:sample_start"}
             annotations.add_json(start, json.dumps(members)[1:-1])
         else:
-            annotations.add((start, *each[1:]), result.unit)
+            annotations.add(dict(zip(names, each), sample_start=start), result.unit)
     annotations.flush()
 
 

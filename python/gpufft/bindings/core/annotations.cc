@@ -20,7 +20,7 @@ public:
         d_log = create(gpufft_annotation_log_create, gpufft_annotation_log_destroy, &config);
     }
 
-    void add(const event_fields &fields, const std::string &unit)
+    void add(const py::dict &fields, const std::string &unit)
     {
         const gpufft_event event = to_event(fields);
         check(gpufft_annotation_log_add(d_log.get(), &event, unit.c_str()));

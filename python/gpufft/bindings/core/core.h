@@ -5,8 +5,8 @@
 /* What the bindings of the C API share. They need no GNU Radio. */
 
 #include "../interpreter.h"
+#include "internal/records.h"
 
-#include <gpufft/detector.h>
 #include <gpufft/device.h>
 
 #include <pybind11/numpy.h>
@@ -56,18 +56,21 @@ owned<T> create(gpufft_status (*make)(T **, Arguments...), void (*destroy)(T *),
     return {object, destroy};
 }
 
-/** An event as Python holds it. _core.pyi names the fields. */
-using event_fields =
-    std::tuple<uint64_t, uint64_t, double, double, double, double, double, double, double, double>;
-
-inline gpufft_event to_event(const event_fields &fields)
+/** From a record's fields by name. Those of the table may be missing. */
+inline gpufft_event to_event(const py::dict &given)
 {
     gpufft_event event{};
+    for (const gpufft_field &field : gpufft_event_fields)
+        if (const py::handle value = PyDict_GetItemString(given.ptr(), field.name)) {
+            gpufft_cell cell{value.cast<double>()};
+            if (!gpufft_field_is_real(&field))
+                cell.whole = value.cast<uint64_t>();
+            gpufft_field_set(&field, &event, cell);
+        }
     gpufft_span &span = event.span;
-    double time_s = 0;
-    std::tie(span.sample_start, span.sample_count, event.freq_lower_hz, event.freq_upper_hz,
-             event.peak_freq_hz, event.level, event.snr_db, time_s, event.occupied_bandwidth_hz,
-             event.power) = fields;
+    span.sample_start = given["sample_start"].cast<uint64_t>();
+    span.sample_count = given["sample_count"].cast<uint64_t>();
+    const auto time_s = given["time"].cast<double>();
     span.time_known = !std::isnan(time_s);
     if (span.time_known) {
         /* A double holds a date to the microsecond, and further digits would be noise. */

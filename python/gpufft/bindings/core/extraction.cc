@@ -55,18 +55,18 @@ public:
 
     void end() { check(gpufft_extractor_end(d_extractor.get())); }
 
-    size_t reach(const event_fields &fields, double center_hz)
+    size_t reach(const py::dict &fields, double center_hz)
     {
         return GPUFFT_BURST_REACH * plan(fields, center_hz).second.decimation;
     }
 
-    std::pair<const char *, const char *> save(const event_fields &fields, double center_hz,
-                                               bool unfinished, const burst_writer &out)
+    std::pair<const char *, const char *> save(const py::dict &fields, double center_hz,
+                                               const burst_writer &out)
     {
         auto [event, burst] = plan(fields, center_hz);
         const char *name = nullptr;
         if (burst.state == GPUFFT_BURST_READY) {
-            event.unfinished = unfinished;
+            const released_gil release;
             std::vector<float> samples(2 * burst.sample_count);
             check(gpufft_extractor_cut(d_extractor.get(), &event, samples.data(),
                                        burst.sample_count));
@@ -77,7 +77,7 @@ public:
     }
 
 private:
-    std::pair<gpufft_event, gpufft_burst> plan(const event_fields &fields, double center_hz)
+    std::pair<gpufft_event, gpufft_burst> plan(const py::dict &fields, double center_hz)
     {
         gpufft_event event = to_event(fields);
         event.span.center_freq_hz = center_hz;
@@ -107,6 +107,5 @@ void bind_extraction(py::module_ &module)
         .def("process", &extractor::process, "samples"_a.noconvert())
         .def("end", &extractor::end)
         .def("reach", &extractor::reach, "event"_a, "center_hz"_a)
-        .def("save", &extractor::save, "event"_a, "center_hz"_a, "unfinished"_a, "writer"_a,
-             without_gil());
+        .def("save", &extractor::save, "event"_a, "center_hz"_a, "writer"_a);
 }
