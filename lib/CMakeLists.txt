@@ -7,9 +7,6 @@ target_include_directories(gpufft-objects PUBLIC ${PROJECT_SOURCE_DIR}/include .
 target_compile_definitions(gpufft-objects PRIVATE GPUFFT_VERSION="${PROJECT_VERSION}")
 # Lets loops that select between floats vectorize. NaN and Inf keep their meaning.
 target_compile_options(gpufft-objects PRIVATE -fno-trapping-math -fno-math-errno)
-# GCC would turn a body's loops that clear or copy into string instructions, which start slowly.
-set_source_files_properties(backends/cpu/bodies.c PROPERTIES
-    COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
 target_link_libraries(gpufft-objects
     PUBLIC PkgConfig::FFTW PkgConfig::VOLK Threads::Threads ${CMAKE_DL_LIBS} m)
 

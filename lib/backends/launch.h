@@ -7,9 +7,9 @@
 #include "backends/backend.h"
 #include "kernels/list.h"
 
-#define GPUFFT_ID(kernel, thread_columns) kernel##_id,
-#define GPUFFT_PARAMS(kernel, thread_columns) kernel##_params kernel;
-#define GPUFFT_BUFFERS(kernel, thread_columns) kernel##_buffers kernel;
+#define GPUFFT_ID(kernel, thread_columns, cpu_columns) kernel##_id,
+#define GPUFFT_PARAMS(kernel, thread_columns, cpu_columns) kernel##_params kernel;
+#define GPUFFT_BUFFERS(kernel, thread_columns, cpu_columns) kernel##_buffers kernel;
 
 typedef enum { GPUFFT_KERNELS(GPUFFT_ID) GPUFFT_KERNEL_COUNT } gpufft_kernel;
 

@@ -58,8 +58,8 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
     const gpufft_pick_buffers buffers = {
         (const char *)chunk->input[0] + skipped * selector->item_bytes, chunk->output[0]};
     const uintptr_t offsets =
-        (uintptr_t)buffers.input | (uintptr_t)buffers.output | selector->item_bytes;
-    const size_t word_bytes = offsets % 8 == 0 ? 8 : offsets % 4 == 0 ? 4 : 1;
+        (uintptr_t)buffers.input | (uintptr_t)buffers.output | selector->item_bytes | 8;
+    const size_t word_bytes = offsets & -offsets;
     const gpufft_pick_params pick = {chunk->items, selector->step,
                                      selector->item_bytes / word_bytes, word_bytes};
     return LAUNCH(chunk, gpufft_pick, pick, buffers);

@@ -41,42 +41,42 @@ DEVICE gpufft_index gpufft_arrange_line(const gpufft_arrange_params *p, uint32_t
     return source_plane * lines + (line % lines + p->rotate[1]) % lines;
 }
 
-DEVICE void gpufft_store_as(gpufft_output kind, GLOBAL void *output, gpufft_index index,
+DEVICE void gpufft_store_as(bool power, GLOBAL void *output, gpufft_index index,
                             gpufft_complex value)
 {
-    const float power = gpufft_power_of(value);
-    if (kind == GPUFFT_OUTPUT_COMPLEX)
-        ((GLOBAL gpufft_complex *)output)[index] = gpufft_complex_of(value.re, value.im);
+    if (power)
+        ((GLOBAL float *)output)[index] = gpufft_power_of(value);
     else
-        ((GLOBAL float *)output)[index] = kind == GPUFFT_OUTPUT_DB ? gpufft_decibels(power) : power;
+        ((GLOBAL gpufft_complex *)output)[index] = gpufft_complex_of(value.re, value.im);
 }
 
-DEVICE void gpufft_arrange_as(gpufft_output kind, const gpufft_arrange_params *p,
+DEVICE void gpufft_arrange_as(bool power, bool db, const gpufft_arrange_params *p,
                               const gpufft_arrange_buffers *b, gpufft_strip strip)
 {
-    const gpufft_index length = p->shape[2];
+    const gpufft_index length = p->shape[2], to = strip.line * (b->map ? p->map_count : length);
     GLOBAL const gpufft_complex *from = b->input + gpufft_arrange_line(p, strip.line) * length;
-    if (b->map) {
+    if (b->map)
         EACH (i, strip)
-            gpufft_store_as(kind, b->output, strip.line * p->map_count + i, from[b->map[i]]);
-        return;
-    }
-    EACH_PART (part, strip) {
-        const gpufft_index turn = gpufft_rotation(&part, p->rotate[2], length);
-        EACH (i, part)
-            gpufft_store_as(kind, b->output, strip.line * length + i, from[i + turn]);
-    }
+            gpufft_store_as(power, b->output, to + i, from[b->map[i]]);
+    else
+        EACH_PART (part, strip) {
+            const gpufft_index turn = gpufft_rotation(&part, p->rotate[2], length);
+            EACH (i, part)
+                gpufft_store_as(power, b->output, to + i, from[i + turn]);
+        }
+    GLOBAL float *levels = (GLOBAL float *)b->output;
+    if (db)
+        EACH (i, strip)
+            levels[to + i] = gpufft_decibels(levels[to + i]);
 }
 
 DEVICE void gpufft_arrange_at(const gpufft_arrange_params *p, const gpufft_arrange_buffers *b,
                               gpufft_strip strip)
 {
     if (p->kind == GPUFFT_OUTPUT_COMPLEX)
-        gpufft_arrange_as(GPUFFT_OUTPUT_COMPLEX, p, b, strip);
-    else if (p->kind == GPUFFT_OUTPUT_POWER)
-        gpufft_arrange_as(GPUFFT_OUTPUT_POWER, p, b, strip);
+        gpufft_arrange_as(false, false, p, b, strip);
     else
-        gpufft_arrange_as(GPUFFT_OUTPUT_DB, p, b, strip);
+        WITH(db, p->kind == GPUFFT_OUTPUT_DB, gpufft_arrange_as(true, db, p, b, strip));
 }
 
 #endif

@@ -49,7 +49,7 @@ DEVICE void gpufft_derotate_at(const gpufft_derotate_params *p, const gpufft_der
         const float half_turns = (float)gpufft_phase_at(p, b, channel, strip.line) * -0x1p-63F;
         b->output[strip.line * p->channels + channel] =
             gpufft_times(b->input[gpufft_step_index(p, channel, strip.line)],
-                         gpufft_complex_of(COS_PI(half_turns), SIN_PI(half_turns)));
+                         gpufft_complex_of(cospif(half_turns), sinpif(half_turns)));
     }
 }
 

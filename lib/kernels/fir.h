@@ -29,31 +29,21 @@ HOST gpufft_grid gpufft_fir_grid(const gpufft_fir_params *p, const gpufft_fir_bu
     return gpufft_grid_of(1, p->count);
 }
 
-DEVICE void gpufft_fir_as(gpufft_index step, const gpufft_fir_params *p,
-                          const gpufft_fir_buffers *b, gpufft_strip strip)
-{
-    gpufft_complex sum[GPUFFT_STRIP];
-    EACH (n, strip)
-        sum[own] = gpufft_scaled(b->input[n * step + p->reach], p->taps[0]);
-    for (gpufft_index k = 1; k <= p->reach; k++) {
-        const float tap = p->taps[k];
-        GLOBAL const gpufft_complex *before = b->input + p->reach - k, *after = before + 2 * k;
-        if (tap != 0.0F)
-            EACH (n, strip)
-                sum[own] = gpufft_plus(
-                    sum[own], gpufft_scaled(gpufft_plus(before[n * step], after[n * step]), tap));
-    }
-    EACH (n, strip)
-        b->output[n] = gpufft_complex_of(sum[own].re, sum[own].im);
-}
-
 DEVICE void gpufft_fir_at(const gpufft_fir_params *p, const gpufft_fir_buffers *b,
                           gpufft_strip strip)
 {
-    if (p->step == 1)
-        gpufft_fir_as(1, p, b, strip);
-    else
-        gpufft_fir_as(2, p, b, strip);
+    gpufft_complex sum[GPUFFT_STRIP];
+    EACH (n, strip)
+        sum[own] = gpufft_scaled(b->input[n * p->step + p->reach], p->taps[0]);
+    for (int k = 1; k <= (int)p->reach; k++)
+        if (p->taps[k] != 0.0F)
+            EACH (n, strip) {
+                GLOBAL const gpufft_complex *middle = b->input + (n * p->step + p->reach);
+                sum[own] = gpufft_plus(
+                    sum[own], gpufft_scaled(gpufft_plus(middle[-k], middle[k]), p->taps[k]));
+            }
+    EACH (n, strip)
+        b->output[n] = gpufft_complex_of(sum[own].re, sum[own].im);
 }
 
 #endif

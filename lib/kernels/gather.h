@@ -64,6 +64,7 @@ DEVICE void gpufft_fold_as(gpufft_format format, bool real_output, const gpufft_
 {
     const gpufft_index size = p->size, start = strip.line * p->hop;
     const gpufft_index skip = p->padding + gpufft_excess(p->silent, start + p->padding);
+    const gpufft_index rotate = (uint32_t)(p->rotate + strip.line * p->rotate_step) % p->size;
     gpufft_complex sum[GPUFFT_STRIP];
     EACH (m, strip)
         sum[own] = gpufft_complex_of(0.0F, 0.0F);
@@ -77,7 +78,6 @@ DEVICE void gpufft_fold_as(gpufft_format format, bool real_output, const gpufft_
                 sum[own] = gpufft_plus(sum[own], gpufft_scaled(sample, b->window[tap + m]));
             }
         }
-    const gpufft_index rotate = (uint32_t)(p->rotate + strip.line * p->rotate_step) % p->size;
     EACH_PART (part, strip) {
         const gpufft_index turn = gpufft_rotation(&part, size - rotate, size);
         EACH (m, part)
@@ -85,24 +85,15 @@ DEVICE void gpufft_fold_as(gpufft_format format, bool real_output, const gpufft_
     }
 }
 
-DEVICE void gpufft_frames_as(gpufft_format format, bool real_output, const gpufft_gather_params *p,
-                             const gpufft_gather_buffers *b, gpufft_strip strip)
-{
-    if (GPUFFT_GATHER_FOLDS(p))
-        gpufft_fold_as(format, real_output, p, b, strip);
-    else if (b->window)
-        gpufft_window_as(format, real_output, true, p, b, strip);
-    else
-        gpufft_window_as(format, real_output, false, p, b, strip);
-}
-
 DEVICE void gpufft_gather_as(gpufft_format format, const gpufft_gather_params *p,
                              const gpufft_gather_buffers *b, gpufft_strip strip)
 {
-    if (GPUFFT_PARTS(format) == 1 && p->real_output)
-        gpufft_frames_as(format, true, p, b, strip);
+    const bool real_output = GPUFFT_PARTS(format) == 1 && p->real_output;
+    if (GPUFFT_GATHER_FOLDS(p))
+        WITH(real, real_output, gpufft_fold_as(format, real, p, b, strip));
     else
-        gpufft_frames_as(format, false, p, b, strip);
+        WITH(real, real_output,
+             WITH(windowed, b->window, gpufft_window_as(format, real, windowed, p, b, strip)));
 }
 
 DEVICE void gpufft_gather_at(const gpufft_gather_params *p, const gpufft_gather_buffers *b,

@@ -39,7 +39,7 @@ DEVICE void gpufft_histogram_at(const gpufft_histogram_params *p, const gpufft_h
     uint32_t group[GPUFFT_STRIP], cell[GPUFFT_STRIP];
     float scale[GPUFFT_STRIP];
     EACH (bin, strip) {
-        group[own] = (uint32_t)((uint64_t)bin * p->groups / p->bins);
+        group[own] = (int32_t)((gpufft_wide)(int32_t)bin * p->groups / p->bins); /* Exact. */
         scale[own] = (float)b->scale[bin];
     }
     const gpufft_index begin = strip.line * GPUFFT_HISTOGRAM_FRAMES;

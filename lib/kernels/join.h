@@ -46,6 +46,16 @@ DEVICE bool gpufft_join_piece(int trace, bool wide_partial, gpufft_wide *joined,
     const gpufft_index open = gpufft_trace_rank(&p->sum, trace) * columns;
     const gpufft_index first = gpufft_partial_line(&p->sum, trace, strip.line * segments);
     const bool resumes = strip.line == 0 && p->resume;
+    /* A CPU's chunk is often one segment of a long row, which then takes only one pass. */
+    if (resumes && segments == 1 && p->rows == 0) {
+        EACH (i, strip) {
+            const gpufft_wide so_far = b->before[open + i],
+                              more =
+                                  gpufft_load_wide(wide_partial, b->partial, first * columns + i);
+            b->after[open + i] = GPUFFT_JOIN(trace, so_far, more);
+        }
+        return false;
+    }
     if (resumes)
         EACH (i, strip)
             joined[own] = b->before[open + i];

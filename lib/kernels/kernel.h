@@ -9,9 +9,8 @@
  *
  * A kernel NAME has, in its own file:
  *   NAME_params   its scalars, all of fixed width
- *   NAME_buffers  its pointers, and nothing else. What it writes overlaps no other buffer
- *   NAME_grid()   its grid, or its refusal of what it does not implement
- *   NAME_at()     its body
+ *   NAME_buffers  its pointers, and nothing else. What it writes overlaps no other, unless it says
+ * so NAME_grid()   its grid, or its refusal of what it does not implement NAME_at()     its body
  *
  * A helper whose name ends in _as is called with constants, which gives one tight loop a case.
  */
@@ -35,7 +34,7 @@ HOST gpufft_grid gpufft_refusal(LITERAL const char *reason)
     return grid;
 }
 
-/** `count` columns, at most GPUFFT_STRIP. A part of a strip has `skipped` of them before it. */
+/** `count` columns, as list.h allows. A part of a strip has `skipped` of them before it. */
 typedef struct {
     gpufft_index line, first, step, count, skipped;
 } gpufft_strip;
@@ -58,6 +57,18 @@ typedef struct {
     UNROLL                                                                                         \
     for (gpufft_strip part = gpufft_part_from(strip, 0); part.skipped < (strip).count;             \
          part = gpufft_part_from(strip, part.skipped + part.count))
+
+/** Runs `statement` with `flag` as a constant that equals `condition`. */
+#define WITH(flag, condition, statement)                                                           \
+    do {                                                                                           \
+        if (condition) {                                                                           \
+            const bool flag = true;                                                                \
+            statement;                                                                             \
+        } else {                                                                                   \
+            const bool flag = false;                                                               \
+            statement;                                                                             \
+        }                                                                                          \
+    } while (0)
 // NOLINTEND(bugprone-macro-parentheses)
 
 DEVICE gpufft_strip gpufft_part_from(gpufft_strip strip, gpufft_index skipped)
@@ -78,8 +89,7 @@ DEVICE gpufft_strip gpufft_counting(gpufft_strip strip, gpufft_index count)
     return strip;
 }
 
-/** Calls `function`, with a constant count for one or two columns, whose sums then stay in
- * registers. */
+/** Calls `function`. With a count of 1 or 2 as a constant, its sums stay in registers. */
 #define WITH_COUNT(function, p, b, strip)                                                          \
     ((strip).count == 1   ? function(p, b, gpufft_counting(strip, 1))                              \
      : (strip).count == 2 ? function(p, b, gpufft_counting(strip, 2))                              \

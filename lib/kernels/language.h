@@ -19,6 +19,9 @@ typedef uint uint32_t;
 typedef long int64_t;
 typedef ulong uint64_t;
 #define sqrtf sqrt
+#define log10f log10
+#define sinpif sinpi
+#define cospif cospi
 #define GLOBAL __global
 #define LITERAL __constant
 #else
@@ -41,17 +44,6 @@ typedef ulong uint64_t;
 #define DEVICE static inline __attribute__((always_inline))
 #endif
 
-#if defined(__OPENCL_C_VERSION__)
-#define SIN_PI sinpi
-#define COS_PI cospi
-#elif defined(__CUDACC__)
-#define SIN_PI sinpif
-#define COS_PI cospif
-#else
-#define SIN_PI(x) (float)sin(M_PI *(x))
-#define COS_PI(x) (float)cos(M_PI *(x))
-#endif
-
 #if defined(__CUDACC__) || defined(__OPENCL_C_VERSION__)
 #define GPUFFT_GPU_FORM
 #define UNROLL _Pragma("unroll")
@@ -59,6 +51,8 @@ typedef ulong uint64_t;
 #else
 #define UNROLL
 #define OVERLAP_LOADS
+#define sinpif(x) (float)sin((x)*M_PI)
+#define cospif(x) (float)cos((x)*M_PI)
 #endif
 
 /* The tests' lazy back end asks for a GPU's form too. */

@@ -24,48 +24,51 @@
 #include "kernels/unpack.h"
 #include "kernels/welch.h"
 
-/** Each kernel that has a body, and the columns that a GPU's thread takes of it. */
+/**
+ * Each kernel that has a body, with the most columns in a strip on a GPU and on the CPU. A body
+ * that uses `own` can take no more than GPUFFT_STRIP.
+ */
 #define GPUFFT_BODIES(X)                                                                           \
-    X(gpufft_arrange, 4)                                                                           \
-    X(gpufft_condense, 1)                                                                          \
-    X(gpufft_derotate, 4)                                                                          \
-    X(gpufft_fir, 4)                                                                               \
-    X(gpufft_gather, 4)                                                                            \
-    X(gpufft_histogram, 1)                                                                         \
-    X(gpufft_join, 1)                                                                              \
-    X(gpufft_map, 4)                                                                               \
-    X(gpufft_mix, 4)                                                                               \
-    X(gpufft_odd_real, 4)                                                                          \
-    X(gpufft_overlap, 4)                                                                           \
-    X(gpufft_pick, 4)                                                                              \
-    X(gpufft_save, 4)                                                                              \
-    X(gpufft_screen, 1)                                                                            \
-    X(gpufft_slice, 1)                                                                             \
-    X(gpufft_smooth, 1)                                                                            \
-    X(gpufft_spoil, 4)                                                                             \
-    X(gpufft_sum, 1)                                                                               \
-    X(gpufft_taper, 1)                                                                             \
-    X(gpufft_unpack, 4)
+    X(gpufft_arrange, 4, GPUFFT_STRIP)                                                             \
+    X(gpufft_condense, 1, GPUFFT_STRIP)                                                            \
+    X(gpufft_derotate, 4, SIZE_MAX)                                                                \
+    X(gpufft_fir, 1, GPUFFT_STRIP)                                                                 \
+    X(gpufft_gather, 4, GPUFFT_STRIP)                                                              \
+    X(gpufft_histogram, 1, GPUFFT_STRIP)                                                           \
+    X(gpufft_join, 1, GPUFFT_STRIP)                                                                \
+    X(gpufft_map, 4, SIZE_MAX)                                                                     \
+    X(gpufft_mix, 4, SIZE_MAX)                                                                     \
+    X(gpufft_odd_real, 4, SIZE_MAX)                                                                \
+    X(gpufft_overlap, 4, SIZE_MAX)                                                                 \
+    X(gpufft_pick, 4, SIZE_MAX)                                                                    \
+    X(gpufft_save, 4, SIZE_MAX)                                                                    \
+    X(gpufft_screen, 1, GPUFFT_STRIP)                                                              \
+    X(gpufft_slice, 1, GPUFFT_STRIP)                                                               \
+    X(gpufft_smooth, 1, GPUFFT_STRIP)                                                              \
+    X(gpufft_spoil, 4, SIZE_MAX)                                                                   \
+    X(gpufft_sum, 1, GPUFFT_STRIP)                                                                 \
+    X(gpufft_taper, 1, GPUFFT_STRIP)                                                               \
+    X(gpufft_unpack, 4, SIZE_MAX)
 
 #define GPUFFT_KERNELS(X)                                                                          \
     GPUFFT_BODIES(X)                                                                               \
-    X(gpufft_welch, 1)
+    X(gpufft_welch, 1, GPUFFT_STRIP)
 
 #ifdef GPUFFT_GPU_FORM
-/** The threads that share a line. In a short one, several columns each would scatter their loads.
- */
+/** The threads of a line. In a short one, several columns each would scatter their loads. */
 HOST uint32_t gpufft_line_threads(uint32_t columns, uint32_t thread_columns)
 {
     return columns < 8 * thread_columns ? columns : (columns - 1) / thread_columns + 1;
 }
 
 /** Defines NAME_thread(), which is all that one thread does. Each strip's count is a constant. */
-#define GPUFFT_THREAD(kernel, thread_columns)                                                      \
+#define GPUFFT_THREAD(kernel, thread_columns, cpu_columns)                                         \
     DEVICE void kernel##_thread(const kernel##_params *p, const kernel##_buffers *b,               \
                                 uint32_t columns, uint32_t line_threads, uint32_t thread)          \
     {                                                                                              \
-        gpufft_strip strip = {thread / line_threads, thread % line_threads, line_threads,          \
-                              thread_columns, 0};                                                  \
+        const uint32_t line = thread < line_threads ? 0 : thread / line_threads;                   \
+        gpufft_strip strip = {line, thread - line * line_threads, line_threads, thread_columns,    \
+                              0};                                                                  \
         if ((thread_columns) == 1 || strip.first + (strip.count - 1) * strip.step < columns)       \
             kernel##_at(p, b, strip);                                                              \
         else                                                                                       \

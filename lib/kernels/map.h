@@ -118,7 +118,8 @@ DEVICE void gpufft_multiply_by_factors_as(bool real, const gpufft_map_params *p,
 DEVICE float gpufft_logarithm(float x, float n, float k)
 {
     const float level = gpufft_ten_log10(x), finite_level = gpufft_is_finite(x) ? level : x;
-    return n / 10 * (x < FLT_MIN ? gpufft_ten_log10(FLT_MIN) : finite_level) + k;
+    const float least_level = -379.29779F;
+    return n / 10 * (x < FLT_MIN ? least_level : finite_level) + k;
 }
 
 DEVICE gpufft_complex gpufft_from_pair(const gpufft_map_params *p, float first, float second)
@@ -147,10 +148,8 @@ DEVICE void gpufft_map_at(const gpufft_map_params *p, const gpufft_map_buffers *
             out[i] = gpufft_times(x[i], gpufft_conjugate(y[i]));
         break;
     case GPUFFT_OPERATION_MULTIPLY_CONSTANT:
-        if (b->factors && p->real)
-            gpufft_multiply_by_factors_as(true, p, b, strip);
-        else if (b->factors)
-            gpufft_multiply_by_factors_as(false, p, b, strip);
+        if (b->factors)
+            WITH(real, p->real, gpufft_multiply_by_factors_as(real, p, b, strip));
         else if (p->real)
             EACH (i, strip)
                 real_out[i] = real_x[i] * p->constants[0];

@@ -33,38 +33,40 @@ DEVICE gpufft_index gpufft_opposite_line(const gpufft_odd_real_params *p, uint32
     return opposite_plane * lines + (lines - line % lines) % lines;
 }
 
-DEVICE void gpufft_odd_real_as(bool wide, const gpufft_odd_real_params *p,
+DEVICE void gpufft_odd_real_as(bool wide, bool forward, bool after, const gpufft_odd_real_params *p,
                                const gpufft_odd_real_buffers *b, gpufft_strip strip)
 {
     const gpufft_index length = p->shape[2], bins = length / 2 + 1, line = strip.line;
-    const bool real_input = p->forward && !p->after, real_output = !p->forward && p->after;
-    const bool half_input = !p->forward && !p->after, half_output = p->forward && p->after;
+    const bool half_input = !forward && !after;
     const gpufft_index opposite = half_input ? gpufft_opposite_line(p, line) : 0;
-    gpufft_wide re[GPUFFT_STRIP], im[GPUFFT_STRIP];
     EACH (i, strip) {
         /* The upper half of a spectrum is the conjugate of the lower. */
         const bool image = half_input && i >= bins;
         const gpufft_index from =
             image ? opposite * bins + length - i : line * (half_input ? bins : length) + i;
-        re[own] = gpufft_load_wide(wide, b->input, real_input ? from : 2 * from);
-        im[own] = real_input ? 0 : gpufft_load_wide(wide, b->input, 2 * from + 1);
-        im[own] = image ? -im[own] : im[own];
-    }
-    EACH (i, strip) {
-        const gpufft_index to = line * (half_output ? bins : length) + i;
-        gpufft_store_wide(wide, b->output, real_output ? to : 2 * to, re[own]);
-        if (!real_output)
-            gpufft_store_wide(wide, b->output, 2 * to + 1, im[own]);
+        const gpufft_index to = line * (forward && after ? bins : length) + i;
+        gpufft_wide_complex value = {0, 0};
+        if (forward && !after)
+            value.re = gpufft_load_wide(wide, b->input, from);
+        else
+            value = gpufft_load_wide_complex(wide, b->input, from);
+        value.im = image ? -value.im : value.im;
+        if (after && !forward)
+            gpufft_store_wide(wide, b->output, to, value.re);
+        else if (wide)
+            ((GLOBAL gpufft_wide_complex *)b->output)[to] = value;
+        else
+            ((GLOBAL gpufft_complex *)b->output)[to] =
+                gpufft_complex_of((float)value.re, (float)value.im);
     }
 }
 
 DEVICE void gpufft_odd_real_at(const gpufft_odd_real_params *p, const gpufft_odd_real_buffers *b,
                                gpufft_strip strip)
 {
-    if (p->double_precision)
-        gpufft_odd_real_as(true, p, b, strip);
-    else
-        gpufft_odd_real_as(false, p, b, strip);
+    WITH(wide, p->double_precision,
+         WITH(forward, p->forward,
+              WITH(after, p->after, gpufft_odd_real_as(wide, forward, after, p, b, strip))));
 }
 
 #endif

@@ -18,36 +18,33 @@ typedef struct {
 /* A line is an item, unless that would leave it one column. */
 HOST gpufft_grid gpufft_pick_grid(const gpufft_pick_params *p, const gpufft_pick_buffers *b)
 {
-    if (p->word_bytes != 1 && p->word_bytes != 4 && p->word_bytes != 8)
-        return gpufft_refusal("the pick kernel takes only words of 1, 4 or 8 bytes");
+    if (p->word_bytes == 0 || 8 % p->word_bytes != 0)
+        return gpufft_refusal("the pick kernel takes only words of 1, 2, 4 or 8 bytes");
     return p->words == 1 ? gpufft_grid_of(1, p->count) : gpufft_grid_of(p->count, p->words);
 }
+
+#define GPUFFT_PICK_WORDS(word)                                                                    \
+    EACH (i, strip)                                                                                \
+    ((GLOBAL word *)b->output)[to + i] = ((GLOBAL const word *)b->input)[to * p->step + i * stride]
 
 DEVICE void gpufft_pick_as(gpufft_index stride, const gpufft_pick_params *p,
                            const gpufft_pick_buffers *b, gpufft_strip strip)
 {
-    const gpufft_index to = strip.line * p->words, from = to * p->step;
+    const gpufft_index to = strip.line * p->words;
     if (p->word_bytes == 8)
-        EACH (i, strip)
-            ((GLOBAL uint64_t *)b->output)[to + i] =
-                ((GLOBAL const uint64_t *)b->input)[from + i * stride];
+        GPUFFT_PICK_WORDS(uint64_t);
     else if (p->word_bytes == 4)
-        EACH (i, strip)
-            ((GLOBAL uint32_t *)b->output)[to + i] =
-                ((GLOBAL const uint32_t *)b->input)[from + i * stride];
+        GPUFFT_PICK_WORDS(uint32_t);
+    else if (p->word_bytes == 2)
+        GPUFFT_PICK_WORDS(int16_t);
     else
-        EACH (i, strip)
-            ((GLOBAL uint8_t *)b->output)[to + i] =
-                ((GLOBAL const uint8_t *)b->input)[from + i * stride];
+        GPUFFT_PICK_WORDS(uint8_t);
 }
 
 DEVICE void gpufft_pick_at(const gpufft_pick_params *p, const gpufft_pick_buffers *b,
                            gpufft_strip strip)
 {
-    if (p->words == 1)
-        gpufft_pick_as(p->step, p, b, strip);
-    else
-        gpufft_pick_as(1, p, b, strip);
+    WITH(one_line, p->words == 1, gpufft_pick_as(one_line ? p->step : 1, p, b, strip));
 }
 
 #endif

@@ -50,14 +50,9 @@ DEVICE void gpufft_save_as(gpufft_index parts, gpufft_index decimation, const gp
 DEVICE void gpufft_save_at(const gpufft_save_params *p, const gpufft_save_buffers *b,
                            gpufft_strip strip)
 {
-    if (p->parts == 1 && p->decimation == 1)
-        gpufft_save_as(1, 1, p, b, strip);
-    else if (p->parts == 1)
-        gpufft_save_as(1, p->decimation, p, b, strip);
-    else if (p->decimation == 1)
-        gpufft_save_as(2, 1, p, b, strip);
-    else
-        gpufft_save_as(2, p->decimation, p, b, strip);
+    WITH(real, p->parts == 1,
+         WITH(all, p->decimation == 1,
+              gpufft_save_as(real ? 1 : 2, all ? 1 : p->decimation, p, b, strip)));
 }
 
 #endif

@@ -61,6 +61,7 @@ DEVICE void gpufft_slice_as(bool real, const gpufft_slice_params *p, const gpuff
     EACH_PART (part, strip) {
         const gpufft_index turn = gpufft_rotation(&part, centre % p->bins, bins);
         EACH (i, part)
+            // NOLINTNEXTLINE(clang-analyzer-core.*): the first loop set all of them.
             b->output[strip.line * bins + i + turn] = gpufft_complex_of(sum[own].re, sum[own].im);
     }
 }
@@ -68,10 +69,7 @@ DEVICE void gpufft_slice_as(bool real, const gpufft_slice_params *p, const gpuff
 DEVICE void gpufft_slice_at(const gpufft_slice_params *p, const gpufft_slice_buffers *b,
                             gpufft_strip strip)
 {
-    if (p->real)
-        gpufft_slice_as(true, p, b, strip);
-    else
-        gpufft_slice_as(false, p, b, strip);
+    WITH(real, p->real, gpufft_slice_as(real, p, b, strip));
 }
 
 #endif

@@ -35,10 +35,9 @@ HOST gpufft_grid gpufft_smooth_grid(const gpufft_smooth_params *p, const gpufft_
     return gpufft_grid_of(p->pass == GPUFFT_SMOOTH_STARTS ? 1 : segments, p->floats);
 }
 
-DEVICE void gpufft_smooth_segment(const gpufft_smooth_params *p, const gpufft_smooth_buffers *b,
-                                  gpufft_strip strip)
+DEVICE void gpufft_smooth_as(bool outputs, const gpufft_smooth_params *p,
+                             const gpufft_smooth_buffers *b, gpufft_strip strip)
 {
-    const bool outputs = p->pass == GPUFFT_SMOOTH_OUTPUTS;
     const gpufft_index begin = strip.line * p->segment_frames, floats = p->floats;
     const gpufft_index end = gpufft_least(begin + p->segment_frames, p->frames);
     GLOBAL gpufft_wide *start =
@@ -56,6 +55,12 @@ DEVICE void gpufft_smooth_segment(const gpufft_smooth_params *p, const gpufft_sm
     if (!outputs || end == p->frames)
         EACH (i, strip)
             (outputs ? b->state : start)[i] = state[own];
+}
+
+DEVICE void gpufft_smooth_segment(const gpufft_smooth_params *p, const gpufft_smooth_buffers *b,
+                                  gpufft_strip strip)
+{
+    WITH(outputs, p->pass == GPUFFT_SMOOTH_OUTPUTS, gpufft_smooth_as(outputs, p, b, strip));
 }
 
 DEVICE void gpufft_find_starts(const gpufft_smooth_params *p, const gpufft_smooth_buffers *b,

@@ -170,38 +170,34 @@ DEVICE void gpufft_sum_values(const gpufft_sum_params *p, const gpufft_sum_buffe
 }
 
 /** Adds a frame's products to the sums or, which saves a pass, starts them. */
-DEVICE void gpufft_add_products_as(bool double_precision, gpufft_index parts, bool starts,
+DEVICE void gpufft_add_products_as(bool wide, gpufft_index parts, bool starts,
                                    gpufft_wide sum[2][GPUFFT_STRIP], gpufft_index first,
                                    const gpufft_sum_buffers *b, gpufft_strip strip)
 {
-    GLOBAL const void *y = parts == 2 ? b->y : b->x;
     EACH (bin, strip) {
-        const gpufft_index at = 2 * (first + bin);
-        const gpufft_wide x_re = gpufft_load_wide(double_precision, b->x, at),
-                          x_im = gpufft_load_wide(double_precision, b->x, at + 1),
-                          y_re = gpufft_load_wide(double_precision, y, at),
-                          y_im = gpufft_load_wide(double_precision, y, at + 1);
-        const gpufft_wide re = x_re * y_re + x_im * y_im, im = x_re * y_im - x_im * y_re;
+        const gpufft_wide_complex x = gpufft_load_wide_complex(wide, b->x, first + bin);
+        const gpufft_wide_complex y =
+            gpufft_load_wide_complex(wide, parts == 2 ? b->y : b->x, first + bin);
+        const gpufft_wide re = x.re * y.re + x.im * y.im, im = x.re * y.im - x.im * y.re;
         sum[0][own] = starts ? re : sum[0][own] + re;
         if (parts == 2)
             sum[1][own] = starts ? im : sum[1][own] + im;
     }
 }
 
-DEVICE void gpufft_sum_products_as(bool double_precision, gpufft_index parts,
-                                   const gpufft_sum_params *p, const gpufft_sum_buffers *b,
-                                   gpufft_strip strip)
+DEVICE void gpufft_sum_products_as(bool wide, gpufft_index parts, const gpufft_sum_params *p,
+                                   const gpufft_sum_buffers *b, gpufft_strip strip)
 {
     gpufft_wide sum[2][GPUFFT_STRIP];
     gpufft_index begin = 0, end = 0;
     gpufft_segment_frames(p, strip.line, &begin, &end);
     if (begin < end)
-        gpufft_add_products_as(double_precision, parts, true, sum, begin * p->bins, b, strip);
+        gpufft_add_products_as(wide, parts, true, sum, begin * p->bins, b, strip);
     else
         EACH (bin, strip)
             sum[0][own] = sum[1][own] = 0;
     for (gpufft_index frame = begin + 1; frame < end; frame++)
-        gpufft_add_products_as(double_precision, parts, false, sum, frame * p->bins, b, strip);
+        gpufft_add_products_as(wide, parts, false, sum, frame * p->bins, b, strip);
     EACH (bin, strip)
         for (gpufft_index part = 0; part < parts; part++)
             ((GLOBAL gpufft_wide *)b->partial)[(strip.line * p->bins + bin) * parts + part] =
@@ -215,14 +211,10 @@ DEVICE void gpufft_sum_at(const gpufft_sum_params *p, const gpufft_sum_buffers *
         WITH_COUNT(gpufft_sum_values, p, b, strip);
     } else if (p->term == GPUFFT_TERM_TRACES) {
         WITH_LAST_TRACE(gpufft_sum_traces_as, p, b, strip);
-    } else if (p->term == GPUFFT_TERM_POWER && p->double_precision) {
-        gpufft_sum_products_as(true, 1, p, b, strip);
-    } else if (p->term == GPUFFT_TERM_POWER) {
-        gpufft_sum_products_as(false, 1, p, b, strip);
-    } else if (p->double_precision) {
-        gpufft_sum_products_as(true, 2, p, b, strip);
     } else {
-        gpufft_sum_products_as(false, 2, p, b, strip);
+        WITH(wide, p->double_precision,
+             WITH(cross, p->term == GPUFFT_TERM_CROSS,
+                  gpufft_sum_products_as(wide, cross ? 2 : 1, p, b, strip)));
     }
 }
 

@@ -71,7 +71,7 @@ DEVICE gpufft_trend gpufft_fit_trend(const gpufft_taper_params *p, gpufft_trend 
 /* So many sums run side by side, since the compiler may not reorder one. */
 #define GPUFFT_SIDE_SUMS 16
 
-DEVICE gpufft_trend gpufft_find_trend_as(bool double_precision, gpufft_index parts, bool sloped,
+DEVICE gpufft_trend gpufft_find_trend_as(bool wide, gpufft_index parts, bool sloped,
                                          const gpufft_taper_params *p, GLOBAL const void *samples,
                                          gpufft_index start)
 {
@@ -86,8 +86,7 @@ DEVICE gpufft_trend gpufft_find_trend_as(bool double_precision, gpufft_index par
     for (gpufft_index at = 0; at < whole; at += GPUFFT_SIDE_SUMS) {
         KEEP_LOOP
         for (gpufft_index side = 0; side < GPUFFT_SIDE_SUMS; side++) {
-            const gpufft_wide value =
-                gpufft_load_wide(double_precision, samples, start + at + side);
+            const gpufft_wide value = gpufft_load_wide(wide, samples, start + at + side);
             level[side] += value;
             if (sloped) {
                 slope[side] += value * distance[side];
@@ -96,7 +95,7 @@ DEVICE gpufft_trend gpufft_find_trend_as(bool double_precision, gpufft_index par
         }
     }
     for (gpufft_index side = 0; whole + side < count; side++) {
-        const gpufft_wide value = gpufft_load_wide(double_precision, samples, start + whole + side);
+        const gpufft_wide value = gpufft_load_wide(wide, samples, start + whole + side);
         sums.level[side % parts] += value;
         sums.slope[side % parts] += value * distance[side];
     }
@@ -107,15 +106,13 @@ DEVICE gpufft_trend gpufft_find_trend_as(bool double_precision, gpufft_index par
     return gpufft_fit_trend(p, sums);
 }
 
-DEVICE void gpufft_taper_frame_as(bool double_precision, gpufft_index parts,
-                                  gpufft_index output_parts, bool sloped,
-                                  const gpufft_taper_params *p, const gpufft_taper_buffers *b,
-                                  gpufft_index frame)
+DEVICE void gpufft_taper_frame_as(bool wide, gpufft_index parts, gpufft_index output_parts,
+                                  bool sloped, const gpufft_taper_params *p,
+                                  const gpufft_taper_buffers *b, gpufft_index frame)
 {
     const gpufft_index from = gpufft_frame_start(p, frame) * parts;
     const gpufft_index to = frame * p->fft_size * output_parts;
-    const gpufft_trend trend =
-        gpufft_find_trend_as(double_precision, parts, sloped, p, b->samples, from);
+    const gpufft_trend trend = gpufft_find_trend_as(wide, parts, sloped, p, b->samples, from);
     const gpufft_wide middle = gpufft_frame_middle(p);
     const int size = (int)p->size;
     INDEPENDENT
@@ -125,40 +122,31 @@ DEVICE void gpufft_taper_frame_as(bool double_precision, gpufft_index parts,
                 sloped ? trend.level[part] + trend.slope[part] * (n - middle) : trend.level[part];
             const gpufft_wide value =
                 part < parts
-                    ? (gpufft_load_wide(double_precision, b->samples, from + n * parts + part) -
-                       line) *
+                    ? (gpufft_load_wide(wide, b->samples, from + n * parts + part) - line) *
                           b->window[n]
                     : 0;
-            gpufft_store_wide(double_precision, b->output, to + n * output_parts + part, value);
+            gpufft_store_wide(wide, b->output, to + n * output_parts + part, value);
         }
     for (gpufft_index i = p->size * output_parts; i < p->fft_size * output_parts; i++)
-        gpufft_store_wide(double_precision, b->output, to + i, 0);
+        gpufft_store_wide(wide, b->output, to + i, 0);
 }
 
-DEVICE void gpufft_taper_kind_as(bool double_precision, bool sloped, const gpufft_taper_params *p,
-                                 const gpufft_taper_buffers *b, gpufft_index frame)
+DEVICE void gpufft_taper_as(bool wide, bool sloped, const gpufft_taper_params *p,
+                            const gpufft_taper_buffers *b, gpufft_index frame)
 {
     if (p->real_output)
-        gpufft_taper_frame_as(double_precision, 1, 1, sloped, p, b, frame);
-    else if (p->real)
-        gpufft_taper_frame_as(double_precision, 1, 2, sloped, p, b, frame);
+        gpufft_taper_frame_as(wide, 1, 1, sloped, p, b, frame);
     else
-        gpufft_taper_frame_as(double_precision, 2, 2, sloped, p, b, frame);
+        WITH(real, p->real, gpufft_taper_frame_as(wide, real ? 1 : 2, 2, sloped, p, b, frame));
 }
 
 DEVICE void gpufft_taper_at(const gpufft_taper_params *p, const gpufft_taper_buffers *b,
                             gpufft_strip strip)
 {
-    const bool sloped = p->detrend == GPUFFT_DETREND_LINEAR;
     EACH (frame, strip)
-        if (p->double_precision && sloped)
-            gpufft_taper_kind_as(true, true, p, b, frame);
-        else if (p->double_precision)
-            gpufft_taper_kind_as(true, false, p, b, frame);
-        else if (sloped)
-            gpufft_taper_kind_as(false, true, p, b, frame);
-        else
-            gpufft_taper_kind_as(false, false, p, b, frame);
+        WITH(wide, p->double_precision,
+             WITH(sloped, p->detrend == GPUFFT_DETREND_LINEAR,
+                  gpufft_taper_as(wide, sloped, p, b, frame)));
 }
 
 #endif

@@ -29,7 +29,9 @@ HOST gpufft_grid gpufft_unpack_grid(const gpufft_unpack_params *p, const gpufft_
 {
     if (!gpufft_can_unpack(p->number, p->part_bytes) || (p->parts != 1 && p->parts != 2))
         return gpufft_refusal("the unpack kernel does not know this type of sample");
-    return gpufft_grid_of(1, p->count * p->parts);
+    /* Where other channels lie between the samples, each part is a line. */
+    return p->stride_bytes == p->parts * p->part_bytes ? gpufft_grid_of(1, p->count * p->parts)
+                                                       : gpufft_grid_of(p->parts, p->count);
 }
 
 /** Up to four bytes. */
@@ -60,54 +62,44 @@ DEVICE float gpufft_stored_part(gpufft_number number, uint32_t bytes, bool big_e
     return (value - (float)p->zero) * (float)p->scale;
 }
 
-DEVICE void gpufft_unpack_order_as(gpufft_number number, uint32_t bytes, bool big_endian,
-                                   const gpufft_unpack_params *p, const gpufft_unpack_buffers *b,
-                                   gpufft_strip strip)
+DEVICE void gpufft_unpack_as(gpufft_number number, uint32_t bytes, bool big_endian,
+                             const gpufft_unpack_params *p, const gpufft_unpack_buffers *b,
+                             gpufft_strip strip)
 {
-    const gpufft_index odd = p->parts - 1;
+    GLOBAL const uint8_t *first = b->input + strip.line * bytes;
     if (p->stride_bytes == p->parts * bytes)
         EACH (i, strip)
-            b->output[i] = gpufft_stored_part(number, bytes, big_endian, p, b->input + i * bytes);
+            b->output[i] = gpufft_stored_part(number, bytes, big_endian, p, first + i * bytes);
     else
         EACH (i, strip)
-            b->output[i] =
-                gpufft_stored_part(number, bytes, big_endian, p,
-                                   b->input + (i >> odd) * p->stride_bytes + (i & odd) * bytes);
+            b->output[i * p->parts + strip.line] =
+                gpufft_stored_part(number, bytes, big_endian, p, first + i * p->stride_bytes);
 }
 
-DEVICE void gpufft_unpack_as(gpufft_number number, uint32_t bytes, const gpufft_unpack_params *p,
-                             const gpufft_unpack_buffers *b, gpufft_strip strip)
+DEVICE void gpufft_unpack_integers_as(bool is_signed, bool big_endian,
+                                      const gpufft_unpack_params *p, const gpufft_unpack_buffers *b,
+                                      gpufft_strip strip)
 {
-    if (bytes > 1 && p->big_endian)
-        gpufft_unpack_order_as(number, bytes, true, p, b, strip);
+    const gpufft_number number = is_signed ? GPUFFT_NUMBER_SIGNED : GPUFFT_NUMBER_UNSIGNED;
+    if (p->part_bytes <= 2)
+        WITH(one, p->part_bytes == 1,
+             gpufft_unpack_as(number, one ? 1 : 2, big_endian, p, b, strip));
     else
-        gpufft_unpack_order_as(number, bytes, false, p, b, strip);
-}
-
-DEVICE void gpufft_unpack_integers_as(gpufft_number number, const gpufft_unpack_params *p,
-                                      const gpufft_unpack_buffers *b, gpufft_strip strip)
-{
-    if (p->part_bytes == 1)
-        gpufft_unpack_as(number, 1, p, b, strip);
-    else if (p->part_bytes == 2)
-        gpufft_unpack_as(number, 2, p, b, strip);
-    else if (p->part_bytes == 3)
-        gpufft_unpack_as(number, 3, p, b, strip);
-    else
-        gpufft_unpack_as(number, 4, p, b, strip);
+        WITH(four, p->part_bytes == 4,
+             gpufft_unpack_as(number, four ? 4 : 3, big_endian, p, b, strip));
 }
 
 DEVICE void gpufft_unpack_at(const gpufft_unpack_params *p, const gpufft_unpack_buffers *b,
                              gpufft_strip strip)
 {
-    if (p->number == GPUFFT_NUMBER_SIGNED)
-        gpufft_unpack_integers_as(GPUFFT_NUMBER_SIGNED, p, b, strip);
-    else if (p->number == GPUFFT_NUMBER_UNSIGNED)
-        gpufft_unpack_integers_as(GPUFFT_NUMBER_UNSIGNED, p, b, strip);
-    else if (p->part_bytes == 4)
-        gpufft_unpack_as(GPUFFT_NUMBER_FLOAT, 4, p, b, strip);
+    if (p->number == GPUFFT_NUMBER_FLOAT)
+        WITH(big, p->big_endian,
+             WITH(wide, p->part_bytes == 8,
+                  gpufft_unpack_as(GPUFFT_NUMBER_FLOAT, wide ? 8 : 4, big, p, b, strip)));
     else
-        gpufft_unpack_as(GPUFFT_NUMBER_FLOAT, 8, p, b, strip);
+        WITH(big, p->big_endian,
+             WITH(is_signed, p->number == GPUFFT_NUMBER_SIGNED,
+                  gpufft_unpack_integers_as(is_signed, big, p, b, strip)));
 }
 
 #endif

@@ -13,6 +13,10 @@ typedef struct WHOLE(8) {
     float re, im;
 } gpufft_complex;
 
+typedef struct WHOLE(16) {
+    gpufft_wide re, im;
+} gpufft_wide_complex;
+
 typedef union {
     float value;
     uint32_t bits;
@@ -49,6 +53,7 @@ DEVICE gpufft_complex gpufft_complex_of(float re, float im)
 
 DEVICE gpufft_complex gpufft_plus(gpufft_complex a, gpufft_complex b)
 {
+    // NOLINTNEXTLINE(clang-analyzer-core.*): it cannot match a strip with its parts.
     return gpufft_complex_of(a.re + b.re, a.im + b.im);
 }
 
@@ -78,9 +83,12 @@ DEVICE bool gpufft_is_unspoiled(GLOBAL const gpufft_complex *spectrum)
     return gpufft_is_finite(gpufft_power_of(spectrum[0]));
 }
 
-/** 10 log10 of a normal number, to single precision. Unlike log10f(), it vectorizes. */
+/** 10 log10 of a normal number. A CPU would not vectorize log10f(), so it takes a series. */
 DEVICE float gpufft_ten_log10(float power)
 {
+#ifdef GPUFFT_GPU_FORM
+    return 10.0F * log10f(power);
+#else
     /* power = 2^exponent * mantissa, with the mantissa within a factor of sqrt(2) of 1. */
     const uint32_t offset = gpufft_bits_of(power) - 0x3f3504f3U;
     const float mantissa = gpufft_float_of((offset & 0x007fffffU) + 0x3f3504f3U);
@@ -89,6 +97,7 @@ DEVICE float gpufft_ten_log10(float power)
     const float z = (mantissa - 1.0F) / (mantissa + 1.0F), z2 = z * z;
     const float series = z * (1.0F + z2 * (1.0F / 3 + z2 * (1.0F / 5 + z2 * (1.0F / 7))));
     return 3.01029995664F * exponent + 8.68588963807F * series;
+#endif
 }
 
 /** The same of any power, down to the floor. */
@@ -105,6 +114,16 @@ DEVICE gpufft_wide gpufft_load_wide(bool double_precision, GLOBAL const void *va
 {
     return double_precision ? ((GLOBAL const gpufft_wide *)values)[index]
                             : (gpufft_wide)((GLOBAL const float *)values)[index];
+}
+
+DEVICE gpufft_wide_complex gpufft_load_wide_complex(bool double_precision,
+                                                    GLOBAL const void *values, gpufft_index index)
+{
+    if (double_precision)
+        return ((GLOBAL const gpufft_wide_complex *)values)[index];
+    const gpufft_complex value = ((GLOBAL const gpufft_complex *)values)[index];
+    const gpufft_wide_complex wide = {value.re, value.im};
+    return wide;
 }
 
 DEVICE void gpufft_store_wide(bool double_precision, GLOBAL void *values, gpufft_index index,

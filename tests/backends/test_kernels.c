@@ -192,6 +192,11 @@ static void of_sums(uint32_t bins, gpufft_term term, uint32_t traces, bool doubl
 
     p.rows = 2;
     p.resume = below(2);
+    if (below(3) == 0) { /* Or one piece goes on with a row, and leaves it open. */
+        p.rows = 0;
+        p.resume = p.sum.pieces = 1;
+        p.sum.segments = below(3);
+    }
     p.db = below(2);
     p.doubled = below(bins);
     uint32_t *good = buffer(BYTES, 4 * segments);
@@ -317,9 +322,9 @@ static void of_an_operation(uint32_t count, gpufft_operation operation, bool fla
 
 static void of_items(uint32_t count)
 {
-    for (uint32_t kind = 0; kind < 6; kind++) {
+    for (uint32_t kind = 0; kind < 8; kind++) {
         const gpufft_pick_params p = {kind % 2 ? count : 3, 1 + below(4), kind % 2 ? 1 : count,
-                                      kind < 2 ? 1 : kind / 2 * 4};
+                                      1 << kind / 2};
         const size_t bytes = p.count * p.words * p.word_bytes;
         const gpufft_pick_buffers b = {buffer(BYTES, bytes * p.step), buffer(BYTES, bytes)};
         COMPARE(gpufft_pick, p, b);

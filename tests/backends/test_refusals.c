@@ -35,7 +35,7 @@ static void each_kernel_names_what_it_lacks(gpufft_device *device)
     REFUSED("term", gpufft_sum, .term = 99);
     REFUSED("term", gpufft_join, .sum.term = 99);
     REFUSED("operation", gpufft_map, .operation = 99);
-    REFUSED("words", gpufft_pick, .word_bytes = 2);
+    REFUSED("words", gpufft_pick, .word_bytes = 3);
     REFUSED("type", gpufft_unpack, .parts = 1, .part_bytes = 8);
     REFUSED("format", gpufft_mix, .format = 99);
     REFUSED("step", gpufft_fir, .step = 3);

@@ -17,13 +17,15 @@ enum { MOST_BUFFERS = GPUFFT_MAX_INPUTS + 2, TAIL = 8 };
  * fall on the other side of an edge. */
 typedef enum { FLOATS, DOUBLES, LONG_SUMS, BYTES, COUNTS, SCRATCH } contents;
 
+typedef struct {
+    contents kind;
+    size_t count, bytes;
+    void *given, *copy, *results[2]; /* The device's, and the body's. */
+} trial_buffer;
+
 static struct {
     gpufft_device *device, *reference;
-    struct {
-        contents kind;
-        size_t count, bytes;
-        void *given;
-    } buffers[MOST_BUFFERS];
+    trial_buffer buffers[MOST_BUFFERS];
     size_t buffer_count, cases[GPUFFT_KERNEL_COUNT];
     unsigned seed;
 } trial;
@@ -42,10 +44,9 @@ static inline void *buffer(contents kind, size_t count)
         else
             gpufft_store_wide(kind != FLOATS, given, i, random / 8388607.5 - 1);
     }
-    trial.buffers[trial.buffer_count].kind = kind;
-    trial.buffers[trial.buffer_count].count = count;
-    trial.buffers[trial.buffer_count].bytes = bytes;
-    return trial.buffers[trial.buffer_count++].given = given;
+    trial.buffers[trial.buffer_count++] =
+        (trial_buffer){.kind = kind, .count = count, .bytes = bytes, .given = given};
+    return given;
 }
 
 /** The Welch kernel has no body, but stands for three steps. */
@@ -72,30 +73,29 @@ static inline void run_welch(gpufft_chunk *chunk, gpufft_launch *launch, bool in
     gpufft_plans_close(&plans);
 }
 
-/** Gives what each buffer holds afterwards. */
-static inline void run_on(gpufft_device *device, gpufft_launch launch, void **results)
+static inline void run_on(bool reference, gpufft_launch launch)
 {
+    gpufft_device *device = reference ? trial.reference : trial.device;
     const gpufft_backend *backend = device->backend;
     gpufft_chunk chunk = {.device = device, .queue.ordinal = device->ordinal};
     OK(backend->queue_create(&chunk.queue));
     const gpufft_launch given = launch;
-    void *copies[MOST_BUFFERS];
-    for (size_t i = 0; i < trial.buffer_count; i++) {
-        OK(gpufft_device_alloc(device, &copies[i], trial.buffers[i].bytes));
-        OK(backend->copy(chunk.queue, copies[i], trial.buffers[i].given, trial.buffers[i].bytes));
+    for (trial_buffer *each = trial.buffers; each < trial.buffers + trial.buffer_count; each++) {
+        OK(gpufft_device_alloc(device, &each->copy, each->bytes));
+        OK(backend->copy(chunk.queue, each->copy, each->given, each->bytes));
         for (size_t k = 0; k < launch.buffer_count; k++)
-            if (given.buffers.each[k] == trial.buffers[i].given)
-                launch.buffers.each[k] = copies[i];
+            if (given.buffers.each[k] == each->given)
+                launch.buffers.each[k] = each->copy;
     }
     if (launch.kernel == gpufft_welch_id)
-        run_welch(&chunk, &launch, device == trial.reference);
+        run_welch(&chunk, &launch, reference);
     else
         OK(gpufft_device_launch(device, chunk.queue, &launch));
-    for (size_t i = 0; i < trial.buffer_count; i++) {
-        CHECK((results[i] = malloc(trial.buffers[i].bytes)));
-        OK(backend->copy(chunk.queue, results[i], copies[i], trial.buffers[i].bytes));
+    for (trial_buffer *each = trial.buffers; each < trial.buffers + trial.buffer_count; each++) {
+        CHECK((each->results[reference] = malloc(each->bytes)));
+        OK(backend->copy(chunk.queue, each->results[reference], each->copy, each->bytes));
         OK(backend->wait(chunk.queue));
-        gpufft_device_free(device, copies[i]);
+        gpufft_device_free(device, each->copy);
     }
     backend->queue_destroy(chunk.queue);
 }
@@ -143,20 +143,19 @@ static inline bool agree(contents kind, const void *result, const void *expected
 
 static inline void compare(const char *name, gpufft_launch launch)
 {
-    void *results[MOST_BUFFERS], *expected[MOST_BUFFERS];
-    run_on(trial.device, launch, results);
-    run_on(trial.reference, launch, expected);
+    run_on(false, launch);
+    run_on(true, launch);
     bool wrote = false;
-    for (size_t i = 0; i < trial.buffer_count; i++) {
-        if (!agree(trial.buffers[i].kind, results[i], expected[i], trial.buffers[i].count)) {
-            fprintf(stderr, "%s on %s: buffer %zu of case %zu differs from the body's\n", name,
-                    trial.device->name, i, trial.cases[launch.kernel]);
+    for (trial_buffer *each = trial.buffers; each < trial.buffers + trial.buffer_count; each++) {
+        if (!agree(each->kind, each->results[0], each->results[1], each->count)) {
+            fprintf(stderr, "%s on %s: buffer %td of case %zu differs from the body's\n", name,
+                    trial.device->name, each - trial.buffers, trial.cases[launch.kernel]);
             abort();
         }
-        wrote |= memcmp(expected[i], trial.buffers[i].given, trial.buffers[i].bytes) != 0;
-        free(results[i]);
-        free(expected[i]);
-        free(trial.buffers[i].given);
+        wrote |= memcmp(each->results[1], each->given, each->bytes) != 0;
+        free(each->results[0]);
+        free(each->results[1]);
+        free(each->given);
     }
     CHECK(wrote);
     trial.buffer_count = 0;

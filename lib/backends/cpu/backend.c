@@ -6,6 +6,7 @@
 
 #include <volk/volk.h>
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,8 @@ static gpufft_status open_device(int ordinal, gpufft_capabilities *capabilities)
                                           .plan_bytes = 16 << 10,
                                           .smallest_welch = 256,
                                           .largest_welch = 16384};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, gpufft_cpu_choose_routines);
     return GPUFFT_OK;
 }
 

@@ -21,4 +21,7 @@ void gpufft_cpu_run_body(const gpufft_launch *launch);
 /** Runs a faster form, or gives false if there is none for this launch. */
 bool gpufft_cpu_run_form(const gpufft_launch *launch);
 
+/** VOLK picks each routine on its first call, without a lock. This makes those calls. */
+void gpufft_cpu_choose_routines(void);
+
 #endif

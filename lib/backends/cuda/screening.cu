@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* A faster form of the screen kernel. A warp takes a tile of some rows. */
+/* The screen kernel with a warp for a tile of some rows, which doubles the detector's rate. */
 
 #include "backends/cuda/launch.cuh"
 

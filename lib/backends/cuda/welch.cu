@@ -86,34 +86,6 @@ __device__ __forceinline__ void load_frame(gpufft_complex *v, const gpufft_gathe
         v[k] = gpufft_scaled(v[k], b.window ? b.window[threadIdx.x + k * threads] : 1.0F);
 }
 
-/** All traces of one bin. Keeping those not wanted costs less than asking. */
-struct trace_set {
-    float joined[GPUFFT_MAX_TRACES];
-
-    __device__ trace_set()
-    {
-#pragma unroll
-        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
-            joined[trace] = gpufft_trace_start(trace);
-    }
-
-    __device__ void join(float power, float threshold)
-    {
-#pragma unroll
-        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
-            gpufft_add_power(trace, joined + trace, power, threshold, true);
-    }
-
-    __device__ void store(const gpufft_sum_params &p, float *partial, unsigned segment,
-                          unsigned bin) const
-    {
-#pragma unroll
-        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
-            if (gpufft_wants(&p, trace))
-                partial[gpufft_partial_line(&p, trace, segment) * p.bins + bin] = joined[trace];
-    }
-};
-
 /** Hands this thread's points to first + k * step, and takes the next pass's, with their turns. */
 template <unsigned threads>
 __device__ __forceinline__ void exchange(gpufft_complex *v, gpufft_complex *shared, unsigned first,
@@ -141,11 +113,14 @@ __global__ void __launch_bounds__(size / points)
     gpufft_segment_frames(&p.sum, segment, &begin, &end);
 
     gpufft_complex second_turns[points], last_turns[points];
-    trace_set traces[points];
+    float traces[GPUFFT_MAX_TRACES][points]; /* Keeping those not wanted costs less than asking. */
 #pragma unroll
     for (unsigned k = 0; k < points; k++) {
         second_turns[k] = twiddle(k * (thread % points), 256);
         last_turns[k] = twiddle(k / last_count * (thread + k % last_count * threads), size);
+#pragma unroll
+        for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
+            traces[trace][k] = gpufft_trace_start(trace);
     }
 
     unsigned good = 0;
@@ -165,14 +140,23 @@ __global__ void __launch_bounds__(size / points)
             continue;
         good++;
 #pragma unroll
-        for (unsigned k = 0; k < points; k++)
-            traces[k].join(gpufft_power_of(v[k]),
-                           b.sum.threshold ? b.sum.threshold[thread + k * threads] : 0.0F);
+        for (unsigned k = 0; k < points; k++) {
+            const float threshold = b.sum.threshold ? b.sum.threshold[thread + k * threads] : 0.0F;
+#pragma unroll
+            for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++)
+                gpufft_add_power(trace, &traces[trace][k], gpufft_power_of(v[k]), threshold, true);
+        }
     }
 
 #pragma unroll
-    for (unsigned k = 0; k < points; k++)
-        traces[k].store(p.sum, static_cast<float *>(b.sum.partial), segment, thread + k * threads);
+    for (int trace = 0; trace < GPUFFT_MAX_TRACES; trace++) {
+        float *partial = static_cast<float *>(b.sum.partial) +
+                         gpufft_partial_line(&p.sum, trace, segment) * size + thread;
+#pragma unroll
+        for (unsigned k = 0; k < points; k++)
+            if (gpufft_wants(&p.sum, trace))
+                partial[k * threads] = traces[trace][k];
+    }
     if (thread == 0)
         b.sum.good[segment] = good;
 }

@@ -4,7 +4,7 @@
 #define GPUFFT_GPU_FORM
 #include "parts.h"
 
-#define RUN(name, thread_columns)                                                                  \
+#define RUN(name, thread_columns, cpu_columns)                                                     \
     static void run_##name(const gpufft_launch *launch)                                            \
     {                                                                                              \
         const name##_params p = launch->params.name;                                               \
@@ -16,7 +16,7 @@
     }
 GPUFFT_BODIES(RUN)
 
-#define ENTRY(name, thread_columns) [name##_id] = run_##name,
+#define ENTRY(name, thread_columns, cpu_columns) [name##_id] = run_##name,
 
 void lazy_run_threads(const gpufft_launch *launch)
 {
