@@ -62,12 +62,12 @@ namespace
 class array_source final : public source_base
 {
 public:
-    array_source(uintptr_t address, size_t sample_bytes, const mark &first, size_t ring_bytes)
+    array_source(const void *samples, size_t sample_bytes, const mark &first, size_t ring_bytes)
         : gr::block("gpufft_array_source", io_signature::make(0, 0, 0), any_item()),
           source_base({"cpu", ring_bytes, 0}, 0), d_first(first)
     {
         set_ports({}, {1, 1, {sample_bytes}});
-        plan.lent = reinterpret_cast<const char *>(address); // NOLINT(performance-no-int-to-ptr)
+        plan.lent = static_cast<const char *>(samples);
     }
 
     using source_base::mark;
@@ -166,14 +166,13 @@ void make_optional(block &sink)
     dynamic_cast<row_sink &>(sink).ends_at_fault = false;
 }
 
-std::shared_ptr<block> make_array_source(uintptr_t address, uint64_t samples, size_t sample_bytes,
-                                         double rate_hz, std::optional<double> center_hz,
+std::shared_ptr<block> make_array_source(const void *samples, uint64_t count, size_t sample_bytes,
+                                         double rate_hz, const recording_capture &capture,
                                          size_t ring_bytes)
 {
-    /* With a clock, the monitor does not look for stalls. */
-    const array_source::mark first{rate_hz, center_hz, gpufft_time{}};
-    auto source = gnuradio::make_block_sptr<array_source>(address, sample_bytes, first, ring_bytes);
-    source->take_only({0, samples, INFINITY, {}, false});
+    const array_source::mark first{rate_hz, capture.center_freq, capture.time};
+    auto source = gnuradio::make_block_sptr<array_source>(samples, sample_bytes, first, ring_bytes);
+    source->take_only({0, count, INFINITY, {}, false});
     return source;
 }
 

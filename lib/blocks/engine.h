@@ -9,7 +9,7 @@
 
 #include "blocks/scheduler/stream_part.h"
 
-#include <gnuradio/gpufft/block.h>
+#include <gnuradio/gpufft/recording_source.h>
 #include <gpufft/row.h>
 
 #include <functional>
@@ -59,9 +59,9 @@ GR_GPUFFT_API void make_optional(block &sink);
  * A source for one run of one monitor, which reads the samples where they lie. Its ring only counts
  * them. The memory must outlast the run.
  */
-GR_GPUFFT_API std::shared_ptr<block> make_array_source(uintptr_t address, uint64_t samples,
+GR_GPUFFT_API std::shared_ptr<block> make_array_source(const void *samples, uint64_t count,
                                                        size_t sample_bytes, double rate_hz,
-                                                       std::optional<double> center_hz,
+                                                       const recording_capture &capture,
                                                        size_t ring_bytes);
 
 /** Is given a row, with its levels on each input. */

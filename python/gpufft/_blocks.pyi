@@ -375,11 +375,10 @@ class _control:
     MAX_SWEEP_BINS: int
     @staticmethod
     def make_array_source(
-        address: int,
-        samples: int,
+        stored: NDArray[np.uint8],
         sample_bytes: int,
         rate_hz: float,
-        center_hz: float | None,
+        stamp: _Stamp,
         ring_bytes: int,
     ) -> _block: ...
     @staticmethod

@@ -5,36 +5,44 @@ from __future__ import annotations
 
 from .. import _blocks
 from .._base import thread_count
+from ..io import ArraySource, Source
 from .plan import Plan
 
-# A CPU has the first for each thread. A shorter file than that gets a ring of its own size.
-_RING_BYTES = (4 << 20, 64 << 20)
-_LEAST_RING_BYTES = 1 << 16
+_RING_BYTES = (1 << 16, 64 << 20)
+# A file of up to this size gets a ring that holds it all.
+_WHOLE_BYTES = 16 << 20
+# For each of a CPU's threads. More would fall out of the cache.
+_THREAD_BYTES = 4 << 20
 # Two calls are with a GPU, while the source fills the rest of the ring.
 _CALLS_IN_RING = 4
 # Bounds one call, so that Ctrl-C is soon obeyed at any overlap.
 _CALL_POINTS = 1 << 25
 _CALL_ROWS = 8192
+# Of each trace. Between these, the rings of rows hold a sixth of all that a file gives.
+_CALL_OUTPUT_BYTES = (32 << 10, 2 << 20)
 
 
-def ring_bytes(plan: Plan, sample_bytes: int, device: str) -> int:
-    """A ring takes time to make and to pin, so a short file gets a small one."""
+def ring_bytes(plan: Plan, source: Source, device: str) -> int:
+    """A ring takes time to make and to pin, so it holds only a small part of a longer file."""
+    size_bytes = (plan.samples or 0) * source.encoding.bytes
+    # An array's samples never enter their ring.
+    if size_bytes > _WHOLE_BYTES and not isinstance(source, ArraySource):
+        size_bytes //= 8
+        if device == "cpu":
+            size_bytes = min(size_bytes, thread_count() * _THREAD_BYTES)
+    call_bytes = max(_CALL_POINTS // plan.fft_size, 1) * plan.hop * source.encoding.bytes
     least, most = _RING_BYTES
-    if device == "cpu":
-        most = min(most, thread_count() * least)
-    size_bytes = (plan.samples or 0) * sample_bytes
-    call_bytes = max(_CALL_POINTS // plan.fft_size, 1) * plan.hop * sample_bytes
-    suiting = min(max(size_bytes // 4, least), size_bytes, _CALLS_IN_RING * call_bytes)
-    return min(max(suiting, _LEAST_RING_BYTES), most)
+    return max(min(size_bytes, _CALLS_IN_RING * call_bytes, most), least)
 
 
 def fix_calls(monitor: _blocks.spectrum_monitor, plan: Plan, ring_bytes: int) -> None:
     """So that a file gives the same bits in every run."""
-    call_bytes, row_bytes = ring_bytes // _CALLS_IN_RING, 4 * monitor.bins()
-    row_samples = plan.average * plan.hop
+    row_bytes, row_samples = 4 * monitor.bins(), plan.average * plan.hop
+    least, most = _CALL_OUTPUT_BYTES
+    output_bytes = min(max((plan.samples or 0) // row_samples * row_bytes // 24, least), most)
     samples = min(
-        call_bytes // monitor.input_signature().sizeof_stream_item(0),
-        min(max(call_bytes // row_bytes, 1), _CALL_ROWS) * row_samples,
+        ring_bytes // _CALLS_IN_RING // monitor.input_signature().sizeof_stream_item(0),
+        min(max(output_bytes // row_bytes, 1), _CALL_ROWS) * row_samples,
     )
     # Each break may end a row too.
     rows = -(-samples // row_samples) + 1 + min(len(plan.captures) - 1, samples // plan.fft_size)

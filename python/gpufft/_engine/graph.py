@@ -57,7 +57,7 @@ class Graph(Flowgraph):
             self.device = _core.device_name(options.device)
         self._placing: dict[str, Any] = {"device": self.device}
         if recording.samples:
-            size_bytes = ring_bytes(plan, self._input.encoding.bytes, self.device)
+            size_bytes = ring_bytes(plan, self._input, self.device)
             self._placing |= {"ring_bytes": size_bytes, "max_wait_s": 0}
         part = Part(
             recording.name,
@@ -111,7 +111,8 @@ class Graph(Flowgraph):
             traces=list(traces),
             unit=unit,
             nthreads=thread_count(),
-            **self._placing,
+            # For a file, the source sizes the ring of samples, and fix_calls() those of rows.
+            **self._placing | ({"ring_bytes": 1} if self._recording.samples else {}),
         )
         self.monitor = self.add(make, self.source)
         _control.number_from(self.monitor, plan.first_sample)

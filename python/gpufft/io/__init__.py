@@ -22,7 +22,7 @@ from ._radio import Radio, Sweep, refuse_its_options
 from ._recording import Capture, Recording
 from ._sdriq import TYPES as SDRANGEL_TYPES
 from ._sigmf import ARCHIVE, DATA, META, Fields, load_metadata, objects, sample_start
-from ._sources import FileSource
+from ._sources import ArraySource, FileSource, Source
 from ._stamps import Stamp, is_break, make_stamps
 from ._udp import SCHEME as UDP_SCHEME
 

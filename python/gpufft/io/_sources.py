@@ -35,6 +35,11 @@ class Source:
         """A block that gives the part, with options as for recording_source where they apply."""
         return Player(self, part, **options)
 
+    def _lend(self, stored: Bytes, part: Part, ring_bytes: int) -> Any:
+        """A block whose samples a monitor reads where they lie, as they are stored."""
+        size = self.encoding.bytes
+        return _control.make_array_source(stored, size, part.rate_hz, part.stamps[0], ring_bytes)
+
     def locate(self, part: Part) -> Place | Runs:
         raise NotImplementedError
 
@@ -56,6 +61,15 @@ class FileSource(Source):
         self.samples, spare_bytes = divmod(layout.extents.size_bytes, self.encoding.bytes)
         if spare_bytes:
             log.warning("the last sample is cut short; leaving out its %d byte(s)", spare_bytes)
+
+    def play(self, part: Part, **options: Any) -> Any:
+        size_bytes = (part.samples or 0) * self.encoding.bytes
+        is_plain = options.get("output_format") == "stored" and len(part.stamps) == 1
+        if not is_plain or size_bytes > options["ring_bytes"]:
+            return super().play(part, **options)
+        # To read it whole is quicker than to touch a new ring's pages, let alone to pin them.
+        self.read_stored(part.first, stored := np.empty(size_bytes, np.uint8))
+        return self._lend(stored, part, options["ring_bytes"])
 
     def extents(self, first: int, count: int) -> Iterator[tuple[int, int]]:
         size = self.encoding.bytes
@@ -101,14 +115,10 @@ class ArraySource(Source):
         self._rows, self.encoding, self.samples = rows, encoding, len(rows)
 
     def play(self, part: Part, **options: Any) -> Any:
-        """Only a monitor can read the block, and only as it is stored."""
         rows = self._rows[part.first :][: part.samples]
-        if not (rows.flags.c_contiguous and rows.flags.aligned):
-            return super().play(part, **options)
-        return _control.make_array_source(
-            *(rows.ctypes.data, len(rows), self.encoding.bytes),
-            *(part.rate_hz, part.stamps[0].center_freq, options["ring_bytes"]),
-        )
+        if rows.flags.c_contiguous and rows.flags.aligned:
+            return self._lend(rows.reshape(-1).view(np.uint8), part, options["ring_bytes"])
+        return super().play(part, **options)
 
     def locate(self, part: Part) -> Runs:
         return partial(self._gathered, self._rows[part.first :][: part.samples])

@@ -69,11 +69,14 @@ def test_a_run_that_gives_no_row_leaves_no_log(tmp_path):
 
 
 @pytest.mark.parametrize("average", [1, 50, 5000])
-def test_a_file_of_many_rings_gives_the_same_bits_in_every_run(monkeypatch, device, average):
+def test_a_file_of_many_rings_gives_the_same_bits_in_every_run(
+    tmp_path, monkeypatch, device, average
+):
     monkeypatch.setattr(batching, "_RING_BYTES", (1 << 16, 1 << 16))
     parts = np.random.default_rng(0).integers(-99, 99, 1_000_002, np.int8)
+    parts.tofile(path := tmp_path / "a.bin")
     keywords = {"format": "cs8", "rate": 1e6, "fft_size": 256, "average": average, "device": device}
-    first, *others = (gpufft.analyze(parts, **keywords) for _ in range(4))
+    first, *others = (gpufft.analyze(each, **keywords) for each in (parts, path, path, path))
     assert first.samples == 500_001
     for each in others:
         assert np.array_equal(each.mean, first.mean) and each.noise_floor == first.noise_floor

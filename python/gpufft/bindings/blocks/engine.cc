@@ -2,6 +2,7 @@
 /* What the commands' engine needs beyond the public blocks. Rows never enter Python. */
 
 #include "blocks/engine.h"
+#include "../recordings.h"
 #include "blocks.h"
 #include "blocks/support.h"
 
@@ -107,6 +108,16 @@ std::shared_ptr<block> sink_for(const std::shared_ptr<Reducer> &reducer, int bin
     });
 }
 
+std::shared_ptr<block> make_array_source(const py::array_t<uint8_t, py::array::c_style> &stored,
+                                         size_t sample_bytes, double rate_hz,
+                                         const stamp_fields &stamp, size_t ring_bytes)
+{
+    const auto &[sample_start, center_hz, time] = stamp;
+    return internal::make_array_source(stored.data(), stored.size() / sample_bytes, sample_bytes,
+                                       rate_hz, {sample_start, center_hz, to_time(time)},
+                                       ring_bytes);
+}
+
 void take_only(block &source, uint64_t skipped_samples, std::optional<uint64_t> samples,
                double seconds, std::optional<double> time_s, bool keeps_rate)
 {
@@ -131,8 +142,8 @@ void bind_engine(py::module_ &blocks)
     py::module_ module = blocks.def_submodule("_control");
     module.attr("MAX_SWEEP_BINS") = GPUFFT_MAX_SWEEP_BINS;
     module.attr("MAX_MONITOR_SAMPLE_BYTES") = GPUFFT_MAX_MONITOR_SAMPLE_BYTES;
-    module.def("make_array_source", internal::make_array_source, "address"_a, "samples"_a,
-               "sample_bytes"_a, "rate_hz"_a, "center_hz"_a, "ring_bytes"_a);
+    module.def("make_array_source", make_array_source, "stored"_a.noconvert(), "sample_bytes"_a,
+               "rate_hz"_a, "stamp"_a, "ring_bytes"_a, py::keep_alive<0, 1>());
     module.def("keep_logs", internal::keep_logs, "on"_a)
         .def("take_log", take_log, "block"_a)
         .def("take_only", take_only, "source"_a, "skipped_samples"_a, "samples"_a, "seconds"_a,
