@@ -64,7 +64,7 @@ class recording_source(Player):
         timeless = recording.samples is None and recording.captures[0].time is None
         stamps = make_stamps(recording.captures, recording.sample_rate, timeless)
         super().__init__(
-            recording._contents.source,
+            recording._source,
             Part(recording.name, recording.sample_rate, stamps, 0, recording.samples),
             held,
             lambda error: log.error("%s: %s", path, error),

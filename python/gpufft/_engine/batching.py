@@ -5,7 +5,7 @@ from __future__ import annotations
 
 from .. import _blocks
 from .._base import thread_count
-from ..io import ArraySource, Source
+from ..io import Source
 from .plan import Plan
 
 _RING_BYTES = (1 << 16, 64 << 20)
@@ -25,8 +25,7 @@ _CALL_OUTPUT_BYTES = (32 << 10, 2 << 20)
 def ring_bytes(plan: Plan, source: Source, device: str) -> int:
     """A ring takes time to make and to pin, so it holds only a small part of a longer file."""
     size_bytes = (plan.samples or 0) * source.encoding.bytes
-    # An array's samples never enter their ring.
-    if size_bytes > _WHOLE_BYTES and not isinstance(source, ArraySource):
+    if size_bytes > _WHOLE_BYTES and not source.lends:
         size_bytes //= 8
         if device == "cpu":
             size_bytes = min(size_bytes, thread_count() * _THREAD_BYTES)

@@ -46,7 +46,7 @@ class Graph(Flowgraph):
         A sensor follows a sender that changes its rate, and tells of bursts while they go on.
         """
         super().__init__()
-        self._recording, self._input, self.plan = recording, recording._contents.source, plan
+        self._recording, self._input, self.plan = recording, recording._source, plan
         self._rate_hz, options = recording.sample_rate, plan.options
         self._is_sensor, self._optional = is_sensor, list[Any]()
         self.sweep = self._input.sweep if isinstance(self._input, Radio) else None

@@ -28,7 +28,7 @@ def open_input(
         raise OptionError(f"{option('range')} says where to tune: omit {option('center_freq')}")
     recording = open_described(name, replace(given, center_freq=sweep.middle_hz))
     recording.captures[0].center_freq = sweep.middle_hz
-    radio = recording._contents.source
+    radio = recording._source
     assert isinstance(radio, Radio)
     try:
         return recording, start_sweep(radio, sweep, options)

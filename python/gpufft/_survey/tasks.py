@@ -15,17 +15,7 @@ from .. import _core
 from .._base import InputError, Spelling, options_spelled, threads_limited
 from .._engine import Options, make_plan, plan_for
 from .._store import Batch
-from ..io import (
-    CompressedSource,
-    FileSource,
-    Found,
-    NameFacts,
-    Overrides,
-    Recording,
-    digest_of,
-    open_recording,
-    settle_times,
-)
+from ..io import Found, Recording, digest_of, open_recording, set_date
 from . import cutting
 from .cutting import Cutting, cut
 from .gathering import gather
@@ -102,8 +92,7 @@ def _opened(request: Request, found: Found) -> Iterator[tuple[Recording, bool, l
             is_dated = recording.captures[0].time is not None
             if not is_dated:
                 length_s = (recording.samples or 0) / recording.sample_rate
-                start = Overrides(time=max(found.stamps[0][2] // 10**9 - length_s, 0) // 1)
-                settle_times(recording.captures, recording.sample_rate, start, NameFacts())
+                set_date(recording, max(found.stamps[0][2] // 10**9 - length_s, 0) // 1)
             yield recording, is_dated, warnings.texts
     finally:
         log.removeHandler(warnings)
@@ -112,10 +101,8 @@ def _opened(request: Request, found: Found) -> Iterator[tuple[Recording, bool, l
 def start(request: Request, found: Found) -> Start:
     with _opened(request, found) as (recording, is_dated, warnings):
         plan = plan_for(recording, request.options)
-        source = recording._contents.source
-        assert isinstance(source, FileSource)
-        # Each part would decompress the file, or unpack its packets, from the start.
-        stays_whole = isinstance(source, CompressedSource) or source.layout.is_copy
+        # Otherwise each part would decompress the file, or unpack its packets, from the start.
+        stays_whole = not recording._source.seeks_quickly
         cutting = cut(plan, recording.sample_rate, None if stays_whole else request.part_samples)
         only, *others = cutting.parts
         outcome = None if others else Outcome(*gather(recording, plan, cutting.step_s, only))

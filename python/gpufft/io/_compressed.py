@@ -24,7 +24,7 @@ class CompressedSource(FileSource):
 
     def __init__(self, layout: Layout, stream: Inflated) -> None:
         super().__init__(layout)
-        self._stream = stream
+        self._stream, self.seeks_quickly = stream, False
 
     def locate(self, part: Part) -> Runs:
         return partial(self._runs, part.first, part.samples or 0)

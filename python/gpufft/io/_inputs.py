@@ -66,7 +66,7 @@ def _settle_centers(captures: list[Capture], given: Overrides, named: NameFacts)
         )
 
 
-def settle_times(
+def _settle_times(
     captures: list[Capture], rate_hz: float, given: Overrides, named: NameFacts
 ) -> None:
     """A capture without a time follows on from the one before, or else leads up to the next."""
@@ -89,6 +89,11 @@ def settle_times(
         capture._rounded_s *= given.time is None
 
 
+def set_date(recording: Recording, time_s: float) -> None:
+    """Of its first sample, as if that had been given when it was opened."""
+    _settle_times(recording.captures, recording.sample_rate, Overrides(time=time_s), NameFacts())
+
+
 def _settle(
     path: Path | None, contents: Contents, given: Overrides, named: NameFacts, files: list[BinaryIO]
 ) -> Recording:
@@ -98,7 +103,7 @@ def _settle(
         refuse_their_options(given)
     rate_hz = _settle_rate(contents, given, named)
     _settle_centers(contents.captures, given, named)
-    settle_times(contents.captures, rate_hz, given, named)
+    _settle_times(contents.captures, rate_hz, given, named)
     return Recording(path, contents, rate_hz, given, files)
 
 

@@ -100,7 +100,7 @@ class Recording:
         self.sample_rate = sample_rate
         self.captures = contents.captures
         self.dtype = np.dtype(np.complex64 if source.encoding.stored.is_complex else np.float32)
-        self._contents = contents
+        self._contents, self._source = contents, source
         self._overrides = overrides
         self._files = files
 
@@ -109,7 +109,7 @@ class Recording:
         """What to call it in a title or a message."""
         if self.path:
             return printable(self.path.name)
-        return self._contents.source.name
+        return self._source.name
 
     @property
     def center_freq(self) -> float | None:
@@ -127,7 +127,7 @@ class Recording:
         :raises ValueError: If an argument is negative, or the recording is closed or is a pipe.
         :raises OSError: If the file cannot be read, or has become shorter.
         """
-        source = self._contents.source
+        source = self._source
         if not isinstance(source, FileSource):
             raise InputError("a pipe cannot be read by position: give it to analyze()")
         start = operator.index(start)
@@ -143,7 +143,7 @@ class Recording:
         """Closes its files. Its attributes stay as they are."""
         for file in self._files:
             file.close()
-        self._contents.source.close()
+        self._source.close()
 
     def __enter__(self) -> Recording:
         return self

@@ -30,6 +30,10 @@ class Source:
     encoding: Encoding
     samples: int | None = None
     """None if it is live: its samples come once, when they come."""
+    lends = False
+    """Whether a monitor reads any part of it in place."""
+    seeks_quickly = False
+    """Whether whoever opens it gets to any part without going through all before."""
 
     def play(self, part: Part, **options: Any) -> Any:
         """A block that gives the part, with options as for recording_source where they apply."""
@@ -58,6 +62,7 @@ class FileSource(Source):
 
     def __init__(self, layout: Layout) -> None:
         self.layout, self.encoding = layout, layout.encoding
+        self.seeks_quickly = not layout.is_copy
         self.samples, spare_bytes = divmod(layout.extents.size_bytes, self.encoding.bytes)
         if spare_bytes:
             log.warning("the last sample is cut short; leaving out its %d byte(s)", spare_bytes)
@@ -113,12 +118,13 @@ class ArraySource(Source):
 
     def __init__(self, rows: NDArray[Any], encoding: Encoding) -> None:
         self._rows, self.encoding, self.samples = rows, encoding, len(rows)
+        self.lends = rows.flags.c_contiguous and rows.flags.aligned
 
     def play(self, part: Part, **options: Any) -> Any:
+        if not self.lends:
+            return super().play(part, **options)
         rows = self._rows[part.first :][: part.samples]
-        if rows.flags.c_contiguous and rows.flags.aligned:
-            return self._lend(rows.reshape(-1).view(np.uint8), part, options["ring_bytes"])
-        return super().play(part, **options)
+        return self._lend(rows.reshape(-1).view(np.uint8), part, options["ring_bytes"])
 
     def locate(self, part: Part) -> Runs:
         return partial(self._gathered, self._rows[part.first :][: part.samples])
