@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks/scheduler/ring_size.h"
 
+#include "blocks/support.h"
+
 #include <gnuradio/buffer_double_mapped.h>
 #include <gnuradio/buffer_reader.h>
 #include <gnuradio/prefs.h>
@@ -17,24 +19,30 @@ namespace gr::gpufft
 namespace
 {
 
-/** To its writer and readers, a ring that is mapped twice. It may have any number of items. */
-class copied_ring final : public gr::buffer
+/**
+ * To its writer and readers, a ring that is mapped twice. It may have any number of items. Unless
+ * those are whole pages, it keeps its second half up by copying.
+ */
+class own_ring final : public gr::buffer
 {
 public:
-    copied_ring(int items, size_t item_bytes, uint64_t lcm_items, uint32_t multiple,
-                const block_sptr &writer)
+    own_ring(int items, size_t item_bytes, uint64_t lcm_items, uint32_t multiple,
+             const block_sptr &writer)
         : gr::buffer(buffer_mapping_type::double_mapped, items, item_bytes, lcm_items, multiple,
                      writer)
     {
         d_bufsize = items;
-        void *memory =
-            mmap(nullptr, 2 * bytes(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        const bool is_whole = whole_pages(items, item_bytes) == d_bufsize;
+        void *memory = mmap(nullptr, 2 * bytes(), PROT_READ | PROT_WRITE,
+                            (is_whole ? MAP_SHARED : MAP_PRIVATE) | MAP_ANONYMOUS, -1, 0);
         if (memory == MAP_FAILED)
             throw std::bad_alloc();
         d_base = static_cast<char *>(memory);
+        d_is_mapped_twice = is_whole && mremap(d_base, 0, bytes(), MREMAP_MAYMOVE | MREMAP_FIXED,
+                                               d_base + bytes()) != MAP_FAILED;
     }
 
-    ~copied_ring() override { munmap(d_base, 2 * bytes()); }
+    ~own_ring() override { munmap(d_base, 2 * bytes()); }
 
     int space_available() override
     {
@@ -50,7 +58,7 @@ public:
 
     void post_work(int items) override
     {
-        if (!host_readers)
+        if (!host_readers || d_is_mapped_twice)
             return;
         const size_t first = d_write_index * d_sizeof_item, end = first + items * d_sizeof_item;
         std::memcpy(d_base + bytes() + first, d_base + first, std::min(end, bytes()) - first);
@@ -67,6 +75,8 @@ private:
     size_t bytes() const { return d_bufsize * d_sizeof_item; }
     unsigned index_add(unsigned a, unsigned b) override { return (a + b) % d_bufsize; }
     unsigned index_sub(unsigned a, unsigned b) override { return (a + d_bufsize - b) % d_bufsize; }
+
+    bool d_is_mapped_twice = false;
 };
 
 struct bounded_ring_factory {
@@ -77,7 +87,11 @@ struct bounded_ring_factory {
         const size_t asked = items, rounded = whole_pages(asked, item_bytes);
         const size_t most = largest_default_ring_bytes / item_bytes;
         if (rounded > (asked <= most ? most : asked + asked / 8))
-            return std::make_shared<copied_ring>(items, item_bytes, lcm_items, multiple, writer);
+            return std::make_shared<own_ring>(items, item_bytes, lcm_items, multiple, writer);
+        /* GNU Radio makes no ring without a home folder to write to, and a command needs none. */
+        if (const auto *ours = dynamic_cast<fallible_block *>(writer.get()); ours && ours->own_log)
+            return std::make_shared<own_ring>(static_cast<int>(rounded), item_bytes, lcm_items,
+                                              multiple, writer);
         /* It would warn of a size that it has to round itself. */
         return buffer_double_mapped::make_buffer(static_cast<int>(rounded), item_bytes, lcm_items,
                                                  multiple, writer, owner);
@@ -142,8 +156,8 @@ buffer_type bounded_ring_type()
 
 void set_host_readers(gr::buffer &ring, bool any)
 {
-    if (auto *copied = dynamic_cast<copied_ring *>(&ring))
-        copied->host_readers = any;
+    if (auto *own = dynamic_cast<own_ring *>(&ring))
+        own->host_readers = any;
 }
 
 size_t usual_ring_bytes()

@@ -129,7 +129,7 @@ def analyze(
     :param annotations: Where to write the recording's SigMF metadata with the bursts added.
     :param npz: Where to write ``freq_hz``, ``mean``, ``max`` and ``min`` as NumPy arrays.
     :param waterfall: False saves the time of making the waterfall, unless ``png`` needs it.
-    :param progress: Is called several times a second with the samples done and their total, which
+    :param progress: Is called many times a second with the samples done and their total, which
         is None while a pipe's is not known. In the last call the two are equal. If it returns
         False, the reading stops, and the analysis and its files cover what was read.
     :raises ValueError: If the input cannot be used, or a keyword is wrong or is needed.

@@ -25,6 +25,8 @@ def test_our_ring_compiles_where_that_method_is_required(tmp_path):
     assert METHOD in text
     (tmp_path / "gnuradio").mkdir()
     (tmp_path / "gnuradio/buffer.h").write_text(text)
-    folders = [f"-I{each}" for each in (tmp_path, ROOT / "lib", header.parents[1])]
+    folders = [
+        f"-I{each}" for each in (tmp_path, ROOT / "lib", ROOT / "include", header.parents[1])
+    ]
     flags = ["-std=c++17", "-fsyntax-only", "-DSPDLOG_FMT_EXTERNAL", *folders]
     subprocess.check_call([*compiler, *flags, ROOT / "lib/blocks/scheduler/ring_size.cc"])

@@ -103,6 +103,14 @@ def test_a_pipe_that_ends_at_once_is_an_error(data, cause):
     assert cause in done.stderr
 
 
+def test_it_needs_no_home_folder(tmp_path):
+    (tmp_path / "file").touch()
+    homeless = {key: text for key, text in os.environ.items() if not key.startswith("XDG_")}
+    homeless["HOME"] = str(tmp_path / "file" / "home")
+    out = subprocess.check_output([*COMMAND, *FROM_PIPE], input=bytes(noise(9000)), env=homeless)
+    assert strict_json(out)["samples"] == 9000
+
+
 @contextmanager
 def started(*flags, **streams):
     with subprocess.Popen([*COMMAND, *flags], stdout=subprocess.PIPE, **streams) as process:
