@@ -20,7 +20,7 @@ include(Settings)
 
 add_subdirectory(lib)
 if(GPUFFT_HAS_GNURADIO)
-    add_subdirectory(twins)
+    add_subdirectory(descriptions)
     add_subdirectory(lib/blocks)
     add_subdirectory(grc)
 endif()

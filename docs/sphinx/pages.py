@@ -2,8 +2,8 @@
 """Adds to the plain Markdown pages what only the built manual has.
 
 The README's tables become the table of contents. An API's overview goes on with the declarations
-of each header that it links to, and a link to a header leads to those. A description in twins/
-stands for the header that is generated from it.
+of each header that it links to, and a link to a header leads to those. A description stands for
+the header that is generated from it.
 """
 
 from __future__ import annotations
@@ -75,7 +75,7 @@ def extend(app: Sphinx, page: str, source: list[str]) -> None:
         links = re.findall(rf"\]\(([./]*include/{folder}/(\w+\.h))\)", source[0])
         headers = {link: Path(app.srcdir, "include", folder, name) for link, name in links}
         if language == "cpp" and page == overview:
-            described = re.findall(r"\]\(([./]*twins/(\w+)\.yml)\)", source[0])
+            described = re.findall(r"\]\(([./]*descriptions/(?:twins/)?(\w+)\.yml)\)", source[0])
             headers |= {link: GENERATED / f"{name}.h" for link, name in described}
         for link, path in headers.items():
             header = path.name

@@ -12,7 +12,7 @@ target_include_directories(_blocks PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_B
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      *.py *.pyi py.typed _web/static/*)
-list(REMOVE_ITEM files _blocks.pyi) # twins/ writes it, with the twins added.
+list(REMOVE_ITEM files _blocks.pyi) # descriptions/ writes it, with its blocks added.
 gpufft_python_files(. ${CMAKE_CURRENT_SOURCE_DIR} ${files})
 
 configure_file(gpufft.in ${PROJECT_BINARY_DIR}/bin/gpufft @ONLY

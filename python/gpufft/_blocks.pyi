@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-# The build adds the twins' stubs to these.
+# The build adds the stubs of the described blocks to these.
 from collections.abc import Callable, Sequence
-from os import PathLike
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from gnuradio import gr
@@ -17,19 +16,6 @@ class _device_block(_block):
     def device(self) -> str: ...
     def bytes_uploaded(self) -> int: ...
     def bytes_downloaded(self) -> int: ...
-
-class fft_nd(_device_block):
-    def __init__(
-        self,
-        shape: Sequence[int],
-        forward: bool,
-        *,
-        shift: bool = False,
-        nthreads: int = 1,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
 
 class _recording_source(_device_block):
     def __init__(
@@ -52,93 +38,6 @@ class _recording_source(_device_block):
     def format(self) -> str: ...
     def sample_rate(self) -> float: ...
 
-class packet_source(_device_block):
-    def __init__(
-        self,
-        host: str,
-        port: int,
-        *,
-        protocol: str = "vita49",
-        format: str = "cf32",
-        stream_ids: Sequence[int] | int | None = None,
-        bits: int = 0,
-        sample_rate: float = 0.0,
-        center_freq: float = 0.0,
-        interface: str = "",
-        buffer_bytes: int = 0,
-        byte_order: str = "auto",
-        overrides: Sequence[str] = (),
-        always_dated: bool = False,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def format(self) -> str: ...
-    def await_stream(self, timeout_s: float) -> bool: ...
-    def sample_rate(self) -> float: ...
-    def center_freq(self) -> float: ...
-    def port(self) -> int: ...
-    def buffer_bytes(self) -> int: ...
-    def packets(self) -> int: ...
-    def lost_packets(self) -> int: ...
-    def lost_samples(self) -> int: ...
-    def late_packets(self) -> int: ...
-    def repeated_packets(self) -> int: ...
-    def malformed_packets(self) -> int: ...
-    def other_packets(self) -> int: ...
-
-class radio_source(_device_block):
-    def __init__(
-        self,
-        args: str,
-        sample_rate: float,
-        *,
-        center_freq: float | None = None,
-        sweep: Sequence[float] | None = None,
-        gain: float | None = None,
-        dwell_s: float = 0.02,
-        settle_s: float = 0.01,
-        usable: float = 0.75,
-        sweeps: int = 0,
-        format: str | None = None,
-        channel: int = 0,
-        gains: dict[str, float] | None = None,
-        freq_offset: float = 0.0,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def format(self) -> str: ...
-    def sample_rate(self) -> float: ...
-    def center_freq(self) -> float: ...
-    def gain(self) -> float: ...
-    def gains(self) -> dict[str, float]: ...
-    def label(self) -> str: ...
-    def bandwidth(self) -> float: ...
-    def tunings(self) -> int: ...
-    def overflows(self) -> int: ...
-    def lost_samples(self) -> int: ...
-    def set_center_freq(self, hz: float) -> None: ...
-    @overload
-    def set_gain(self, db: float, gains: dict[str, float] = ...) -> None: ...
-    @overload
-    def set_gain(self, name: str, db: float) -> None: ...
-
-class spectrum_stitcher(_block):
-    def __init__(
-        self,
-        bins: int,
-        low_hz: float,
-        high_hz: float,
-        *,
-        usable: float = 0.75,
-        output_bins: int = 0,
-    ) -> None: ...
-    def bins(self) -> int: ...
-    def frequencies(self) -> list[float]: ...
-    def sweeps(self) -> int: ...
-    def dropped_sweeps(self) -> int: ...
-
 class _array_block(_device_block):
     def __init__(
         self,
@@ -149,169 +48,6 @@ class _array_block(_device_block):
         device: str = "auto",
         ring_bytes: int = 0,
         max_wait_s: float = ...,
-    ) -> None: ...
-
-class downconverter(_device_block):
-    def __init__(
-        self,
-        sample_rate: float,
-        frequencies: ArrayLike,
-        decimation: int,
-        taps: ArrayLike | None = None,
-        *,
-        format: str = "cf32",
-        center_freq: float = 0.0,
-        split: bool = False,
-        nthreads: int = 1,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def frequencies(self) -> list[float]: ...
-    def center_freq(self) -> float: ...
-    def output_rate(self) -> float: ...
-    def taps(self) -> list[float]: ...
-    def set_frequency(self, channel: int, frequency: float) -> None: ...
-    def set_frequencies(self, frequencies: ArrayLike, center_freq: float | None = None) -> None: ...
-    def set_center_freq(self, center_freq: float) -> None: ...
-
-class stream_fft(_device_block):
-    def __init__(
-        self,
-        fft_size: int,
-        *,
-        format: str = "cf32",
-        overlap: float = 0.0,
-        window: str | ArrayLike = [],
-        shift: bool = True,
-        output: str = "complex",
-        nthreads: int = 1,
-        taps_per_bin: int = 1,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def bins(self) -> int: ...
-    def set_window(self, window: str | ArrayLike) -> None: ...
-
-class channelizer(_device_block):
-    def __init__(
-        self,
-        channels: int,
-        taps: ArrayLike,
-        *,
-        oversample_rate: float = 1.0,
-        format: str = "cf32",
-        channel_map: Sequence[int] = [],
-        nthreads: int = 1,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-
-class spectrum_monitor(_device_block):
-    def __init__(
-        self,
-        fft_size: int,
-        sample_rate: float,
-        *,
-        format: str = "cf32",
-        center_freq: float = 0.0,
-        window: str | ArrayLike = "hann",
-        overlap: float = 0.5,
-        average: int = 64,
-        average_s: float = 0.0,
-        traces: Sequence[str] = ["mean"],
-        unit: str = "dBFS",
-        calibration_db: ArrayLike | None = None,
-        threshold: ArrayLike | None = None,
-        settle: int = 0,
-        display_bins: int = 0,
-        persistence_rate_hz: float = 0.0,
-        persistence_decay_s: float = 1.0,
-        persistence_min_db: float = -140.0,
-        persistence_max_db: float = 0.0,
-        persistence_levels: int = 128,
-        persistence_bins: int = 1024,
-        nthreads: int = 1,
-        ignore_tags: Sequence[str] = [],
-        taps_per_bin: int = 1,
-        _encoding: _Encoding | None = None,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def bins(self) -> int: ...
-    def frequencies(self) -> NDArray[np.float64]: ...
-    def rbw_hz(self) -> float: ...
-    def min_burst_s(self) -> float: ...
-    def center_freq(self) -> float: ...
-    def sample_rate(self) -> float: ...
-    def average(self) -> int: ...
-    def set_center_freq(self, center_freq: float) -> None: ...
-    def set_sample_rate(self, sample_rate: float) -> None: ...
-    def set_time(self, time_s: float) -> None: ...
-    def set_average(self, average: int) -> None: ...
-    def set_average_s(self, average_s: float) -> None: ...
-    def set_threshold(self, threshold: ArrayLike | None) -> None: ...
-    def frames(self) -> int: ...
-    def spoiled_frames(self) -> int: ...
-    def rows(self) -> int: ...
-    def breaks(self) -> int: ...
-
-class burst_detector(_block):
-    def __init__(
-        self,
-        bins: int,
-        *,
-        false_alarm_rate: float = 1e-12,
-        min_snr_db: float = 1.0,
-        mask: ArrayLike | None = None,
-        hysteresis_db: float = 6.0,
-        max_gap_s: float = 0.0,
-        max_gap_hz: float = 0.0,
-        min_duration_s: float = 0.0,
-        max_duration_s: float = 5.0,
-        floor_time_s: float = 10.0,
-        floor_width: float = 0.75,
-        report_interval_s: float = 1.0,
-        max_peaks: int = 10,
-        channels: ArrayLike | None = None,
-        mask_points: ArrayLike | None = None,
-        exclude: ArrayLike | None = None,
-        exclude_dc_hz: float = 0.0,
-        exclude_edge_hz: float = 0.0,
-    ) -> None: ...
-    def set_false_alarm_rate(self, false_alarm_rate: float) -> None: ...
-    def set_min_snr_db(self, min_snr_db: float) -> None: ...
-    def set_hysteresis_db(self, hysteresis_db: float) -> None: ...
-    def set_exclude_dc_hz(self, exclude_dc_hz: float) -> None: ...
-    def set_exclude_edge_hz(self, exclude_edge_hz: float) -> None: ...
-    def set_mask(self, mask: ArrayLike | None) -> None: ...
-    def set_mask_points(self, mask_points: ArrayLike | None) -> None: ...
-    def set_exclude(self, exclude: ArrayLike | None) -> None: ...
-    def set_channels(self, channels: ArrayLike | None) -> None: ...
-    def unobserved_channels(self) -> int: ...
-
-class spectrum_csv_sink(_block):
-    def __init__(
-        self,
-        bins: int,
-        path: str | PathLike[str],
-        *,
-        overwrite: bool = False,
-        append: bool = False,
-        interval_s: float = 1.0,
-    ) -> None: ...
-
-class annotation_sink(_block):
-    def __init__(
-        self,
-        path: str | PathLike[str],
-        *,
-        overwrite: bool = False,
-        format: str = "cf32",
-        description: str = "",
     ) -> None: ...
 
 _GAP_S: float
@@ -342,31 +78,6 @@ class _store_feed(_block):
         first_sample: int = 0,
         end_sample: int = ...,
     ) -> None: ...
-
-class burst_extractor(_device_block):
-    def __init__(
-        self,
-        sample_rate: float,
-        *,
-        format: str = "cf32",
-        history_s: float = 0.0,
-        pad_s: float = 0.01,
-        min_width_hz: float = 0.0,
-        nthreads: int = 1,
-        device: str = "auto",
-        ring_bytes: int = 0,
-        max_wait_s: float = ...,
-    ) -> None: ...
-    def history_s(self) -> float: ...
-    def bursts(self) -> int: ...
-    def lost_bursts(self) -> int: ...
-
-class burst_sigmf_sink(_block):
-    def __init__(
-        self, folder: str | PathLike[str], *, max_bytes: float = 1000000000, description: str = ""
-    ) -> None: ...
-    def recordings(self) -> int: ...
-    def skipped_bursts(self) -> int: ...
 
 class _control:
     """A submodule, for the commands' engine. lib/blocks/engine.h describes its functions."""

@@ -78,9 +78,10 @@ def _facts(cursors, scope=""):
 
 
 def facts():
-    """The record of the headers that are installed, of which the twins' are generated."""
+    """The record of the headers that are installed, of which most of the blocks' are generated."""
     with tempfile.TemporaryDirectory() as folder:
-        subprocess.run([sys.executable, "-Bm", "generator", folder], cwd=ROOT / "twins", check=True)
+        generate = [sys.executable, "-Bm", "generator", folder]
+        subprocess.run(generate, cwd=ROOT / "descriptions", check=True)
         shutil.copytree(ROOT / "include", Path(folder, "include"), dirs_exist_ok=True)
         return facts_of(Path(folder, "include"))
 

@@ -43,16 +43,6 @@ Integer whole(const py::handle &value, const char *argument)
     return static_cast<Integer>(number);
 }
 
-/** For a setter, whose slider may give any number. The block judges the nearest that fits. */
-template <class Integer = int>
-Integer nearest_whole(double value)
-{
-    using limits = std::numeric_limits<Integer>;
-    const double most = std::min(0x1p53, static_cast<double>(limits::max()));
-    return static_cast<Integer>(
-        std::fmin(std::fmax(std::round(value), limits::is_signed ? -most : 0), most));
-}
-
 /** From a sequence, one number, or None for no values. */
 template <class T>
 std::vector<T> numbers(const py::handle &values, const char *argument)
@@ -67,21 +57,6 @@ std::vector<T> numbers(const py::handle &values, const char *argument)
                                                             : " must be a list of numbers"));
     const py::array_t<T, py::array::c_style | py::array::forcecast> converted(array);
     return {converted.data(), converted.data() + converted.size()};
-}
-
-inline std::vector<int> wholes(const py::handle &values, const char *argument)
-{
-    std::vector<int> converted;
-    for (const double value : numbers<double>(values, argument))
-        converted.push_back(whole(py::float_(value), argument));
-    return converted;
-}
-
-inline gr::gpufft::window_spec to_window(const py::handle &window)
-{
-    if (py::isinstance<py::str>(window))
-        return window.cast<std::string>();
-    return numbers<float>(window, "window");
 }
 
 template <class Options = gr::gpufft::device_options>
@@ -108,16 +83,9 @@ auto released(Function function, Arguments &&...arguments)
     return std::invoke(function, std::forward<Arguments>(arguments)...);
 }
 
-void bind_sources(py::module_ &module);
-void bind_transforms(py::module_ &module);
+void bind_recording_source(py::module_ &module);
 void bind_array_block(py::module_ &module);
-void bind_twins(py::module_ &module);
-void bind_filters(py::module_ &module);
-void bind_monitor(py::module_ &module);
-void bind_detector(py::module_ &module);
-void bind_consumers(py::module_ &module);
-void bind_bursts(py::module_ &module);
-void bind_sweeps(py::module_ &module);
+void bind_described(py::module_ &module);
 void bind_store(py::module_ &module);
 void bind_engine(py::module_ &blocks);
 

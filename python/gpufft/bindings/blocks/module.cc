@@ -15,16 +15,9 @@ PYBIND11_MODULE(_blocks, module)
         .def("bytes_uploaded", &device_block::bytes_uploaded, "Bytes sent across the bus.")
         .def("bytes_downloaded", &device_block::bytes_downloaded, "Bytes brought back across it.");
 
-    bind_sources(module);
-    bind_transforms(module);
-    bind_twins(module);
+    bind_recording_source(module);
+    bind_described(module);
     bind_array_block(module);
-    bind_filters(module);
-    bind_monitor(module);
-    bind_detector(module);
-    bind_consumers(module);
-    bind_bursts(module);
-    bind_sweeps(module);
     bind_store(module);
     bind_engine(module);
     refuse_pickling(module);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Generated from twins/${header.name}.yml. The file of its mechanisms ends by including this. */
+/* Generated from descriptions/twins/${header.name}.yml. The file of its mechanisms ends by including this. */
 
 namespace gr::gpufft
 {
@@ -13,7 +13,7 @@ namespace gr::gpufft
 % if twin.template:
 template <class ${", class ".join(twin.template)}>
 % endif
-auto ${face}::make(${", ".join([*parameters, f"const {twin.options} &options"])}) -> sptr
+auto ${face}::make(${", ".join([*parameters, f"const {twin.struct} &options"])}) -> sptr
 {
     const char *const name =
 % for block in others:

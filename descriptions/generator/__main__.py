@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Writes the twins' files into a build tree: python3 -m generator BUILD_FOLDER."""
+"""Writes the blocks' files into a build tree: python3 -m generator BUILD_FOLDER."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from . import companion, description
 TEMPLATES = TemplateLookup([str(Path(__file__).with_name("templates"))], strict_undefined=True)
 LICENCE = "SPDX-License-Identifier: GPL-3.0-or-later"
 OTHER_STUBS = description.FOLDER.parent / "python/gpufft/_blocks.pyi"
-# All that lies in these is installed, so a twin that has gone must not stay there.
+# All that lies in these is installed, so a block that has gone must not stay there.
 HEADERS, DEFINITIONS = "include/gnuradio/gpufft", "grc/blocks"
 
 
@@ -25,16 +25,17 @@ def render(template: str, **values: object) -> str:
 
 def files() -> Iterator[tuple[str, str]]:
     headers = description.headers()
-    twins = [twin for header in headers for twin in header.twins]
+    interfaces = [each for header in headers for each in header.interfaces]
     for header in headers:
         yield f"{HEADERS}/{header.name}.h", render("header.h", header=header)
-        yield f"twins/{header.name}.inc", render("factories.inc", header=header)
-    yield "twins/bindings.inc", render("bindings.inc", headers=headers, twins=twins)
-    stubs = OTHER_STUBS.read_text() + render("stubs.pyi", twins=twins)
+        if header.twins:
+            yield f"twins/{header.name}.inc", render("factories.inc", header=header)
+    yield "descriptions/bindings.inc", render("bindings.inc", headers=headers, faces=interfaces)
+    stubs = OTHER_STUBS.read_text() + render("stubs.pyi", faces=interfaces)
     yield "python/gnuradio/gpufft/_blocks.pyi", stubs
 
     swaps = {}
-    for twin in twins:
+    for twin in (each for header in headers for each in header.twins):
         for block in twin.companion:
             # JSON is YAML.
             text = json.dumps(companion.definition(twin, block), indent=2)

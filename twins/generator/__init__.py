@@ -1,2 +1,0 @@
-# SPDX-License-Identifier: GPL-3.0-or-later
-"""Writes all that follows from the descriptions in twins/. description.py says what they hold."""
