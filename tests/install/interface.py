@@ -29,6 +29,8 @@ def headers(folder):
 def c_faults():
     text = headers("gpufft") + "".join(path.read_text() for path in INTERNAL.glob("*.h"))
     declared = set(re.findall(r"^GPUFFT_API\b[^;(]*?(\w+)\(", text, re.MULTILINE))
+    for names in re.findall(r"^GPUFFT_DATA const \w+ ([^;]+);", text, re.MULTILINE):
+        declared.update(re.findall(r"\w+", names))
     for name in declared ^ exported("libgpufft.so"):
         yield f"{name} is {'not exported' if name in declared else 'exported, but in no header'}"
 
