@@ -161,6 +161,11 @@ void ignore_pauses(block &sink)
     dynamic_cast<row_sink &>(sink).heeds_pauses = false;
 }
 
+void keep_on_host(block &sink)
+{
+    dynamic_cast<row_sink &>(sink).reads_on_device = false;
+}
+
 void make_optional(block &sink)
 {
     dynamic_cast<row_sink &>(sink).ends_at_fault = false;

@@ -52,6 +52,9 @@ GR_GPUFFT_API void fix_calls(block &monitor, size_t samples, int rows);
 /** Before a sink of rows starts: the clock then has no say in its results. */
 GR_GPUFFT_API void ignore_pauses(block &sink);
 
+/** Before a sink of rows starts: it then works on the host, even behind a GPU. */
+GR_GPUFFT_API void keep_on_host(block &sink);
+
 /** Before a sink of rows starts: its fault then does not end the flowgraph. */
 GR_GPUFFT_API void make_optional(block &sink);
 

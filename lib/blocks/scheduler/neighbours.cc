@@ -142,7 +142,7 @@ std::string followed_device(const block_sptr &reader, const buffer_sptr &ring)
 {
     const auto *follower = dynamic_cast<const follows_writer *>(reader.get());
     const block_plan *writer = plan_of(ring->link());
-    const bool follows = follower && follower->reads_on_device() && writer && writer->on_gpu &&
+    const bool follows = follower && follower->reads_on_device && writer && writer->on_gpu &&
                          writer->stream.does == cadence::role::computes &&
                          writer->stream.writes_mirror && is_double_mapped(ring);
     return follows ? writer->device_name : "";

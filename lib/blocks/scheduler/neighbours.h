@@ -31,7 +31,7 @@ struct planned {
 /** A base of the blocks that can take their input on whichever GPU computed it. */
 struct follows_writer {
     virtual ~follows_writer() = default;
-    virtual bool reads_on_device() const { return false; }
+    bool reads_on_device = false; /**< It is set before the flowgraph starts. */
 };
 
 /** Held around the questions below, since a starting block replaces its rings' readers. */

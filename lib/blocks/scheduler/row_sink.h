@@ -93,7 +93,7 @@ protected:
     /** For take(): its rows on the inputs after the first. */
     const std::vector<further_input> &further_inputs() const { return d_further; }
 
-    /** At each start, if reads_on_device(): its C object must work there, as the rows may be
+    /** At each start, if reads_on_device: its C object must work there, as the rows may be
      * nowhere else. */
     virtual void use_device(const std::string &name) {}
 

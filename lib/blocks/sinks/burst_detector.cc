@@ -78,6 +78,7 @@ public:
         : gr::block("gpufft_burst_detector", input_signature(bins), io_signature::make(0, 0, 0)),
           d_options(std::move(options)), d_bins(static_cast<size_t>(bins))
     {
+        reads_on_device = true;
         make_detector();
         for (const pmt::pmt_t &port : {d_events_port, d_peaks_port, d_channels_port, d_onsets_port})
             message_port_register_out(port);
@@ -165,8 +166,6 @@ private:
         const settings own = settings_for(d_options);
         d_detector = create<decltype(d_detector)>(gpufft_detector_create, &own.config);
     }
-
-    bool reads_on_device() const override { return true; }
 
     void use_device(const std::string &name) override
     {

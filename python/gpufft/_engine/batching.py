@@ -25,12 +25,15 @@ _CALL_OUTPUT_BYTES = (32 << 10, 2 << 20)
 def ring_bytes(plan: Plan, source: Source, device: str) -> int:
     """A ring takes time to make and to pin, so it holds only a small part of a longer file."""
     size_bytes = (plan.samples or 0) * source.encoding.bytes
-    if size_bytes > _WHOLE_BYTES and not source.lends:
+    least, most = _RING_BYTES
+    if source.lends:
+        # Its ring is never touched, and only a long call gives every thread a chunk to copy.
+        most *= _CALLS_IN_RING
+    elif size_bytes > _WHOLE_BYTES:
         size_bytes //= 8
         if device == "cpu":
             size_bytes = min(size_bytes, thread_count() * _THREAD_BYTES)
     call_bytes = max(_CALL_POINTS // plan.fft_size, 1) * plan.hop * source.encoding.bytes
-    least, most = _RING_BYTES
     return max(min(size_bytes, _CALLS_IN_RING * call_bytes, most), least)
 
 

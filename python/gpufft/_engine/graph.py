@@ -87,6 +87,9 @@ class Graph(Flowgraph):
         )
         if not is_sensor or recording.samples:
             _control.ignore_pauses(self.detector)
+        if not is_sensor:
+            # Its rows come down anyway, and a detector's buffers on a GPU take 20 ms to make.
+            _control.keep_on_host(self.detector)
         self.recorder: _blocks.burst_sigmf_sink | None = None
         if extraction:
             self._add_recorder(extraction, options.max_duration or PIECE_S)

@@ -153,6 +153,7 @@ void bind_engine(py::module_ &blocks)
         .def("number_from", internal::number_from, "monitor"_a, "first_sample"_a)
         .def("fix_calls", internal::fix_calls, "monitor"_a, "samples"_a, "rows"_a)
         .def("ignore_pauses", internal::ignore_pauses, "sink"_a)
+        .def("keep_on_host", internal::keep_on_host, "sink"_a)
         .def("make_optional", internal::make_optional, "sink"_a);
 
     py::class_<gpufft_row>(module, "Row").def_readonly("center_hz", &gpufft_row::center_freq_hz);
