@@ -145,6 +145,11 @@ uint64_t lost_samples(block &source)
     return dynamic_cast<source_base &>(source).lost_in_part();
 }
 
+double seconds_reading(block &source)
+{
+    return dynamic_cast<source_base &>(source).seconds_in_part();
+}
+
 void number_from(block &monitor, uint64_t first_sample)
 {
     dynamic_cast<counts_samples &>(monitor).origin = first_sample;

@@ -39,6 +39,9 @@ GR_GPUFFT_API void finish(block &source);
 /** Known to be missing between the samples that it has given since take_only(). */
 GR_GPUFFT_API uint64_t lost_samples(block &source);
 
+/** After a run: the time since its first read, which leaves out the making of the rings. */
+GR_GPUFFT_API double seconds_reading(block &source);
+
 /** Before it starts: the number that it gives to its first sample. */
 GR_GPUFFT_API void number_from(block &monitor, uint64_t first_sample);
 

@@ -2,6 +2,7 @@
 #include "runtime/device.h"
 
 #include "base/error.h"
+#include "internal/device.h"
 
 #include <ctype.h>
 #include <pthread.h>
@@ -126,6 +127,11 @@ void gpufft_device_close(gpufft_device *device)
 {
     if (device && --device->holders == 0)
         free(device);
+}
+
+void gpufft_device_expect(gpufft_device *device, size_t bytes)
+{
+    device->expected_bytes = bytes;
 }
 
 const char *gpufft_device_name(const gpufft_device *device)

@@ -12,6 +12,7 @@ struct gpufft_device {
     int ordinal;
     gpufft_capabilities capabilities;
     char name[32];
+    size_t expected_bytes; /**< See gpufft_device_expect(). */
     atomic_size_t holders;
     _Atomic uint64_t bytes_uploaded, bytes_downloaded, allocations;
 };

@@ -11,6 +11,7 @@
 enum {
     STAGING_SLOTS = 8, /* More threads than this copy no faster. */
     FEWEST_SLOTS = 2,
+    SMALL_CALL_SLOTS = 3, /* For two calls of one chunk each, and what the second keeps. */
     REPEATED_SHARE = 16 /* A chunk uploads its overlap again; keep that to this part of it. */
 };
 
@@ -88,7 +89,9 @@ static gpufft_status init(gpufft_pipeline *pipeline, gpufft_device *device,
     if (!device->capabilities.asynchronous)
         return gpufft_pipeline_set_threads(pipeline, config->threads);
     const size_t affordable = SLOTS_BYTES / gpufft_slot_bytes(&pipeline->config.sizes);
-    const size_t most = config->most_slots ? config->most_slots : STAGING_SLOTS;
+    size_t most = config->most_slots ? config->most_slots : STAGING_SLOTS;
+    if (device->expected_bytes > 0 && device->expected_bytes <= device->capabilities.chunk_bytes)
+        most = min_size(most, SMALL_CALL_SLOTS);
     return set_slots(pipeline, min_size(most, max_size(FEWEST_SLOTS, affordable)));
 }
 

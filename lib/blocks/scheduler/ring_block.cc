@@ -2,6 +2,7 @@
 #include "blocks/scheduler/ring_block.h"
 
 #include "blocks/scheduler/ring_size.h"
+#include "internal/device.h"
 
 #include <gnuradio/block_detail.h>
 
@@ -47,6 +48,7 @@ ring_block::ring_block(const device_options &options, int nthreads)
                                     std::to_string(largest_ring_bytes) + ", not " +
                                     std::to_string(options.ring_bytes));
     d_device = create<decltype(d_device)>(gpufft_device_open, options.device.c_str());
+    gpufft_device_expect(c_device(), options.ring_bytes);
 
     static std::atomic_flag told = ATOMIC_FLAG_INIT;
     if (options.device == "auto" && !told.test_and_set()) {

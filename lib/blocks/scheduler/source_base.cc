@@ -45,8 +45,15 @@ void source_base::take_only(const internal::stream_part &part)
     d_position = d_lost_in_part = 0;
     d_end = part.skipped_samples + part.samples;
     d_shift_s.reset();
+    d_began.reset();
     d_skipped_mark = d_first_mark = std::nullopt;
     d_is_finished = d_is_draining = false;
+}
+
+double source_base::seconds_in_part() const
+{
+    const auto now = std::chrono::steady_clock::now();
+    return std::chrono::duration<double>(now - d_began.value_or(now)).count();
 }
 
 void source_base::add_tags(size_t offset, const mark &said, unsigned port)
@@ -122,6 +129,7 @@ int source_base::general_work(int noutput_items, gr_vector_int &ninput_items,
 {
     /* After a call that it takes for fruitless, GNU Radio leaves a source alone for 250 ms. */
     detail()->d_produce_or = 1;
+    d_began = d_began.value_or(std::chrono::steady_clock::now());
     const buffer_sptr ring = detail()->output(0);
     if (d_is_finished && !std::exchange(d_is_draining, true))
         d_end = std::min(d_end, d_position + most_waiting());

@@ -26,6 +26,7 @@ public:
     virtual void take_only(const internal::stream_part &part);
     void finish() { d_is_finished = true; }
     uint64_t lost_in_part() const { return d_lost_in_part; }
+    double seconds_in_part() const;
 
 protected:
     /** What holds from a sample on. */
@@ -72,6 +73,7 @@ private:
     std::optional<mark> d_skipped_mark, d_first_mark;
     uint64_t d_skipped_mark_at = 0;
     std::atomic<uint64_t> d_lost_in_part = 0;
+    std::optional<std::chrono::steady_clock::time_point> d_began;
     bool d_is_draining = false;
     std::atomic<bool> d_is_finished = false;
 };

@@ -9,6 +9,8 @@ from ..io import Source
 from .plan import Plan
 
 _RING_BYTES = (1 << 16, 64 << 20)
+# A file of 128 times this earns its pinning back, by 8% on a GPU, as it is read further ahead.
+_LONG_RING_BYTES = 96 << 20
 # A file of up to this size gets a ring that holds it all.
 _WHOLE_BYTES = 16 << 20
 # For each of a CPU's threads. More would fall out of the cache.
@@ -30,6 +32,7 @@ def ring_bytes(plan: Plan, source: Source, device: str) -> int:
         # Its ring is never touched, and only a long call gives every thread a chunk to copy.
         most *= _CALLS_IN_RING
     elif size_bytes > _WHOLE_BYTES:
+        most = max(most, min(size_bytes // 128, _LONG_RING_BYTES))
         size_bytes //= 8
         if device == "cpu":
             size_bytes = min(size_bytes, thread_count() * _THREAD_BYTES)
@@ -37,13 +40,16 @@ def ring_bytes(plan: Plan, source: Source, device: str) -> int:
     return max(min(size_bytes, _CALLS_IN_RING * call_bytes, most), least)
 
 
-def fix_calls(monitor: _blocks.spectrum_monitor, plan: Plan, ring_bytes: int) -> None:
+def fix_calls(
+    monitor: _blocks.spectrum_monitor, plan: Plan, source: Source, ring_bytes: int
+) -> None:
     """So that a file gives the same bits in every run."""
+    call_bytes = (ring_bytes if source.lends else min(ring_bytes, _RING_BYTES[1])) // _CALLS_IN_RING
     row_bytes, row_samples = 4 * monitor.bins(), plan.average * plan.hop
     least, most = _CALL_OUTPUT_BYTES
     output_bytes = min(max((plan.samples or 0) // row_samples * row_bytes // 24, least), most)
     samples = min(
-        ring_bytes // _CALLS_IN_RING // monitor.input_signature().sizeof_stream_item(0),
+        call_bytes // monitor.input_signature().sizeof_stream_item(0),
         min(max(output_bytes // row_bytes, 1), _CALL_ROWS) * row_samples,
     )
     # Each break may end a row too.

@@ -52,6 +52,8 @@ class Graph(Flowgraph):
         self.sweep = self._input.sweep if isinstance(self._input, Radio) else None
         self.counters = self._input.counters()
         """Its troubles so far, by what they count."""
+        self.elapsed_s = 0.0
+        """After the run: from the first read to its end."""
 
         with making_blocks():
             self.device = _core.device_name(options.device)
@@ -120,7 +122,7 @@ class Graph(Flowgraph):
         self.monitor = self.add(make, self.source)
         _control.number_from(self.monitor, plan.first_sample)
         if self._recording.samples:
-            fix_calls(self.monitor, plan, self._placing["ring_bytes"])
+            fix_calls(self.monitor, plan, self._input, self._placing["ring_bytes"])
         if plan.captures[0].time is not None:
             # The monitor takes a tag from before 1980 for a radio's clock, and not for a date.
             self.monitor.set_time(plan.captures[0].time)
@@ -236,6 +238,7 @@ class Graph(Flowgraph):
             return is_wanted and not faulty
 
         self._run(ask, partial(_control.finish, self.source))
+        self.elapsed_s = _control.seconds_reading(self.source)
         if isinstance(self.source, Player) and (fault := self.source._let_go()):
             raise fault
         spared = [*self._optional, *[self.source] * isinstance(self._input, Radio)]

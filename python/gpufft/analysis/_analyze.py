@@ -5,7 +5,6 @@ from __future__ import annotations
 
 import logging
 import os
-import time as clock
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, closing, nullcontext
 from datetime import datetime
@@ -229,10 +228,9 @@ def _analyze(
             collector.gather()
             return progress is None or progress(samples, plan.samples) not in (False,)
 
-        started_s = clock.perf_counter()
         graph.run(go_on)
         is_whole = graph.conclude()
-        result = collector.result(recording, clock.perf_counter() - started_s, not is_whole)
+        result = collector.result(recording, not is_whole)
         log_failure = csv.error() if csv else ""
     if progress:
         progress(result.samples, result.samples)

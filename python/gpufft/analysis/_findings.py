@@ -130,7 +130,7 @@ class Collector:
             "peaks": strongest.view(np.recarray),
         }
 
-    def result(self, recording: Recording, elapsed_s: float, interrupted: bool) -> Analysis:
+    def result(self, recording: Recording, interrupted: bool) -> Analysis:
         """Once the flowgraph has ended, and has made a row."""
         self.gather()
         graph, plan, options, totals = self._graph, self._graph.plan, self._options, self._totals
@@ -155,7 +155,7 @@ class Collector:
             rbw_hz=graph.monitor.rbw_hz(),
             spoiled_frames=graph.monitor.spoiled_frames(),
             device=graph.device,
-            elapsed_s=elapsed_s,
+            elapsed_s=graph.elapsed_s,
             interrupted=interrupted,
             lost_samples=graph.lost_samples,
             bursts=self._bursts().view(np.recarray),

@@ -111,6 +111,14 @@ def test_it_needs_no_home_folder(tmp_path):
     assert strict_json(out)["samples"] == 9000
 
 
+def test_gnu_radios_own_log_stays_out_of_the_output(tmp_path):
+    fresh = {key: text for key, text in os.environ.items() if not key.startswith("XDG_")}
+    fresh |= {"HOME": str(tmp_path), "GR_CONF_LOG_LOG_LEVEL": "debug"}
+    fresh["GR_CONF_LOG_LOG_FILE"] = "stdout"
+    out = subprocess.check_output([*COMMAND, *FROM_PIPE], input=bytes(noise(9000)), env=fresh)
+    assert strict_json(out)["samples"] == 9000
+
+
 @contextmanager
 def started(*flags, **streams):
     with subprocess.Popen([*COMMAND, *flags], stdout=subprocess.PIPE, **streams) as process:
