@@ -32,6 +32,7 @@ methods:
     they have come. They are kept for the flowgraph.
   double sample_rate() const: Of the latest samples, or 0 if it is not known.
   double center_freq() const: Of the latest samples, or 0 if it is not known.
+  double time() const: Of the next sample, in seconds, as rx_time would give it. 0 before the first.
   std::string format() const: The output's format, as a monitor takes it.
   int port() const: The port on which it listens.
   size_t buffer_bytes() const: The receive buffer that the system granted.
@@ -43,5 +44,5 @@ methods:
   uint64_t malformed_packets() const:
     Packets that break the protocol, or whose samples cannot be read.
   uint64_t other_packets() const: Packets with the samples of streams that have no output.
-keeps_gil: [sample_rate, center_freq, format, port, buffer_bytes, packets, lost_packets,
+keeps_gil: [sample_rate, center_freq, time, format, port, buffer_bytes, packets, lost_packets,
             lost_samples, late_packets, repeated_packets, malformed_packets, other_packets]

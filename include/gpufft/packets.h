@@ -119,6 +119,7 @@ typedef struct {
     size_t bits;
     double sample_rate_hz; /**< 0 if it is not known. */
     double center_freq_hz; /**< 0 if it is not known. */
+    gpufft_time time;      /**< Of the next sample, as a mark would give it. */
 } gpufft_packet_receiver_info;
 
 /** Makes the object. On failure `*receiver` is NULL and gpufft_last_error() says why. */

@@ -188,13 +188,16 @@ gpufft_packet_receiver_info gpufft_packet_receiver_read_info(const gpufft_packet
 {
     if (!receiver)
         return (gpufft_packet_receiver_info){0};
-    const gpufft_vita49_context context = receiver->depacketizer->held.context;
-    return (gpufft_packet_receiver_info){.port = receiver->udp.port,
-                                         .buffer_bytes = receiver->udp.granted_bytes,
-                                         .counts = receiver->depacketizer->counts,
-                                         .has_begun =
-                                             gpufft_depacketizer_has_begun(receiver->depacketizer),
-                                         .bits = context.encoding.bits,
-                                         .sample_rate_hz = context.sample_rate_hz,
-                                         .center_freq_hz = context.center_freq_hz};
+    const gpufft_depacketizer *packets = receiver->depacketizer;
+    const gpufft_vita49_context context = packets->held.context;
+    gpufft_packet_receiver_info info = {.port = receiver->udp.port,
+                                        .buffer_bytes = receiver->udp.granted_bytes,
+                                        .counts = packets->counts,
+                                        .has_begun = gpufft_depacketizer_has_begun(packets),
+                                        .bits = context.encoding.bits,
+                                        .sample_rate_hz = context.sample_rate_hz,
+                                        .center_freq_hz = context.center_freq_hz};
+    if (packets->held.of)
+        info.time = gpufft_packet_order_time(&packets->held.of->sorter.order, packets->held.done);
+    return info;
 }

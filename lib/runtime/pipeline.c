@@ -12,7 +12,7 @@ enum {
     STAGING_SLOTS = 8, /* More threads than this copy no faster. */
     FEWEST_SLOTS = 2,
     SMALL_CALL_SLOTS = 3, /* For two calls of one chunk each, and what the second keeps. */
-    REPEATED_SHARE = 16 /* A chunk uploads its overlap again; keep that to this part of it. */
+    REPEATED_SHARE = 16   /* A chunk uploads its overlap again; keep that to this part of it. */
 };
 
 /* Large frames get fewer slots, and long overlaps get no larger chunks, past these. */

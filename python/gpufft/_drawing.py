@@ -31,7 +31,7 @@ RANGE_DB = (20, 100)
 MEAN_COLOUR, MAX_COLOUR, BURST_COLOUR = "#1f4e9c", "#e8923a", "#ff4040"
 
 
-class Axis(NamedTuple):
+class FrequencyAxis(NamedTuple):
     origin_hz: float
     unit_hz: float
     label: str
@@ -40,16 +40,18 @@ class Axis(NamedTuple):
         return (freq_hz - self.origin_hz) / self.unit_hz
 
 
-def frequency_axis(lower_hz: float, upper_hz: float, are_offsets: bool) -> Axis:
+def frequency_axis(lower_hz: float, upper_hz: float, are_offsets: bool) -> FrequencyAxis:
     """A narrow band at a high frequency counts from its middle, or its labels would collide."""
     half_hz = (upper_hz - lower_hz) / 2
     middle_hz = lower_hz + half_hz
     if half_hz < 1e-5 * abs(middle_hz):
         origin_hz = round(middle_hz, -math.floor(math.log10(half_hz)) + 1)
         unit_hz, prefix = si_prefix(half_hz)
-        return Axis(origin_hz, unit_hz, f"{prefix}Hz from {format_si(origin_hz, 'Hz', 15)}")
+        return FrequencyAxis(
+            origin_hz, unit_hz, f"{prefix}Hz from {format_si(origin_hz, 'Hz', 15)}"
+        )
     unit_hz, prefix = si_prefix(min(abs(middle_hz) + half_hz, 1e6))
-    return Axis(0.0, unit_hz, f"Frequency{' offset' * are_offsets} ({prefix}Hz)")
+    return FrequencyAxis(0.0, unit_hz, f"Frequency{' offset' * are_offsets} ({prefix}Hz)")
 
 
 def colour_scale(cells: Any) -> Normalize:

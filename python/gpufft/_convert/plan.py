@@ -17,7 +17,7 @@ SLOW = 16
 
 
 @dataclass(frozen=True)
-class Plan:
+class Conversion:
     """Blocks by name, in the file's order, each with what there is to say of it."""
 
     has_fft: bool
@@ -26,7 +26,7 @@ class Plan:
     slow: dict[str, str]
 
 
-def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Plan:
+def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Conversion:
     graph = _Graph(saved)
     fast = graph.fast_ffts()
     slow_ffts = graph.ffts - fast
@@ -34,7 +34,7 @@ def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Plan:
     chosen = graph.paying(path, fast)
     behind = reach(path | side, graph.outputs.__getitem__) | slow_ffts
 
-    result = Plan(bool(graph.ffts), {}, {}, {})
+    result = Conversion(bool(graph.ffts), {}, {}, {})
     for name, block in graph.blocks.items():
         if block.id.startswith(known.PREFIX) or block.id in known.PADS:
             continue

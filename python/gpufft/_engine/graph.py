@@ -123,7 +123,7 @@ class Graph(Flowgraph):
         _control.number_from(self.monitor, plan.first_sample)
         if self._recording.samples:
             fix_calls(self.monitor, plan, self._input, self._placing["ring_bytes"])
-        if plan.captures[0].time is not None:
+        if plan.captures[0].time is not None and not self._input.dates_itself:
             # The monitor takes a tag from before 1980 for a radio's clock, and not for a date.
             self.monitor.set_time(plan.captures[0].time)
         self.rows: list[Any] = [(self.monitor, port) for port in range(len(traces))]

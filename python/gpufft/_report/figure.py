@@ -28,7 +28,7 @@ def _day(time_s: Any) -> Any:
     return dates.date2num(EPOCH) + time_s / _DAY_S
 
 
-def _draw_waterfall(axes: Any, report: Report, axis: _drawing.Axis) -> Any:
+def _draw_waterfall(axes: Any, report: Report, axis: _drawing.FrequencyAxis) -> Any:
     spectra, bounds = report.spectra, report.bounds
     assert spectra.max is not None
     # Each cell gets at least a pixel, so that no burst is lost in drawing.
@@ -89,7 +89,7 @@ def _write_panels(report: Report, name: str, file: BinaryIO) -> None:
 
 
 def _draw_traces(
-    levels: Any, shares: Any, report: Report, axis: _drawing.Axis, index: int | None
+    levels: Any, shares: Any, report: Report, axis: _drawing.FrequencyAxis, index: int | None
 ) -> None:
     """`index` counts the gains, if there are several. Each then has one colour."""
     styles: dict[str, dict[str, Any]] = {

@@ -12,12 +12,12 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 
-from .. import io
 from .._base import OptionError, format_seconds, option
 from .._engine import Graph, Options, Plan, open_input, plan_for
 from .._store import store_sink
+from ..io import RADIO_SCHEME, Recording
 from .alarm import Alarm
-from .recording import Recording
+from .known_file import KnownFile
 from .settings import Settings
 
 log = logging.getLogger(__name__)
@@ -30,14 +30,14 @@ _LAST_ALARMS_S = 2.0
 _LEAST_CLOCK_STEP_S = 2.0
 
 
-def _open(settings: Settings) -> tuple[io.Recording, Options]:
+def _open(settings: Settings) -> tuple[Recording, Options]:
     """A sensor that is told its sender's rate starts before any packet has come."""
     return open_input(
         settings.input, settings.described, settings.options, settings.sweep, waits=False
     )
 
 
-def _plan(source: io.Recording, options: Options) -> Plan:
+def _plan(source: Recording, options: Options) -> Plan:
     """A stream's rows do not depend on the duration, so that all runs of a store are alike."""
     if source.samples is None:
         endless = plan_for(source, replace(options, duration=None))
@@ -64,9 +64,9 @@ class Sensor:
         self._began_s = time.monotonic()
         self._retry_s = _RETRY_S[0]
         self._samples = 0
-        self._is_radio = settings.input.startswith(io.RADIO_SCHEME)
+        self._is_radio = settings.input.startswith(RADIO_SCHEME)
         self._held = ExitStack()
-        self._recording = None
+        self._file = None
         with ExitStack() as on_failure:
             on_failure.enter_context(self._held)
             source, options = _open(settings)
@@ -74,15 +74,15 @@ class Sensor:
             self.samples = source.samples and plan.samples
             """How many a file will give."""
             if self.samples:
-                self._recording = Recording(settings, plan, source.captures[0], source.sample_rate)
-                self._settings = replace(settings, shown=settings.shown | self._recording.facts)
+                self._file = KnownFile(settings, plan, source.captures[0], source.sample_rate)
+                self._settings = replace(settings, shown=settings.shown | self._file.facts)
             if self.samples and source.captures[0].time is None:
                 text = "the recording's time is not known, so it is stored from now: give %s"
                 log.info(text, option("time"))
             self._build(source, plan)
             on_failure.pop_all()
 
-    def _build(self, source: io.Recording, plan: Plan) -> None:
+    def _build(self, source: Recording, plan: Plan) -> None:
         settings = self._settings
         graph = self._held.enter_context(
             Graph(source, plan, _TRACES, extraction=settings.extraction, is_sensor=True)
@@ -214,7 +214,7 @@ class Sensor:
         self._began_s = time.monotonic()
         with self._held:
             try:
-                if self._recording and not self._recording.make_way():
+                if self._file and not self._file.make_way():
                     return True
                 ended = self._run_graphs()
                 self._await_alarms(ended)

@@ -11,7 +11,7 @@ from pathlib import Path
 from aiohttp import web
 
 from . import queries
-from .archive import Archive
+from .download import Download
 from .sharing import Shared
 
 TICK_S = 0.5
@@ -121,18 +121,18 @@ class Routes:
     async def _iq(self, request: web.Request) -> web.StreamResponse:
         event_id = int(request.match_info["event"])
         try:
-            archive = await asyncio.to_thread(Archive, self._store(request), event_id)
+            download = await asyncio.to_thread(Download, self._store(request), event_id)
         except LookupError as error:
             raise web.HTTPNotFound(text=str(error)) from error
 
         async def pieces() -> AsyncIterator[bytes]:
-            source = archive.pieces()
+            source = download.pieces()
             while (piece := await asyncio.to_thread(next, source, None)) is not None:
                 yield piece
 
         headers = {
             "Content-Type": "application/x-tar",
-            "Content-Disposition": f'attachment; filename="{archive.name}"',
+            "Content-Disposition": f'attachment; filename="{download.name}"',
         }
-        with closing(archive):
-            return await _stream(request, pieces(), archive.size_bytes, headers)
+        with closing(download):
+            return await _stream(request, pieces(), download.size_bytes, headers)

@@ -20,7 +20,7 @@ from .._drawing import (
     MAX_COLOUR,
     MEAN_COLOUR,
     RANGE_DB,
-    Axis,
+    FrequencyAxis,
     colour_scale,
     draw_boxes,
     draw_colour_bar,
@@ -61,7 +61,7 @@ def _level_limits(result: Analysis) -> tuple[float, float]:
     return top - 1.08 * span, top + 0.15 * span
 
 
-def _draw_spectra(axes: Any, result: Analysis, band: Waterfall, axis: Axis) -> None:
+def _draw_spectra(axes: Any, result: Analysis, band: Waterfall, axis: FrequencyAxis) -> None:
     for name, colour in (("max", MAX_COLOUR), ("mean", MEAN_COLOUR)):
         freq_hz, levels = _trace(result, band, getattr(result, name))
         axes.plot(axis.at(freq_hz), levels, color=colour, linewidth=0.8, label=name)
@@ -116,7 +116,7 @@ def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
 
 
 def _draw_waterfall(
-    axes: Any, result: Analysis, band: Waterfall, axis: Axis, scale: Normalize
+    axes: Any, result: Analysis, band: Waterfall, axis: FrequencyAxis, scale: Normalize
 ) -> Any:
     first = result.sample_start
     unit_s, time_name = time_unit((first + result.samples) / result.sample_rate)

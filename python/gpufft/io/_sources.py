@@ -32,6 +32,8 @@ class Source:
     """None if it is live: its samples come once, when they come."""
     lends = False
     """Whether a monitor reads any part of it in place."""
+    dates_itself = False
+    """Whether only its tags tell the time, as it may have run on since it was opened."""
     seeks_quickly = False
     """Whether whoever opens it gets to any part without going through all before."""
 

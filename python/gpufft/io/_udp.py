@@ -54,7 +54,7 @@ class Packets(Source):
     def __init__(self, name: str, block: _blocks.packet_source, time_s: float | None) -> None:
         self.name, self.encoding = name, Encoding(SampleType.parse(block.format()))
         self._block: _blocks.packet_source | None = block
-        self._time_s = time_s
+        self._time_s, self.dates_itself = time_s, time_s is None
 
     @property
     def block(self) -> _blocks.packet_source:
@@ -126,5 +126,5 @@ def listen(address: str, given: Overrides, waits: bool) -> Contents:
     if not (rate_hz := given.sample_rate or block.sample_rate()):
         raise OptionError(f"no context packet gives the sample rate: give {option('sample_rate')}")
     encoding = VITA_49 if protocol == "vita49" else f"{protocol} {block.format()}"
-    first = Capture(0, block.center_freq() or None)
+    first = Capture(0, block.center_freq() or None, block.time() or None)
     return Contents(Packets(address, block, given.time), encoding, rate_hz, [first])

@@ -76,7 +76,8 @@ def test_a_file_of_many_rings_gives_the_same_bits_in_every_run(
     parts = np.random.default_rng(0).integers(-99, 99, 1_000_002, np.int8)
     parts.tofile(path := tmp_path / "a.bin")
     keywords = {"format": "cs8", "rate": 1e6, "fft_size": 256, "average": average, "device": device}
-    first, *others = (gpufft.analyze(each, **keywords) for each in (parts, path, path, path))
-    assert first.samples == 500_001
+    array, first, *others = (gpufft.analyze(each, **keywords) for each in (parts, path, path, path))
+    assert first.samples == array.samples == 500_001
+    np.testing.assert_allclose(first.mean, array.mean, atol=1e-4)
     for each in others:
         assert np.array_equal(each.mean, first.mean) and each.noise_floor == first.noise_floor

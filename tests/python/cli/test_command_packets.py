@@ -85,6 +85,7 @@ def test_a_burst_after_a_retune_is_extracted_at_its_own_frequency(tmp_path):
 def test_what_piles_up_while_the_analysis_is_made_ready_is_no_loss(caplog):
     with caplog.at_level(logging.INFO), sent_once_it_listens([context(), data(0, scene(1)[0])]):
         recording = open_recording(ADDRESS)
+    assert recording.captures[0].time == START_S
     port = caplog.records[0].args[1]
     flood(port)
     packets = [data(5000 + n, samples) for n, samples in enumerate(scene(20))]

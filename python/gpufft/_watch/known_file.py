@@ -22,7 +22,7 @@ _IDLE = ("input", "store", "config", "duration")
 _ADDED = ("fft_size", "average", "window", "rate", "device")
 
 
-class Recording:
+class KnownFile:
     """It is known by its contents, as in a survey."""
 
     def __init__(self, settings: Settings, plan: Plan, first: Capture, rate_hz: float) -> None:

@@ -16,7 +16,7 @@ from ..io import ARCHIVE, DATA, META
 _PIECE_BYTES = 1 << 18
 
 
-class Archive:
+class Download:
     """Making one, and each step of `pieces`, blocks. Raises LookupError if there is no IQ."""
 
     def __init__(self, store_path: Path, event_id: int) -> None:
