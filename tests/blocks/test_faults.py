@@ -11,7 +11,6 @@ from extraction import Store, event, post
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, feed, finish, run, source, tag
 from signals import noise
-
 from twins import DESCRIBED, FIRST_CASES, Twins, samples
 
 OPTIONS = {"device": "lazy", "ring_bytes": 1 << 16, "max_wait_s": 0}

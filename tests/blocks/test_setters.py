@@ -6,7 +6,6 @@ import pytest
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, stop, through, until
 from signals import noise
-
 from twins import FIRST_CASES, Twins
 
 pytestmark = pytest.mark.filterwarnings("ignore:overflow encountered in cast")

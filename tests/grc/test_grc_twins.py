@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from companion import Canvas, load_platform
 from graphs import run
-
 from twins import STOCK_IDS, assert_same
 
 FLOATS = [{"vlen": "1 + 2"}, {"type": "float", "vlen": "2"}]

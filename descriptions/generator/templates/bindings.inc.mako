@@ -41,7 +41,7 @@ void bind_described(py::module_ &module)
         auto type = block_class<Block, gr::gpufft::${face.base}>(module, "${block.name}", ${json.dumps(face.help)});
         type.def(
             py::init([](${", ".join(parameters(block.arguments + block.keywords) + ["DEVICE_PARAMETERS"] * face.on_device)}) {
-                auto options = ${"device_options<Options>(device, ring_bytes, max_wait_s)" if face.on_device else "Options()"};
+                auto options = ${"to_options<Options>(device, ring_bytes, max_wait_s)" if face.on_device else "Options()"};
     % for each in block.keywords:
                 options.${each.name} = ${converted(each)};
     % endfor

@@ -8,7 +8,6 @@ from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, run, source, tag, through, until
 from scipy import signal
 from signals import error, noise
-
 from twins import CASES, FIRST_CASES, NAMES, C, F, Stock, Twins, assert_same, outcome, samples
 
 COUNT = 30011

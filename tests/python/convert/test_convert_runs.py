@@ -13,7 +13,6 @@ from gnuradio.gpufft._convert.known import SWAPS
 from graphs import run
 from gui_support import load
 from saved_flowgraphs import SPECTROMETER, convert, flowgraph
-
 from twins import STOCK_IDS, assert_same
 
 

@@ -29,7 +29,7 @@ array_block::sptr make_array_block(const py::function &function,
             [&](const py::function &own) { own(addresses(inputs), addresses(outputs), items); });
     };
     return released(array_block::make, step, input_bytes, output_bytes,
-                    device_options(device, ring_bytes, max_wait_s));
+                    to_options(device, ring_bytes, max_wait_s));
 }
 
 } // namespace

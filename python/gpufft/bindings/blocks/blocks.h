@@ -60,7 +60,7 @@ std::vector<T> numbers(const py::handle &values, const char *argument)
 }
 
 template <class Options = gr::gpufft::device_options>
-Options device_options(const std::string &device, const py::handle &ring_bytes, double max_wait_s)
+Options to_options(const std::string &device, const py::handle &ring_bytes, double max_wait_s)
 {
     Options options;
     options.device = device;

@@ -20,8 +20,7 @@ recording_source::sptr make_recording_source(int descriptor, const std::string &
                                 sample_rate, {}};
     for (const auto &[sample_start, center_freq, time] : stamps)
         input.captures.push_back({sample_start, center_freq, to_time(time)});
-    auto options =
-        device_options<gr::gpufft::recording_source_options>(device, ring_bytes, max_wait_s);
+    auto options = to_options<gr::gpufft::recording_source_options>(device, ring_bytes, max_wait_s);
     options.nthreads = whole(nthreads, "nthreads");
     options.repeat = repeat;
     options.pace = pace;
