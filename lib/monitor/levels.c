@@ -136,6 +136,8 @@ static int strongest_first(const void *first, const void *second)
 
 size_t gpufft_strongest_peaks(gpufft_peak *peaks, size_t count, double apart_hz, size_t most)
 {
+    if (count == 0)
+        return 0;
     qsort(peaks, count, sizeof *peaks, strongest_first);
     size_t taken = 0;
     for (size_t i = 0; i < count && taken < most; i++) {
@@ -201,6 +203,8 @@ static int by_start_and_channel(const void *first, const void *second)
 
 size_t gpufft_join_channel_means(gpufft_channel_mean *means, size_t count, bool db)
 {
+    if (count == 0)
+        return 0;
     qsort(means, count, sizeof *means, by_start_and_channel);
     size_t joined = 0;
     for (const gpufft_channel_mean *each = means; each < means + count;) {
