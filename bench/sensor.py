@@ -144,7 +144,7 @@ def viewers(folder: Path, args: argparse.Namespace) -> None:
         require(abs(whole.observed_s[0] * args.rate / samples - 1) < 1e-3, "the time observed")
         # The server ends with the file, so it need not send the lines of its last second.
         sent = whole.observed_s[0] * max(1 - 1 / pairs[-1][1], 0)
-        require(min(map(sum, seen)) > 0.8 * sent, "the lines that a viewer got")
+        require(min(map(sum, seen)) >= 0.8 * sent, "the lines that a viewer got")
     bare_s, ours_s = map(median, zip(*pairs))
     shares = sorted(bare / ours for bare, ours in pairs)
     print(f"bare monitor and detector   {samples / bare_s / 1e6:.0f} MS/s")

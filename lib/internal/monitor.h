@@ -6,6 +6,8 @@
 
 #include <gpufft/monitor.h>
 
+#include <math.h>
+
 typedef struct {
     gpufft_retune retune;
     const gpufft_time *when; /**< NULL, or as gpufft_monitor_retune_at() takes it. */
@@ -24,9 +26,31 @@ GPUFFT_API gpufft_status gpufft_monitor_resume(gpufft_monitor *monitor);
 /** The centre or rate that a tag overrides, if it is too far off to be that one rounded. Or 0. */
 GPUFFT_API double gpufft_tag_overrides(const gpufft_tag *tag, const gpufft_monitor_info *told);
 
+/* These three run for each row, which at an average of 1 is millions of times a second. */
+
 /** What a reader assumes of the row that is `rows` after a known one. */
-GPUFFT_API gpufft_row gpufft_row_infer(gpufft_row row, uint64_t rows);
-GPUFFT_API bool gpufft_row_has_shape_of(const gpufft_row *row, const gpufft_row *assumed);
-GPUFFT_API bool gpufft_row_has_time_of(const gpufft_row *row, const gpufft_row *assumed);
+static inline gpufft_row gpufft_row_infer(gpufft_row row, uint64_t rows)
+{
+    const uint64_t samples = rows * row.sample_step;
+    const double seconds = (double)samples / row.sample_rate_hz;
+    row.sample_start += samples;
+    row.time = gpufft_time_add(row.time, seconds);
+    row.stamp = gpufft_time_add(row.stamp, seconds);
+    row.after_break = row.after_break && rows == 0;
+    return row;
+}
+
+static inline bool gpufft_row_has_shape_of(const gpufft_row *row, const gpufft_row *assumed)
+{
+    return !row->after_break && row->frames == assumed->frames &&
+           row->sample_step == assumed->sample_step && row->sample_start == assumed->sample_start;
+}
+
+static inline bool gpufft_row_has_time_of(const gpufft_row *row, const gpufft_row *assumed)
+{
+    const double rounding_s = 1e-8;
+    return fabs(gpufft_time_between(assumed->time, row->time)) <
+           1 / row->sample_rate_hz + rounding_s;
+}
 
 #endif

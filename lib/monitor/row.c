@@ -2,7 +2,6 @@
 #include <gpufft/row.h>
 
 #include "base/error.h"
-#include "internal/monitor.h"
 
 #include <float.h>
 #include <math.h>
@@ -78,28 +77,4 @@ gpufft_time gpufft_time_now(void)
     struct timespec now = {0};
     (void)timespec_get(&now, TIME_UTC);
     return (gpufft_time){(uint64_t)now.tv_sec, 1e-9 * (double)now.tv_nsec};
-}
-
-gpufft_row gpufft_row_infer(gpufft_row row, uint64_t rows)
-{
-    const uint64_t samples = rows * row.sample_step;
-    const double seconds = (double)samples / row.sample_rate_hz;
-    row.sample_start += samples;
-    row.time = gpufft_time_add(row.time, seconds);
-    row.stamp = gpufft_time_add(row.stamp, seconds);
-    row.after_break = row.after_break && rows == 0;
-    return row;
-}
-
-bool gpufft_row_has_shape_of(const gpufft_row *row, const gpufft_row *assumed)
-{
-    return !row->after_break && row->frames == assumed->frames &&
-           row->sample_step == assumed->sample_step && row->sample_start == assumed->sample_start;
-}
-
-bool gpufft_row_has_time_of(const gpufft_row *row, const gpufft_row *assumed)
-{
-    const double rounding_s = 1e-8;
-    return fabs(gpufft_time_between(assumed->time, row->time)) <
-           1 / row->sample_rate_hz + rounding_s;
 }

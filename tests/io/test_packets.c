@@ -109,6 +109,7 @@ static void drain(gpufft_depacketizer *depacketizer, gpufft_time now, void *cons
         done = gpufft_depacketizer_write(depacketizer, outputs, seen->room, written);
         seen->samples += written[0] + written[1];
     }
+    depacketizer->now = NULL;
 }
 
 static void feed(gpufft_depacketizer *depacketizer, const uint8_t *packet, size_t bytes,
