@@ -26,10 +26,22 @@ constexpr size_t largest_call_bytes = size_t{1} << 20;
 
 /** buffer_add_reader() makes only GNU Radio's own kinds, and the list of readers is protected. */
 struct reader_list : gr::buffer {
+    static std::vector<buffer_reader *> &of(gr::buffer &ring)
+    {
+        return ring.*&reader_list::d_readers;
+    }
+
     static void add(gr::buffer &ring, buffer_reader *reader)
     {
         const gr::thread::scoped_lock guard(*ring.mutex());
-        (ring.*&reader_list::d_readers).push_back(reader);
+        of(ring).push_back(reader);
+    }
+
+    static void remove(gr::buffer &ring, buffer_reader *reader)
+    {
+        const gr::thread::scoped_lock guard(*ring.mutex());
+        std::vector<buffer_reader *> &readers = of(ring);
+        readers.erase(std::remove(readers.begin(), readers.end(), reader), readers.end());
     }
 };
 
@@ -44,13 +56,20 @@ lagging_reader::lagging_reader(const buffer_sptr &ring, const block_sptr &woken,
     reader_list::add(*ring, this);
 }
 
-paced_reader::paced_reader(const buffer_reader &replaced, const block_sptr &block)
-    : buffer_reader(replaced.buffer(), replaced.get_read_index(), block),
-      d_lagging(d_buffer, block, [this] { return lag(); })
+paced_reader::paced_reader(buffer_reader_sptr replaced, const block_sptr &block)
+    : buffer_reader(replaced->buffer(), replaced->get_read_index(), block),
+      d_replaced(std::move(replaced)), d_lagging(d_buffer, block, [this] { return lag(); })
 {
-    d_abs_read_offset = replaced.nitems_read();
-    declare_sample_delay(replaced.sample_delay());
+    d_abs_read_offset = d_replaced->nitems_read();
+    declare_sample_delay(d_replaced->sample_delay());
     reader_list::add(*d_buffer, this);
+    reader_list::remove(*d_buffer, d_replaced.get());
+}
+
+/* A reader that is destroyed throws unless it finds itself on the list. No block runs by then. */
+paced_reader::~paced_reader()
+{
+    reader_list::of(*d_buffer).push_back(d_replaced.get());
 }
 
 paced_reader &paced_reader::at(const block_sptr &block, int port, const limits &limits)
@@ -58,7 +77,7 @@ paced_reader &paced_reader::at(const block_sptr &block, int port, const limits &
     const buffer_reader_sptr present = block->detail()->input(port);
     auto paced = std::dynamic_pointer_cast<paced_reader>(present);
     if (!paced)
-        block->detail()->set_input(port, paced = std::make_shared<paced_reader>(*present, block));
+        block->detail()->set_input(port, paced = std::make_shared<paced_reader>(present, block));
 
     const gr::thread::scoped_lock guard(*paced->mutex());
     paced->d_limits = limits;

@@ -55,7 +55,12 @@ public:
     /** The reader of a port, which is first made a paced one if it is not. It starts afresh. */
     static paced_reader &at(const block_sptr &block, int port, const limits &limits);
 
-    paced_reader(const buffer_reader &replaced, const block_sptr &block);
+    paced_reader(buffer_reader_sptr replaced, const block_sptr &block);
+    paced_reader(const paced_reader &) = delete;
+    paced_reader(paced_reader &&) = delete;
+    paced_reader &operator=(const paced_reader &) = delete;
+    paced_reader &operator=(paced_reader &&) = delete;
+    ~paced_reader() override;
 
     int items_available() const override;
 
@@ -96,6 +101,9 @@ private:
     size_t d_window = 0, d_call_items = SIZE_MAX;
 
     std::atomic<uint64_t> d_guarded_items = UINT64_MAX; /**< The first that is still needed. */
+    /* Any block's start(), or a user's thread, may be looking at the port while its reader is
+     * replaced, and takes no lock of ours. So the old one lives on, off the ring's list. */
+    buffer_reader_sptr d_replaced;
     lagging_reader d_lagging;
     std::unique_ptr<lagging_reader> d_origin_guard;
 };

@@ -146,8 +146,10 @@ bool row_sink::start()
 {
     d_rows.resize(static_cast<size_t>(detail()->ninputs()));
     guarded([&] {
+        std::unique_lock<std::mutex> guard(neighbours_mutex());
         const buffer_sptr ring = detail()->input(0)->buffer();
         const std::string name = followed_device(shared_from_base<gr::block>(), ring);
+        guard.unlock();
         use_device(name.empty() ? "cpu" : name);
         if (name.empty())
             return;

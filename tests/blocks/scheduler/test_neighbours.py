@@ -210,3 +210,18 @@ def test_a_small_buffer_size_is_honoured():
     said = subprocess.check_output(command, env=environment, text=True, stderr=subprocess.STDOUT)
     assert int(said.partition("waiting")[2].split()[0]) <= 2 * 2 * 512
     assert said.count("max_wait_s") == 1
+
+
+def test_whoever_looks_at_a_port_as_we_start_keeps_its_reader_and_stalls_nothing(device):
+    graph, feeder, neighbour = gr.top_block(), blocks.null_source(8), blocks.null_sink(8)
+    graph.connect(feeder, neighbour)
+    graph.start()
+    try:
+        held = neighbour.detail().input(0)
+        graph.lock()
+        graph.connect(feeder, gpufft.fft_filter_ccf(1, [1.0], device=device), blocks.null_sink(8))
+        graph.unlock()
+        assert neighbour.detail().input(0) is not held
+        until(lambda: neighbour.nitems_read(0) > 1 << 20)
+    finally:
+        stop(graph)

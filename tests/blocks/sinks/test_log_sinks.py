@@ -296,7 +296,10 @@ print(csv.error(), notes.error(), peak.split()[1], sep="\\n")
 def start_logger(folder, seconds, file_bytes=1 << 40):
     folder.mkdir(exist_ok=True)
     command = [sys.executable, "-c", LOGGER, folder, str(seconds), str(file_bytes)]
-    return subprocess.Popen(command, cwd=SUPPORT, stdout=subprocess.PIPE, text=True)
+    # An inherited stderr may be a file, where the limit would swallow the report of a crash.
+    return subprocess.Popen(
+        command, cwd=SUPPORT, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -317,7 +320,9 @@ def test_a_killed_process_leaves_files_that_open(tmp_path, seed):
 
 
 def test_files_that_cannot_grow_are_errors_and_stay_whole(tmp_path):
-    output, _ = start_logger(tmp_path, 600, 1000).communicate(timeout=60)
+    process = start_logger(tmp_path, 600, 1000)
+    output, _ = process.communicate(timeout=60)
+    assert process.returncode == 0, output
     csv_error, notes_error, _ = output.splitlines()[-3:]
     assert "a.csv: File too large" in csv_error
     assert "a.sigmf-meta: File too large" in notes_error
