@@ -16,8 +16,8 @@ TEMPLATES = TemplateLookup([str(Path(__file__).with_name("templates"))], strict_
 LICENCE = "SPDX-License-Identifier: GPL-3.0-or-later"
 OTHER_STUBS = description.FOLDER.parent / "python/gpufft/_blocks.pyi"
 OWN_DEFINITIONS = description.FOLDER.parent / "grc"
-# All that lies in these is installed, so a block that has gone must not stay there.
-HEADERS, DEFINITIONS = "include/gnuradio/gpufft", "grc/blocks"
+# All that lies in these is installed or compiled, so a block that has gone must not stay there.
+HEADERS, DEFINITIONS, BINDINGS = "include/gnuradio/gpufft", "grc/blocks", "descriptions/bindings"
 
 
 def render(template: str, **values: object) -> str:
@@ -29,6 +29,11 @@ def for_companion(name: str, fields: description.Fields) -> tuple[str, str]:
     return f"{DEFINITIONS}/{name}", f"# {LICENCE}\n{json.dumps(fields, indent=2)}\n"
 
 
+def bindings(part: str, headers: list[description.Header], others: list[str]) -> tuple[str, str]:
+    """The file of bind_PART(), which first calls those of the other parts."""
+    return f"{BINDINGS}/{part}.cc", render("bindings.cc", part=part, headers=headers, others=others)
+
+
 def files() -> Iterator[tuple[str, str]]:
     headers = description.headers()
     interfaces = [each for header in headers for each in header.interfaces]
@@ -36,7 +41,11 @@ def files() -> Iterator[tuple[str, str]]:
         yield f"{HEADERS}/{header.name}.h", render("header.h", header=header)
         if header.twins:
             yield f"twins/{header.name}.inc", render("factories.inc", header=header)
-    yield "descriptions/bindings.inc", render("bindings.inc", headers=headers, faces=interfaces)
+    # In one file, the bindings would take minutes and gigabytes to compile.
+    parts = {f"{header.name}_twins": header for header in headers if header.twins}
+    for part, header in parts.items():
+        yield bindings(part, [header], [])
+    yield bindings("described", [header for header in headers if header.own], list(parts))
     stubs = OTHER_STUBS.read_text() + render("stubs.pyi", faces=interfaces)
     yield "python/gnuradio/gpufft/_blocks.pyi", stubs
 
@@ -52,8 +61,9 @@ def files() -> Iterator[tuple[str, str]]:
 
 def main(build: Path) -> None:
     wanted = {build / name: text for name, text in files()}
-    for stale in {*build.glob(f"{HEADERS}/*"), *build.glob(f"{DEFINITIONS}/*")} - wanted.keys():
-        stale.unlink()
+    for folder in (HEADERS, DEFINITIONS, BINDINGS):
+        for stale in {*build.glob(f"{folder}/*")} - wanted.keys():
+            stale.unlink()
     for path, text in wanted.items():
         # A file that keeps its date compiles nothing again.
         if not path.exists() or path.read_text() != text:

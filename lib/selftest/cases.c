@@ -2,32 +2,11 @@
 /* The cases of each kernel. */
 
 #include "dsp/sums.h"
-#include "selftest/compare.h"
+#include "selftest/cases.h"
 
 #include <string.h>
 
 static bool doubles; /* Without them, a device has no kernels in double precision. */
-
-/** Noise with NaN, Inf and 0 in it. */
-static float *spoiled(size_t count)
-{
-    float *values = buffer(FLOATS, count);
-    const float odd[] = {0.0F, NAN, INFINITY, -INFINITY};
-    for (size_t i = 0; i < 4 && i < count / 8; i++)
-        values[below(count)] = odd[i];
-    return values;
-}
-
-static void *samples(gpufft_format format, size_t count)
-{
-    return GPUFFT_HOLDS_FLOATS(format) ? spoiled(count * GPUFFT_PARTS(format))
-                                       : buffer(BYTES, count * gpufft_format_bytes(format));
-}
-
-static void *complexes(size_t count)
-{
-    return buffer(FLOATS, 2 * count);
-}
 
 static void *spectra_with_a_spoiled_one(size_t frames, size_t bins)
 {
@@ -35,14 +14,6 @@ static void *spectra_with_a_spoiled_one(size_t frames, size_t bins)
     for (size_t i = 0; i < 2 * bins; i++)
         frame[i] = NAN;
     return spectra;
-}
-
-static float *uniform(size_t count, float least, float most)
-{
-    float *values = buffer(FLOATS, count);
-    for (size_t i = 0; i < count; i++)
-        values[i] = least + (values[i] + 1) / 2 * (most - least);
-    return values;
 }
 
 static double *scales(size_t count)

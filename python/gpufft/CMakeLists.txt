@@ -6,9 +6,10 @@ target_link_libraries(_core PRIVATE gpufft)
 target_include_directories(_core PRIVATE ${PROJECT_SOURCE_DIR}/lib)
 
 file(GLOB sources CONFIGURE_DEPENDS bindings/blocks/*.cc)
-gpufft_python_module(_blocks . ${sources})
+file(GLOB described ${PROJECT_BINARY_DIR}/descriptions/bindings/*.cc)
+gpufft_python_module(_blocks . ${sources} ${described})
 target_link_libraries(_blocks PRIVATE gnuradio-gpufft gpufft)
-target_include_directories(_blocks PRIVATE ${PROJECT_SOURCE_DIR}/lib ${PROJECT_BINARY_DIR})
+target_include_directories(_blocks PRIVATE . ${PROJECT_SOURCE_DIR}/lib)
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
      *.py *.pyi py.typed _web/static/*)

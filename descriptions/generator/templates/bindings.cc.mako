@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Generated from descriptions/. bindings/blocks/described.cc ends by including this. */
+/* Generated from descriptions/. */
 <%!
     import json
 
@@ -27,13 +27,22 @@
     def call(face, name, *arguments):
         return f"{'std::invoke' if name in face.keeps_gil else 'released'}({', '.join(arguments)})"
 %>
+#include "bindings/blocks/described.h"
+
 % for header in headers:
 #include <gnuradio/gpufft/${header.name}.h>
 % endfor
 
-void bind_described(py::module_ &module)
+% for other in others:
+void bind_${other}(py::module_ &module);
+% endfor
+
+void bind_${part}(py::module_ &module)
 {
-% for face in faces:
+% for other in others:
+    bind_${other}(module);
+% endfor
+% for face in (each for header in headers for each in header.interfaces):
   % for block in face.blocks():
     {
         using Block = gr::gpufft::${block.name};

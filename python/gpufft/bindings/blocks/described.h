@@ -1,14 +1,15 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_PYTHON_GPUFFT_BINDINGS_BLOCKS_DESCRIBED_H
+#define GPUFFT_PYTHON_GPUFFT_BINDINGS_BLOCKS_DESCRIBED_H
+
 /* What the generated bindings call, beside blocks.h. The generator's crossings.py says where. */
+
 #include "../recordings.h"
 #include "blocks.h"
 
 #include <gnuradio/gpufft/radio_source.h>
 
 #include <pybind11/stl/filesystem.h>
-
-namespace
-{
 
 using gr::gpufft::gain_elements;
 using names = std::variant<std::string, std::vector<std::string>>;
@@ -23,7 +24,7 @@ Integer nearest_whole(double value)
         std::fmin(std::fmax(std::round(value), limits::is_signed ? -most : 0), most));
 }
 
-std::vector<int> wholes(const py::handle &values, const char *argument)
+inline std::vector<int> wholes(const py::handle &values, const char *argument)
 {
     std::vector<int> converted;
     for (const double value : numbers<double>(values, argument))
@@ -31,14 +32,14 @@ std::vector<int> wholes(const py::handle &values, const char *argument)
     return converted;
 }
 
-gr::gpufft::window_spec to_window(const py::handle &window)
+inline gr::gpufft::window_spec to_window(const py::handle &window)
 {
     if (py::isinstance<py::str>(window))
         return window.cast<std::string>();
     return numbers<float>(window, "window");
 }
 
-std::vector<uint32_t> to_ids(const py::handle &values, const std::string &argument)
+inline std::vector<uint32_t> to_ids(const py::handle &values, const std::string &argument)
 {
     std::vector<uint32_t> ids;
     for (const double id : numbers<double>(values, argument.c_str()))
@@ -46,12 +47,13 @@ std::vector<uint32_t> to_ids(const py::handle &values, const std::string &argume
     return ids;
 }
 
-std::vector<std::string> to_list(const names &given)
+inline std::vector<std::string> to_list(const names &given)
 {
     return given.index() == 0 ? std::vector{std::get<0>(given)} : std::get<1>(given);
 }
 
-std::optional<std::pair<double, double>> to_range(const py::handle &given, const char *argument)
+inline std::optional<std::pair<double, double>> to_range(const py::handle &given,
+                                                         const char *argument)
 {
     if (given.is_none())
         return std::nullopt;
@@ -61,8 +63,8 @@ std::optional<std::pair<double, double>> to_range(const py::handle &given, const
     return std::pair{range[0], range[1]};
 }
 
-std::vector<std::pair<double, double>> to_pairs(const py::handle &given,
-                                                const std::string &argument, const char *parts)
+inline std::vector<std::pair<double, double>>
+to_pairs(const py::handle &given, const std::string &argument, const char *parts)
 {
     std::vector<std::pair<double, double>> list;
     if (given.is_none())
@@ -79,13 +81,13 @@ std::vector<std::pair<double, double>> to_pairs(const py::handle &given,
     return list;
 }
 
-py::array_t<double> to_numpy(const std::vector<double> &values)
+inline py::array_t<double> to_numpy(const std::vector<double> &values)
 {
     return py::array_t<double>(static_cast<py::ssize_t>(values.size()), values.data());
 }
 
 /** For text that need not be UTF-8. */
-py::object decoded(const std::string &text)
+inline py::object decoded(const std::string &text)
 {
     return py::bytes(text).attr("decode")("utf-8", "replace");
 }
@@ -116,6 +118,4 @@ void bind_fixed_ratio(Class &&type, const std::string &name, Getter getter)
              py::arg(name.c_str()), "Takes only the value that the block was made with.");
 }
 
-} // namespace
-
-#include "descriptions/bindings.inc"
+#endif
