@@ -86,13 +86,22 @@ def completed(path: Path) -> Fields:
 
 def swap(block: Companion) -> Fields:
     """The fields of the converter's Swap."""
-    types = _parameters(block).get("type", {}).get("options", [])
-    counts = (port["multiplicity"] for port in block.inputs if "multiplicity" in port)
+    parameters = _parameters(block)
+    options = {
+        key: [str(option) for option in each["options"]]
+        for key, each in parameters.items()
+        if each["dtype"] == "enum"
+    }
+    defaults = {key: each[0] for key, each in options.items()}
+    defaults |= {key: str(each["default"]) for key, each in parameters.items() if "default" in each}
+    counts = (str(port["multiplicity"]) for port in block.inputs if "multiplicity" in port)
     return {
-        "is_fft": block.is_fft,
-        "types": types,
-        "default_type": block.stock_type or next(iter(types), ""),
+        "options": options,
+        "defaults": defaults | ({"type": block.stock_type} if block.stock_type else {}),
         "inputs": next(counts, "").strip("${}"),
-        "items_in": block.items_in,
-        "items_out": block.items_out,
+        "rate": block.rate,
+        "work": block.work,
+        "lacks": block.lacks,
+        "asserts": block.asserts,
+        "is_fft": block.is_fft,
     }

@@ -43,14 +43,19 @@ class Companion:
     help: str = ""
     """If the twin's would not do."""
 
-    # For the converter.
     is_fft: bool = False
-    """It pays by itself. Other blocks pay only in company."""
+    """It pays by itself. The help of other blocks says that they pay only in company."""
+
+    # For the converter. Expressions are Python over the parameters, and an enum is its text.
     stock_type: str = ""
     """Stock's default for `type`, if it is not our first option."""
-    items_in: str = ""
-    items_out: str = ""
-    """The parameters by which it lowers the rate, if they are not `decim` and `interp`."""
+    rate: str = ""
+    """Samples out of a port for each into one, if that is not `interp / decim`. A vector is many."""
+    work: str = ""
+    """Stock's multiply-adds for each sample in, if they are more than a few."""
+    lacks: Mapping[str, str] = field(default_factory=dict)
+    """Conditions under which stock's must stay, each with words that follow "its twin". It also
+    stays if an assert fails, or if an enum has a value that ours does not offer."""
 
 
 @dataclass(frozen=True)

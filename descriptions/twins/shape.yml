@@ -87,4 +87,4 @@ twins:
     asserts: [n > 0]
     call: keep_one_in_n(${type.size} * ${vlen}, ${n})
     callbacks: ['set_n(${n})']
-    items_in: n
+    rate: 1 / n

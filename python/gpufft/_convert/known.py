@@ -17,14 +17,14 @@ class Swap:
 
     is_fft: bool
     """It pays by itself. Other blocks pay only in company."""
-    types: list[str]
-    """The values of `type` that we have."""
-    default_type: str
-    """Stock's, for a file that gives none."""
+    options: dict[str, list[str]]
+    defaults: dict[str, str]
     inputs: str
     """The parameter that counts its inputs."""
-    items_in: str
-    items_out: str
+    rate: str
+    work: str
+    lacks: dict[str, str]
+    asserts: list[str]
 
 
 # The build writes that file from the twins' descriptions.
@@ -47,7 +47,7 @@ OWN_FFTS = {
 DECIMATIONS = ("decim", "decimation", "audio_decim", "audio_decimation")
 # Others that lower it: the parameters that count items in, and items out.
 RATIOS = {
-    **{key: (swap.items_in, swap.items_out) for key, swap in SWAPS.items() if swap.items_in},
+    "blocks_keep_one_in_n": ("n", ""),
     "blocks_keep_m_in_n": ("n", "m"),
     "blocks_stream_to_vector_decimator": ("sample_rate", "vec_rate"),
     "logpwrfft_x": ("sample_rate", "frame_rate"),

@@ -101,9 +101,9 @@ class _Graph:
             return "its twin generates only Python, and the flowgraph's output language is C++"
         if "gpufft" in self.saved.blocks or options.get("id") == "gpufft":
             return "its twin imports gpufft, and the flowgraph uses that as an id; rename it"
-        kind = block.parameters.get("type", swap.default_type)
-        if swap.types and kind not in swap.types:
-            return f"its type is {kind}, and its twin takes only {' or '.join(swap.types)}"
+        for key, offered in swap.options.items():
+            if (value := block.parameters.get(key, swap.defaults[key])) not in offered:
+                return f"its {key} is {value}, and its twin takes only {' or '.join(offered)}"
         inputs = self.number(block, swap.inputs, 1) or 1
         if inputs > known.MAX_INPUTS or (block.name, str(known.MAX_INPUTS)) in self.wired_inputs:
             return f"its twin takes at most {known.MAX_INPUTS} inputs"
