@@ -35,7 +35,7 @@ def bindings(part: str, headers: list[description.Header], others: list[str]) ->
 
 
 def files() -> Iterator[tuple[str, str]]:
-    headers = description.headers()
+    headers = [header for header in description.headers() if header.interfaces]
     interfaces = [each for header in headers for each in header.interfaces]
     for header in headers:
         yield f"{HEADERS}/{header.name}.h", render("header.h", header=header)
@@ -52,7 +52,7 @@ def files() -> Iterator[tuple[str, str]]:
     for path in OWN_DEFINITIONS.glob("*.yml"):
         yield for_companion(path.name, companion.completed(path))
     swaps = {}
-    for twin in (each for header in headers for each in header.twins):
+    for twin in description.twins_and_composites():
         for block in twin.companion:
             yield for_companion(f"{block.id}.block.yml", companion.definition(twin, block))
             swaps[block.id.removeprefix("gpufft_")] = companion.swap(block)

@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml  # type: ignore[import-untyped, unused-ignore]
 
-from .description import Companion, Fields, Twin
+from .description import Companion, Composite, Fields, Twin
 
 COMMON: dict[str, Fields] = yaml.safe_load(Path(__file__).with_name("parameters.yml").read_text())
 
@@ -35,7 +35,7 @@ def _parameters(block: Companion) -> dict[str, Fields]:
     return {each["id"]: each for each in _in_full(block.parameters)}
 
 
-def _help(twin: Twin, block: Companion) -> str:
+def _help(twin: Twin | Composite, block: Companion) -> str:
     """Where the twin's help names an argument that is a parameter too, it gives the label."""
     text = block.help or twin.help
     for key, parameter in _parameters(block).items():
@@ -44,7 +44,7 @@ def _help(twin: Twin, block: Companion) -> str:
     return "\n\n".join([*paragraphs, ADVANCED if block.inputs else ADVANCED_OF_SOURCE])
 
 
-def definition(twin: Twin, block: Companion) -> Fields:
+def definition(twin: Twin | Composite, block: Companion) -> Fields:
     parameters = _parameters(block)
     has_vlen = "vlen" in parameters
     stream = {"domain": "stream", "dtype": "${type}", "vlen": "${vlen}" if has_vlen else 1}

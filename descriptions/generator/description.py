@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What a description holds. Each gives the header <gnuradio/gpufft/NAME.h>.
+"""What a description holds. Each that has a C++ class gives the header <gnuradio/gpufft/NAME.h>.
 
 NAME.yml has one block of our own, and its keys are the fields of Interface. The keys of
-twins/NAME.yml are the fields of Header, Twin and Companion.
+twins/NAME.yml are the fields of Header, Twin, Composite and Companion.
 """
 
 from __future__ import annotations
@@ -144,6 +144,22 @@ class Twin(Interface):
         if not (self.kind and self.mechanism):
             raise ValueError(f"{self.name} needs a kind and a mechanism")
 
+    @property
+    def names(self) -> Sequence[str]:
+        return [block.name for block in self.blocks()]
+
+
+@dataclass(frozen=True)
+class Composite:
+    """The twin of a hierarchical block. It is written in Python, of other twins."""
+
+    names: Sequence[str]
+    """Its classes in gnuradio.gpufft. The other fields are as for a Twin."""
+    kind: str
+    help: str
+    companion: Sequence[Companion]
+    manual: str = ""
+
 
 @dataclass(frozen=True)
 class Block:
@@ -163,6 +179,7 @@ class Header:
     help: str = ""
     twins: Sequence[Twin] = ()
     """Their mechanisms' file includes twins/NAME.inc."""
+    composites: Sequence[Composite] = ()
     own: Sequence[Interface] = ()
 
     @property
@@ -173,13 +190,14 @@ class Header:
 def read(path: Path) -> Header:
     try:
         fields = yaml.safe_load(path.read_text())
-        if "twins" not in fields:
+        if not fields.keys() & {"twins", "composites"}:
             return Header(path.stem, own=[Interface(path.stem, **fields)])
-        twins = [
-            Twin(**each | {"companion": [Companion(**block) for block in each["companion"]]})
-            for each in fields["twins"]
-        ]
-        return Header(path.stem, **fields | {"twins": twins})
+        for key, kind in (("twins", Twin), ("composites", Composite)):
+            fields[key] = [
+                kind(**each | {"companion": [Companion(**block) for block in each["companion"]]})
+                for each in fields.get(key, ())
+            ]
+        return Header(path.stem, **fields)
     except (KeyError, TypeError, ValueError, yaml.YAMLError) as error:
         raise ValueError(f"{path} is not as description.py says: {error}") from None
 
@@ -191,3 +209,7 @@ def headers() -> list[Header]:
 
 def twins() -> list[Twin]:
     return [twin for header in headers() for twin in header.twins]
+
+
+def twins_and_composites() -> list[Twin | Composite]:
+    return [twin for header in headers() for twin in (*header.twins, *header.composites)]

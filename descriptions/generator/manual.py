@@ -14,8 +14,8 @@ HEAD = "| Kind | Twins |\n|---|---|\n"
 def page() -> str:
     """The page as it should be."""
     kinds: dict[str, list[str]] = {}
-    for twin in description.twins():
-        names = ", ".join(f"`{block.name}`" for block in twin.blocks())
+    for twin in description.twins_and_composites():
+        names = ", ".join(f"`{name}`" for name in twin.names)
         kinds.setdefault(twin.kind, []).append(
             f"[{names}]({twin.manual})" if twin.manual else names
         )

@@ -10,6 +10,9 @@ from ._blocks import *  # noqa: F403
 from ._core import DeviceInfo as DeviceInfo
 from ._core import devices as devices
 from ._core import no_gpu_reason as no_gpu_reason
+from ._log_power import logpwrfft_c as logpwrfft_c
+from ._log_power import logpwrfft_f as logpwrfft_f
+from ._log_power import stream_to_vector_decimator as stream_to_vector_decimator
 from ._sizes import optimal_size as optimal_size
 from ._sizes import size_class as size_class
 from ._transform import Transform as Transform

@@ -28,6 +28,8 @@ REQUIRED = {
     "gpufft_fft_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_spectrum_monitor": {"threshold": "-50", "average": "8"},
     "gpufft_blocks_integrate_xx": {"decim": "4"},
+    "gpufft_logpwrfft_x": {"frame_rate": "samp_rate / 2048"},
+    "gpufft_blocks_stream_to_vector_decimator": {"vec_rate": "samp_rate / 2048"},
     "gpufft_filter_fft_low_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
     "gpufft_filter_fft_rrc_filter": {"sym_rate": "25e4", "ntaps": "45"},
     "gpufft_freq_xlating_fir_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},

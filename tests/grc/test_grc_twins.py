@@ -22,6 +22,17 @@ SETTINGS = {
         {"type": kind, "decim": "3", "taps": "[1, k, 4, 1]", "center_freq": "k * 1e4"}
         for kind in ("ccc", "ccf", "fcc", "fcf")
     ],
+    "logpwrfft_x": [
+        {
+            "sample_rate": "k * 160",
+            "fft_size": "8",
+            "frame_rate": "20",
+            "avg_alpha": "1 / k",
+            **each,
+        }
+        for each in ({"shift": "True"}, {"type": "float", "average": "True", "ref_scale": "7"})
+    ],
+    "blocks_stream_to_vector_decimator": [{"sample_rate": "k * 160", "vlen": "4", "type": "short"}],
     "blocks_stream_to_vector": GROUPS,
     "blocks_vector_to_stream": GROUPS,
     "blocks_head": [{"num_items": "k", "vlen": "2"}],

@@ -12,7 +12,11 @@ from signals import noise
 
 DESCRIBED = description.twins()
 NAMES = [block.name for twin in DESCRIBED for block in twin.blocks()]
-STOCK_IDS = [block.id.removeprefix("gpufft_") for twin in DESCRIBED for block in twin.companion]
+STOCK_IDS = [
+    block.id.removeprefix("gpufft_")
+    for twin in description.twins_and_composites()
+    for block in twin.companion
+]
 
 C, F = np.complex64, np.float32
 # name, arguments, the inputs' type, the number of inputs, the output's type
