@@ -9,16 +9,17 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from gnuradio import blocks, fft, gpufft
+from gnuradio import analog, blocks, fft, filter, gpufft
 from scipy import signal
 
 from . import jobs, stock
-from .files import FileGraph
+from .graph import Graph
 from .jobs import Array, Samples
 from .setting import Setting
 
 SUMMED = 64
-TAPS = 4
+GAINS = (2, 0.5j, -1.5, 0.8, 1 + 1j, 0.7, -1j, 1.25, 0.6 - 0.8j, 0.9)
+SMOOTHING, KEPT_ONE_IN = 1 / 512, 1000
 ANTENNA_OFFSET = 12345
 RECORDED_RATE = 100e6
 
@@ -33,7 +34,8 @@ class Kit:
     def __getattr__(self, name: str) -> Any:
         if self.setting:
             return partial(getattr(gpufft, name), **self.setting.options())
-        return getattr(fft if name == "fft_vcc" else blocks, name)
+        modules = (blocks, filter, fft, analog)
+        return getattr(next(each for each in modules if hasattr(each, name)), name)
 
     def monitor(self, graph: Any, sink: Any) -> None:
         if not self.setting:
@@ -48,7 +50,7 @@ class Kit:
 class Flowgraph:
     job: Callable[[int], jobs.Job]
     """For a size of FFT."""
-    connect: Callable[[Kit, FileGraph, int], None]
+    connect: Callable[[Kit, Graph, int], None]
 
 
 def _spectra(samples: Samples, first: int, size: int) -> Array:
@@ -56,49 +58,76 @@ def _spectra(samples: Samples, first: int, size: int) -> Array:
     return np.fft.fftshift(np.fft.fft(frames * jobs.window(size)), axes=-1)
 
 
-def _transformed(kit: Kit, graph: FileGraph, size: int, *front: Any) -> Any:
-    block = kit.fft_vcc(size, True, jobs.window(size), True)
-    graph.connect(*front, kit.stream_to_vector(8, size), block)
+def _transformed(kit: Kit, graph: Graph, size: int, *front: Any) -> Any:
+    real = graph.job.format == "f32"
+    block = (kit.fft_vfc if real else kit.fft_vcc)(size, True, jobs.window(size), True)
+    graph.connect(*front, kit.stream_to_vector(4 if real else 8, size), block)
     return block
 
 
-def _sum_powers(kit: Kit, graph: FileGraph, size: int, spectra: Any) -> None:
+def _sum_powers(kit: Kit, graph: Graph, size: int, spectra: Any) -> None:
     graph.connect(
         spectra, kit.complex_to_mag_squared(size), kit.integrate_ff(SUMMED, size), graph.sink
     )
 
 
-def _powers_job(size: int, sample_format: str = "cf32") -> jobs.Job:
+def _powers_job(size: int, sample_format: str = "cf32", gain: complex = 1) -> jobs.Job:
     def term(samples: Samples, first: int) -> Array:
-        return np.asarray(np.abs(_spectra(samples, first, size)) ** 2)
+        return np.asarray(np.abs(gain * _spectra(samples, first, size)) ** 2)
 
     return jobs.integrated(size, SUMMED, term, output_type=np.float32, format=sample_format)
 
 
-def _spectrometer(kit: Kit, graph: FileGraph, size: int) -> None:
+def _spectrometer(kit: Kit, graph: Graph, size: int) -> None:
     front = [graph.read(kit.file_source)]
     if graph.job.format == "cs16":
         front.append(kit.interleaved_short_to_complex(True, False, 32768))
     _sum_powers(kit, graph, size, _transformed(kit, graph, size, *front))
 
 
-def _prototype(size: int) -> Array:
-    sinc = np.sinc(np.arange(TAPS * size) / size - TAPS / 2)
-    return np.asarray(sinc * signal.get_window("hann", TAPS * size), np.float32).reshape(TAPS, size)
+def _gains(kit: Kit, graph: Graph, size: int) -> None:
+    front = [graph.read(kit.file_source), *map(kit.multiply_const_cc, GAINS)]
+    _sum_powers(kit, graph, size, _transformed(kit, graph, size, *front))
 
 
-def _polyphase_job(size: int) -> jobs.Job:
+def _smoothed_power_job(_: int) -> jobs.Job:
+    count, settling = 64, 20
+
+    def expected(samples: Samples, first: int) -> Array:
+        x = samples((first - settling) * KEPT_ONE_IN, (settling + count) * KEPT_ONE_IN)
+        smoothed = signal.lfilter([SMOOTHING], [1, SMOOTHING - 1], np.abs(x) ** 2)
+        return np.asarray(smoothed[KEPT_ONE_IN - 1 :: KEPT_ONE_IN][settling:])
+
+    return jobs.Job(expected, jobs.POWER_TOLERANCE, KEPT_ONE_IN, 1, np.float32, checked_items=count)
+
+
+def _smoothed_power(kit: Kit, graph: Graph, _: int) -> None:
+    graph.connect(
+        graph.read(kit.file_source),
+        kit.complex_to_mag_squared(),
+        kit.single_pole_iir_filter_ff(SMOOTHING),
+        kit.keep_one_in_n(4, KEPT_ONE_IN),
+        graph.sink,
+    )
+
+
+def _prototype(folds: int, size: int) -> Array:
+    sinc = np.sinc(np.arange(folds * size) / size - folds / 2)
+    return np.asarray(sinc * signal.get_window("hann", len(sinc)), np.float32).reshape(folds, size)
+
+
+def _polyphase_job(folds: int, size: int) -> jobs.Job:
     def term(samples: Samples, first: int) -> Array:
-        x = samples(first - (TAPS - 1) * size, (SUMMED + TAPS - 1) * size).reshape(-1, size)
-        folded = sum(x[k : k + SUMMED] * taps for k, taps in enumerate(_prototype(size)))
+        x = samples(first - (folds - 1) * size, (SUMMED + folds - 1) * size).reshape(-1, size)
+        folded = sum(x[k : k + SUMMED] * taps for k, taps in enumerate(_prototype(folds, size)))
         return np.asarray(np.abs(np.fft.fftshift(np.fft.fft(folded), axes=-1)) ** 2)
 
     return jobs.integrated(size, SUMMED, term, output_type=np.float32)
 
 
-def _polyphase(kit: Kit, graph: FileGraph, size: int) -> None:
+def _polyphase(folds: int, kit: Kit, graph: Graph, size: int) -> None:
     source, total = graph.read(kit.file_source), kit.add_cc(size)
-    for age, taps in enumerate(_prototype(size)[::-1]):
+    for age, taps in enumerate(_prototype(folds, size)[::-1]):
         delay = [kit.delay(8, age * size)] if age else []
         weighted = (kit.stream_to_vector(8, size), kit.multiply_const_vcc(taps.tolist()))
         graph.connect(source, *delay, *weighted, (total, age))
@@ -115,7 +144,7 @@ def _antennas_job(size: int) -> jobs.Job:
     return jobs.integrated(size, SUMMED, term)
 
 
-def _antennas(kit: Kit, graph: FileGraph, size: int) -> None:
+def _antennas(kit: Kit, graph: Graph, size: int) -> None:
     product = kit.multiply_conjugate_cc(size)
     for port, first in enumerate((0, ANTENNA_OFFSET)):
         spectra = _transformed(kit, graph, size, graph.read(kit.file_source, first))
@@ -127,7 +156,7 @@ def _one_fft_job(size: int) -> jobs.Job:
     return replace(jobs.spectra(size), input_length=1)
 
 
-def _one_fft(kit: Kit, graph: FileGraph, size: int) -> None:
+def _one_fft(kit: Kit, graph: Graph, size: int) -> None:
     graph.connect(_transformed(kit, graph, size, graph.read(kit.file_source)), graph.sink)
 
 
@@ -141,13 +170,13 @@ def _shaping_job(size: int) -> jobs.Job:
     return replace(spectra, expected=expected)
 
 
-def _shaping(kit: Kit, graph: FileGraph, size: int) -> None:
+def _shaping(kit: Kit, graph: Graph, size: int) -> None:
     spectra = _transformed(kit, graph, size, graph.read(kit.file_source))
     shape = kit.multiply_const_vcc(jobs.taps(size).tolist())
     graph.connect(spectra, shape, kit.fft_vcc(size, False, [], True), graph.sink)
 
 
-def _monitors(count: int, kit: Kit, graph: FileGraph, size: int) -> None:
+def _monitors(count: int, kit: Kit, graph: Graph, size: int) -> None:
     graph.read(kit.file_source)
     for sink in [graph.sink, blocks.null_sink(4 * size)][:count]:
         kit.monitor(graph, sink)
@@ -159,7 +188,11 @@ MONITOR = Flowgraph(_monitor_job, partial(_monitors, 1))
 TWO_MONITORS = Flowgraph(_monitor_job, partial(_monitors, 2))
 SPECTROMETER = Flowgraph(_powers_job, _spectrometer)
 SHORTS = Flowgraph(partial(_powers_job, sample_format="cs16"), _spectrometer)
-POLYPHASE = Flowgraph(_polyphase_job, _polyphase)
+FLOATS = Flowgraph(partial(_powers_job, sample_format="f32"), _spectrometer)
+TEN_GAINS = Flowgraph(partial(_powers_job, gain=complex(np.prod(GAINS))), _gains)
+SMOOTHED_POWER = Flowgraph(_smoothed_power_job, _smoothed_power)
+POLYPHASE = Flowgraph(partial(_polyphase_job, 4), partial(_polyphase, 4))
+LONG_POLYPHASE = Flowgraph(partial(_polyphase_job, 8), partial(_polyphase, 8))
 ANTENNAS = Flowgraph(_antennas_job, _antennas)
 ONE_FFT = Flowgraph(_one_fft_job, _one_fft)
 SHAPING = Flowgraph(_shaping_job, _shaping)

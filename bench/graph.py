@@ -51,6 +51,10 @@ class Graph:
         )
         self.sink = _native.Sink(job.output_length * np.dtype(job.output_type).itemsize)
 
+    def read(self, make_source: Any, first: int = 0) -> Any:
+        """The block that gives the samples. Here it costs nothing, and stands for any file's."""
+        return self.source
+
     def connect(self, *path: Any) -> None:
         """Like top_block.connect, with `ring_bytes` asked for on each output."""
         self.top.connect(*path)
@@ -103,8 +107,9 @@ class Graph:
 
     def samples(self, first: int, count: int) -> jobs.Array:
         index = np.arange(first, first + count)
-        pairs = self._noise.take(index % self._ring_samples() % self.job.period, axis=0)
-        values = pairs.astype(np.float64).view(complex).ravel() / jobs.FORMATS[self.job.format][1]
+        stored = self._noise.take(index % self._ring_samples() % self.job.period, axis=0)
+        kind = complex if jobs.parts(self.job.format) == 2 else float
+        values = stored.astype(np.float64).view(kind).ravel() / jobs.FORMATS[self.job.format][1]
         values[: max(0, -first)] = 0
         return values
 

@@ -18,22 +18,31 @@ Samples = Callable[[int, int], Array]
 
 # A prime, so that no two neighbouring frames are equal.
 NOISE_PERIOD = 1048573
-FORMATS = {"cf32": (np.float32, 1), "cs16": (np.int16, 32768), "cs8": (np.int8, 128)}
+FORMATS = {
+    "cf32": (np.float32, 1),
+    "cs16": (np.int16, 32768),
+    "cs8": (np.int8, 128),
+    "f32": (np.float32, 1),
+}
 TRANSFORM_TOLERANCE = 2e-6
 FILTER_TOLERANCE = 5e-6
 POWER_TOLERANCE = 1e-4
 
 
+def parts(sample_format: str) -> int:
+    return 2 if sample_format.startswith("c") else 1
+
+
 @functools.cache
 def noise(sample_format: str = "cf32", period: int = NOISE_PERIOD) -> Array:
-    """Gaussian noise at a fifth of full scale, as pairs of the format's components."""
+    """Gaussian noise at a fifth of full scale, as [sample, part] of the format's components."""
     component, full_scale = FORMATS[sample_format]
-    pairs = np.random.default_rng(1).standard_normal((period, 2), np.float32) / 5
-    return np.asarray(pairs.clip(-0.99, 0.99) * full_scale, component)
+    values = np.random.default_rng(1).standard_normal((period, parts(sample_format)), np.float32)
+    return np.asarray((values / 5).clip(-0.99, 0.99) * full_scale, component)
 
 
 def sample_bytes(sample_format: str) -> int:
-    return 2 * np.dtype(FORMATS[sample_format][0]).itemsize
+    return parts(sample_format) * np.dtype(FORMATS[sample_format][0]).itemsize
 
 
 def fill_with_noise(array: Array) -> Array:
@@ -143,12 +152,24 @@ def welch(size: int, sample_format: str, overlap: float, average: int) -> Job:
     return Job(expected, POWER_TOLERANCE, step, size, np.float32, format=sample_format, in_db=True)
 
 
-def _filtered(samples: Samples, tap_count: int) -> Samples:
+def resampled(samples: Samples, response: Array, up: int = 1, down: int = 1) -> Samples:
+    """The stream that `scipy.signal.upfirdn` gives."""
+    wide = response.astype(np.result_type(response, np.float64))
+
     def read(first: int, count: int) -> Array:
-        x = samples(first - tap_count + 1, count + tap_count - 1)
-        return np.asarray(signal.fftconvolve(x, taps(tap_count).astype(complex), "valid"))
+        start = (first * down - len(wide) + 1) // up
+        x = samples(start, (first + count - 1) * down // up - start + 1)
+        stuffed = np.zeros(len(x) * up, x.dtype)
+        stuffed[::up] = x
+        return np.asarray(
+            signal.fftconvolve(stuffed, wide)[first * down - start * up :: down][:count]
+        )
 
     return read
+
+
+def _filtered(samples: Samples, tap_count: int) -> Samples:
+    return resampled(samples, taps(tap_count))
 
 
 def convolution(tap_count: int) -> Job:

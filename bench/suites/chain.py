@@ -2,10 +2,12 @@
 """Blocks of ours in a row, whose samples stay on the GPU."""
 
 from dataclasses import replace
+from functools import partial
 
 from gnuradio import blocks, gpufft
 
-from .. import jobs, stock
+from .. import flowgraphs, jobs, stock
+from ..flowgraphs import Flowgraph, Kit
 from ..graph import Figure, Graph
 from ..report import Row
 from ..setting import Case, Setting
@@ -15,13 +17,15 @@ FFT_BLOCKS = 4
 
 
 def _measure(graph: Graph, setting: Setting) -> Row:
-    row = setting.rate_row(graph.measure(setting.seconds))
+    figure = graph.measure(setting.seconds)
+    row = setting.rate_row(figure)
     if setting.on_gpu:
-        ours = graph.blocks[1:]
+        ours = set(graph.blocks) - {graph.source}
         samples = graph.sink.arrival()[0] * graph.job.step
         up = sum(block.bytes_uploaded() for block in ours) / samples
         down = sum(block.bytes_downloaded() for block in ours) / samples
         row.note = f"for each sample, {up:.1f} bytes went up and {down:.1f} came down"
+        row.note += f"; {figure.cores:.1f} cores were busy"
     return row
 
 
@@ -82,7 +86,28 @@ def eight_filters(setting: Setting) -> Row:
     return row
 
 
+def of_twins(flowgraph: Flowgraph, of_bus: float, setting: Setting) -> Row:
+    def graph(kit: Kit) -> Graph:
+        size = setting.size(fft.SIZE)
+        made = Graph(flowgraph.job(size))
+        flowgraph.connect(kit, made, size)
+        return made
+
+    ours = graph(Kit(setting))
+    row = _measure(ours, setting)
+    setting.beside_bus(row, jobs.sample_bytes(ours.job.format), of_bus, down=False)
+    setting.beside_peer(
+        row, "stock, as saved", lambda: graph(Kit()).measure(setting.seconds).samples_per_s / 1e9
+    )
+    return row
+
+
 CASES: dict[str, Case] = {
+    "spectrometer": partial(of_twins, flowgraphs.SPECTROMETER, 0.8),
+    "floats": partial(of_twins, flowgraphs.FLOATS, 0.7),
+    "ten-gains": partial(of_twins, flowgraphs.TEN_GAINS, 0.8),
+    "polyphase": partial(of_twins, flowgraphs.LONG_POLYPHASE, 0.8),
+    "smoothed-power": partial(of_twins, flowgraphs.SMOOTHED_POWER, 0.8),
     "eight-filters": eight_filters,
     "four-ffts": four_ffts,
     "filter-monitor": filter_into_monitor,
