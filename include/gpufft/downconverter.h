@@ -37,7 +37,7 @@ typedef struct {
     gpufft_format format;
     /** Keeps all that the taps leak, and holds no output back. Each channel then costs a filter. */
     bool full_band;
-    bool split;     /**< Each channel has an output of its own, in ordinary memory. */
+    bool split;     /**< Each channel has an output of its own. */
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
     /** A channel more than half the sample rate from the centre gives zeros, and not an alias. */
     bool mute_outside_band;

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define SPLIT_BYTES ((size_t)16 << 20)
-
 /* What the pipeline keeps begins `history` steps before the sample of the next output. */
 struct gpufft_downconverter {
     gpufft_lock lock;
@@ -22,8 +20,6 @@ struct gpufft_downconverter {
     uint64_t next_sample; /* Of the next output. */
     size_t silent;        /* Kept samples from before the stream, which in cu8 zeros are not. */
     size_t call_steps;    /* In the job under way. */
-    float *vectors;       /* Pinned, if the outputs are split. */
-    size_t vector_count;
 };
 
 static gpufft_status check_frequencies(const double *frequencies_hz, size_t count)
@@ -110,12 +106,6 @@ static gpufft_status init(gpufft_downconverter *self, gpufft_device *device,
         self->oscillators[i].step =
             gpufft_to_turns(config->frequencies_hz[i], config->sample_rate_hz);
     }
-    if (config->split) {
-        const size_t vector_bytes = config->channels * 2 * sizeof(float), hop = self->receivers.hop;
-        self->vector_count = divide_up(SPLIT_BYTES, hop * vector_bytes) * hop;
-        TRY(gpufft_pinned_alloc((void **)&self->vectors, device,
-                                self->vector_count * vector_bytes));
-    }
     TRY(gpufft_receivers_tune(&self->receivers, self->oscillators, NULL, self->muted));
     return reset(self);
 }
@@ -132,7 +122,6 @@ void gpufft_downconverter_destroy(gpufft_downconverter *downconverter)
     if (!downconverter)
         return;
     gpufft_receivers_close(&downconverter->receivers);
-    gpufft_pinned_free(downconverter->vectors, downconverter->device);
     gpufft_device_close(downconverter->device);
     free(downconverter->frequencies_hz);
     free(downconverter->oscillators);
@@ -174,27 +163,13 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
                                     self->silent - min_size(self->silent, start));
 }
 
-/* A few steps at a time, so that the vectors stay in the cache while every channel reads them. */
-static void split(const gpufft_downconverter *self, void *const *outputs, size_t steps)
-{
-    enum { TILE_STEPS = 32, VALUE_BYTES = 2 * sizeof(float) };
-    const size_t channels = self->config.channels;
-    for (size_t first = 0; first < steps; first += TILE_STEPS)
-        for (size_t channel = 0; channel < channels; channel++)
-            for (size_t step = first; step < min_size(steps, first + TILE_STEPS); step++)
-                memcpy((char *)outputs[channel] + step * VALUE_BYTES,
-                       self->vectors + 2 * (step * channels + channel), VALUE_BYTES);
-}
-
 static gpufft_status run(gpufft_downconverter *self, const void *samples, size_t sample_count,
                          void *const *outputs, size_t capacity, bool ending, gpufft_progress *done)
 {
     TRY(gpufft_check_process(samples, sample_count, outputs, capacity, done));
-    for (size_t i = 0; i < (self->vectors ? self->config.channels : 1) && capacity > 0; i++)
-        REQUIRE(outputs[i], "each output must not be NULL");
+    REQUIRE(capacity == 0 || outputs[0], "each output must not be NULL");
     const size_t decimation = self->config.decimation, kept = kept_samples(self);
     const size_t lookahead = ending ? 0 : self->receivers.prototype.lookahead;
-    capacity = self->vectors ? min_size(capacity, self->vector_count) : capacity;
     size_t steps = steps_in(self, kept + sample_count, lookahead);
     if (steps > capacity) {
         steps = capacity;
@@ -203,21 +178,19 @@ static gpufft_status run(gpufft_downconverter *self, const void *samples, size_t
     }
 
     self->call_steps = steps;
-    const gpufft_job job = {.frames = divide_up(steps, self->receivers.hop),
-                            .may_return_early = !self->vectors,
-                            .input = {samples},
-                            .input_bytes = sample_count * sample_bytes(self),
-                            .drop_bytes = steps * decimation * sample_bytes(self),
-                            .output = {self->vectors ? self->vectors
-                                       : steps       ? outputs[0]
-                                                     : NULL},
-                            .item_bytes = {self->config.channels * 2 * sizeof(float)},
-                            .items_before = steps_before,
-                            .compute = compute,
-                            .context = self};
+    gpufft_job job = {.frames = divide_up(steps, self->receivers.hop),
+                      .may_return_early = true,
+                      .input = {samples},
+                      .input_bytes = sample_count * sample_bytes(self),
+                      .drop_bytes = steps * decimation * sample_bytes(self),
+                      .output = {steps ? outputs[0] : NULL},
+                      .item_bytes = {self->config.channels * 2 * sizeof(float)},
+                      .items_before = steps_before,
+                      .compute = compute,
+                      .context = self};
+    if (self->config.split)
+        gpufft_job_deal(&job, outputs, self->config.channels);
     TRY(gpufft_pipeline_run(self->receivers.pipeline, &job));
-    if (self->vectors)
-        split(self, outputs, steps);
     self->next_sample += steps * decimation;
     self->silent -= min_size(self->silent, steps * decimation);
     *done = (gpufft_progress){sample_count, steps};

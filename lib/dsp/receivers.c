@@ -115,7 +115,7 @@ gpufft_status gpufft_receivers_open(gpufft_receivers *receivers, gpufft_device *
 
     /* The first scratch holds frames, then the channels' outputs; or else taps for a response. */
     const gpufft_slot_sizes sizes = {
-        .output_bytes = {frames * hop * vector_bytes},
+        .output_bytes = {frames * hop * vector_bytes, config->split * frames * hop * vector_bytes},
         .scratch_bytes = {max_size(frames * max_size(receivers->forward.input_bytes, slices_bytes),
                                    response_bytes),
                           frames * receivers->forward.output_bytes, frames * slices_bytes},

@@ -4,6 +4,7 @@
 
 #include "kernels/arrange.h"
 #include "kernels/condense.h"
+#include "kernels/deal.h"
 #include "kernels/derotate.h"
 #include "kernels/fir.h"
 #include "kernels/gather.h"
@@ -32,6 +33,7 @@
 #define GPUFFT_BODIES(X)                                                                           \
     X(gpufft_arrange, 4, GPUFFT_STRIP)                                                             \
     X(gpufft_condense, 1, GPUFFT_STRIP)                                                            \
+    X(gpufft_deal, 4, SIZE_MAX)                                                                    \
     X(gpufft_derotate, 4, SIZE_MAX)                                                                \
     X(gpufft_fir, 1, GPUFFT_STRIP)                                                                 \
     X(gpufft_gather, 4, GPUFFT_STRIP)                                                              \

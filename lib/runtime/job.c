@@ -5,6 +5,8 @@
 #include "runtime/flight.h"
 #include "runtime/run.h"
 
+#include <stdlib.h>
+
 enum {
     SLOTS_EACH_WAY = 3, /* Enough to keep a direction of the bus and the GPU busy. */
     LONG_JOB_CHUNKS = 8,
@@ -30,8 +32,9 @@ static traffic traffic_of(const gpufft_run *run)
         if (route->mirror && !route->unfilled)
             found.queues = route->queues;
     }
-    for (size_t port = 0; port < run->outputs; port++) {
-        const gpufft_route *route = &run->output[port];
+    for (size_t port = 0; port < run->outputs + run->ports.count; port++) {
+        const gpufft_route *route =
+            run->ports.count ? &run->ports.routes[port] : &run->output[port];
         found.downloads |= !route->mirror || route->host;
         if (route->mirror)
             found.queues = route->queues;
@@ -128,21 +131,29 @@ static void run_on_own_queues(gpufft_run *run)
     gpufft_flight_leave(flight);
 }
 
-gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job)
+static gpufft_status plan_and_run(gpufft_run *run)
 {
-    TRY(gpufft_pipeline_fault(pipeline));
-    gpufft_run run = {.pipeline = pipeline, .job = job};
-    const gpufft_status planned = gpufft_run_plan(&run);
+    gpufft_pipeline *pipeline = run->pipeline;
+    const gpufft_status planned = gpufft_run_plan(run);
     if (planned == GPUFFT_ERROR_ARGUMENT)
         return planned;
     gpufft_pipeline_note(pipeline, planned);
 
     pipeline->turn = 0;
-    if (job->callers_queue && pipeline->device->capabilities.asynchronous)
-        run_on_borrowed(&run, *job->callers_queue);
+    if (run->job->callers_queue && pipeline->device->capabilities.asynchronous)
+        run_on_borrowed(run, *run->job->callers_queue);
     else
-        run_on_own_queues(&run);
+        run_on_own_queues(run);
     return gpufft_pipeline_fault(pipeline);
+}
+
+gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job)
+{
+    TRY(gpufft_pipeline_fault(pipeline));
+    gpufft_run run = {.pipeline = pipeline, .job = job};
+    const gpufft_status status = plan_and_run(&run);
+    free(run.ports.routes);
+    return status;
 }
 
 gpufft_status gpufft_check_process(const void *samples, size_t sample_count, const void *output,

@@ -13,6 +13,15 @@ gpufft_status gpufft_check_process(const void *samples, size_t sample_count, con
 /** Waits, unless the job joins a flight, and always on failure. After a fault every job fails. */
 gpufft_status gpufft_pipeline_run(gpufft_pipeline *pipeline, const gpufft_job *job);
 
+/** Has a job deal the vectors that were its first output out to `ports`. */
+static inline void gpufft_job_deal(gpufft_job *job, void *const *ports, size_t count)
+{
+    job->ports = ports;
+    job->port_count = count;
+    job->output[0] = NULL;
+    job->item_bytes[0] /= count;
+}
+
 /** Runs `stage` once, on a chunk with no input or output, and waits for it. */
 gpufft_status gpufft_pipeline_once(gpufft_pipeline *pipeline, gpufft_stage *stage, void *context);
 

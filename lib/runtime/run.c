@@ -142,6 +142,8 @@ static gpufft_status run_chunk(gpufft_run *run, gpufft_slot *slot, size_t index)
                      chunk.items * job->item_bytes[port], run->pipeline->config.output_alignment);
         chunk.output[port] = direct ? direct : slot->output[port];
     }
+    if (job->ports)
+        chunk.output[0] = slot->output[0];
 
     slot->busy = true;
     for (size_t port = 0; port < run->inputs; port++)
@@ -152,6 +154,9 @@ static gpufft_status run_chunk(gpufft_run *run, gpufft_slot *slot, size_t index)
         TRY(job->compute(job->context, &chunk));
     if (job->finish)
         TRY(finish_in_turn(run, index, &chunk));
+    if (job->ports && chunk.items > 0)
+        return gpufft_ports_deal(&run->ports, slot, job->compute ? chunk.output[0] : chunk.input[0],
+                                 first_item, chunk.items);
     for (size_t port = 0; port < run->outputs && chunk.items > 0; port++)
         TRY(gpufft_slot_deliver(slot, chunk.output[port], &run->output[port],
                                 first_item * job->item_bytes[port],
@@ -215,6 +220,10 @@ static gpufft_status find_routes(gpufft_run *run)
                                   items * job->item_bytes[run->outputs]));
         run->staged |= route->staged && route->host;
     }
+    if (job->ports && items > 0)
+        TRY(gpufft_ports_find(&run->ports, device, job, items));
+    for (size_t port = 0; port < run->ports.count; port++)
+        run->staged |= run->ports.routes[port].staged && run->ports.routes[port].host;
     REQUIRE(!job->callers_queue || !run->staged,
             "input and output must be device or pinned memory, to be queued on a stream");
     return GPUFFT_OK;
@@ -224,7 +233,7 @@ static bool wholly_in_place(const gpufft_run *run)
 {
     const size_t items = items_before(run->job, run->job->frames);
     const gpufft_pipeline_config *config = &run->pipeline->config;
-    bool whole = run->job->frames > 0;
+    bool whole = run->job->frames > 0 && !run->job->ports;
     for (size_t port = 0; port < run->inputs; port++)
         whole &=
             in_place(&run->input[port], 0, input_bytes(run, port), config->input_alignment) != NULL;

@@ -4,13 +4,14 @@
 
 /* A job under way: where its samples lie, and the passage of its chunks through slots. */
 
-#include "runtime/work.h"
+#include "runtime/deal.h"
 
 typedef struct {
     gpufft_pipeline *pipeline;
     const gpufft_job *job;
     size_t inputs, outputs;
     gpufft_route input[GPUFFT_MAX_INPUTS], output[GPUFFT_MAX_OUTPUTS];
+    gpufft_ports ports;
     bool staged;
     bool in_flight; /* No wait parts it from the jobs before and after it. */
     /* The chain's queue, if the job must keep its order behind the work there. */

@@ -36,6 +36,13 @@ typedef struct {
     size_t drop_bytes;  /* From the stream's front afterwards. The rest is kept. */
     void *output[GPUFFT_MAX_OUTPUTS];
     size_t item_bytes[GPUFFT_MAX_OUTPUTS];
+    /*
+     * In place of `output`: any number of ports, which take items of item_bytes[0]. The stages
+     * write vectors of one item for each port to the first output; with no stage, the input is such
+     * vectors. The slots' second output must have room for a chunk of them too.
+     */
+    void *const *ports;
+    size_t port_count;
     /* The items that the frames before `frame` give. NULL means one each. */
     size_t (*items_before)(const void *context, size_t frame);
     gpufft_stage *compute; /* Chunks in any order, and on several threads. May be NULL. */

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The cases of each kernel. */
 
-#include "dsp/sums.h"
 #include "selftest/cases.h"
+#include "dsp/sums.h"
 
 #include <string.h>
 
@@ -131,6 +131,20 @@ static void of_channels(uint32_t width)
     const gpufft_derotate_buffers b = {complexes(2 * width * p.bins), oscillators(width, 1),
                                        complexes(p.steps * width)};
     COMPARE(gpufft_derotate, p, b);
+}
+
+static void of_ports(uint32_t count)
+{
+    for (uint32_t kind = 0; kind < 8; kind++) {
+        const uint32_t ports = kind == 6 ? GPUFFT_DEALT_PORTS : 1 + below(4);
+        const gpufft_deal_params p = {count, ports, ports + below(3), 1 + kind % 2 * 2,
+                                      1 << kind / 2};
+        const size_t bytes = count * p.words * p.word_bytes;
+        gpufft_deal_buffers b = {.input = buffer(BYTES, bytes * p.step)};
+        for (size_t port = 0; port < ports; port++)
+            b.output[port] = buffer(BYTES, bytes);
+        COMPARE(gpufft_deal, p, b);
+    }
 }
 
 /** Three pieces, of which the first has empty segments and the last is left open. */
@@ -353,6 +367,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
             in_each_format(width, format);
         around_transforms(width);
         of_channels(width);
+        of_ports(width);
         of_tapers(width);
         of_items(width);
         of_sums(width, GPUFFT_TERM_VALUE, 1, false);

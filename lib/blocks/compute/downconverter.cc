@@ -170,8 +170,7 @@ private:
     cadence current_cadence() const override
     {
         cadence stream{d_decimation, d_hop, d_decimation, true};
-        stream.writes_mirror = stream.returns_early = d_ports == 1;
-        stream.writes_by_host = d_ports > 1;
+        stream.deal_to(d_ports);
         return stream;
     }
 

@@ -2,6 +2,7 @@
 #ifndef GPUFFT_BLOCKS_SCHEDULER_CADENCE_H
 #define GPUFFT_BLOCKS_SCHEDULER_CADENCE_H
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -30,10 +31,21 @@ struct cadence {
     size_t gpu_ring_bytes = size_t{48} << 20;
     role does = role::computes;
     bool writes_mirror = true;
-    /** The host deals its results out to the ports, whose rings share one size and are not pinned.
+    bool deals = false; /**< Its results are dealt out to ports, whose rings share one size. */
+    bool writes_by_host = false; /**< Its output rings are not pinned. */
+    bool returns_early = true;   /**< Whether its C object can leave a call in flight. */
+
+    /**
+     * Each call wakes every port's reader, so many ports need large calls. Past a few hundred,
+     * their rings would take seconds to pin, and the readers are slower than any copy.
      */
-    bool writes_by_host = false;
-    bool returns_early = true; /**< Whether its C object can leave a call in flight. */
+    void deal_to(size_t ports)
+    {
+        deals = true;
+        gpu_ring_bytes *= std::clamp<size_t>(ports / 8, 1, 4);
+        writes_by_host = ports > 256;
+        writes_mirror = returns_early = !writes_by_host;
+    }
 };
 
 /** What other blocks may know of one of ours. It is settled before any of them starts. */

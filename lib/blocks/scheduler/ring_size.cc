@@ -114,8 +114,7 @@ void ask_for_rings(gr::block &block, int ninputs, int noutputs, const cadence &s
     const size_t input_bytes = largest_item(*block.input_signature(), ninputs),
                  output_bytes = largest_item(*block.output_signature(), noutputs);
     const size_t fitting_inputs = half_bytes / input_bytes,
-                 fitting_outputs =
-                     half_bytes / output_bytes / (stream.writes_by_host ? noutputs : 1);
+                 fitting_outputs = half_bytes / output_bytes / (stream.deals ? noutputs : 1);
     const size_t roomy_outputs =
         std::min(fitting_outputs, std::max<size_t>(4, mebibyte / 4 / output_bytes));
     const size_t given_outputs = fitting_inputs / stream.items_per_output * stream.outputs_per_item;

@@ -122,10 +122,12 @@ static void run_launch(const lazy_work *work)
         lazy_run_threads(&work->launch);
 }
 
-/** A plan, and the tiles that the screen kernel gives the host. */
+/** A plan, the tiles that the screen kernel gives the host, and ports that are dealt to. */
 static bool belongs_on_host(const gpufft_launch *launch, const void *buffer)
 {
     return (launch->kernel == gpufft_welch_id && buffer == launch->buffers.gpufft_welch.plan) ||
+           (launch->kernel == gpufft_deal_id && buffer != launch->buffers.gpufft_deal.input &&
+            lazy_place_of(lazy_resolve(buffer), 1) == GPUFFT_PINNED) ||
            (launch->kernel == gpufft_screen_id && buffer == launch->buffers.gpufft_screen.power &&
             lazy_place_of(buffer, 1) == GPUFFT_PINNED);
 }

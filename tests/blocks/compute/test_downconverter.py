@@ -4,6 +4,7 @@
 import numpy as np
 import pmt
 import pytest
+from bus import has_bus
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, feed, finish, run, tag, through, until
 from scipy import signal
@@ -114,6 +115,29 @@ def test_split_gives_each_channel_a_port_with_its_own_true_tags(device):
         )
         assert capture.tags("rx_rate") == {0: 1e5, 2000: 1e5, 3000: 2e5}
         assert capture.tags("rx_time") == {100: (1700000000, pytest.approx(0.5 - 4e-6, abs=1e-12))}
+
+
+@pytest.mark.parametrize("channels", [35, 257])
+def test_split_ports_feed_stock_blocks_and_twins_and_both(device, channels):
+    graph, x, frequencies = gr.top_block(), noise(150_000), np.linspace(-4e5, 4e5, channels)
+    small = {"device": device, "ring_bytes": 1 << 18}
+    block = gpufft.downconverter(RATE, frequencies, 64, split=True, **small)
+    feed(graph, x, block)
+    twins = {port: gpufft.conjugate_cc(**small) for port in (1, 33)}
+    for port, twin in twins.items():
+        graph.connect((block, port), twin)
+    for port in set(range(channels)) - {0, 1, 33, channels - 1}:
+        graph.connect((block, port), blocks.null_sink(8))
+    direct = {port: Capture(graph, block, port=port) for port in (0, 33, channels - 1)}
+    behind = {port: Capture(graph, twin) for port, twin in twins.items()}
+    run(graph)
+    for captures, undo in ((direct, np.asarray), (behind, np.conj)):
+        for port, capture in captures.items():
+            exact = expected(x, [frequencies[port]], block.taps(), 64)
+            assert error(undo(capture.items()), exact) < 3e-5
+    if channels == 35:
+        assert block.bytes_downloaded() == 34 * 8 * len(exact) * has_bus(device)
+        assert twins[1].bytes_uploaded() == 0
 
 
 def test_one_channel_into_a_monitor_is_a_zoom_fft(device):
