@@ -18,11 +18,13 @@ from .. import jobs
 from ..jobs import Array
 from ..report import Row
 from ..setting import Case, NoGpu, Setting, on_cpu
+from ..timing import clocked, median_s
 
 GPU_SAMPLES = 1 << 28
 # SciPy needs ten times its input's memory, so it gets no more than this.
 CPU_SAMPLES = 1 << 24
 RUNS = 5
+SERIES, SHORT_SAMPLES = 16, 1024
 
 
 def noise(setting: Setting, dtype: str) -> Array:
@@ -38,7 +40,7 @@ def rate(call: Callable[[Any], Any], x: Any) -> float:
         began = perf_counter()
         call(x)
         times_s.append(perf_counter() - began)
-    return len(x) / median(times_s[1:]) / 1e9
+    return x.size / median(times_s[1:]) / 1e9
 
 
 def caller(library: Any, name: str, size: int, **options: Any) -> Callable[[Any], Any]:
@@ -67,6 +69,37 @@ def on_host(name: str, dtype: str, size: int, setting: Setting) -> Row:
     return row
 
 
+def with_options(name: str, target: float | None, options: dict[str, Any], setting: Setting) -> Row:
+    """Along axis 0, the samples of several series alternate."""
+    x = noise(setting, "complex64")[:CPU_SAMPLES]
+    x = x.reshape(-1, SERIES) if "axis" in options else x
+    ours = caller(gpufft, name, 256, device=setting.device, nthreads=1, **options)
+    scipys = caller(scipy.signal, name, 256, **options)
+    piece = x[: max(len(x) // 4, 1024)]
+    error = jobs.checked_error(ours(piece), scipys(piece), jobs.POWER_TOLERANCE)
+    row = Row(rate(ours, x), "GS/s", error, device=setting.device)
+    setting.beside_peer(row, "SciPy", partial(rate, scipys, piece), target if setting.on_gpu else 1)
+    return row
+
+
+def short(setting: Setting) -> Row:
+    x = jobs.noise("f32")[:SHORT_SAMPLES, 0]
+    ours, scipys = (
+        caller(gpufft, "welch", 256, device=setting.device),
+        caller(scipy.signal, "welch", 256),
+    )
+
+    def microseconds(call: Callable[[Any], Any]) -> float:
+        return 1e6 * median_s(
+            clocked(lambda count: [call(x) for _ in range(count)]), setting.seconds
+        )
+
+    error = jobs.checked_error(ours(x), scipys(x), jobs.POWER_TOLERANCE)
+    row = Row(microseconds(ours), "us", error, device=setting.device)
+    setting.beside_peer(row, "SciPy", partial(microseconds, scipys), 1)
+    return row
+
+
 def on_device(size: int, setting: Setting) -> Row:
     """CuPy must be in this interpreter."""
     if not setting.on_cuda:
@@ -83,7 +116,16 @@ def on_device(size: int, setting: Setting) -> Row:
     return row
 
 
+_WITH_OPTIONS: dict[str, Case] = {
+    "median": partial(with_options, "welch", 20, {"average": "median"}),
+    "axis-0": partial(with_options, "welch", 20, {"axis": 0}),
+    "csd-median": partial(with_options, "csd", None, {"average": "median"}),
+    "spectrogram-axis-0": partial(with_options, "spectrogram", None, {"axis": 0}),
+    "short": short,
+}
 CASES: dict[str, Case] = {
+    **_WITH_OPTIONS,
+    **{f"cpu/{name}": on_cpu(case) for name, case in _WITH_OPTIONS.items()},
     **{f"numpy/{size}": partial(on_host, "welch", "complex64", size) for size in (256, 4096)},
     **{
         f"cupy/{size}": partial(on_device, size)

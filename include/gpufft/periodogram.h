@@ -41,6 +41,11 @@ typedef struct {
     bool one_sided;
     bool mean;      /**< Gives one spectrum for each series, and not one for each frame. */
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
+    /**
+     * In place of `mean`: the median of each part of each bin, scaled so that on noise it reads as
+     * the mean. A call holds the spectra of all its frames, on the device if they fit there.
+     */
+    bool median;
 } gpufft_periodogram_config;
 
 /** Makes the object. On failure `*periodogram` is NULL and gpufft_last_error() says why. */
@@ -56,9 +61,9 @@ GPUFFT_API void gpufft_periodogram_destroy(gpufft_periodogram *periodogram);
  * done. `y` is shaped as `x` for a cross spectrum, and is otherwise NULL. Each series has
  * (samples - frame_size) / hop + 1 frames, and must have one at least.
  *
- * `output` is [series][frame][bin], or [series][bin] with `mean`, and has its bins in the order of
- * an FFT's output. It must not overlap the samples. Each array may be ordinary, pinned or device
- * memory, of any size. Calls from several threads take turns.
+ * `output` is [series][frame][bin], or [series][bin] with `mean` or `median`, and has its bins in
+ * the order of an FFT's output. It must not overlap the samples. Each array may be ordinary, pinned
+ * or device memory, of any size. Calls from several threads take turns.
  */
 GPUFFT_API gpufft_status gpufft_periodogram_run(gpufft_periodogram *periodogram, const void *x,
                                                 const void *y, size_t series, size_t samples,

@@ -4,6 +4,8 @@
 #include "base/arithmetic.h"
 #include "base/error.h"
 #include "base/lock.h"
+#include "dsp/median.h"
+#include "dsp/strided.h"
 #include "dsp/sums.h"
 #include "runtime/job.h"
 #include "runtime/plans.h"
@@ -21,6 +23,7 @@
 enum { FRAMES_SCRATCH, SUMS_SCRATCH = FRAMES_SCRATCH, X_SCRATCH, Y_SCRATCH, TILES_SCRATCH };
 enum { STRETCH = 2 }; /* A chunk takes four launches, which would limit samples on the device. */
 enum { FEWEST_SUMMED = 16, FEWEST_JOINED = 8, JOINED_BYTES = 2 << 20 };
+enum { GPU_HOST_LANES = 12, MOST_PINNED_BYTES = 64 << 20 };
 
 struct gpufft_periodogram {
     gpufft_lock lock;
@@ -32,6 +35,12 @@ struct gpufft_periodogram {
     double *window;
     gpufft_sums sums;
     size_t series_samples, series_frames; /* Of the call under way. */
+
+    gpufft_medians medians;
+    gpufft_workers *workers; /* For the host's own work, once there is some. */
+    size_t lanes;
+    char *packed; /* Pinned, for strided arrays. */
+    size_t packed_bytes;
 };
 
 static gpufft_status settle_config(gpufft_periodogram_config *config)
@@ -50,8 +59,9 @@ static gpufft_status settle_config(gpufft_periodogram_config *config)
     REQUIRE((size_t)config->precision <= GPUFFT_PRECISION_DOUBLE,
             "precision must be a gpufft_precision, not %d", (int)config->precision);
     REQUIRE(config->real || !config->one_sided, "one_sided needs real samples");
-    REQUIRE(!config->mean || config->result != GPUFFT_PERIODOGRAM_SPECTRUM,
-            "mean needs a result that is a power or a cross spectrum");
+    REQUIRE(!config->mean || !config->median, "mean and median must not both be set");
+    REQUIRE(!(config->mean || config->median) || config->result != GPUFFT_PERIODOGRAM_SPECTRUM,
+            "mean and median need a result that is a power or a cross spectrum");
     return gpufft_pipeline_check_threads(config->threads);
 }
 
@@ -73,9 +83,10 @@ static gpufft_status open_pipeline(gpufft_periodogram *self)
     /* No two frames start closer than this, within a series or across its end. */
     const size_t spacing = min_size(config->hop, config->frame_size);
     const size_t compute_bytes = max_size(spectrum_bytes * (cross ? 3 : 2), tiles_bytes);
+    const size_t down_bytes = config->mean || config->median ? 0 : self->row_bytes;
     size_t frames = gpufft_chunk_frames(self->device, spacing * self->sample_bytes,
                                         (config->frame_size - spacing) * self->sample_bytes,
-                                        config->mean ? 0 : self->row_bytes, compute_bytes, STRETCH);
+                                        down_bytes, compute_bytes, STRETCH);
     /* Threads join their chunks to a mean one at a time, which must be little of their work. */
     if (config->mean && !self->device->capabilities.asynchronous)
         frames = max_size(
@@ -129,6 +140,25 @@ static gpufft_status load_window(gpufft_periodogram *self, const double *taps)
     return status;
 }
 
+static gpufft_status start_workers(gpufft_periodogram *self)
+{
+    self->lanes = self->device->capabilities.asynchronous ? min_size(gpufft_cores(), GPU_HOST_LANES)
+                                                          : max_size(self->config.threads, 1);
+    return self->workers ? GPUFFT_OK : gpufft_workers_create(&self->workers, self->lanes);
+}
+
+static gpufft_status open_medians(gpufft_periodogram *self)
+{
+    const size_t columns = GPUFFT_SUM_COLUMNS(&self->sums.shape.sum);
+    TRY(start_workers(self));
+    self->medians = (gpufft_medians){.device = self->device,
+                                     .workers = self->workers,
+                                     .lanes = self->lanes,
+                                     .columns = columns,
+                                     .value_bytes = self->row_bytes / columns};
+    return gpufft_medians_open(&self->medians);
+}
+
 static gpufft_status init_periodogram(gpufft_periodogram *self, gpufft_device *device,
                                       const gpufft_periodogram_config *config)
 {
@@ -137,6 +167,8 @@ static gpufft_status init_periodogram(gpufft_periodogram *self, gpufft_device *d
     TRY(settle_config(&self->config));
     TRY(gpufft_device_hold_for(&self->device, device, config->precision));
     TRY(open_pipeline(self));
+    if (config->median)
+        TRY(open_medians(self));
     return load_window(self, config->window);
 }
 
@@ -151,6 +183,9 @@ void gpufft_periodogram_destroy(gpufft_periodogram *periodogram)
     if (!periodogram)
         return;
     gpufft_pipeline_destroy(periodogram->pipeline);
+    gpufft_medians_close(&periodogram->medians);
+    gpufft_workers_destroy(periodogram->workers);
+    gpufft_pinned_free(periodogram->packed, periodogram->device);
     gpufft_plans_close(&periodogram->plans);
     gpufft_device_free(periodogram->device, periodogram->window);
     gpufft_sums_close(&periodogram->sums, periodogram->device);
@@ -243,6 +278,29 @@ static gpufft_status take_frames(void *context, const gpufft_chunk *chunk)
     return self->config.mean ? GPUFFT_OK : write_rows(context, chunk);
 }
 
+/** What the median of so many powers of noise is expected to be, over their mean. */
+static double median_bias(size_t frames)
+{
+    const size_t odd = frames - 1 + frames % 2;
+    double bias = 0;
+    for (size_t k = odd; k > odd / 2; k--)
+        bias += 1 / (double)k;
+    return bias;
+}
+
+/** Takes the medians of what `job` would give. */
+static gpufft_status run_for_medians(gpufft_periodogram *self, gpufft_job job, size_t series)
+{
+    void *output = job.output[0];
+    TRY(gpufft_medians_begin(&self->medians, series, self->series_frames));
+    job.output[0] = self->medians.values;
+    gpufft_status status = gpufft_pipeline_run(self->pipeline, &job);
+    if (status == GPUFFT_OK)
+        status = gpufft_medians_find(&self->medians, 1 / median_bias(self->series_frames), output);
+    gpufft_medians_end(&self->medians);
+    return status;
+}
+
 static gpufft_status run_series(gpufft_periodogram *self, const void *x, const void *y,
                                 size_t series, size_t samples, void *output)
 {
@@ -272,11 +330,52 @@ static gpufft_status run_series(gpufft_periodogram *self, const void *x, const v
                             .compute = take_frames,
                             .finish = config->mean ? write_rows : NULL,
                             .context = self};
-    return gpufft_pipeline_run(self->pipeline, &job);
+    return config->median ? run_for_medians(self, job, series)
+                          : gpufft_pipeline_run(self->pipeline, &job);
 }
 
 gpufft_status gpufft_periodogram_run(gpufft_periodogram *periodogram, const void *x, const void *y,
                                      size_t series, size_t samples, void *output)
 {
     RETURN_LOCKED(periodogram, run_series(periodogram, x, y, series, samples, output));
+}
+
+static gpufft_status keep_packed_room(gpufft_periodogram *self, size_t bytes)
+{
+    if (bytes <= self->packed_bytes)
+        return GPUFFT_OK;
+    gpufft_pinned_free(self->packed, self->device);
+    self->packed_bytes = 0;
+    TRY(gpufft_pinned_alloc((void **)&self->packed, self->device, bytes));
+    self->packed_bytes = bytes;
+    return GPUFFT_OK;
+}
+
+static gpufft_status run_strided(gpufft_periodogram *self, const gpufft_strided *x,
+                                 const gpufft_strided *y, size_t samples, void *output)
+{
+    const size_t series = gpufft_strided_series(x), each = series * samples * self->sample_bytes;
+    const size_t bytes = y ? 2 * each : each;
+    TRY(start_workers(self));
+    char *unpinned = NULL;
+    if (bytes > MOST_PINNED_BYTES)
+        CALLOC(unpinned, bytes);
+    else
+        TRY(keep_packed_room(self, bytes));
+    char *packed = unpinned ? unpinned : self->packed;
+    gpufft_strided_pack(x, packed, samples, self->sample_bytes, self->workers, self->lanes);
+    if (y)
+        gpufft_strided_pack(y, packed + each, samples, self->sample_bytes, self->workers,
+                            self->lanes);
+    const gpufft_status status =
+        run_series(self, packed, y ? packed + each : NULL, series, samples, output);
+    free(unpinned);
+    return status;
+}
+
+gpufft_status gpufft_periodogram_run_strided(gpufft_periodogram *periodogram,
+                                             const gpufft_strided *x, const gpufft_strided *y,
+                                             size_t samples, void *output)
+{
+    RETURN_LOCKED(periodogram, run_strided(periodogram, x, y, samples, output));
 }

@@ -11,6 +11,7 @@
 #include "kernels/histogram.h"
 #include "kernels/join.h"
 #include "kernels/map.h"
+#include "kernels/median.h"
 #include "kernels/mix.h"
 #include "kernels/overlap.h"
 #include "kernels/pick.h"
@@ -40,6 +41,7 @@
     X(gpufft_histogram, 1, GPUFFT_STRIP)                                                           \
     X(gpufft_join, 1, GPUFFT_STRIP)                                                                \
     X(gpufft_map, 4, SIZE_MAX)                                                                     \
+    X(gpufft_median, 1, SIZE_MAX)                                                                  \
     X(gpufft_mix, 4, SIZE_MAX)                                                                     \
     X(gpufft_overlap, 4, SIZE_MAX)                                                                 \
     X(gpufft_pick, 4, SIZE_MAX)                                                                    \

@@ -374,6 +374,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
         for (uint32_t traces = 1; traces < 16; traces++)
             of_sums(width, GPUFFT_TERM_TRACES, traces, false);
         for (uint32_t flag = 0; flag < 2; flag++) {
+            of_medians(width, flag && doubles);
             of_sums(width, GPUFFT_TERM_POWER, 1, flag && doubles);
             of_sums(width, GPUFFT_TERM_CROSS, 1, flag && doubles);
             of_filters(width, 1 + flag, 1);

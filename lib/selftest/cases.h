@@ -35,4 +35,6 @@ static inline float *uniform(size_t count, float least, float most)
     return values;
 }
 
+void of_medians(uint32_t columns, bool double_precision);
+
 #endif

@@ -89,8 +89,14 @@ def view(argument: str, array: Any) -> View:
     return View(array, address, shape, dtype, contiguous, not read_only, stream or 0)
 
 
+def dtype_of(array: Any) -> np.dtype[Any]:
+    return array.dtype if isinstance(array, np.ndarray) else view("x", array).dtype
+
+
 def library_of(array: Any) -> Any:
     """PyTorch or CuPy, if the array is theirs, and otherwise NumPy."""
+    if isinstance(array, np.ndarray):
+        return np
     cupy = sys.modules.get("cupy")
     return cupy if cupy and isinstance(array, cupy.ndarray) else _torch_of(array) or np
 

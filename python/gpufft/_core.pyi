@@ -102,11 +102,15 @@ class Periodogram:
         real: bool,
         one_sided: bool,
         mean: bool,
+        median: bool,
         threads: int,
         device: str,
         /,
     ) -> None: ...
     def run(self, x: int, y: int, series: int, samples: int, output: int, /) -> None: ...
+    def run_strided(
+        self, x: NDArray[Any], y: NDArray[Any] | None, samples: int, output: int, /
+    ) -> None: ...
 
 class Reader:
     def __init__(self, descriptor: int, item_bytes: int, extents: Sequence[_Extent]) -> None: ...

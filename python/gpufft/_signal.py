@@ -5,15 +5,15 @@ from __future__ import annotations
 
 import functools
 import math
+import os
 import warnings
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, Union
+from typing import Any, NamedTuple, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arrays import copy_beside, gpu_of, library_of, on_device_of, to_numpy, view
+from ._arrays import copy_beside, dtype_of, gpu_of, library_of, on_device_of, to_numpy, view
 from ._base import thread_count
 from ._periodograms import KEPT_PLANS, Detrend, Recipe, Result, periodograms
 from ._sizes import whole_number
@@ -21,6 +21,8 @@ from ._sizes import whole_number
 _Detrend = Union[str, bool, Callable[[Any], Any], None]
 
 _LARGEST_FRAME = 1 << 26
+# One core transforms so many points in the time of a round trip to a GPU.
+_FEW_POINTS = 1 << 14
 _DETRENDS = {
     "constant": Detrend.CONSTANT,
     "linear": Detrend.LINEAR,
@@ -119,12 +121,11 @@ def spectrogram(
             turns = library.round((spectra[..., 1:] - spectra[..., :-1]) / (2 * math.pi))
             spectra[..., 1:] -= library.cumsum(turns, -1) * (2 * math.pi)
     times = (recipe.frame_size / 2 + recipe.hop * np.arange(spectra.shape[-2])) / float(fs)
-    spectra = library.moveaxis(spectra, -1, axis % x.ndim)
+    spectra = _moved(spectra, -1, axis % x.ndim)
     return copy_beside(x, _frequencies(recipe, fs)), copy_beside(x, times), spectra
 
 
-@dataclass(frozen=True)
-class _How:
+class _How(NamedTuple):
     """The arguments that all three functions take."""
 
     fs: float
@@ -147,14 +148,15 @@ def _arrays(given: Sequence[Any], axis: int) -> list[Any]:
     arrays = []
     for name, each in zip("xy", given):
         seen = view(name, each)
-        if library_of(each) is np and seen.stream is not None:
+        of_numpy = library_of(each) is np
+        if of_numpy and seen.stream is not None:
             raise ValueError(f"{name} on the device must be an array of CuPy or PyTorch")
         if seen.dtype.kind not in "biufc" or seen.dtype.char in "gG":
             raise ValueError(f"{name} must hold numbers of at most 64 bits, not {seen.dtype}")
         if not -len(seen.shape) <= axis < len(seen.shape):
             raise ValueError(f"axis {axis} is not an axis of {name}, whose shape is {seen.shape}")
-        arrays.append(seen.array if library_of(each) is np else each)
-    if len({(library_of(each), gpu_of(each)) for each in arrays}) > 1:
+        arrays.append(seen.array if of_numpy else each)
+    if arrays[1:] and len({(library_of(each), gpu_of(each)) for each in arrays}) > 1:
         raise ValueError("x and y must be arrays of one library, and on one device")
     return arrays
 
@@ -164,10 +166,11 @@ def _averaged(
 ) -> tuple[Any, Any]:
     _require_one_of("average", average, ("mean", "median"))
     arrays = _arrays(given, how.axis)
-    x, library = arrays[0], library_of(arrays[0])
-    shapes = [tuple(library.moveaxis(each, how.axis, -1).shape) for each in arrays]
+    x, shapes = arrays[0], [tuple(_moved(each, how.axis, -1).shape) for each in arrays]
     try:
-        outer = np.broadcast_shapes(*(shape[:-1] for shape in shapes))
+        outer = (
+            np.broadcast_shapes(shapes[0][:-1], shapes[1][:-1]) if arrays[1:] else shapes[0][:-1]
+        )
     except ValueError:
         raise ValueError(f"x and y cannot be broadcast together, but for axis {how.axis}") from None
     if any(0 in shape for shape in shapes):
@@ -177,10 +180,13 @@ def _averaged(
     result = Result.CROSS if arrays[1:] else Result.POWER
     recipe = _recipe(arrays, how, 2, result, nthreads, device, stacklevel=4)
     with on_device_of(x):
-        spectra = _spectra(arrays, how, replace(recipe, mean=average == "mean"), _detrend_as_csd)
-        if average == "median":
-            spectra = _median(spectra, recipe)
-    return copy_beside(x, _frequencies(recipe, how.fs)), library.moveaxis(spectra, -1, how.axis)
+        spectra = _spectra(arrays, how, recipe._replace(average=average), _detrend_as_csd)
+    return copy_beside(x, _frequencies(recipe, how.fs)), _moved(spectra, -1, how.axis)
+
+
+def _moved(array: Any, axis: int, to: int) -> Any:
+    """`moveaxis`, which takes a short call a tenth of its time even when nothing moves."""
+    return library_of(array).moveaxis(array, axis, to) if (axis - to) % array.ndim else array
 
 
 @functools.lru_cache(KEPT_PLANS)
@@ -246,11 +252,12 @@ def _recipe(
             )
         detrend = _DETRENDS[how.detrend]
 
-    dtype = np.result_type(*(view("x", each).dtype for each in arrays), np.float32)
+    dtype = np.result_type(*map(dtype_of, arrays), np.float32)
     if how.return_onesided and dtype.kind == "c":
         warnings.warn(
             "Input data is complex, switching to return_onesided=False", stacklevel=stacklevel
         )
+    values = sum(math.prod(each.shape) for each in arrays)
     return Recipe(
         window=(taps / gain).tobytes(),
         hop=size - overlap,
@@ -259,17 +266,18 @@ def _recipe(
         result=result,
         dtype=dtype,
         one_sided=bool(how.return_onesided) and dtype.kind == "f",
-        mean=False,
+        average="",
         threads=thread_count() if nthreads is None else whole_number("nthreads", nthreads, 1),
-        device=_device_for(arrays[0], device),
+        device=_device_for(arrays[0], device, values // (size - overlap) * fft_size),
     )
 
 
-def _device_for(array: Any, device: str) -> str:
+def _device_for(array: Any, device: str, points: int) -> str:
     gpu = gpu_of(array)
     if gpu and device not in ("auto", "cuda", gpu):
         raise ValueError(f"x is on {gpu}, so device must be that or auto, not {device!r}")
-    return gpu or device
+    free = device == "auto" and not os.environ.get("GPUFFT_DEVICE")
+    return gpu or ("cpu" if free and points <= _FEW_POINTS else device)
 
 
 def _detrend_all(function: Callable[[Any], Any], frames: Any, axis: int) -> Any:
@@ -288,7 +296,7 @@ def _detrend_as_csd(function: Callable[[Any], Any], frames: Any, axis: int) -> A
 
 def _spectra(arrays: Sequence[Any], how: _How, recipe: Recipe, detrend: Callable[..., Any]) -> Any:
     library = library_of(arrays[0])
-    arrays = [library.moveaxis(each, how.axis, -1) for each in arrays]
+    arrays = [_moved(each, how.axis, -1) for each in arrays]
     if not callable(how.detrend):
         return periodograms(recipe, arrays)
     if library is not np:
@@ -301,25 +309,7 @@ def _spectra(arrays: Sequence[Any], how: _How, recipe: Recipe, detrend: Callable
         frames = np.lib.stride_tricks.sliding_window_view(each, recipe.frame_size, -1)
         frames = detrend(how.detrend, frames[..., :: recipe.hop, :], how.axis)
         series.append(frames.reshape(*each.shape[:-1], -1))
-    return periodograms(replace(recipe, hop=recipe.frame_size), series)
-
-
-def _median(spectra: Any, recipe: Recipe) -> Any:
-    """Over the frames, of each part by itself, and scaled so that on noise it reads as the mean."""
-    library = library_of(spectra)
-
-    def middle(values: Any) -> Any:
-        if library.__name__ != "torch":
-            # CuPy cannot sort the parts of complex values in place.
-            return library.median(values, -2, overwrite_input=library is np)
-        # PyTorch gives the lower of two middle values.
-        return (values.median(-2).values - (-values).median(-2).values) / 2
-
-    odd = spectra.shape[-2] - 1 + spectra.shape[-2] % 2
-    bias = float(np.sum(1 / np.arange(odd // 2 + 1, odd + 1)))
-    if recipe.result is Result.CROSS:
-        return (middle(spectra.real) + 1j * middle(spectra.imag)) / bias
-    return middle(spectra) / bias
+    return periodograms(recipe._replace(hop=recipe.frame_size), series)
 
 
 def _frequencies(recipe: Recipe, fs: float) -> NDArray[Any]:

@@ -68,6 +68,7 @@ static void bad_arguments_are_refused_by_name(gpufft_device *device)
                  {{.frame_size = 4, .result = 9}, "result"},
                  {{.frame_size = 4, .precision = 9}, "precision"},
                  {{.frame_size = 4, .one_sided = true}, "one_sided"},
+                 {{.frame_size = 4, .mean = true, .median = true}, "median"},
                  {{.frame_size = 4, .result = GPUFFT_PERIODOGRAM_SPECTRUM, .mean = true}, "mean"}};
     gpufft_periodogram *plan = NULL;
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

@@ -217,9 +217,9 @@ def test_scipys_warnings_point_at_the_caller(name):
 def test_nan_reaches_only_its_own_frames_and_series(device):
     x = signal((3, 4000), "float32")
     x[1, 3000] = np.nan
-    for name in ("welch", "spectrogram"):
-        ours = getattr(gpufft, name)(x, nperseg=99, nfft=131, device=device)[-1]
-        expected = getattr(scipy.signal, name)(x, nperseg=99, nfft=131)[-1]
+    for name, options in [("welch", {}), ("welch", {"average": "median"}), ("spectrogram", {})]:
+        ours = getattr(gpufft, name)(x, nperseg=99, nfft=131, **options, device=device)[-1]
+        expected = getattr(scipy.signal, name)(x, nperseg=99, nfft=131, **options)[-1]
         np.testing.assert_array_equal(np.isnan(ours), np.isnan(expected))
 
 
@@ -231,6 +231,36 @@ def test_an_array_cut_into_blocks_gives_the_same(device, monkeypatch, name, shap
     monkeypatch.setattr(_periodograms, "_COPIED_POINTS", 1500)
     arrays = [signal(shape, dtype), signal((shape[-1] // 2,), dtype)]
     compare(name, arrays[: 1 + (name == "csd")], device, nperseg=50, nfft=64)
+
+
+@pytest.mark.parametrize("shape", [(700, 2), (700, 37), (300, 3, 20)])
+@pytest.mark.parametrize("dtype", ["complex64", "int16", "uint8"])
+@pytest.mark.parametrize(("name", "average"), [("welch", "mean"), ("csd", "median")])
+def test_series_whose_samples_alternate(device, monkeypatch, name, average, shape, dtype):
+    monkeypatch.setattr(_periodograms, "_COPIED_POINTS", 1500)
+    arrays = [signal(shape, dtype)[::-1], signal((shape[0] // 2, *shape[1:]), dtype, seed=1)]
+    compare(name, arrays[: 1 + (name == "csd")], device, 3, nperseg=64, axis=0, average=average)
+
+
+def test_a_long_array_along_its_first_axis(device):
+    compare("spectrogram", [signal((40_001, 19), "float32")], device, 3, axis=0)
+
+
+@pytest.mark.parametrize("frames", [1, 2, 127, 128, 129, 1000])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_median_among_equal_and_negative_values(device, frames, dtype):
+    arrays = np.random.default_rng(frames).integers(-2, 3, (2, 3, 4 * frames)).astype(dtype)
+    options = {"window": "boxcar", "nperseg": 4, "noverlap": 0, "detrend": False}
+    if results := compare("csd", list(arrays), device, 3, average="median", **options):
+        np.testing.assert_allclose(*results, atol=1e-6)
+
+
+def test_a_median_whose_spectra_do_not_fit_the_device(lazy):
+    """That device holds 128 MiB in a buffer, and these are 2100 spectra of 64 KiB."""
+    x, y = noise((2, 2100 * 8), complex)
+    options = {"nperseg": 8, "noverlap": 0, "nfft": 4096, "average": "median"}
+    ours = gpufft.csd(x, y, **options, device="lazy:2")[1][::512]
+    assert error(ours, scipy.signal.csd(x, y, **{**options, "nfft": 8})[1]) < 1e-11
 
 
 def test_a_memory_map_is_never_copied_whole(tmp_path):

@@ -2,13 +2,14 @@
 /* Plans take bare addresses. _transform.py and _periodograms.py check the arrays behind them. */
 
 #include "core.h"
+#include "internal/periodogram.h"
 
-#include <gpufft/periodogram.h>
 #include <gpufft/sizes.h>
 #include <gpufft/transform.h>
 
 #include <pybind11/stl.h>
 
+#include <optional>
 #include <vector>
 
 namespace
@@ -60,7 +61,7 @@ class periodogram
 public:
     periodogram(const py::array_t<double, py::array::c_style> &window, size_t hop, size_t fft_size,
                 int detrend, int result, bool double_precision, bool real, bool one_sided,
-                bool mean, size_t threads, const std::string &device)
+                bool mean, bool median, size_t threads, const std::string &device)
     {
         gpufft_periodogram_config config{};
         config.frame_size = static_cast<size_t>(window.size());
@@ -73,6 +74,7 @@ public:
         config.real = real;
         config.one_sided = one_sided;
         config.mean = mean;
+        config.median = median;
         config.threads = threads;
         const released_gil released;
         d_periodogram = create(gpufft_periodogram_create, gpufft_periodogram_destroy,
@@ -85,7 +87,22 @@ public:
                                      pointer(output)));
     }
 
+    void run_strided(const py::array &x, const std::optional<py::array> &y, size_t samples,
+                     uintptr_t output)
+    {
+        const gpufft_strided first = strided(x), second = strided(y ? *y : x);
+        const released_gil released;
+        check(gpufft_periodogram_run_strided(d_periodogram.get(), &first, y ? &second : nullptr,
+                                             samples, pointer(output)));
+    }
+
 private:
+    static gpufft_strided strided(const py::array &array)
+    {
+        return {static_cast<const char *>(array.data()), static_cast<size_t>(array.ndim()),
+                array.shape(), array.strides(), array.dtype().kind() == 'i'};
+    }
+
     owned<gpufft_periodogram> d_periodogram{nullptr, gpufft_periodogram_destroy};
 };
 
@@ -102,8 +119,9 @@ void bind_transform(py::module_ &module)
 
     py::class_<periodogram>(module, "Periodogram")
         .def(py::init<const py::array_t<double, py::array::c_style> &, size_t, size_t, int, int,
-                      bool, bool, bool, bool, size_t, const std::string &>())
-        .def("run", &periodogram::run, without_gil());
+                      bool, bool, bool, bool, bool, size_t, const std::string &>())
+        .def("run", &periodogram::run, without_gil())
+        .def("run_strided", &periodogram::run_strided);
 
     module.def("optimal_size", [](uint64_t n) {
         uint64_t size = 0;
