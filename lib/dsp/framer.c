@@ -45,9 +45,11 @@ void gpufft_framer_chunk(gpufft_framer *framer, const gpufft_device *device, siz
     const size_t sample_bytes =
         max_size(gpufft_framer_sample_bytes(framer), gpufft_format_bytes(framer->format));
     const size_t overlap = gpufft_framer_span(framer) - framer->hop;
+    /* Both sides of a real frame are twice its size, which would halve a chunk's upload. */
+    const size_t stretch = framer->format == GPUFFT_FORMAT_F32 && !framer->real ? 2 : 1;
     framer->chunk_frames = gpufft_chunk_frames(
         device, framer->hop * sample_bytes, overlap * sample_bytes, output_bytes,
-        framer->bins * (framer->one_at_a_time ? 1 : COMPLEX_BYTES), output_bytes ? 1 : 4);
+        framer->bins * (framer->one_at_a_time ? 1 : COMPLEX_BYTES), output_bytes ? stretch : 4);
 }
 
 /* In place halves what a chunk takes of a GPU's cache, but FFTW is faster out of place. */

@@ -246,7 +246,13 @@ static gpufft_status find_spectra(const gpufft_periodogram *self, const gpufft_c
                                           chunk->scratch[FRAMES_SCRATCH],
                                           chunk->scratch[TILES_SCRATCH]};
     TRY(LAUNCH(chunk, gpufft_taper, taper, buffers));
-    return gpufft_plans_run(&self->plans, chunk->queue, buffers.output, spectra, taper.frames,
+    /* Each bit of the count is a launch. A scratch has room for the next power of two. */
+    const gpufft_capabilities *can = &self->device->capabilities;
+    const bool rounds_up =
+        can->many_threads && !can->any_batch && self->config.result != GPUFFT_PERIODOGRAM_SPECTRUM;
+    const size_t frames =
+        rounds_up ? floor_power_of_two(2 * (size_t)taper.frames - 1) : taper.frames;
+    return gpufft_plans_run(&self->plans, chunk->queue, buffers.output, spectra, frames,
                             chunk->work);
 }
 

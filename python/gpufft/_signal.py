@@ -189,16 +189,26 @@ def _moved(array: Any, axis: int, to: int) -> Any:
     return library_of(array).moveaxis(array, axis, to) if (axis - to) % array.ndim else array
 
 
+def _scaled(taps: NDArray[np.float64], fs: float, scaling: str) -> bytes:
+    gain = math.sqrt(fs * (taps @ taps)) if scaling == "density" else abs(taps.sum())
+    return bytes((taps / gain).data)
+
+
 @functools.lru_cache(KEPT_PLANS)
-def _named_taps(window: Any, size: int) -> NDArray[np.float64]:
+def _named_window(window: Any, size: int, fs: float, scaling: str) -> bytes:
     """A long window takes the host longer to make than a GPU takes to use it."""
     # SciPy takes long to import.
     from scipy.signal import get_window
 
-    return np.asarray(get_window(window, size), np.float64)
+    return _scaled(np.asarray(get_window(window, size), np.float64), fs, scaling)
 
 
-def _taps(how: _How, samples: int, stacklevel: int) -> NDArray[np.float64]:
+def _window(how: _How, samples: int, stacklevel: int) -> bytes:
+    """Its taps as doubles, which carry the result's scale."""
+    fs = float(how.fs)
+    if not 0 < fs < math.inf:
+        raise ValueError(f"fs must be above 0 and finite, not {how.fs}")
+    _require_one_of("scaling", how.scaling, ("density", "spectrum"))
     size = 256 if how.nperseg is None else whole_number("nperseg", int(how.nperseg), 1)
     if isinstance(how.window, (str, tuple)):
         if size > samples:
@@ -210,8 +220,11 @@ def _taps(how: _How, samples: int, stacklevel: int) -> NDArray[np.float64]:
             size = samples
         if size > _LARGEST_FRAME:
             raise ValueError(f"nperseg must be at most {_LARGEST_FRAME}, not {size}")
-        can_keep = all(isinstance(part, Hashable) for part in how.window)
-        return (_named_taps if can_keep else _named_taps.__wrapped__)(how.window, size)
+        can_keep = isinstance(how.window, str) or all(
+            isinstance(part, Hashable) for part in how.window
+        )
+        make = _named_window if can_keep else _named_window.__wrapped__
+        return make(how.window, size, fs, how.scaling)
     taps = to_numpy(how.window)
     if taps.ndim != 1 or taps.dtype.kind not in "biuf":
         raise ValueError("window must be a name, a tuple, or real numbers along one axis")
@@ -219,7 +232,7 @@ def _taps(how: _How, samples: int, stacklevel: int) -> NDArray[np.float64]:
         raise ValueError(f"window must have from 1 tap to the input's {samples}, not {len(taps)}")
     if how.nperseg is not None and size != len(taps):
         raise ValueError(f"nperseg must be the length of window, {len(taps)}, not {size}")
-    return taps.astype(np.float64)
+    return _scaled(taps.astype(np.float64), fs, how.scaling)
 
 
 def _recipe(
@@ -231,18 +244,14 @@ def _recipe(
     device: str,
     stacklevel: int,
 ) -> Recipe:
-    taps = _taps(how, max(each.shape[how.axis] for each in arrays), stacklevel)
-    size = len(taps)
+    window = _window(how, max(each.shape[how.axis] for each in arrays), stacklevel)
+    size = len(window) // 8
     fft_size = size if how.nfft is None else int(how.nfft)
     if not size <= fft_size <= _LARGEST_FRAME:
         raise ValueError(f"nfft must be from nperseg, {size}, to {_LARGEST_FRAME}, not {fft_size}")
     overlap = size // overlap_divisor if how.noverlap is None else int(how.noverlap)
     if overlap >= size:
         raise ValueError(f"noverlap must be less than nperseg, {size}, not {overlap}")
-    if not 0 < float(how.fs) < math.inf:
-        raise ValueError(f"fs must be above 0 and finite, not {how.fs}")
-    _require_one_of("scaling", how.scaling, ("density", "spectrum"))
-    gain = math.sqrt(float(how.fs) * (taps @ taps)) if how.scaling == "density" else abs(taps.sum())
 
     detrend = Detrend.NONE
     if how.detrend and not callable(how.detrend):
@@ -259,7 +268,7 @@ def _recipe(
         )
     values = sum(math.prod(each.shape) for each in arrays)
     return Recipe(
-        window=(taps / gain).tobytes(),
+        window=window,
         hop=size - overlap,
         fft_size=fft_size,
         detrend=detrend,
