@@ -66,6 +66,8 @@ typedef struct {
     gpufft_identity (*identify)(int ordinal);
     gpufft_status (*open)(int ordinal, gpufft_capabilities *capabilities);
 
+    /* The device memory that is free or, if it cannot tell, all that it has. */
+    size_t (*spare_bytes)(int ordinal);
     gpufft_status (*alloc)(int ordinal, size_t bytes, void **memory);
     void (*release)(int ordinal, void *memory);
     gpufft_status (*host_alloc)(int ordinal, size_t bytes, void **memory);

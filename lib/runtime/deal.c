@@ -53,13 +53,14 @@ static gpufft_deal_params params_from(const gpufft_ports *ports, size_t port, si
 }
 
 /** Ordinary memory takes a copy by the host in any case, so that copy deals. */
-static gpufft_status deal_on_host(const gpufft_ports *ports, const gpufft_slot *slot,
-                                  const char *vectors, size_t first, size_t items)
+static gpufft_status deal_on_host(const gpufft_ports *ports, gpufft_slot *slot, const char *vectors,
+                                  size_t first, size_t items)
 {
     const size_t vector_bytes = ports->count * ports->item_bytes;
+    TRY(gpufft_slot_need_stage(slot));
     const gpufft_route stage = {.host = slot->stage};
     for (size_t done = 0, count = 0; done < items; done += count) {
-        count = min_size(items - done, slot->stage_bytes / vector_bytes);
+        count = min_size(items - done, gpufft_slot_stage_bytes(slot) / vector_bytes);
         TRY(gpufft_slot_deliver(slot, vectors + done * vector_bytes, &stage, 0,
                                 count * vector_bytes));
         TRY(slot->device->backend->wait(slot->queue));
@@ -75,10 +76,11 @@ static gpufft_status deal_on_host(const gpufft_ports *ports, const gpufft_slot *
     return GPUFFT_OK;
 }
 
-gpufft_status gpufft_ports_deal(const gpufft_ports *ports, const gpufft_slot *slot,
-                                const char *vectors, size_t first, size_t items)
+gpufft_status gpufft_ports_deal(const gpufft_ports *ports, gpufft_slot *slot, const char *vectors,
+                                size_t first, size_t items)
 {
-    if (ports->staged == ports->count && ports->count * ports->item_bytes <= slot->stage_bytes)
+    if (ports->staged == ports->count &&
+        ports->count * ports->item_bytes <= gpufft_slot_stage_bytes(slot))
         return deal_on_host(ports, slot, vectors, first, items);
     const size_t offset = first * ports->item_bytes, bytes = items * ports->item_bytes;
     slot->device->bytes_downloaded += ports->written_pinned * bytes;
@@ -89,8 +91,10 @@ gpufft_status gpufft_ports_deal(const gpufft_ports *ports, const gpufft_slot *sl
         for (size_t i = 0; i < params.ports; i++) {
             size_t unbroken = bytes;
             char *own = routes[i].device ? gpufft_route_piece(&routes[i], offset, &unbroken) : NULL;
-            buffers.output[i] =
-                own && unbroken == bytes ? own : slot->output[1] + (port + i) * bytes;
+            const bool direct = own && unbroken == bytes;
+            if (!direct)
+                TRY(gpufft_slot_need_output(slot, 1));
+            buffers.output[i] = direct ? own : slot->output[1] + (port + i) * bytes;
         }
         TRY(gpufft_device_launch(slot->device, slot->queue,
                                  &LAUNCH_OF(gpufft_deal, params, buffers)));

@@ -18,7 +18,7 @@ gpufft_status gpufft_ports_find(gpufft_ports *ports, gpufft_device *device, cons
                                 size_t items);
 
 /** Sends `items` vectors from device memory to the ports, as their items from `first` on. */
-gpufft_status gpufft_ports_deal(const gpufft_ports *ports, const gpufft_slot *slot,
-                                const char *vectors, size_t first, size_t items);
+gpufft_status gpufft_ports_deal(const gpufft_ports *ports, gpufft_slot *slot, const char *vectors,
+                                size_t first, size_t items);
 
 #endif

@@ -181,11 +181,17 @@ void gpufft_device_close(gpufft_device *device)
 void gpufft_device_expect(gpufft_device *device, size_t bytes)
 {
     device->expected_bytes = bytes;
+    device->on_demand = device->capabilities.asynchronous;
 }
 
 size_t gpufft_device_buffer_bytes(const gpufft_device *device)
 {
     return device->capabilities.buffer_bytes;
+}
+
+size_t gpufft_device_spare_bytes(const gpufft_device *device)
+{
+    return device->backend->spare_bytes(device->ordinal);
 }
 
 const char *gpufft_device_name(const gpufft_device *device)

@@ -12,8 +12,9 @@ struct gpufft_device {
     int ordinal;
     gpufft_capabilities capabilities;
     char name[32];
-    bool automatic;        /**< It was opened as "auto". */
-    size_t expected_bytes; /**< See gpufft_device_expect(). */
+    bool automatic; /**< It was opened as "auto". */
+    bool on_demand; /**< For these two, see gpufft_device_expect(). */
+    size_t expected_bytes;
     atomic_size_t holders;
     _Atomic uint64_t bytes_uploaded, bytes_downloaded, allocations;
 };

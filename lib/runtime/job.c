@@ -54,6 +54,11 @@ static gpufft_status sleep_until_nearly_done(gpufft_pipeline *pipeline, const gp
     return pipeline->device->backend->await(pipeline->device->ordinal, pipeline->nearly_done);
 }
 
+static size_t queues_of(const gpufft_run *run, size_t slots)
+{
+    return min_size(max_size(run->chunks, 1), slots);
+}
+
 /** The job takes turns on `slots` of them, unless threads drive it. `flight` may be NULL. */
 static void run_on_slots(gpufft_run *run, size_t slots, bool threaded, gpufft_flight *flight)
 {
@@ -63,20 +68,26 @@ static void run_on_slots(gpufft_run *run, size_t slots, bool threaded, gpufft_fl
     if (!flight)
         gpufft_pipeline_wait_for_slots(pipeline);
 
-    if (threaded)
-        gpufft_workers_run(pipeline->workers, min_size(pipeline->slot_count, run->chunks), run_lane,
-                           run);
+    const size_t first_slot = pipeline->next_slot;
+    const size_t lanes = threaded ? min_size(pipeline->slot_count, run->chunks) : 1;
+    const size_t needed = threaded ? lanes : min_size(first_slot + run->chunks, slots);
+    gpufft_pipeline_note(pipeline, gpufft_pipeline_need_slots(pipeline, needed, lanes > 1));
+    if (lanes > 1 && pipeline->fault == GPUFFT_OK)
+        gpufft_workers_run(pipeline->workers, lanes, run_lane, run);
     else
         gpufft_run_chunks(run, pipeline->slots, slots);
-    const size_t first_slot = pipeline->next_slot;
-    pipeline->next_slot = (first_slot + run->chunks) % slots;
-    if (pipeline->fault == GPUFFT_OK)
-        gpufft_pipeline_note(pipeline, gpufft_run_keep(run, &pipeline->slots[pipeline->next_slot]));
 
-    for (size_t i = 0; flight && i < min_size(run->chunks + 1, slots); i++)
+    /* What is kept goes behind the last chunk, so that a job of one chunk takes one queue. */
+    const size_t last_slot = threaded ? 0 : (first_slot + max_size(run->chunks, 1) - 1) % slots;
+    pipeline->next_slot = (first_slot + run->chunks) % slots;
+    gpufft_pipeline_note(pipeline, gpufft_pipeline_need_slots(pipeline, last_slot + 1, false));
+    if (pipeline->fault == GPUFFT_OK)
+        gpufft_pipeline_note(pipeline, gpufft_run_keep(run, &pipeline->slots[last_slot]));
+
+    for (size_t i = 0; flight && i < queues_of(run, slots) && pipeline->fault == GPUFFT_OK; i++)
         gpufft_pipeline_note(
             pipeline, gpufft_flight_add(flight, pipeline->slots[(first_slot + i) % slots].queue));
-    if (!flight && !threaded && run->chunks >= LONG_JOB_CHUNKS) {
+    if (!flight && !threaded && run->chunks >= LONG_JOB_CHUNKS && pipeline->fault == GPUFFT_OK) {
         const size_t chunk = run->chunks - 1 - WAKING_CHUNKS;
         gpufft_pipeline_note(
             pipeline,
@@ -86,23 +97,55 @@ static void run_on_slots(gpufft_run *run, size_t slots, bool threaded, gpufft_fl
         gpufft_pipeline_wait_for_slots(pipeline);
 }
 
+/** The first slot lends its buffers. After a fault, nothing is left running. */
 static void run_on_borrowed(gpufft_run *run, gpufft_queue queue)
 {
     gpufft_pipeline *pipeline = run->pipeline;
     const gpufft_backend *backend = pipeline->device->backend;
     gpufft_pipeline_wait_for_slots(pipeline);
-    gpufft_slot slot = pipeline->slots[0];
-    slot.queue = queue;
     if (pipeline->borrowed_busy)
         gpufft_pipeline_note(pipeline, backend->follow(queue, pipeline->borrowed_done));
-    gpufft_run_chunks(run, &slot, 1);
+    gpufft_slot *slot = pipeline->slots;
+    const gpufft_queue own = slot->queue;
+    slot->queue = queue;
+    run->on_one_queue = true;
+    gpufft_run_chunks(run, slot, 1);
     if (pipeline->fault == GPUFFT_OK)
-        gpufft_pipeline_note(pipeline, gpufft_run_keep(run, &slot));
-    gpufft_pipeline_note(pipeline, backend->mark(queue, pipeline->borrowed_done));
-    if (pipeline->fault == GPUFFT_OK)
+        gpufft_pipeline_note(pipeline, gpufft_run_keep(run, slot));
+    slot->queue = own;
+    slot->busy = false;
+    if (pipeline->fault != GPUFFT_OK)
+        backend->wait(queue);
+}
+
+static void run_on_callers_queue(gpufft_run *run, gpufft_queue queue)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    const gpufft_backend *backend = pipeline->device->backend;
+    gpufft_pipeline_mark_chain(pipeline);
+    run_on_borrowed(run, queue);
+    const gpufft_status marked = backend->mark(queue, pipeline->borrowed_done);
+    gpufft_pipeline_note(pipeline, marked);
+    if (marked == GPUFFT_OK)
         pipeline->borrowed_busy = true;
     else
-        gpufft_pipeline_note(pipeline, backend->wait(queue));
+        backend->wait(queue);
+}
+
+static void run_on_chain(gpufft_run *run)
+{
+    gpufft_pipeline *pipeline = run->pipeline;
+    if (!pipeline->shared)
+        gpufft_pipeline_note(pipeline,
+                             gpufft_shared_queues_hold(&pipeline->shared, pipeline->device));
+    if (!pipeline->shared)
+        return;
+    pipeline->shared->chain_used = true;
+    run_on_borrowed(run, pipeline->shared->chain);
+    if (pipeline->fault == GPUFFT_OK) {
+        pipeline->borrowed_busy = false;
+        pipeline->unmarked = true;
+    }
 }
 
 static void run_on_own_queues(gpufft_run *run)
@@ -117,13 +160,11 @@ static void run_on_own_queues(gpufft_run *run)
     const size_t slots = min_size(max_size(1, each_way * (size_t)(needs.uploads + needs.downloads)),
                                   pipeline->slot_count);
     const bool threaded = run->staged || !pipeline->device->capabilities.asynchronous;
-    gpufft_flight *flight =
-        run->job->may_return_early && !threaded
-            ? gpufft_flight_enter(pipeline->device, min_size(run->chunks + 1, slots))
-            : NULL;
+    gpufft_flight *flight = run->job->may_return_early && !threaded
+                                ? gpufft_flight_enter(pipeline->device, queues_of(run, slots))
+                                : NULL;
     if (flight && needs.queues && !needs.uploads && !needs.downloads && !needs.fills) {
-        needs.queues->chain_used = true;
-        run_on_borrowed(run, needs.queues->chain);
+        run_on_chain(run);
     } else {
         run->chain = needs.queues && needs.queues->chain_used ? &needs.queues->chain : NULL;
         run_on_slots(run, slots, threaded, flight);
@@ -141,7 +182,7 @@ static gpufft_status plan_and_run(gpufft_run *run)
 
     pipeline->turn = 0;
     if (run->job->callers_queue && pipeline->device->capabilities.asynchronous)
-        run_on_borrowed(run, *run->job->callers_queue);
+        run_on_callers_queue(run, *run->job->callers_queue);
     else
         run_on_own_queues(run);
     return gpufft_pipeline_fault(pipeline);
@@ -203,6 +244,7 @@ gpufft_status gpufft_pipeline_restart(gpufft_pipeline *pipeline, size_t bytes,
     TRY(gpufft_pipeline_copy(pipeline, pipeline->kept, NULL, bytes));
     if (!source)
         return GPUFFT_OK;
+    gpufft_pipeline_wait_for_borrowed(source);
     gpufft_pipeline_wait_for_slots(source);
     TRY(gpufft_pipeline_fault(source));
     const size_t shared = min_size(bytes, source->kept_bytes);

@@ -44,23 +44,35 @@ size_t gpufft_chunk_frames(const gpufft_device *device, size_t hop_bytes, size_t
     return floor_power_of_two(frames);
 }
 
+gpufft_status gpufft_pipeline_need_slots(gpufft_pipeline *pipeline, size_t count, bool threaded)
+{
+    for (; pipeline->open_slots < count; pipeline->open_slots++)
+        TRY(gpufft_slot_open(&pipeline->slots[pipeline->open_slots], pipeline->device,
+                             &pipeline->config.sizes));
+    return threaded && !pipeline->workers
+               ? gpufft_workers_create(&pipeline->workers, pipeline->slot_count)
+               : GPUFFT_OK;
+}
+
+static void close_spare_slots(gpufft_pipeline *pipeline)
+{
+    while (pipeline->open_slots > pipeline->slot_count)
+        gpufft_slot_close(&pipeline->slots[--pipeline->open_slots]);
+}
+
 static gpufft_status set_slots(gpufft_pipeline *pipeline, size_t count)
 {
+    const bool all = !pipeline->device->on_demand;
     gpufft_workers *workers = NULL;
-    gpufft_status status = GPUFFT_OK;
-    size_t open = pipeline->slot_count;
-    while (status == GPUFFT_OK && open < count)
-        status =
-            gpufft_slot_open(&pipeline->slots[open++], pipeline->device, &pipeline->config.sizes);
-    if (status == GPUFFT_OK)
+    gpufft_status status = gpufft_pipeline_need_slots(pipeline, all ? count : 1, false);
+    if (status == GPUFFT_OK && all)
         status = gpufft_workers_create(&workers, count);
     if (status == GPUFFT_OK) {
         gpufft_workers_destroy(pipeline->workers);
         pipeline->workers = workers;
         pipeline->slot_count = count;
     }
-    while (open > pipeline->slot_count)
-        gpufft_slot_close(&pipeline->slots[--open]);
+    close_spare_slots(pipeline);
     return status;
 }
 
@@ -134,7 +146,7 @@ gpufft_status gpufft_pipeline_fault(const gpufft_pipeline *pipeline)
 
 void gpufft_pipeline_wait_for_slots(gpufft_pipeline *pipeline)
 {
-    for (size_t i = 0; i < pipeline->slot_count; i++) {
+    for (size_t i = 0; i < pipeline->open_slots; i++) {
         gpufft_slot *slot = &pipeline->slots[i];
         if (slot->busy)
             gpufft_pipeline_note(pipeline, pipeline->device->backend->wait(slot->queue));
@@ -143,8 +155,22 @@ void gpufft_pipeline_wait_for_slots(gpufft_pipeline *pipeline)
     pipeline->next_slot = 0;
 }
 
+void gpufft_pipeline_mark_chain(gpufft_pipeline *pipeline)
+{
+    if (!pipeline->unmarked)
+        return;
+    const gpufft_backend *backend = pipeline->device->backend;
+    const gpufft_status marked = backend->mark(pipeline->shared->chain, pipeline->borrowed_done);
+    gpufft_pipeline_note(pipeline, marked);
+    if (marked != GPUFFT_OK)
+        backend->wait(pipeline->shared->chain);
+    pipeline->borrowed_busy = marked == GPUFFT_OK;
+    pipeline->unmarked = false;
+}
+
 void gpufft_pipeline_wait_for_borrowed(gpufft_pipeline *pipeline)
 {
+    gpufft_pipeline_mark_chain(pipeline);
     if (pipeline->borrowed_busy)
         gpufft_pipeline_note(pipeline, pipeline->device->backend->await(pipeline->device->ordinal,
                                                                         pipeline->borrowed_done));
@@ -160,8 +186,10 @@ void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
     gpufft_pipeline_wait_for_borrowed(pipeline);
     gpufft_pipeline_wait_for_slots(pipeline);
     gpufft_workers_destroy(pipeline->workers);
-    while (pipeline->slot_count > 0)
-        gpufft_slot_close(&pipeline->slots[--pipeline->slot_count]);
+    if (pipeline->shared)
+        gpufft_shared_queues_let_go(pipeline->shared);
+    pipeline->slot_count = 0;
+    close_spare_slots(pipeline);
     gpufft_slot_free(device, pipeline->kept);
     gpufft_slot_free(device, pipeline->kept_spare);
     void *const events[] = {pipeline->finished, pipeline->kept_used, pipeline->borrowed_done,

@@ -38,9 +38,10 @@ struct gpufft_pipeline {
     gpufft_device *device;
     gpufft_pipeline_config config;
     gpufft_slot slots[GPUFFT_MAX_THREADS];
-    size_t slot_count, next_slot;
-    gpufft_workers *workers;
-    unsigned forks; /* Of the process that made it. */
+    size_t slot_count, open_slots,
+        next_slot;           /* It may have the first so many, and has the second. */
+    gpufft_workers *workers; /* One lane for each of `slot_count`, or NULL. */
+    unsigned forks;          /* Of the process that made it. */
 
     char *kept, *kept_spare; /* Chunks read one while the next job's is written to the other. */
     size_t kept_bytes;
@@ -50,6 +51,8 @@ struct gpufft_pipeline {
     void *nearly_done;   /* Slept on during a long job. */
     void *borrowed_done; /* Marked after work on a borrowed queue: a caller's, or the chain's. */
     bool borrowed_busy;
+    gpufft_shared_queues *shared; /* Held from its first job on the chain. */
+    bool unmarked;                /* That mark is owed there, as a chain's next job needs none. */
 
     pthread_mutex_t mutex; /* Guards `turn` and the fault while a job runs. */
     pthread_cond_t turn_changed;
@@ -85,7 +88,13 @@ size_t gpufft_pipeline_kept_bytes(const gpufft_pipeline *pipeline);
 /** Keeps the first failure, from any thread, and lets waiting chunks give up. */
 void gpufft_pipeline_note(gpufft_pipeline *pipeline, gpufft_status status);
 
+/** Sees to it that this many slots are open and, if `threaded`, that threads can drive them. */
+gpufft_status gpufft_pipeline_need_slots(gpufft_pipeline *pipeline, size_t count, bool threaded);
+
 void gpufft_pipeline_wait_for_slots(gpufft_pipeline *pipeline);
+
+/** Brings `borrowed_done` up to date with the work that it has left on the chain. */
+void gpufft_pipeline_mark_chain(gpufft_pipeline *pipeline);
 
 /** Work on a borrowed queue uses the first slot's buffers. */
 void gpufft_pipeline_wait_for_borrowed(gpufft_pipeline *pipeline);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-#include <gpufft/ring.h>
+#include "internal/ring.h"
 
 #include "base/arithmetic.h"
 #include "base/error.h"
@@ -25,7 +25,8 @@ typedef struct shared_ring {
     pthread_mutex_t setup; /* Guards changes to the rest. */
     size_t holds;
     atomic_size_t pinned_bytes;
-    char *_Atomic mirror; /* Set after the three below. */
+    char *_Atomic mirror; /* Set after the four below. */
+    size_t mirror_bytes;
     gpufft_shared_queues *queues;
     bool host_readers, host_writer;
 
@@ -149,8 +150,8 @@ gpufft_status gpufft_ring_pin(gpufft_ring *ring)
     return status;
 }
 
-static gpufft_status mirror(shared_ring *shared, gpufft_device *device, bool host_readers,
-                            bool host_writer)
+static gpufft_status mirror(shared_ring *shared, gpufft_device *device, size_t bytes,
+                            bool host_readers, bool host_writer)
 {
     if (shared->mirror && host_writer && shared->host_writer &&
         shared->queues->chain.ordinal == device->ordinal)
@@ -159,39 +160,48 @@ static gpufft_status mirror(shared_ring *shared, gpufft_device *device, bool hos
     if (host_writer)
         TRY(pin(shared, device));
     char *memory = NULL;
-    TRY(gpufft_device_alloc(device, &memory, shared->bytes));
+    TRY(gpufft_device_alloc(device, &memory, bytes));
     const gpufft_status status = gpufft_shared_queues_hold(&shared->queues, device);
     if (status != GPUFFT_OK) {
         gpufft_device_free(device, memory);
         return status;
     }
+    shared->mirror_bytes = bytes;
     shared->host_readers = host_readers;
     shared->host_writer = host_writer;
     shared->mirror = memory;
     return GPUFFT_OK;
 }
 
-static gpufft_status give_mirror(gpufft_ring *ring, bool host_readers, bool host_writer)
+static gpufft_status give_mirror(gpufft_ring *ring, size_t parts, bool host_readers,
+                                 bool host_writer)
 {
     REQUIRE(ring, "ring must not be NULL");
+    REQUIRE(parts > 0 && ring->shared->bytes % parts == 0, "parts must divide the ring");
     /* What the host reads or writes is of use to an integrated device where it lies. */
     if (ring->device->capabilities.integrated && host_readers)
         return gpufft_ring_pin(ring);
     gpufft_status status = GPUFFT_OK;
     if (!ring->device->capabilities.shares_memory)
         HOLDING(&ring->shared->setup,
-                status = mirror(ring->shared, ring->device, host_readers, host_writer));
+                status = mirror(ring->shared, ring->device, ring->shared->bytes / parts,
+                                host_readers, host_writer));
     return status;
 }
 
 gpufft_status gpufft_ring_mirror(gpufft_ring *ring, bool host_readers)
 {
-    return give_mirror(ring, host_readers, false);
+    return give_mirror(ring, 1, host_readers, false);
+}
+
+gpufft_status gpufft_ring_mirror_part(gpufft_ring *ring, size_t parts, bool host_readers)
+{
+    return give_mirror(ring, parts, host_readers, false);
 }
 
 gpufft_status gpufft_ring_share_upload(gpufft_ring *ring)
 {
-    return give_mirror(ring, true, true);
+    return give_mirror(ring, 1, true, true);
 }
 
 void gpufft_ring_note_written(gpufft_ring *ring, uint64_t bytes)
@@ -233,8 +243,8 @@ static bool route_through_ring(gpufft_route *route, const gpufft_device *device,
     route->staged = (size_t)(route->host - ring->base) + bytes > ring->pinned_bytes;
     if (ring->mirror && ring->queues->chain.ordinal == device->ordinal) {
         route->mirror = ring->mirror;
-        route->mirror_bytes = ring->bytes;
-        route->device = ring->mirror + (size_t)(route->host - ring->base) % ring->bytes;
+        route->mirror_bytes = ring->mirror_bytes;
+        route->device = ring->mirror + (size_t)(route->host - ring->base) % ring->mirror_bytes;
         route->queues = ring->queues;
         route->unfilled = ring->host_writer ? ring : NULL;
         if (!ring->host_readers)

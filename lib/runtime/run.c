@@ -32,7 +32,7 @@ static gpufft_status end_kept_use(const gpufft_run *run, const gpufft_slot *slot
 }
 
 /** Copies a stretch of the job's stream into device memory. */
-static gpufft_status fetch(const gpufft_run *run, const gpufft_slot *slot, char *to, size_t start,
+static gpufft_status fetch(const gpufft_run *run, gpufft_slot *slot, char *to, size_t start,
                            size_t bytes)
 {
     const gpufft_pipeline *pipeline = run->pipeline;
@@ -54,6 +54,24 @@ static size_t input_bytes(const gpufft_run *run, size_t port)
     const gpufft_pipeline_config *config = &run->pipeline->config;
     return port == 0 ? run->job->input_bytes
                      : run->job->frames * config->hop_bytes[port] + config->overlap_bytes;
+}
+
+/** What these frames take of an input. The first's stream may end short of that. */
+static size_t span_bytes(const gpufft_run *run, size_t port, size_t first, size_t frames)
+{
+    const gpufft_pipeline_config *config = &run->pipeline->config;
+    const size_t bytes = frames * config->hop_bytes[port] + config->overlap_bytes;
+    return port > 0 ? bytes
+                    : min_size(bytes, run->pipeline->kept_bytes + run->job->input_bytes -
+                                          first * config->hop_bytes[0]);
+}
+
+static size_t first_frame(const gpufft_run *run, size_t index)
+{
+    if (index <= run->cuts)
+        return index ? run->ends[index - 1] : 0;
+    return min_size(run->ends[run->cuts - 1] + (index - run->cuts) * run->chunk_frames,
+                    run->job->frames);
 }
 
 static gpufft_status get_behind_chain(gpufft_run *run, const gpufft_slot *slot)
@@ -78,15 +96,14 @@ static gpufft_status await_mirror(gpufft_run *run, const gpufft_slot *slot, size
     return gpufft_slot_follow(slot, route->queues->upload);
 }
 
-static gpufft_status load(gpufft_run *run, const gpufft_slot *slot, size_t port,
-                          gpufft_chunk *chunk)
+static gpufft_status load(gpufft_run *run, gpufft_slot *slot, size_t port, gpufft_chunk *chunk)
 {
     const gpufft_pipeline_config *config = &run->pipeline->config;
     const size_t kept = port == 0 ? run->pipeline->kept_bytes : 0;
     const size_t start = chunk->first * config->hop_bytes[port];
-    size_t bytes = chunk->frames * config->hop_bytes[port] + config->overlap_bytes;
+    const size_t bytes = span_bytes(run, port, chunk->first, chunk->frames);
     if (port == 0)
-        bytes = chunk->input_bytes = min_size(bytes, kept + run->job->input_bytes - start);
+        chunk->input_bytes = bytes;
     if (start + bytes > kept)
         TRY(await_mirror(run, slot, port, start + bytes - kept));
     chunk->input[port] =
@@ -94,6 +111,7 @@ static gpufft_status load(gpufft_run *run, const gpufft_slot *slot, size_t port,
                       : NULL;
     if (chunk->input[port])
         return GPUFFT_OK;
+    TRY(gpufft_slot_need_input(slot, port));
     chunk->input[port] = slot->input[port];
     return port == 0 ? fetch(run, slot, slot->input[0], start, bytes)
                      : gpufft_slot_fetch(slot, slot->input[port], &run->input[port], start, bytes);
@@ -108,10 +126,10 @@ static gpufft_status finish_in_turn(const gpufft_run *run, size_t index, const g
     pthread_mutex_unlock(&pipeline->mutex);
     TRY(gpufft_pipeline_fault(pipeline));
 
-    if (index > 0 || run->in_flight)
+    if (!run->on_one_queue && (index > 0 || run->in_flight))
         TRY(chunk->backend->follow(chunk->queue, pipeline->finished));
     TRY(run->job->finish(run->job->context, chunk));
-    if (index + 1 < run->chunks || run->in_flight)
+    if (!run->on_one_queue && (index + 1 < run->chunks || run->in_flight))
         TRY(chunk->backend->mark(chunk->queue, pipeline->finished));
 
     pthread_mutex_lock(&pipeline->mutex);
@@ -128,10 +146,9 @@ static gpufft_status run_chunk(gpufft_run *run, gpufft_slot *slot, size_t index)
     gpufft_chunk chunk = {.device = slot->device,
                           .backend = slot->device->backend,
                           .queue = slot->queue,
-                          .first = index ? run->first_frames + (index - 1) * run->chunk_frames : 0,
+                          .first = first_frame(run, index),
                           .work = slot->work};
-    chunk.frames =
-        min_size(index ? run->chunk_frames : run->first_frames, job->frames - chunk.first);
+    chunk.frames = first_frame(run, index + 1) - chunk.first;
     const size_t first_item = items_before(job, chunk.first);
     chunk.items = items_before(job, chunk.first + chunk.frames) - first_item;
     for (size_t i = 0; i < GPUFFT_SCRATCHES; i++)
@@ -140,10 +157,14 @@ static gpufft_status run_chunk(gpufft_run *run, gpufft_slot *slot, size_t index)
         char *direct =
             in_place(&run->output[port], first_item * job->item_bytes[port],
                      chunk.items * job->item_bytes[port], run->pipeline->config.output_alignment);
+        if (!direct)
+            TRY(gpufft_slot_need_output(slot, port));
         chunk.output[port] = direct ? direct : slot->output[port];
     }
-    if (job->ports)
+    if (job->ports && job->compute) {
+        TRY(gpufft_slot_need_output(slot, 0));
         chunk.output[0] = slot->output[0];
+    }
 
     slot->busy = true;
     for (size_t port = 0; port < run->inputs; port++)
@@ -229,30 +250,54 @@ static gpufft_status find_routes(gpufft_run *run)
     return GPUFFT_OK;
 }
 
-static bool wholly_in_place(const gpufft_run *run)
+/** Whether these frames need no copy but their download, which a slot has the room for. */
+static bool are_direct(const gpufft_run *run, size_t first, size_t frames)
 {
-    const size_t items = items_before(run->job, run->job->frames);
+    const gpufft_job *job = run->job;
     const gpufft_pipeline_config *config = &run->pipeline->config;
-    bool whole = run->job->frames > 0 && !run->job->ports;
-    for (size_t port = 0; port < run->inputs; port++)
-        whole &=
-            in_place(&run->input[port], 0, input_bytes(run, port), config->input_alignment) != NULL;
-    for (size_t port = 0; port < run->outputs; port++)
-        whole &= in_place(&run->output[port], 0, items * run->job->item_bytes[port],
-                          config->output_alignment) &&
-                 !run->output[port].host;
-    return whole;
+    for (size_t port = 0; port < run->inputs; port++) {
+        const size_t kept = port == 0 ? run->pipeline->kept_bytes : 0;
+        const size_t start = first * config->hop_bytes[port];
+        if (start < kept ||
+            !in_place(&run->input[port], start - kept, span_bytes(run, port, first, frames),
+                      config->input_alignment))
+            return false;
+    }
+    const size_t first_item = items_before(job, first);
+    const size_t items = items_before(job, first + frames) - first_item;
+    for (size_t port = 0; port < run->outputs && items > 0; port++) {
+        const gpufft_route *route = &run->output[port];
+        const size_t bytes = items * job->item_bytes[port];
+        if (route->host ? bytes > config->sizes.output_bytes[port]
+                        : !in_place(route, first_item * job->item_bytes[port], bytes,
+                                    config->output_alignment))
+            return false;
+    }
+    return true;
+}
+
+/** The most frames from `first` on that are direct, which may be none. */
+static size_t direct_frames(const gpufft_run *run, size_t first)
+{
+    size_t least = 0, most = run->job->frames - first;
+    for (size_t tried = most; least < most; tried = most - (most - least) / 2)
+        if (are_direct(run, first, tried))
+            least = tried;
+        else
+            most = tried - 1;
+    return least;
 }
 
 /*
- * A chunk that begins in what is kept is copied whole. An integrated device would otherwise copy
- * nothing, so there that chunk ends early, where this saves more than one more chunk costs.
+ * A chunk that begins in what is kept is copied whole. Where the rest is used in place, that chunk
+ * ends early, if this saves more than one more chunk costs.
  */
-static size_t first_chunk_frames(const gpufft_run *run)
+static size_t first_chunk_frames(const gpufft_run *run, bool unlimited)
 {
     const gpufft_pipeline *pipeline = run->pipeline;
     const gpufft_capabilities *capabilities = &pipeline->device->capabilities;
-    if (!capabilities->integrated || pipeline->kept_bytes == 0 || !run->input[0].device)
+    if (!(capabilities->integrated || unlimited) || pipeline->kept_bytes == 0 ||
+        !run->input[0].device)
         return run->chunk_frames;
     /* Whatever floats a frame gives, the next chunk's output then lies on the boundary. */
     const size_t multiple = GPUFFT_ALIGNMENT / sizeof(float);
@@ -261,6 +306,21 @@ static size_t first_chunk_frames(const gpufft_run *run)
     const size_t saved = divide_up(capabilities->chunk_bytes / 4, hop_bytes);
     return frames + saved <= min_size(run->chunk_frames, run->job->frames) ? frames
                                                                            : run->chunk_frames;
+}
+
+/* A launch is costly on a GPU, so a job that allows it is cut only where a mirror ends. */
+static void cut_chunks(gpufft_run *run)
+{
+    const size_t frames = run->job->frames;
+    const bool unlimited = run->job->unlimited && !run->job->ports && !run->staged &&
+                           run->pipeline->device->capabilities.many_threads;
+    size_t end = 0;
+    while (end < frames && run->cuts < (unlimited ? GPUFFT_MAX_CUTS : 1)) {
+        const size_t direct = unlimited ? direct_frames(run, end) : 0;
+        end += direct ? direct : end ? run->chunk_frames : first_chunk_frames(run, unlimited);
+        run->ends[run->cuts++] = end = min_size(end, frames);
+    }
+    run->chunks = run->cuts + divide_up(frames - end, run->chunk_frames);
 }
 
 /* A job that is staged, or that brings down about as much as it takes up, needs many chunks. */
@@ -288,9 +348,6 @@ gpufft_status gpufft_run_plan(gpufft_run *run)
     if (job->chunk_frames > 0)
         run->chunk_frames = min_size(run->chunk_frames, job->chunk_frames);
     cut_for_bus(run);
-    if (job->unlimited && run->pipeline->device->capabilities.many_threads && wholly_in_place(run))
-        run->chunk_frames = job->frames;
-    run->first_frames = first_chunk_frames(run);
-    run->chunks = divide_up(job->frames + run->chunk_frames - run->first_frames, run->chunk_frames);
+    cut_chunks(run);
     return GPUFFT_OK;
 }

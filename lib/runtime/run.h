@@ -6,6 +6,8 @@
 
 #include "runtime/deal.h"
 
+#define GPUFFT_MAX_CUTS 16
+
 typedef struct {
     gpufft_pipeline *pipeline;
     const gpufft_job *job;
@@ -14,10 +16,13 @@ typedef struct {
     gpufft_ports ports;
     bool staged;
     bool in_flight; /* No wait parts it from the jobs before and after it. */
+    bool on_one_queue;
     /* The chain's queue, if the job must keep its order behind the work there. */
     const gpufft_queue *chain;
-    bool behind_chain[GPUFFT_MAX_THREADS];     /* For each slot. */
-    size_t first_frames, chunk_frames, chunks; /* The first chunk may be shorter than the others. */
+    bool behind_chain[GPUFFT_MAX_THREADS]; /* For each slot. */
+    /* The first `cuts` chunks end at these frames. The others have `chunk_frames` each. */
+    size_t ends[GPUFFT_MAX_CUTS], cuts;
+    size_t chunk_frames, chunks;
     atomic_size_t next_chunk;
 } gpufft_run;
 

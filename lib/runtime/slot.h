@@ -19,14 +19,14 @@ typedef struct {
 } gpufft_slot_sizes;
 
 typedef struct {
-    gpufft_device *device; /* Held by the pipeline. */
+    gpufft_device *device; /* This and the sizes are the pipeline's. */
+    const gpufft_slot_sizes *sizes;
     gpufft_queue queue;
     bool has_queue;
     void *event; /* For gpufft_slot_follow(). */
     bool busy;   /* Whether the queue may hold work. */
     char *input[GPUFFT_MAX_INPUTS], *output[GPUFFT_MAX_OUTPUTS], *scratch[GPUFFT_SCRATCHES], *work;
-    void *stage; /* NULL where the host can reach the buffers themselves. */
-    size_t stage_bytes;
+    void *stage; /* Pinned, for ordinary memory to cross the bus through. */
 } gpufft_slot;
 
 size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes);
@@ -38,21 +38,33 @@ size_t gpufft_slot_bytes(const gpufft_slot_sizes *sizes);
 gpufft_status gpufft_slot_alloc(gpufft_device *device, char **memory, size_t bytes);
 void gpufft_slot_free(gpufft_device *device, char *memory);
 
-/** Close it after a failure too. */
+/**
+ * On a device that allocates on demand, the inputs, the outputs and the stage are left until they
+ * are used. A failure leaves it closed.
+ */
 gpufft_status gpufft_slot_open(gpufft_slot *slot, gpufft_device *device,
                                const gpufft_slot_sizes *sizes);
 
+/** Accepts a closed one. */
 void gpufft_slot_close(gpufft_slot *slot);
+
+/** Each sees to it that a buffer exists. */
+gpufft_status gpufft_slot_need_input(gpufft_slot *slot, size_t port);
+gpufft_status gpufft_slot_need_output(gpufft_slot *slot, size_t port);
+gpufft_status gpufft_slot_need_stage(gpufft_slot *slot);
+
+/** 0 where the host can reach the buffers themselves, and there is no stage. */
+size_t gpufft_slot_stage_bytes(const gpufft_slot *slot);
 
 /** Holds the slot's queue back until the work that is now on `queue` has run. */
 gpufft_status gpufft_slot_follow(const gpufft_slot *slot, gpufft_queue queue);
 
 /** Brings bytes from `offset` along a route into device memory. Staging waits for the queue. */
-gpufft_status gpufft_slot_fetch(const gpufft_slot *slot, char *to, const gpufft_route *route,
+gpufft_status gpufft_slot_fetch(gpufft_slot *slot, char *to, const gpufft_route *route,
                                 size_t offset, size_t bytes);
 
 /** Sends results from device memory, which may be the route's own, to `offset` along a route. */
-gpufft_status gpufft_slot_deliver(const gpufft_slot *slot, const char *from,
-                                  const gpufft_route *route, size_t offset, size_t bytes);
+gpufft_status gpufft_slot_deliver(gpufft_slot *slot, const char *from, const gpufft_route *route,
+                                  size_t offset, size_t bytes);
 
 #endif

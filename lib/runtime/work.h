@@ -29,7 +29,7 @@ typedef gpufft_status gpufft_stage(void *context, const gpufft_chunk *chunk);
 typedef struct {
     size_t frames;
     size_t chunk_frames;   /* To ask for smaller chunks, or 0. */
-    bool unlimited;        /* A chunk may be any size if both ends are used in place. */
+    bool unlimited;        /* A chunk may be any size, if its input is used in place. */
     bool may_return_early; /* The caller needs no result, so it may join its thread's flight. */
     const void *input[GPUFFT_MAX_INPUTS];
     size_t input_bytes; /* Of the first. Each of the others holds just what the frames span. */

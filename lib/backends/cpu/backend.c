@@ -19,11 +19,16 @@ static gpufft_status count(int *devices)
     return GPUFFT_OK;
 }
 
+static size_t spare_bytes(int ordinal)
+{
+    return (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+}
+
 static gpufft_status describe(int ordinal, gpufft_device_info *info)
 {
     snprintf(info->description, sizeof info->description, "%ld cores (%s, VOLK %s)",
              sysconf(_SC_NPROCESSORS_ONLN), gpufft_fftw_version(), volk_get_machine());
-    info->memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    info->memory_bytes = spare_bytes(ordinal);
     return GPUFFT_OK;
 }
 
@@ -124,6 +129,7 @@ const gpufft_backend *gpufft_cpu_backend(void)
         .count = count,
         .describe = describe,
         .open = open_device,
+        .spare_bytes = spare_bytes,
         .alloc = alloc,
         .release = release,
         .host_alloc = alloc,

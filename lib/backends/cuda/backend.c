@@ -91,6 +91,13 @@ static gpufft_status open_device(int ordinal, gpufft_capabilities *capabilities)
     return gpufft_cuda_check(error, "starting the GPU");
 }
 
+static size_t spare_bytes(int ordinal)
+{
+    size_t spare = SIZE_MAX, total = 0;
+    GIVE_BACK_ON(ordinal, cudaMemGetInfo(&spare, &total));
+    return spare;
+}
+
 static gpufft_status alloc(int ordinal, size_t bytes, void **memory)
 {
     CALL_ON(ordinal, cudaMalloc(memory, bytes));
@@ -224,6 +231,7 @@ static const gpufft_backend backend = {
     .count = count,
     .describe = describe,
     .open = open_device,
+    .spare_bytes = spare_bytes,
     .alloc = alloc,
     .release = release,
     .host_alloc = host_alloc,

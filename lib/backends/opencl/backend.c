@@ -23,6 +23,11 @@ static gpufft_status describe(int ordinal, gpufft_device_info *info)
     return GPUFFT_OK;
 }
 
+static size_t spare_bytes(int ordinal)
+{
+    return gpufft_opencl_device_at(ordinal)->memory_bytes;
+}
+
 static gpufft_identity identify(int ordinal)
 {
     const gpufft_opencl_device *device = gpufft_opencl_device_at(ordinal);
@@ -99,6 +104,7 @@ static const gpufft_backend backend = {
     .describe = describe,
     .identify = identify,
     .open = open_device,
+    .spare_bytes = spare_bytes,
     .alloc = gpufft_opencl_alloc,
     .release = gpufft_opencl_release,
     .host_alloc = gpufft_opencl_host_alloc,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 
 namespace gr::gpufft
@@ -53,8 +54,11 @@ struct block_plan {
     cadence stream;
     std::string device_name;
     bool on_gpu = false;
-    bool batches = false; /**< Whether it gives its output in large calls. */
-    double horizon_s = 0; /**< How much time its rings may hold. */
+    bool batches = false;   /**< Whether it gives its output in large calls. */
+    double horizon_s = 0;   /**< How much time its rings may hold. */
+    size_t spare_bytes = 0; /**< Of its device's memory, before the flowgraph started. */
+    /** The most for each mirror. The first block to start works it out for all. */
+    mutable std::optional<size_t> mirror_bytes;
     /** Unless 0, each call takes just this much of a file, and its rings may fill up. */
     size_t fixed_call_items = 0;
     /** Unless NULL, its whole stream lies here, and it never writes its ring. */

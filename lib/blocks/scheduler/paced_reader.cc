@@ -105,7 +105,8 @@ void paced_reader::measure()
     d_measured_at = now;
     d_measured_items = nitems_read();
 
-    d_window = std::min(capacity(), std::max(d_limits.least_items, static_cast<size_t>(items)));
+    d_window = std::min({capacity(), d_limits.most_items,
+                         std::max(d_limits.least_items, static_cast<size_t>(items))});
     const size_t large_call = std::min(static_cast<size_t>(items / calls_in_a_horizon),
                                        largest_call_bytes / get_sizeof_item());
     d_call_items = d_limits.small_calls ? std::max(d_limits.least_items - 1, large_call) : SIZE_MAX;
@@ -137,15 +138,17 @@ void paced_reader::allow(size_t items)
     d_recent_items = std::max(d_recent_items, static_cast<double>(items));
 }
 
-void paced_reader::guard(const buffer_sptr &origin, const block_sptr &woken)
+void paced_reader::guard(const buffer_sptr &origin, const block_sptr &woken, size_t parts)
 {
     follow_in_origin();
-    d_origin_guard = std::make_unique<lagging_reader>(origin, woken, [this, ring = origin.get()] {
-        const uint64_t first = d_guarded_items;
-        return first == UINT64_MAX
-                   ? 0
-                   : ring->nitems_written() - first * get_sizeof_item() / ring->get_sizeof_item();
-    });
+    const size_t unused = origin->bufsize() - origin->bufsize() / parts;
+    d_origin_guard =
+        std::make_unique<lagging_reader>(origin, woken, [this, unused, ring = origin.get()] {
+            const uint64_t first = d_guarded_items;
+            return first == UINT64_MAX ? 0
+                                       : unused + ring->nitems_written() -
+                                             first * get_sizeof_item() / ring->get_sizeof_item();
+        });
 }
 
 } // namespace gr::gpufft

@@ -46,7 +46,8 @@ class paced_reader final : public buffer_reader
 {
 public:
     struct limits {
-        size_t least_items = 0; /**< The smallest window. */
+        size_t least_items = 0;       /**< The smallest window. */
+        size_t most_items = SIZE_MAX; /**< The largest. */
         double horizon_s = 0;
         bool half_calls = false;  /**< The writer is stock, which gets half a ring at most. */
         bool small_calls = false; /**< Hands the block no more at once than stock blocks expect. */
@@ -72,8 +73,9 @@ public:
     /**
      * For a block that reads these items from `origin`, a ring further up: keeps that ring's writer
      * from them until they are consumed here. `woken` is a block that reads `origin` directly.
+     * The writer may use one in `parts` of its ring.
      */
-    void guard(const buffer_sptr &origin, const block_sptr &woken);
+    void guard(const buffer_sptr &origin, const block_sptr &woken, size_t parts);
 
     /** Lets that writer go, when the block ends. Safe while other blocks run. */
     void release_origin() { d_guarded_items = UINT64_MAX; }

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "blocks/scheduler/ring_block.h"
 
+#include "blocks/scheduler/mirror_size.h"
 #include "blocks/scheduler/ring_size.h"
 #include "internal/device.h"
+#include "internal/ring.h"
 
 #include <gnuradio/block_detail.h>
 
@@ -119,6 +121,8 @@ bool ring_block::check_topology(int ninputs, int noutputs)
     plan.on_gpu = gpufft_device_is_gpu(c_device());
     plan.batches = ninputs > 0 && (plan.on_gpu || d_threads > 1);
     plan.horizon_s = d_horizon_s;
+    plan.mirror_bytes.reset();
+    plan.spare_bytes = gpufft_device_spare_bytes(c_device());
     ask_for_rings(*this, ninputs, noutputs, plan.stream, ring_bytes(plan.stream));
     return true;
 }
@@ -128,7 +132,8 @@ std::vector<paced_reader *> ring_block::pace(const buffer_sptr &ring)
     if (!is_double_mapped(ring))
         return {};
     const std::vector<input_port> readers = readers_of(ring);
-    paced_reader::limits limits{stock_ring_items(ring), d_horizon_s};
+    paced_reader::limits limits{stock_ring_items(ring), ring->bufsize() / mirror_parts(ring),
+                                d_horizon_s};
     limits.half_calls = !plan_of(ring->link());
     const auto suit = [&](const block_plan *ours) {
         limits.horizon_s = std::max(limits.horizon_s, ours ? ours->horizon_s : 0);
@@ -166,7 +171,8 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
             inlet{origin_of(ring), dynamic_cast<paced_reader *>(detail()->input(port).get())});
         input.lent = plan_of(ring->link()) ? plan_of(ring->link())->lent : nullptr;
         if (input.from.first_view)
-            input.reader->guard(input.from.ring, input.from.first_view);
+            input.reader->guard(input.from.ring, input.from.first_view,
+                                mirror_parts(input.from.ring));
         const bool mirrored = written_on(input.from.ring, plan.device_name);
         d_in_chain &= mirrored;
         d_writers_batch &= plan_of(ring->link()) && plan_of(ring->link())->batches;
@@ -178,13 +184,12 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
         const buffer_sptr ring = detail()->output(port);
         for (paced_reader *reader : pace(ring))
             d_output_readers.push_back(reader);
-        const bool mirror =
-            written_on(ring, plan.device_name) && takers_on(ring, plan.device_name) > 0;
+        const bool mirror = gets_mirror(ring);
         const bool host_readers = read_outside(ring, plan.device_name);
         d_in_chain &= mirror && !host_readers;
         set_host_readers(*ring, !d_is_view);
         if (!plan.stream.writes_by_host)
-            needs.push_back({ring, true, false, mirror, host_readers});
+            needs.push_back({ring, true, false, mirror, host_readers, mirror_parts(ring)});
     }
     return needs;
 }
@@ -202,7 +207,8 @@ gpufft_ring *ring_block::set_up(const ring_needs &needs)
         std::min(largest_pinned_bytes, gpufft_device_buffer_bytes(c_device()));
     if (bytes <= std::max(most_bytes, 2 * d_asked_ring_bytes)) {
         /* Without room for a mirror, the samples go through the host, or go up more than once. */
-        if (needs.mirror && gpufft_ring_mirror(ring, needs.host_readers) == GPUFFT_OK &&
+        if (needs.mirror &&
+            gpufft_ring_mirror_part(ring, needs.mirror_parts, needs.host_readers) == GPUFFT_OK &&
             !needs.host_readers) {
             set_host_readers(*needs.ring, false);
             return nullptr;

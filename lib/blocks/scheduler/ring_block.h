@@ -81,6 +81,7 @@ private:
     struct ring_needs {
         buffer_sptr ring;
         bool pin = false, share = false, mirror = false, host_readers = true;
+        size_t mirror_parts = 1;
     };
 
     size_t ring_bytes(const cadence &stream) const;

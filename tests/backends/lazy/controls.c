@@ -17,6 +17,12 @@ void gpufft_lazy_reset(unsigned seed)
     gpufft_lazy_fail_call(0);
     lazy_state.refuses_pinning = lazy_state.ignores_waits = lazy_state.ignores_follows = false;
     gpufft_lazy_during_pinning(NULL);
+    gpufft_lazy_limit_memory(0);
+}
+
+void gpufft_lazy_limit_memory(size_t bytes)
+{
+    lazy_state.memory_bytes = bytes;
 }
 
 void gpufft_lazy_fail_call(long call)

@@ -150,6 +150,7 @@ const gpufft_backend *gpufft_lazy_backend(void)
                                            .count = count,
                                            .describe = describe,
                                            .open = open_device,
+                                           .spare_bytes = lazy_spare_bytes,
                                            .alloc = lazy_alloc,
                                            .release = lazy_release,
                                            .host_alloc = lazy_host_alloc,

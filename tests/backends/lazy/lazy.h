@@ -25,6 +25,12 @@ GPUFFT_API void gpufft_lazy_fail_call(long call);
 /** Whether the call to fail has come. */
 GPUFFT_API bool gpufft_lazy_has_failed(void);
 
+/** The device memory that there is, in use or not. 0 means no limit. */
+GPUFFT_API void gpufft_lazy_limit_memory(size_t bytes);
+
+/** The device memory that is in use. */
+GPUFFT_API size_t gpufft_lazy_device_bytes(void);
+
 GPUFFT_API void gpufft_lazy_refuse_pinning(bool refuse);
 
 /** Runs `action` inside each pinning, which on a GPU takes long. */

@@ -7,6 +7,7 @@
 #include "schedule.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #define CPU gpufft_cpu_backend()
 #define LOCKED(statement)                                                                          \
@@ -25,6 +26,7 @@ extern pthread_mutex_t lazy_mutex;
 
 typedef struct {
     _Atomic long live_objects;
+    atomic_size_t memory_bytes;
     _Atomic bool refuses_pinning, ignores_waits, ignores_follows;
     void (*_Atomic during_pinning)(void);
 } lazy_controls;
@@ -40,6 +42,7 @@ void lazy_run_threads(const gpufft_launch *launch);
 
 /* regions.c */
 
+size_t lazy_spare_bytes(int ordinal);
 void lazy_release(int ordinal, void *memory);
 gpufft_status lazy_alloc(int ordinal, size_t bytes, void **memory);
 gpufft_status lazy_host_alloc(int ordinal, size_t bytes, void **memory);

@@ -42,6 +42,20 @@ size_t gpufft_lazy_pinned_bytes(void)
     return bytes;
 }
 
+size_t gpufft_lazy_device_bytes(void)
+{
+    size_t bytes = 0;
+    LOCKED(for (const region *r = regions; r; r = r->next) bytes +=
+           r->place == GPUFFT_ON_DEVICE ? r->bytes : 0);
+    return bytes;
+}
+
+size_t lazy_spare_bytes(int ordinal)
+{
+    const size_t all = lazy_state.memory_bytes, used = gpufft_lazy_device_bytes();
+    return !all ? SIZE_MAX : all > used ? all - used : 0;
+}
+
 static region find(const void *memory, size_t bytes)
 {
     region found = {.place = GPUFFT_PAGEABLE};
@@ -94,6 +108,8 @@ static gpufft_status alloc_in(gpufft_place place, int ordinal, size_t bytes, voi
 gpufft_status lazy_alloc(int ordinal, size_t bytes, void **memory)
 {
     TRY(require_room(ordinal, bytes));
+    if (bytes > lazy_spare_bytes(ordinal))
+        return FAIL(GPUFFT_ERROR_MEMORY, "out of device memory, asking for %zu bytes", bytes);
     return alloc_in(GPUFFT_ON_DEVICE, ordinal, bytes, memory);
 }
 

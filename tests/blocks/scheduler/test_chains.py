@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Neighbours on one GPU pass their samples on there."""
 
+import ctypes
+import gc
 import random
 
 import numpy as np
@@ -167,3 +169,28 @@ def test_random_graphs_equal_the_same_on_the_cpu(gpu, seed):
         results.append([capture.items() for capture in captures])
     for on_cpu, on_gpu in zip(*results):
         assert error(on_gpu, on_cpu) < 5e-6
+
+
+def test_a_long_flowgraph_shares_out_a_small_gpu(lazy):
+    """Whole mirrors would take twice the memory that there is. Some are read through views."""
+    lazy.gpufft_lazy_device_bytes.restype = ctypes.c_size_t
+    ours, x = {"device": "lazy", "ring_bytes": 1 << 21}, noise(1 << 21)
+    gc.collect()
+    lazy.gpufft_lazy_limit_memory(ctypes.c_size_t(lazy.gpufft_lazy_device_bytes() + (24 << 20)))
+    chain = []
+    for _ in range(7):
+        chain += [
+            gpufft.multiply_const_cc(1j, **ours),
+            gpufft.delay(8, 1001, **ours),
+            gpufft.stream_to_vector(8, 16, **ours),
+            gpufft.multiply_const_vcc([-1j] * 16, **ours),
+            gpufft.vector_to_stream(8, 16, **ours),
+        ]
+    chain.append(gpufft.conjugate_cc(**ours))
+    graph = gr.top_block()
+    graph.connect(source(x, chain[0]), *chain)
+    capture = Capture(graph, chain[-1])
+    run(graph)
+    expected = np.concatenate([np.zeros(7 * 1001), x.conj()])[: x.size + 7 * 992]
+    assert np.array_equal(capture.items().ravel(), expected)
+    assert set(traffic(*chain[1:-1])) == {(0, 0)}
