@@ -7,3 +7,9 @@ keywords:
   std::string format = "cf32":
   std::vector<int> channel_map: The channels to give, in order. Empty means all.
   int nthreads = 1:
+  bool split = false: Gives each channel its own port, in place of the vector.
+methods:
+  void set_taps(const std::vector<float> &taps): Safe while running; the output has no gap.
+  std::vector<float> taps() const:
+  void set_channel_map(const std::vector<int> &channel_map): It must name as many as are given now.
+  std::vector<int> channel_map() const:

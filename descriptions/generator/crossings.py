@@ -85,6 +85,7 @@ STOCK_CROSSINGS = CROSSINGS | {kind: whole(kind, "item_count") for kind in ("int
 RESULTS = {
     **{name: (crossing.annotation, "") for name, crossing in CROSSINGS.items()},
     "void": ("None", ""),
+    "std::vector<int>": ("list[int]", ""),
     "std::vector<float>": ("list[float]", ""),
     "std::vector<double>": ("list[float]", ""),
     "std::vector<gr_complex>": ("list[complex]", ""),

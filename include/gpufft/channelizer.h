@@ -15,7 +15,7 @@
 typedef struct gpufft_channelizer gpufft_channelizer;
 
 typedef struct {
-    size_t channels;   /**< At least 2. */
+    size_t channels;   /**< At least 1. */
     const float *taps; /**< The prototype low-pass, at the input's rate. Copied. */
     size_t tap_count;  /**< At most GPUFFT_MAX_FFT_SIZE. */
     /** channels / D for a whole D from 1 to channels. 0 means 1. */
@@ -45,6 +45,20 @@ GPUFFT_API gpufft_status gpufft_channelizer_process(gpufft_channelizer *channeli
                                                     const void *samples, size_t sample_count,
                                                     void *vectors, size_t capacity,
                                                     gpufft_progress *done);
+
+/** The same, with one of `outputs` for each channel given. */
+GPUFFT_API gpufft_status gpufft_channelizer_process_split(gpufft_channelizer *channelizer,
+                                                          const void *samples, size_t sample_count,
+                                                          void *const *outputs, size_t capacity,
+                                                          gpufft_progress *done);
+
+/** They apply from the next output, with no gap. Samples that the old ones did not span are 0. */
+GPUFFT_API gpufft_status gpufft_channelizer_set_taps(gpufft_channelizer *channelizer,
+                                                     const float *taps, size_t tap_count);
+
+/** Gives other channels from the next output on, which must be as many as before. */
+GPUFFT_API gpufft_status gpufft_channelizer_set_map(gpufft_channelizer *channelizer,
+                                                    const size_t *channel_map, size_t count);
 
 /** Returns to the zero state, for a new stream. */
 GPUFFT_API gpufft_status gpufft_channelizer_reset(gpufft_channelizer *channelizer);

@@ -13,6 +13,8 @@ from ._core import no_gpu_reason as no_gpu_reason
 from ._log_power import logpwrfft_c as logpwrfft_c
 from ._log_power import logpwrfft_f as logpwrfft_f
 from ._log_power import stream_to_vector_decimator as stream_to_vector_decimator
+from ._polyphase import channelizer_ccf as channelizer_ccf
+from ._polyphase import decimator_ccf as decimator_ccf
 from ._sizes import optimal_size as optimal_size
 from ._sizes import size_class as size_class
 from ._transform import Transform as Transform

@@ -12,13 +12,16 @@ from gnuradio import gr
 class Composite(gr.hier_block2):
     """Answers for its parts as one block would. Its ports are those of the first and the last."""
 
-    def __init__(self, name: str, parts: Sequence[Any]) -> None:
-        sides = parts[0].input_signature(), parts[-1].output_signature()
+    def __init__(self, name: str, parts: Sequence[Any], outputs: int = 1) -> None:
         super().__init__(
-            f"gpufft_{name}", *(gr.io_signature(1, 1, each.sizeof_stream_item(0)) for each in sides)
+            f"gpufft_{name}",
+            gr.io_signature(1, 1, parts[0].input_signature().sizeof_stream_item(0)),
+            gr.io_signature(outputs, outputs, parts[-1].output_signature().sizeof_stream_item(0)),
         )
         self._parts = parts
-        self.connect(self, *parts, self)
+        self.connect(self, *parts)
+        for port in range(outputs):
+            self.connect((parts[-1], port), (self, port))
 
     def device(self) -> str:
         """The device in use: "cpu", "cuda:N" or "opencl:N"."""

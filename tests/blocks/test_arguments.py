@@ -76,7 +76,7 @@ CASES = [
         partial(gpufft.channelizer, channels=4, taps=[1]),
         {
             **DEVICE_OPTIONS,
-            "channels": [*BAD_COUNTS, 1, 2**20 + 1],
+            "channels": [*BAD_COUNTS, 2**20 + 1],
             "taps": [[], [np.inf]],
             "oversample_rate": [0, -1, NAN, 0.5, 3, 8],
             "format": ["f32", "c"],

@@ -33,6 +33,13 @@ SETTINGS = {
         for each in ({"shift": "True"}, {"type": "float", "average": "True", "ref_scale": "7"})
     ],
     "blocks_stream_to_vector_decimator": [{"sample_rate": "k * 160", "vlen": "4", "type": "short"}],
+    "pfb_channelizer_ccf": [
+        {"nchans": "2 + 2", "taps": "[1, k, 4, 1, 5]", "ch_map": "[k, 0, 1, 1]"},
+        {"nchans": "3", "taps": "[]", "atten": "40", "osr": "3 / 2"},
+    ],
+    "pfb_decimator_ccf": [
+        {"decim": "5", "taps": "[1, 2] * 4", "channel": "k", "fft_filts": "False"}
+    ],
     "blocks_stream_to_vector": GROUPS,
     "blocks_vector_to_stream": GROUPS,
     "blocks_head": [{"num_items": "k", "vlen": "2"}],
@@ -100,5 +107,5 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
     for pair in pairs:
         ours, theirs = (np.array(getattr(flowgraph, sink).data()) for sink in pair)
         assert theirs.size
-        # Stock's FFT filters lose their last samples.
-        assert_same(ours[: len(theirs) if "fft_" in key else None], theirs)
+        # Stock's FFT filters and channelizers lose their last samples.
+        assert_same(ours[: len(theirs) if "fft_" in key or "pfb_" in key else None], theirs)

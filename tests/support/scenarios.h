@@ -82,6 +82,12 @@ static inline gpufft_status play_channelizer(scenario *s)
                                        s->output + s->written, 1000, &done));
         s->written += done.produced * 2 * 3;
     }
+    TRY(gpufft_channelizer_set_taps(s->object, s->input, 30));
+    TRY(gpufft_channelizer_set_map(s->object, (size_t[]){1, 2, 3}, 3));
+    float *next = s->output + s->written;
+    TRY(gpufft_channelizer_process_split(s->object, s->input, 80,
+                                         (void *[]){next, next + 8, next + 16}, 4, &done));
+    s->written += done.produced * 2 * 3;
     return gpufft_channelizer_reset(s->object);
 }
 

@@ -1,0 +1,54 @@
+# SPDX-License-Identifier: GPL-3.0-or-later
+composites:
+
+- names: [channelizer_ccf]
+  kind: Filters
+  manual: ../guide/channels.md#equal-channels-as-in-stock
+  help: >-
+    Splits a band into equal channels, each on its own port. Channel k of M is centred on k / M of
+    the sample rate. With no taps, it designs a low-pass.
+  companion:
+  - id: gpufft_pfb_channelizer_ccf
+    label: Polyphase Channelizer
+    is_fft: true
+    parameters:
+    - {id: nchans, label: Channels, dtype: int, default: '1', hide: part}
+    - &taps {id: taps, label: Taps, dtype: real_vector}
+    - {id: osr, label: Oversampling Ratio, dtype: real, default: '1.0'}
+    - &atten {id: atten, label: Attenuation (dB), dtype: real, default: '100'}
+    - &delay {id: samp_delay, label: Sample Delay, dtype: int, default: '0', hide: part}
+    - {id: ch_map, label: Channel Map, dtype: int_vector, default: '[]'}
+    - {id: bus_structure_source, label: Bus Connections, dtype: raw, default: '[[0,],]', hide: part}
+    inputs: &samples [{dtype: complex}]
+    outputs: &channels [{dtype: complex, multiplicity: '${nchans}'}]
+    imports: &imports [from gnuradio.filter import pfb, from gnuradio.filter import firdes]
+    call: channelizer_ccf(${nchans}, (${taps}), ${osr}, ${atten})
+    then: ['set_channel_map((${ch_map}))', 'declare_sample_delay(${samp_delay})']
+    callbacks: ['set_taps(${taps})', 'set_channel_map(${ch_map})']
+    rate: osr / nchans
+    work: osr * len(taps) / nchans
+
+- names: [decimator_ccf]
+  kind: Filters
+  manual: ../guide/channels.md#equal-channels-as-in-stock
+  help: Gives one of `decim` equal channels of a band. With no taps, it designs a low-pass.
+  companion:
+  - id: gpufft_pfb_decimator_ccf
+    label: Polyphase Decimator
+    is_fft: true
+    parameters:
+    - {id: decim, label: Decimation, dtype: int}
+    - *taps
+    - {id: channel, label: Output Channel, dtype: int, default: '0'}
+    - *atten
+    - &ignored {id: fft_rot, label: FFT Rotator (ignored), dtype: raw, default: 'True',
+                options: ['True', 'False'], hide: part}
+    - {<<: *ignored, id: fft_filts, label: FFT Filters (ignored)}
+    - *delay
+    inputs: *samples
+    outputs: *samples
+    imports: *imports
+    call: decimator_ccf(${decim}, (${taps}), ${channel}, ${atten}, ${fft_rot}, ${fft_filts})
+    then: ['declare_sample_delay(${samp_delay})']
+    callbacks: ['set_taps(${taps})', 'set_channel(int(${channel}))']
+    work: len(taps) / decim
