@@ -23,7 +23,7 @@ class channelizer_impl final : public channelizer, public device_base
 public:
     channelizer_impl(int channels, const std::vector<float> &taps,
                      const channelizer_options &options)
-        : gr::block("gpufft_channelizer", any_item(), any_item()),
+        : gr::block("gpufft_channelizer", any_item(), any_item(ports_for(channels, options))),
           device_base(options, options.nthreads), d_channels(at_least(1, channels, "channels")),
           d_map(checked(options.channel_map)), d_taps(taps)
     {
@@ -45,7 +45,7 @@ public:
             std::iota(d_map.begin(), d_map.end(), 0);
         }
         d_asked_map = d_map;
-        d_ports = options.split ? static_cast<int>(d_map.size()) : 1;
+        d_ports = ports_for(channels, options);
         d_tags.set_decimation(gpufft_channelizer_hop(d_channelizer.get()));
         set_tag_propagation_policy(TPP_CUSTOM);
         set_item_bytes(gpufft_format_bytes(config.format),
@@ -88,6 +88,13 @@ public:
     }
 
 private:
+    static int ports_for(int channels, const channelizer_options &options)
+    {
+        const size_t given = options.channel_map.empty() ? channels : options.channel_map.size();
+        return options.split ? static_cast<int>(std::clamp<size_t>(given, 1, GPUFFT_MAX_CHANNELS))
+                             : 1;
+    }
+
     std::vector<size_t> checked(const std::vector<int> &map) const
     {
         for (const int channel : map)
