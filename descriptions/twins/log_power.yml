@@ -15,6 +15,7 @@ composites:
     inputs: [{vlen: 1}]
     call: stream_to_vector_decimator(${type.size}, ${sample_rate}, ${vec_rate}, ${vlen})
     callbacks: ['set_sample_rate(${sample_rate})', 'set_vec_rate(${vec_rate})']
+    rate: 1 / max(1, round(sample_rate / vlen / vec_rate))
 
 - names: [logpwrfft_c, logpwrfft_f]
   kind: Transforms
@@ -44,3 +45,5 @@ composites:
       ${average}, shift=${shift})
     callbacks: ['set_sample_rate(${sample_rate})', 'set_avg_alpha(${avg_alpha})',
                 'set_average(${average})']
+    rate: 1 / max(1, round(sample_rate / fft_size / frame_rate))
+    work: log2(fft_size) / max(1, round(sample_rate / fft_size / frame_rate))

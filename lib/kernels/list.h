@@ -19,6 +19,7 @@
 #include "kernels/save.h"
 #include "kernels/screen.h"
 #include "kernels/slice.h"
+#include "kernels/slide.h"
 #include "kernels/smooth.h"
 #include "kernels/spoil.h"
 #include "kernels/sum.h"
@@ -49,6 +50,7 @@
     X(gpufft_save, 4, SIZE_MAX)                                                                    \
     X(gpufft_screen, 1, GPUFFT_STRIP)                                                              \
     X(gpufft_slice, 1, GPUFFT_STRIP)                                                               \
+    X(gpufft_slide, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_smooth, 1, GPUFFT_STRIP)                                                              \
     X(gpufft_spoil, 4, SIZE_MAX)                                                                   \
     X(gpufft_sum, 1, GPUFFT_STRIP)                                                                 \

@@ -347,13 +347,6 @@ static void of_items(uint32_t count)
         const gpufft_unpack_buffers b = {buffer(BYTES, count * p.stride_bytes), complexes(count)};
         COMPARE(gpufft_unpack, p, b);
     }
-    for (uint32_t kind = 0; kind < 4; kind++) {
-        const gpufft_smooth_params p = {
-            0.3, 11, count, kind < 3 ? 4 : 11, min_size(kind, GPUFFT_SMOOTH_OUTPUTS), 0.2401};
-        const gpufft_smooth_buffers b = {spoiled(11 * count), buffer(FLOATS, 11 * count),
-                                         buffer(DOUBLES, count), buffer(DOUBLES, 3 * count)};
-        COMPARE(gpufft_smooth, p, b);
-    }
 }
 
 void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_t width_count)
@@ -371,6 +364,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
         of_tapers(width);
         of_items(width);
         of_sums(width, GPUFFT_TERM_VALUE, 1, false);
+        of_running_sums(width);
         for (uint32_t traces = 1; traces < 16; traces++)
             of_sums(width, GPUFFT_TERM_TRACES, traces, false);
         for (uint32_t flag = 0; flag < 2; flag++) {
@@ -384,6 +378,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
                 of_an_operation(width, operation, flag);
         }
     }
+    of_running_sums(2);
     of_tapers(1000);
     of_tapers(GPUFFT_TAPER_TILE + 6);
     for (uint32_t size = device->capabilities.smallest_welch; gpufft_device_has_welch(device, size);

@@ -6,6 +6,8 @@
 
 #include "selftest/compare.h"
 
+void of_running_sums(uint32_t floats);
+
 /** Noise with NaN, Inf and 0 in it. */
 static inline float *spoiled(size_t count)
 {

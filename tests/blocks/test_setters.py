@@ -17,6 +17,7 @@ PAIRS = [[], *([(a, b)] for a in NUMBERS for b in NUMBERS)]
 CALLS = {
     "set_swap": [[True], [False]],
     "set_length": [[1e10], [2.5e9], [np.inf]],
+    "set_length_and_scale": [[each, each] for each in NUMBERS],
     "set_frequency": [[channel, hz] for channel in (-1, 0, 2) for hz in NUMBERS],
     "set_frequencies": [[[a, 0], b] for a in NUMBERS for b in NUMBERS] + [[[]]],
     **{f"set_{name}": [[each] for each in LISTS] for name in ("window", "threshold", "mask")},

@@ -54,7 +54,13 @@ SETTINGS = {
     "blocks_multiply_const_xx": [{"const": "k", **each} for each in FLOATS],
     "blocks_nlog10_ff": [{"n": "10", "k": "-7", "vlen": "2"}],
     "blocks_integrate_xx": [{"decim": "5", **each} for each in FLOATS],
-    "single_pole_iir_filter_xx": [{"alpha": "1 / k", **FLOATS[1]}],
+    "single_pole_iir_filter_xx": [{"alpha": "1 / k", **each} for each in FLOATS],
+    "blocks_moving_average_xx": [
+        {"length": "4 * k", "scale": "k * 1j", **FLOATS[0]},
+        {"length": "20 - k", "scale": "1 / k", **FLOATS[1]},
+    ],
+    "blocks_rms_xx": [{"alpha": "1 / k"}, {"type": "float"}],
+    "dc_blocker_xx": [{}, {"type": "ff", "length": "7", "long_form": "False"}],
 }
 
 

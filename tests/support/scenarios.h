@@ -168,6 +168,22 @@ static inline gpufft_status play_smoother(scenario *s)
                                     next_call(s, at)));
         s->written += 2 * next_call(s, at);
     }
+    return gpufft_smoother_reset(s->object);
+}
+
+static inline gpufft_status play_moving_sum(scenario *s)
+{
+    const gpufft_moving_sum_config config = {.floats = 2, .length = 20};
+    TRY(gpufft_moving_sum_create((gpufft_moving_sum **)&s->object, s->device, &config));
+    gpufft_progress done = {0};
+    for (size_t part = 0; part < 2; part++) {
+        TRY(gpufft_moving_sum_set(s->object, part ? 30 : 100, 0.5F, (float)part));
+        for (size_t at = 0; at < SCENARIO_SAMPLES; at += done.consumed) {
+            TRY(gpufft_moving_sum_process(s->object, s->input + 2 * at, next_call(s, at),
+                                          s->output + s->written, SCENARIO_SAMPLES, &done));
+            s->written += 2 * done.produced;
+        }
+    }
     return GPUFFT_OK;
 }
 
@@ -264,14 +280,14 @@ static inline gpufft_status play_periodogram(scenario *s)
     return GPUFFT_OK;
 }
 
-enum { SCENARIOS = 13, MONITOR_SCENARIO = 4 };
+enum { SCENARIOS = 14, MONITOR_SCENARIO = 4 };
 
 static inline gpufft_status play(int which, scenario *s)
 {
     gpufft_status (*const plays[SCENARIOS])(scenario *) = {
-        play_stream_fft,  play_transform,  play_filter,     play_channelizer, play_monitor,
-        play_elementwise, play_integrator, play_smoother,   play_selector,    play_downconverter,
-        play_extractor,   play_detector,   play_periodogram};
+        play_stream_fft,  play_transform,  play_filter,      play_channelizer, play_monitor,
+        play_elementwise, play_integrator, play_smoother,    play_selector,    play_downconverter,
+        play_extractor,   play_detector,   play_periodogram, play_moving_sum};
     s->written = 0;
     s->object = NULL;
     const gpufft_status status = plays[which](s);
@@ -288,6 +304,7 @@ static inline gpufft_status play(int which, scenario *s)
     gpufft_extractor_destroy(which == 10 ? s->object : NULL);
     gpufft_detector_destroy(which == 11 ? s->object : NULL);
     gpufft_periodogram_destroy(which == 12 ? s->object : NULL);
+    gpufft_moving_sum_destroy(which == 13 ? s->object : NULL);
     return status;
 }
 

@@ -19,6 +19,12 @@ gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *i
 /** Runs a faster form, or gives false if there is none for this launch. */
 bool gpufft_cpu_run_form(const gpufft_launch *launch);
 
+/** The same, for sums along frames of a few floats. */
+bool gpufft_cpu_sum_scalars(const gpufft_launch *launch);
+bool gpufft_cpu_join_scalars(const gpufft_launch *launch);
+bool gpufft_cpu_slide_scalars(const gpufft_launch *launch);
+bool gpufft_cpu_smooth_scalars(const gpufft_launch *launch);
+
 /** VOLK picks each routine on its first call, without a lock. This makes those calls. */
 void gpufft_cpu_choose_routines(void);
 
