@@ -197,6 +197,8 @@ bool gpufft_cpu_run_form(const gpufft_launch *launch)
     case gpufft_fir_id:
         fir(&launch->params.gpufft_fir, &launch->buffers.gpufft_fir);
         return true;
+    case gpufft_gather_id:
+        return gpufft_cpu_fold(launch);
     case gpufft_taper_id:
         return taper(&launch->params.gpufft_taper, &launch->buffers.gpufft_taper);
     case gpufft_map_id:

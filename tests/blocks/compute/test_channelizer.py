@@ -36,6 +36,7 @@ def reference(x, channels, taps, hop, wanted=None):
         (256, 256, 2048, None),
         (35, 35, 35, 50),
         (8, 8, 1, None),
+        (3, 2, 800, 999),
     ],
 )
 def test_matches_the_definition_however_cut(device, format, channels, hop, tap_count, call_items):
@@ -82,8 +83,9 @@ def test_a_map_brings_down_only_its_channels(device, channels):
     assert block.bytes_downloaded() == 80 * 4 * 8 * has_bus(device)
 
 
-def test_nan_spoils_only_the_steps_that_its_taps_reach(device):
+@pytest.mark.parametrize(("tap_count", "last"), [(9, 12), (33, 15)])
+def test_nan_spoils_only_the_steps_that_its_taps_reach(device, tap_count, last):
     x = noise(800)
     x[100] = np.nan
-    result = through(gpufft.channelizer(8, np.ones(9), device=device), x)
-    assert np.isnan(result).any(axis=1).nonzero()[0].tolist() == [12]
+    result = through(gpufft.channelizer(8, np.ones(tap_count), device=device), x, call_items=80)
+    assert np.isnan(result).any(axis=1).nonzero()[0].tolist() == [*range(12, last + 1)]
