@@ -9,25 +9,29 @@
 #include "base/arithmetic.h"
 #include "base/vectorized.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { VECTORS = 4, COLUMNS = 4 * VECTORS, LONGEST_LINE = 1024, FEWEST_FOLDS = 4 };
+enum {
+    VECTORS = 4,
+    COLUMNS = 4 * VECTORS,
+    LONGEST_LINE = 1024,
+    FEWEST_FOLDS = 4,
+    FEWEST_FRAMES = 3
+};
 
 /** Sums COLUMNS neighbours over `count` lines. */
-DEVICE void sum_columns(gpufft_complex *sums, const gpufft_complex *samples, const float *taps,
-                        size_t line, size_t count)
+DEVICE void sum_columns(gpufft_complex *sums, const gpufft_complex *samples,
+                        const gpufft_complex *taps, size_t line, size_t count)
 {
-    typedef float four_floats __attribute__((vector_size(4 * sizeof(float))));
     typedef float four_pairs __attribute__((vector_size(8 * sizeof(float))));
     four_pairs sum[VECTORS] = {{0}};
     for (; count > 0; count--, samples += line, taps += line)
         for (size_t i = 0; i < VECTORS; i++) {
-            four_floats tap;
-            four_pairs values;
-            memcpy(&tap, taps + 4 * i, sizeof tap);
+            four_pairs values, weights;
             memcpy(&values, samples + 4 * i, sizeof values);
-            sum[i] += values *
-                      (four_pairs){tap[0], tap[0], tap[1], tap[1], tap[2], tap[2], tap[3], tap[3]};
+            memcpy(&weights, taps + 4 * i, sizeof weights);
+            sum[i] += values * weights;
         }
     for (size_t i = 0; i < VECTORS; i++)
         memcpy(sums + 4 * i, &sum[i], sizeof sum[i]);
@@ -42,17 +46,20 @@ static size_t line_for(size_t size, size_t taps)
     return size < 4 * COLUMNS && 16 * line <= taps ? line : size * divide_up(COLUMNS, size);
 }
 
-VECTORIZED static void fold(const gpufft_gather_params *p, const gpufft_gather_buffers *b)
+VECTORIZED static void fold(const gpufft_gather_params *p, const gpufft_gather_buffers *b,
+                            gpufft_complex *paired)
 {
     const size_t size = p->size, span = p->folds * size, line = line_for(size, span);
     const size_t lines = (span - p->padding) / line, start = span - lines * line;
     const size_t ragged = start - p->padding;
+    for (size_t i = 0; i < span; i++)
+        paired[i] = gpufft_complex_of(b->window[i], b->window[i]);
     for (size_t frame = 0; frame < p->frames; frame++) {
         const gpufft_complex *samples = (const gpufft_complex *)b->samples + frame * p->hop;
         gpufft_complex sums[LONGEST_LINE];
         for (size_t next = 0; next < line; next += COLUMNS) {
             const size_t column = min_size(next, line - COLUMNS);
-            sum_columns(sums + column, samples + start + column, b->window + start + column, line,
+            sum_columns(sums + column, samples + start + column, paired + start + column, line,
                         lines);
         }
         for (size_t i = 0; i < ragged; i++)
@@ -74,9 +81,14 @@ VECTORIZED static void fold(const gpufft_gather_params *p, const gpufft_gather_b
 bool gpufft_cpu_fold(const gpufft_launch *launch)
 {
     const gpufft_gather_params *p = &launch->params.gpufft_gather;
-    if (p->format != GPUFFT_FORMAT_CF32 || p->folds < FEWEST_FOLDS || p->size > LONGEST_LINE ||
-        p->silent > p->padding)
+    if (p->format != GPUFFT_FORMAT_CF32 || p->folds < FEWEST_FOLDS || p->frames < FEWEST_FRAMES ||
+        p->size > LONGEST_LINE || p->silent > p->padding)
         return false;
-    fold(p, &launch->buffers.gpufft_gather);
+    /* Each tap twice over, for both parts of its sample. */
+    gpufft_complex *paired = malloc((size_t)p->folds * p->size * sizeof *paired);
+    if (!paired)
+        return false;
+    fold(p, &launch->buffers.gpufft_gather, paired);
+    free(paired);
     return true;
 }
