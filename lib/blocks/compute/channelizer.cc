@@ -110,6 +110,9 @@ private:
         const size_t hop = gpufft_channelizer_hop(d_channelizer.get());
         cadence stream{hop, hop};
         stream.deal_to(d_ports);
+        /* Waking many readers costs more than a small call's work. */
+        stream.pads_frames = d_ports >= 16;
+        stream.frame_items *= stream.pads_frames ? 2048 : 1;
         return stream;
     }
 
