@@ -17,6 +17,7 @@ SPEED_SUITES = (
     "chain",
     "flowgraph",
     "packets",
+    "sink",
     "rings",
     "transform",
     "welch",

@@ -5,6 +5,7 @@
 - Transforms: [gpufft_stream_fft, gpufft_fft_nd]
 - Filters: [gpufft_channelizer, gpufft_downconverter]
 - Arithmetic: [gpufft_array_block]
+- Shape: [gpufft_glance]
 - Monitoring:
   - gpufft_spectrum_monitor
   - gpufft_spectrum_stitcher

@@ -59,7 +59,7 @@ def definition(twin: Twin | Composite, block: Companion) -> Fields:
         "id": block.id,
         "label": f"GPU {block.label}",
         "category": f"[GPU FFT]/{twin.kind}",
-        "flags": ["python"],
+        "flags": [*block.flags, "python"],
         "parameters": _in_full([*parameters.values(), *advanced]),
         "inputs": inputs,
         "outputs": outputs,

@@ -40,6 +40,8 @@ class Companion:
     """A port is a stream of the parameters `type` and `vlen`, unless it says otherwise."""
     asserts: Sequence[str] = ()
     imports: Sequence[str] = ("from gnuradio import blocks",)
+    flags: Sequence[str] = ()
+    """Such as `throttle`, by which Companion knows that a flowgraph is paced."""
     help: str = ""
     """If the twin's would not do."""
 

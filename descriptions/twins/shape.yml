@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-help: Twins of the blocks of gr::blocks that regroup, delay or thin out items of any type.
+help: Twins of the blocks of gr::blocks that regroup, delay or drop items of any type.
 twins:
 
 - name: stream_to_vector
@@ -48,6 +48,36 @@ twins:
     outputs: [{optional: true}]
     call: head(${type.size} * ${vlen}, ${num_items})
     callbacks: ['set_length(${num_items})']
+
+- name: skiphead
+  kind: Shape
+  help: Drops the first `nitems_to_skip` items, with their tags.
+  make: [size_t itemsize, uint64_t nitems_to_skip]
+  mechanism: skiphead_impl
+  companion:
+  - id: gpufft_blocks_skiphead
+    label: Skip Head
+    help: Drops the first Num Items items, with their tags.
+    parameters: [any_type, {id: num_items, label: Num Items, dtype: int, default: '1024'}, vlen]
+    call: skiphead(${type.size} * ${vlen}, ${num_items})
+
+- name: null_sink
+  kind: Ends
+  help: Throws items away where they are, so they do not come down from the GPU.
+  make: [size_t sizeof_stream_item]
+  mechanism: null_sink_impl
+  companion:
+  - id: gpufft_blocks_null_sink
+    label: Null Sink
+    parameters:
+    - any_type
+    - vlen
+    - {id: num_inputs, label: Num Inputs, dtype: int, default: '1', hide: part}
+    - {id: bus_structure_sink, label: Bus Connections, dtype: raw, default: '[[0,],]', hide: part}
+    inputs: [{multiplicity: '${num_inputs}'}]
+    outputs: []
+    asserts: [num_inputs >= 1]
+    call: null_sink(${type.size} * ${vlen})
 
 - name: delay
   kind: Shape

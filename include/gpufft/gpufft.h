@@ -14,6 +14,7 @@
 #include <gpufft/extractor.h>
 #include <gpufft/filter.h>
 #include <gpufft/flight.h>
+#include <gpufft/interleaver.h>
 #include <gpufft/monitor.h>
 #include <gpufft/overview.h>
 #include <gpufft/packets.h>
@@ -28,5 +29,6 @@
 #include <gpufft/summary.h>
 #include <gpufft/transform.h>
 #include <gpufft/unpacker.h>
+#include <gpufft/writer.h>
 
 #endif

@@ -63,8 +63,12 @@ static gpufft_status bring_listed(void *context, const gpufft_chunk *chunk)
     const flagged_tiles *self = context;
     TRY(chunk->backend->copy(chunk->queue, self->device_starts, self->starts,
                              self->count * sizeof(uint32_t)));
-    const gpufft_pick_params params = {
-        .count = self->count, .words = GPUFFT_TILE, .word_bytes = sizeof(float)};
+    const gpufft_pick_params params = {.lines = self->count,
+                                       .columns = GPUFFT_TILE,
+                                       .word_bytes = sizeof(float),
+                                       .from_column = 1,
+                                       .to_line = GPUFFT_TILE,
+                                       .to_column = 1};
     const gpufft_pick_buffers buffers = {self->written, self->device_packed, self->device_starts};
     TRY(LAUNCH(chunk, gpufft_pick, params, buffers));
     return chunk->backend->copy(chunk->queue, self->packed, self->device_packed,

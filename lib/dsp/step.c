@@ -39,7 +39,7 @@ gpufft_status gpufft_step_run(gpufft_step *step, gpufft_job job, const void *con
         job.input[i] = inputs[i];
     }
     for (size_t i = 0; i < GPUFFT_MAX_OUTPUTS && job.item_bytes[i]; i++) {
-        REQUIRE(job.output[i], "each output must not be NULL");
+        REQUIRE(job.output[i] || job.ports, "each output must not be NULL");
         REQUIRE(frames <= SIZE_MAX / 2 / job.item_bytes[i], "the items must fit in memory");
     }
     job.frames = frames;

@@ -324,13 +324,14 @@ static void of_an_operation(uint32_t count, gpufft_operation operation, bool fla
 static void of_items(uint32_t count)
 {
     for (uint32_t kind = 0; kind < 8; kind++) {
-        const gpufft_pick_params p = {kind % 2 ? count : 3, 1 + below(4), kind % 2 ? 1 : count,
-                                      1 << kind / 2};
-        const size_t bytes = p.count * p.words * p.word_bytes;
-        uint32_t *starts = p.words > 1 && kind % 4 == 0 ? buffer(BYTES, 4 * p.count) : NULL;
-        for (size_t i = 0; starts && i < p.count; i++)
-            starts[i] = below((p.count - 1) * p.words);
-        const gpufft_pick_buffers b = {buffer(BYTES, bytes * p.step), buffer(BYTES, bytes), starts};
+        const uint32_t from = kind % 2 ? below(3) : 1, to = kind % 2 ? 1 + below(2) : 1;
+        const gpufft_pick_params p = {
+            3, count, 1 << kind / 2, count * from + 2, from, count * to + 1, to, kind % 3};
+        uint32_t *starts = kind % 4 == 0 ? buffer(BYTES, 4 * p.lines) : NULL;
+        for (size_t i = 0; starts && i < p.lines; i++)
+            starts[i] = below(2 * p.from_line);
+        const gpufft_pick_buffers b = {buffer(BYTES, p.lines * p.from_line * p.word_bytes),
+                                       buffer(BYTES, p.lines * p.to_line * p.word_bytes), starts};
         COMPARE(gpufft_pick, p, b);
     }
     for (uint32_t kind = 0; kind < 3 * 8 * 2; kind++) {

@@ -41,6 +41,13 @@ CHAINS = {
         gpufft.complex_to_mag(64, **OPTIONS),
         gpufft.integrate_ff(2, 64, **OPTIONS),
     ],
+    "selection": lambda: [
+        gpufft.repeat(8, 2, **OPTIONS),
+        gpufft.keep_m_in_n(8, 3, 4, 2, **OPTIONS),
+        gpufft.deinterleave(8, **OPTIONS),
+        gpufft.interleave(8, **OPTIONS),
+        gpufft.conjugate_cc(**OPTIONS),
+    ],
     "array_block": lambda: [gpufft.array_block(zeros, [np.complex64], [np.float32], **OPTIONS)],
     "mirrored": lambda: [gpufft.fft_vcc(256, forward, [], **OPTIONS) for forward in (True, False)],
 }
@@ -96,7 +103,11 @@ def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name)
 # Between stock blocks, those that only move items never reach the device. CHAINS has some.
 @pytest.mark.parametrize(
     "name",
-    [next(twin.blocks()).name for twin in DESCRIBED if twin.kind not in ("Shape", "Sources")],
+    [
+        next(twin.blocks()).name
+        for twin in DESCRIBED
+        if twin.kind not in ("Shape", "Sources", "Ends")
+    ],
 )
 def test_so_is_a_fault_of_every_twin_that_computes(lazy, name):
     _, arguments, dtype, inputs, _ = FIRST_CASES[name]

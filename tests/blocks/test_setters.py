@@ -16,6 +16,9 @@ PAIRS = [[], *([(a, b)] for a in NUMBERS for b in NUMBERS)]
 # Each setter's calls, where it takes something other than one number.
 CALLS = {
     "set_swap": [[True], [False]],
+    "set_single_key": [["mark"], [""]],
+    # A throttle must go on at the last.
+    "set_sample_rate": [[each] for each in (*NUMBERS, 1e6)],
     "set_length": [[1e10], [2.5e9], [np.inf]],
     "set_length_and_scale": [[each, each] for each in NUMBERS],
     "set_frequency": [[channel, hz] for channel in (-1, 0, 2) for hz in NUMBERS],
@@ -32,6 +35,7 @@ BLOCKS = {
         if any(each.startswith("set_") for each in vars(getattr(gpufft, name)))
     },
     "stream_fft": (8,),
+    "glance": (8, 100),
     "downconverter": (1e3, [0, 100], 4),
     "spectrum_monitor": (8, 1e3),
 }

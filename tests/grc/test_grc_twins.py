@@ -45,6 +45,12 @@ SETTINGS = {
     "blocks_head": [{"num_items": "k", "vlen": "2"}],
     # Stock's delay is one change too long if it is set before the start.
     "blocks_delay": [{"delay": "2 + 1", "num_ports": "2", "vlen": "2"}],
+    "blocks_skiphead": [{"num_items": "2 + 3", "vlen": "2"}],
+    "blocks_keep_m_in_n": [{"m": "k", "n": "k + 2", "offset": "k + 1", "type": "short"}],
+    # Stock's changes by a message, which its first call may not wait for.
+    "blocks_repeat": [{"interp": "2 + 1", "vlen": "2"}],
+    "blocks_stream_to_tagged_stream": [{"packet_len": "k", "vlen": "2"}],
+    "blocks_throttle2": [{"limit": each, "maximum": "k"} for each in ("auto", "time", "items")],
     "blocks_keep_one_in_n": [{"n": "k", "type": "byte", "vlen": "2"}],
     "blocks_interleaved_short_to_complex": [*SCALED, {"swap": "True"}],
     "blocks_interleaved_char_to_complex": SCALED,
@@ -72,10 +78,15 @@ def of_every_type(block):
     return [{"type": kind, **vectors} for kind in types] or [vectors]
 
 
+def stock_key(canvas, key):
+    """GNU Radio has had its second throttle only since 3.10.6."""
+    return key if key in canvas.platform.blocks else key.removesuffix("2")
+
+
 @pytest.mark.parametrize("key", STOCK_IDS)
 def test_a_twin_has_the_parameters_callbacks_and_imports_of_the_stock_block(key):
     canvas = Canvas(load_platform())
-    stock, ours = canvas.add(key), canvas.add(f"gpufft_{key}")
+    stock, ours = canvas.add(stock_key(canvas, key)), canvas.add(f"gpufft_{key}")
     # Later releases of stock can hide a message port.
     for name in set(stock.params) - {"id", "showports"}:
         theirs, mine = stock.params[name], ours.params[name]
@@ -87,12 +98,15 @@ def test_a_twin_has_the_parameters_callbacks_and_imports_of_the_stock_block(key)
         assert " ".join(callback.split()).rstrip(")}") in "".join(ours.templates["callbacks"])
 
 
-@pytest.mark.parametrize("key", [key for key in STOCK_IDS if key != "blocks_file_source"])
+@pytest.mark.parametrize("key", [key for key in STOCK_IDS if "blocks_file_" not in key])
 def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
     canvas, pairs = Canvas(load_platform()), []
     canvas.add("variable", id="k", value=2)
     for values in SETTINGS.get(key) or of_every_type(canvas.platform.blocks[f"gpufft_{key}"]):
-        ours, stock = (canvas.add(prefix + key, **values) for prefix in ("gpufft_", ""))
+        ours = canvas.add(f"gpufft_{key}", **values)
+        stock = canvas.add(
+            stock_key(canvas, key), **(values if stock_key(canvas, key) == key else {})
+        )
         ports = [
             [(port.key, port.dtype, port.vlen, port.optional) for port in block.ports()]
             for block in (ours, stock)

@@ -196,6 +196,11 @@ static inline gpufft_status play_selector(scenario *s)
                                     s->output + s->written, 2000));
         s->written += 3 * 2000;
     }
+    TRY(gpufft_selector_keep(s->object, s->input, 1000, (gpufft_selection){3, 5, 1},
+                             s->output + s->written));
+    s->written += 3 * 600;
+    TRY(gpufft_selector_repeat(s->object, s->input, 100, 4, s->output + s->written));
+    s->written += 3 * 400;
     return GPUFFT_OK;
 }
 

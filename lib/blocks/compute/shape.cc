@@ -1,64 +1,12 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/shape.h>
 
-#include "blocks/row_tags.h"
-#include "blocks/scheduler/device_base.h"
-
-#include <gpufft/elementwise.h>
-#include <gpufft/selector.h>
-
-#include <cmath>
+#include "blocks/compute/copying_block.h"
 
 namespace gr::gpufft
 {
 namespace
 {
-
-size_t checked_bytes(size_t item_bytes, size_t items = 1)
-{
-    if (item_bytes == 0 || items == 0 || items > GPUFFT_MAX_ITEM_BYTES / item_bytes)
-        throw std::invalid_argument(
-            std::string(items == 1 ? "itemsize" : "itemsize times nitems_per_block") +
-            " must be from 1 to " + std::to_string(GPUFFT_MAX_ITEM_BYTES));
-    return item_bytes * items;
-}
-
-/** Copies items where its neighbours have them: on the GPU, on the host or, as a view, not at all.
- */
-class copying_block : public device_base
-{
-protected:
-    copying_block(size_t item_bytes, const device_options &options)
-        : device_base(options, 1), d_item_bytes(checked_bytes(item_bytes))
-    {
-    }
-
-    void begin_stream(bool /*fresh*/) override
-    {
-        d_selector.reset();
-        if (d_is_view)
-            return;
-        const auto host =
-            create<handle<gpufft_device, gpufft_device_close>>(gpufft_device_open, "cpu");
-        const gpufft_selector_config config{d_item_bytes};
-        d_selector = create<decltype(d_selector)>(gpufft_selector_create,
-                                                  d_uses_gpu ? c_device() : host.get(), &config);
-    }
-
-    /** NULL items give zeros. */
-    void copy(const void *items, const gr_vector_void_star &outputs, size_t port, size_t count,
-              size_t step = 1)
-    {
-        if (!d_is_view)
-            check(gpufft_selector_process(d_selector.get(), items, step, outputs[port], count));
-    }
-
-    const size_t d_item_bytes;
-    mutable std::mutex d_mutex; /**< Guards what setters change. */
-
-private:
-    handle<gpufft_selector, gpufft_selector_destroy> d_selector;
-};
 
 /** Gives each `taken` items of its input as `given` items. One of the two is 1. */
 class regrouping_block : public copying_block
@@ -67,7 +15,8 @@ protected:
     regrouping_block(size_t item_bytes, size_t taken, size_t given, const device_options &options)
         : copying_block(item_bytes, options), d_taken(taken), d_given(given)
     {
-        set_item_bytes(checked_bytes(item_bytes, given), checked_bytes(item_bytes, taken));
+        set_item_bytes(checked_bytes(item_bytes, given, "nitems_per_block"),
+                       checked_bytes(item_bytes, taken, "nitems_per_block"));
     }
 
     const size_t d_taken, d_given;
@@ -86,7 +35,7 @@ private:
                             gr_vector_void_star &outputs, size_t room) override
     {
         const size_t vectors = std::min(count / d_taken, room / d_given);
-        copy(inputs[0], outputs, 0, vectors * d_taken * d_given);
+        copy_items(inputs[0], outputs, 0, vectors * d_taken * d_given);
         return {vectors * d_taken, vectors * d_given};
     }
 };
@@ -111,11 +60,11 @@ struct vector_to_stream_impl final : vector_to_stream, regrouping_block {
     unsigned interpolation() const override { return static_cast<unsigned>(d_given); }
 };
 
-class head_impl final : public head, public copying_block
+class head_impl final : public head, public passing_block
 {
 public:
     head_impl(const char *name, size_t item_bytes, uint64_t length, const device_options &options)
-        : gr::block(name, any_item(), any_item()), copying_block(item_bytes, options),
+        : gr::block(name, any_item(), any_item()), passing_block(item_bytes, options),
           d_length(length)
     {
         set_ports({1, 1, {item_bytes}}, {0, 1, {item_bytes}});
@@ -125,13 +74,6 @@ public:
     void set_length(uint64_t items) override { d_length = items; }
 
 private:
-    cadence current_cadence() const override
-    {
-        cadence stream;
-        stream.does = cadence::role::reshapes;
-        return stream;
-    }
-
     uint64_t remaining() const
     {
         const uint64_t length = d_length;
@@ -144,12 +86,73 @@ private:
                             gr_vector_void_star &outputs, size_t room) override
     {
         count = std::min<uint64_t>(std::min(count, room), remaining());
-        copy(inputs[0], outputs, 0, count);
         d_passed += count;
-        return {count, count};
+        return pass(inputs, outputs, count);
     }
 
     std::atomic<uint64_t> d_length, d_passed = 0;
+};
+
+class skiphead_impl final : public skiphead, public passing_block
+{
+public:
+    skiphead_impl(const char *name, size_t item_bytes, uint64_t items,
+                  const device_options &options)
+        : gr::block(name, any_item(), any_item()), passing_block(item_bytes, options), d_left(items)
+    {
+        set_item_bytes(item_bytes, item_bytes);
+        set_tag_propagation_policy(TPP_CUSTOM);
+    }
+
+private:
+    cadence current_cadence() const override
+    {
+        cadence stream = passing_block::current_cadence();
+        /* No stream is so long that the limit matters. */
+        stream.skipped_bytes = std::min(d_left, (uint64_t{1} << 56) / d_item_bytes) * d_item_bytes;
+        return stream;
+    }
+
+    gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
+                            gr_vector_void_star &outputs, size_t room) override
+    {
+        if (const size_t skipped = std::min<uint64_t>(count, d_left)) {
+            d_left -= skipped;
+            return {skipped, 0};
+        }
+        count = std::min(count, room);
+        forward_tags(count, [&](std::vector<tag_t> &tags) {
+            for (tag_t &tag : tags)
+                tag.offset += output_offset() - input_offset();
+        });
+        return pass(inputs, outputs, count);
+    }
+
+    uint64_t d_left; /**< Items still to skip. */
+};
+
+class null_sink_impl final : public null_sink, public passing_block
+{
+public:
+    null_sink_impl(const char *name, size_t item_bytes, const device_options &options)
+        : gr::block(name, any_item(), any_item()), passing_block(item_bytes, options)
+    {
+        set_ports({1, io_signature::IO_INFINITE, {item_bytes}}, {});
+    }
+
+private:
+    cadence current_cadence() const override
+    {
+        cadence stream = passing_block::current_cadence();
+        stream.gpu_ring_bytes = 0;
+        return stream;
+    }
+
+    gpufft_progress process(const gr_vector_const_void_star & /*inputs*/, size_t count,
+                            gr_vector_void_star & /*outputs*/, size_t /*room*/) override
+    {
+        return {count, 0};
+    }
 };
 
 class delay_impl final : public delay, public copying_block
@@ -188,12 +191,7 @@ public:
 private:
     void obey(const pmt::pmt_t &message)
     {
-        try_to_set("delay", [&] {
-            const double items = to_number(pmt::is_pair(message) ? pmt::cdr(message) : message);
-            if (!(std::abs(items) <= INT32_MAX))
-                throw std::invalid_argument("it is out of range");
-            set_dly(static_cast<int>(items));
-        });
+        try_to_set("delay", [&] { set_dly(to_count(message)); });
     }
 
     cadence current_cadence() const override
@@ -232,7 +230,7 @@ private:
     {
         const size_t zeros = pay(static_cast<int64_t>(room));
         for (size_t port = 0; port < outputs.size(); port++)
-            copy(nullptr, outputs, port, zeros);
+            copy_items(nullptr, outputs, port, zeros);
         return zeros;
     }
 
@@ -244,7 +242,7 @@ private:
         const size_t dropped = pay(-static_cast<int64_t>(count));
         const size_t copied = dropped ? 0 : std::min(count, room);
         for (size_t port = 0; port < outputs.size(); port++)
-            copy(inputs[port], outputs, port, copied);
+            copy_items(inputs[port], outputs, port, copied);
         forward_tags(dropped + copied, [&](std::vector<tag_t> &tags) {
             for (tag_t &tag : tags)
                 tag.offset = output_offset() + (dropped ? 0 : tag.offset - input_offset());
@@ -297,8 +295,8 @@ private:
             set_relative_rate(uint64_t{1}, step);
 
         if (kept > 0)
-            copy(static_cast<const char *>(inputs[0]) + skip * d_item_bytes, outputs, 0, kept,
-                 step);
+            copy_items(static_cast<const char *>(inputs[0]) + skip * d_item_bytes, outputs, 0, kept,
+                       step);
         forward_tags(count, [&](std::vector<tag_t> &tags) {
             for (tag_t &tag : tags)
                 tag.offset = output_offset() + kept_before(tag.offset - input_offset());

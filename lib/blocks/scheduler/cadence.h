@@ -31,6 +31,8 @@ struct cadence {
     size_t held_items = 0;
     size_t gpu_ring_bytes = size_t{48} << 20;
     role does = role::computes;
+    uint64_t skipped_bytes = 0; /**< Of a reshaping block: its input before its first output. */
+    bool on_host = false;       /**< It takes its input there, whatever its device. */
     bool writes_mirror = true;
     bool deals = false; /**< Its results are dealt out to ports, whose rings share one size. */
     bool writes_by_host = false; /**< Its output rings are not pinned. */

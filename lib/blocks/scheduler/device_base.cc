@@ -56,7 +56,8 @@ bool device_base::all_ended() const
 void device_base::forecast(int noutput_items, gr_vector_int &required)
 {
     const size_t ring_items = detail()->input(0)->max_possible_items_available();
-    size_t items = std::min(std::max(plan.stream.multiple, plan.fixed_call_items), ring_items);
+    size_t items =
+        std::min(std::max(d_calls.empty() ? least_items() : 1, plan.fixed_call_items), ring_items);
     if (!plan.stream.drops_remainder && all_ended())
         items = holds_output() ? 0 : 1;
     /* A source that has fallen silent must not keep it from ending. */
@@ -158,7 +159,7 @@ gpufft_progress device_base::start_call(gpufft_flight *flight,
     for (size_t port = 0; port < inputs.size(); port++) {
         const inlet &input = d_inlets[port];
         const size_t item_bytes = input_signature()->sizeof_stream_item(static_cast<int>(port));
-        const uint64_t first_byte = input_offset() * item_bytes;
+        const uint64_t first_byte = input.from.skipped_bytes + input_offset() * item_bytes;
         d_inputs[port] =
             input.from.first_view
                 ? input.from.ring->base() + first_byte % bytes_of(input.from.ring)

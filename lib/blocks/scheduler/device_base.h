@@ -38,6 +38,9 @@ protected:
     virtual bool holds_output() const { return false; }
     virtual size_t flush(gr_vector_void_star &outputs, size_t room) { return 0; }
 
+    /** For a block whose cadence's multiple can change while it runs. */
+    virtual size_t least_items() const { return plan.stream.multiple; }
+
     /** For a block that ends before its input does. */
     virtual bool has_finished() const { return false; }
 

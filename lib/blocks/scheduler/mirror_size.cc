@@ -92,7 +92,7 @@ bool gets_mirror(const buffer_sptr &ring)
 {
     const block_plan *writer = plan_of(ring->link());
     return writer && written_on(ring, writer->device_name) &&
-           takers_on(ring, writer->device_name) > 0;
+           (takers_on(ring, writer->device_name) > 0 || !read_outside(ring, writer->device_name));
 }
 
 size_t mirror_parts(const buffer_sptr &ring)

@@ -26,6 +26,23 @@ bool reshapes(const block_sptr &block)
     return plan_of(block) && plan_of(block)->stream.does == cadence::role::reshapes;
 }
 
+/** Whether what one of our blocks takes is computed on, or is copied on to a block that does so. */
+bool leads_to_work(const block_sptr &block)
+{
+    const block_plan &plan = *plan_of(block);
+    if (plan.stream.does == cadence::role::computes)
+        return true;
+    const block_detail_sptr ports = block->detail();
+    if (!reshapes(block) &&
+        plan.stream.items_per_output >= sparse * plan.stream.outputs_per_item * ports->noutputs())
+        return false;
+    for (int port = 0; port < ports->noutputs(); port++)
+        for (const input_port &reader : readers_of(ports->output(port)))
+            if (is_on(reader.block, plan.device_name) && leads_to_work(reader.block))
+                return true;
+    return false;
+}
+
 double reader_needs(const block_sptr &reader)
 {
     if (const block_plan *plan = plan_of(reader))
@@ -107,7 +124,8 @@ origin origin_of(const buffer_sptr &ring)
         /* The origin stands in for every ring down to here, so it must hold what they all would. */
         if (is_double_mapped(above.ring) && above.stock_bytes + stock_bytes <= bytes_of(above.ring))
             return {above.ring, above.first_view ? above.first_view : writer,
-                    above.stock_bytes + stock_bytes};
+                    above.stock_bytes + stock_bytes,
+                    above.skipped_bytes + plan_of(writer)->stream.skipped_bytes};
     }
     return {ring, nullptr, stock_bytes};
 }
@@ -123,13 +141,7 @@ bool uses_gpu(const block_sptr &block)
     for (int port = 0; port < ports->ninputs(); port++)
         if (written_on(origin_of(ports->input(port)->buffer()).ring, plan->device_name))
             return true;
-    if (!reshapes(block) && plan->stream.items_per_output >= sparse)
-        return false;
-    for (int port = 0; port < ports->noutputs(); port++)
-        for (const input_port &reader : readers_of(ports->output(port)))
-            if (is_on(reader.block, plan->device_name))
-                return true;
-    return false;
+    return leads_to_work(block);
 }
 
 bool written_on(const buffer_sptr &ring, const std::string &device)

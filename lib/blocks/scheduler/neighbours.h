@@ -57,8 +57,9 @@ bool is_view(const block_sptr &block);
 
 struct origin {
     buffer_sptr ring;
-    block_sptr first_view; /**< The one that reads it. NULL if there is none. */
-    size_t stock_bytes;    /**< Of all the rings from there down. */
+    block_sptr first_view;      /**< The one that reads it. NULL if there is none. */
+    size_t stock_bytes;         /**< Of all the rings from there down. */
+    uint64_t skipped_bytes = 0; /**< Of its stream, by the views. */
 };
 
 origin origin_of(const buffer_sptr &ring);

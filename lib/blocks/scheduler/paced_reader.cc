@@ -138,17 +138,20 @@ void paced_reader::allow(size_t items)
     d_recent_items = std::max(d_recent_items, static_cast<double>(items));
 }
 
-void paced_reader::guard(const buffer_sptr &origin, const block_sptr &woken, size_t parts)
+void paced_reader::guard(const buffer_sptr &origin, const block_sptr &woken, size_t parts,
+                         uint64_t skipped_bytes)
 {
     follow_in_origin();
     const size_t unused = origin->bufsize() - origin->bufsize() / parts;
-    d_origin_guard =
-        std::make_unique<lagging_reader>(origin, woken, [this, unused, ring = origin.get()] {
-            const uint64_t first = d_guarded_items;
-            return first == UINT64_MAX ? 0
-                                       : unused + ring->nitems_written() -
-                                             first * get_sizeof_item() / ring->get_sizeof_item();
-        });
+    const auto lag = [this, unused, skipped_bytes, ring = origin.get()]() -> size_t {
+        const uint64_t first = d_guarded_items, written = ring->nitems_written();
+        if (first == UINT64_MAX)
+            return 0;
+        const uint64_t needed =
+            (skipped_bytes + first * get_sizeof_item()) / ring->get_sizeof_item();
+        return unused + written - std::min(written, needed);
+    };
+    d_origin_guard = std::make_unique<lagging_reader>(origin, woken, lag);
 }
 
 } // namespace gr::gpufft

@@ -73,9 +73,10 @@ public:
     /**
      * For a block that reads these items from `origin`, a ring further up: keeps that ring's writer
      * from them until they are consumed here. `woken` is a block that reads `origin` directly.
-     * The writer may use one in `parts` of its ring.
+     * The writer may use one in `parts` of its ring, where the first item lies at `skipped_bytes`.
      */
-    void guard(const buffer_sptr &origin, const block_sptr &woken, size_t parts);
+    void guard(const buffer_sptr &origin, const block_sptr &woken, size_t parts,
+               uint64_t skipped_bytes);
 
     /** Lets that writer go, when the block ends. Safe while other blocks run. */
     void release_origin() { d_guarded_items = UINT64_MAX; }

@@ -117,8 +117,8 @@ bool ring_block::check_topology(int ninputs, int noutputs)
         if (auto *reader = dynamic_cast<paced_reader *>(detail()->input(port).get()))
             reader->forget_origin();
     plan.stream = current_cadence();
-    plan.device_name = device();
-    plan.on_gpu = gpufft_device_is_gpu(c_device());
+    plan.device_name = plan.stream.on_host ? "cpu" : device();
+    plan.on_gpu = !plan.stream.on_host && gpufft_device_is_gpu(c_device());
     plan.batches = ninputs > 0 && (plan.on_gpu || d_threads > 1);
     plan.horizon_s = d_horizon_s;
     plan.mirror_bytes.reset();
@@ -172,7 +172,7 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
         input.lent = plan_of(ring->link()) ? plan_of(ring->link())->lent : nullptr;
         if (input.from.first_view)
             input.reader->guard(input.from.ring, input.from.first_view,
-                                mirror_parts(input.from.ring));
+                                mirror_parts(input.from.ring), input.from.skipped_bytes);
         const bool mirrored = written_on(input.from.ring, plan.device_name);
         d_in_chain &= mirrored;
         d_writers_batch &= plan_of(ring->link()) && plan_of(ring->link())->batches;

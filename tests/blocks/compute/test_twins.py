@@ -15,7 +15,7 @@ TAGS = [tag(offset, "mark", offset) for offset in (0, 1, 6, 7, 999, 1000, 1500)]
 
 
 def test_every_described_twin_has_a_case():
-    assert set(FIRST_CASES) == {*NAMES} - {"file_source"}
+    assert set(FIRST_CASES) == {*NAMES} - {"file_source", "file_sink", "null_sink"}
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case[0])
