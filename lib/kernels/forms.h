@@ -4,6 +4,7 @@
 
 #include "kernels/condense_form.h"
 #include "kernels/histogram_form.h"
+#include "kernels/resample_form.h"
 #include "kernels/screen_form.h"
 #include "kernels/slide_form.h"
 #include "kernels/taper_form.h"
@@ -19,6 +20,7 @@
 #define GPUFFT_FORMS(X)                                                                            \
     X(gpufft_condense, gpufft_condense, 0, 1, 256)                                                 \
     X(gpufft_histogram, gpufft_histogram, 0, GPUFFT_HISTOGRAM_TILE, 256)                           \
+    X(gpufft_resample, gpufft_resample, 0, 1, 256)                                                 \
     X(gpufft_screen, gpufft_screen, 0, GPUFFT_TILE, 256)                                           \
     X(gpufft_slide, gpufft_slide, 0, 1, 256)                                                       \
     X(gpufft_taper, gpufft_tile_sums, 0, 1, 256)                                                   \

@@ -17,6 +17,7 @@ typedef uint uint32_t;
 typedef long int64_t;
 typedef ulong uint64_t;
 #define sqrtf sqrt
+#define rintf rint
 #define log10f log10
 #define sinpif sinpi
 #define cospif cospi
@@ -24,6 +25,7 @@ typedef ulong uint64_t;
 #define LITERAL __constant
 #else
 #include <gpufft/elementwise.h>
+#include <gpufft/filter.h>
 #include <gpufft/periodogram.h>
 #include <gpufft/row.h>
 #include <gpufft/stream_fft.h>

@@ -4,13 +4,15 @@
 
 /*
  * Ends overlap-save. The last `hop` samples of each frame make a stream, of which this writes every
- * `decimation`th from `first_kept` on. A sample has `parts` floats.
+ * `decimation`th from `first_kept` on. A sample has `parts` floats. Output i is turned by
+ * angle + i * angle_step, in 2^-64 turns.
  */
 
-#include "kernels/kernel.h"
+#include "kernels/mix.h"
 
 typedef struct {
-    uint32_t frames, size, hop, parts, first_kept, decimation, output_count;
+    uint32_t frames, size, hop, parts, first_kept, decimation, output_count, unused;
+    uint64_t angle, angle_step;
 } gpufft_save_params;
 
 typedef struct {
@@ -39,12 +41,20 @@ DEVICE void gpufft_save_as(gpufft_index parts, gpufft_index decimation, const gp
     const gpufft_index count = gpufft_saved_before(p, strip.line + 1) - first;
     const gpufft_index from =
         p->first_kept + first * decimation + (strip.line + 1) * (p->size - p->hop);
-    EACH_PART (part, strip)
-        if (gpufft_before(&part, count))
+    EACH_PART (part, strip) {
+        if (!gpufft_before(&part, count))
+            continue;
+        if (parts == 2 && (p->angle | p->angle_step))
+            EACH (i, part)
+                ((GLOBAL gpufft_complex *)b->output)[first + i] =
+                    gpufft_times(((GLOBAL const gpufft_complex *)b->frames)[from + i * decimation],
+                                 gpufft_phasor(p->angle + (first + i) * p->angle_step));
+        else
             EACH (i, part)
                 for (gpufft_index k = 0; k < parts; k++)
                     b->output[(first + i) * parts + k] =
                         b->frames[(from + i * decimation) * parts + k];
+    }
 }
 
 DEVICE void gpufft_save_at(const gpufft_save_params *p, const gpufft_save_buffers *b,

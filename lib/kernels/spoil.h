@@ -4,8 +4,8 @@
 
 /*
  * Writes NaN to each output that a sample which is not finite reaches. Output i, of
- * `output_floats`, depends on the `taps` samples up to first + i * decimation. A sample has `parts`
- * floats. A line takes one stretch of the taps.
+ * `output_floats`, depends on the `taps` positions up to first + i * decimation. A sample has
+ * `parts` floats, and lies at the first of its positions. A line takes one stretch of the taps.
  */
 
 #include "kernels/values.h"
@@ -13,6 +13,7 @@
 typedef struct {
     uint32_t sample_count, parts, taps, first, decimation, output_count, output_floats;
     uint32_t stretch; /* In taps. 0 means all of them. */
+    uint32_t gap;     /* The positions between two samples. */
 } gpufft_spoil_params;
 
 typedef struct {
@@ -43,11 +44,15 @@ DEVICE void gpufft_spoil_from(const gpufft_spoil_params *p, const gpufft_spoil_b
 {
     const gpufft_index skipped = line * p->stretch;
     const gpufft_index taps = p->stretch ? gpufft_least(p->stretch, p->taps - skipped) : p->taps;
-    for (gpufft_index next = sample; next < sample + taps && next + skipped < p->sample_count;
-         next++) {
-        if (next > sample && !(gpufft_is_finite(b->samples[next * p->parts]) &&
-                               gpufft_is_finite(b->samples[(next + 1) * p->parts - 1])))
-            return;
+    const gpufft_index phases = p->gap + 1, start = sample * phases;
+    for (gpufft_index next = start;
+         next < start + taps && next + skipped < p->sample_count * phases; next++) {
+        if (next == (sample + 1) * phases) {
+            sample++;
+            if (!gpufft_is_finite(b->samples[sample * p->parts]) ||
+                !gpufft_is_finite(b->samples[(sample + 1) * p->parts - 1]))
+                return;
+        }
         const gpufft_index at = next + skipped;
         if (at < p->first || (at - p->first) % p->decimation != 0)
             continue;

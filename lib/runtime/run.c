@@ -66,6 +66,13 @@ static size_t span_bytes(const gpufft_run *run, size_t port, size_t first, size_
                                           first * config->hop_bytes[0]);
 }
 
+/** What a chunk of a job in two parts reads where it is kept. */
+static size_t past_bytes(const gpufft_run *run, size_t port, size_t first)
+{
+    const size_t kept = port == 0 && run->job->in_two_parts ? run->pipeline->kept_bytes : 0;
+    return kept - min_size(kept, first * run->pipeline->config.hop_bytes[0]);
+}
+
 static size_t first_frame(const gpufft_run *run, size_t index)
 {
     if (index <= run->cuts)
@@ -100,8 +107,13 @@ static gpufft_status load(gpufft_run *run, gpufft_slot *slot, size_t port, gpuff
 {
     const gpufft_pipeline_config *config = &run->pipeline->config;
     const size_t kept = port == 0 ? run->pipeline->kept_bytes : 0;
-    const size_t start = chunk->first * config->hop_bytes[port];
-    const size_t bytes = span_bytes(run, port, chunk->first, chunk->frames);
+    const size_t past = past_bytes(run, port, chunk->first);
+    const size_t start = chunk->first * config->hop_bytes[port] + past;
+    const size_t bytes = span_bytes(run, port, chunk->first, chunk->frames) - past;
+    if (past > 0) {
+        chunk->past = run->pipeline->kept + kept - past;
+        chunk->past_bytes = past;
+    }
     if (port == 0)
         chunk->input_bytes = bytes;
     if (start + bytes > kept)
@@ -171,8 +183,14 @@ static gpufft_status run_chunk(gpufft_run *run, gpufft_slot *slot, size_t index)
         TRY(load(run, slot, port, &chunk));
     /* Work on the chain may still be reading what an output replaces. An upload need not wait. */
     TRY(get_behind_chain(run, slot));
+    if (job->in_two_parts && job->drop_bytes > 0 && index + 1 == run->chunks)
+        chunk.keep = run->pipeline->kept_spare;
+    if (chunk.past || chunk.keep)
+        TRY(begin_kept_use(run, slot));
     if (job->compute)
         TRY(job->compute(job->context, &chunk));
+    if (chunk.past || chunk.keep)
+        TRY(end_kept_use(run, slot));
     if (job->finish)
         TRY(finish_in_turn(run, index, &chunk));
     if (job->ports && chunk.items > 0)
@@ -201,11 +219,12 @@ gpufft_status gpufft_run_keep(gpufft_run *run, gpufft_slot *slot)
 {
     gpufft_pipeline *pipeline = run->pipeline;
     const gpufft_job *job = run->job;
-    const size_t bytes = pipeline->kept_bytes + job->input_bytes - job->drop_bytes;
+    const size_t bytes =
+        pipeline->kept_bytes + job->input_bytes - job->repeat_bytes - job->drop_bytes;
     /* With nothing dropped, the input is added to what is there. */
     const size_t unmoved = job->drop_bytes == 0 ? pipeline->kept_bytes : 0;
     char *const target = job->drop_bytes == 0 ? pipeline->kept : pipeline->kept_spare;
-    if (bytes > unmoved) {
+    if (bytes > unmoved && !job->in_two_parts) {
         slot->busy = true;
         if (job->input_bytes > 0)
             TRY(await_mirror(run, slot, 0, job->input_bytes));
@@ -257,9 +276,10 @@ static bool are_direct(const gpufft_run *run, size_t first, size_t frames)
     const gpufft_pipeline_config *config = &run->pipeline->config;
     for (size_t port = 0; port < run->inputs; port++) {
         const size_t kept = port == 0 ? run->pipeline->kept_bytes : 0;
-        const size_t start = first * config->hop_bytes[port];
+        const size_t past = past_bytes(run, port, first);
+        const size_t start = first * config->hop_bytes[port] + past;
         if (start < kept ||
-            !in_place(&run->input[port], start - kept, span_bytes(run, port, first, frames),
+            !in_place(&run->input[port], start - kept, span_bytes(run, port, first, frames) - past,
                       config->input_alignment))
             return false;
     }
@@ -297,7 +317,7 @@ static size_t first_chunk_frames(const gpufft_run *run, bool unlimited)
     const gpufft_pipeline *pipeline = run->pipeline;
     const gpufft_capabilities *capabilities = &pipeline->device->capabilities;
     if (!(capabilities->integrated || unlimited) || pipeline->kept_bytes == 0 ||
-        !run->input[0].device)
+        !run->input[0].device || run->job->in_two_parts)
         return run->chunk_frames;
     /* Whatever floats a frame gives, the next chunk's output then lies on the boundary. */
     const size_t multiple = GPUFFT_ALIGNMENT / sizeof(float);

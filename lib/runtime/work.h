@@ -22,6 +22,10 @@ typedef struct {
     size_t items; /* To write to each output. */
     void *scratch[GPUFFT_SCRATCHES];
     void *work;
+    /* For a job in two parts: the kept bytes before its first input, and where the next go. */
+    const void *past;
+    size_t past_bytes;
+    void *keep; /* NULL, unless this chunk is to write them. */
 } gpufft_chunk;
 
 typedef gpufft_status gpufft_stage(void *context, const gpufft_chunk *chunk);
@@ -32,8 +36,14 @@ typedef struct {
     bool unlimited;        /* A chunk may be any size, if its input is used in place. */
     bool may_return_early; /* The caller needs no result, so it may join its thread's flight. */
     const void *input[GPUFFT_MAX_INPUTS];
-    size_t input_bytes; /* Of the first. Each of the others holds just what the frames span. */
-    size_t drop_bytes;  /* From the stream's front afterwards. The rest is kept. */
+    size_t input_bytes;  /* Of the first. Each of the others holds just what the frames span. */
+    size_t drop_bytes;   /* From the stream's front afterwards. The rest is kept. */
+    size_t repeat_bytes; /* At the input's end, which the next job brings again, are not kept. */
+    /*
+     * `compute` reads what is kept where that lies, and its last chunk writes what is kept next,
+     * which must lie within that chunk's span. This saves three copies.
+     */
+    bool in_two_parts;
     void *output[GPUFFT_MAX_OUTPUTS];
     size_t item_bytes[GPUFFT_MAX_OUTPUTS];
     /*

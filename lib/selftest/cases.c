@@ -87,18 +87,21 @@ static void around_transforms(uint32_t length)
 
 static void of_filters(uint32_t hop, uint32_t parts, uint32_t decimation)
 {
-    const uint32_t taps = 1 + below(40), size = hop + taps - 1,
+    const uint32_t taps = 3 + below(40), size = hop + taps - 1,
                    first = below(min_size(decimation, hop));
     const uint32_t outputs = divide_up(3 * hop - below(hop) - first, decimation);
-    const gpufft_save_params save = {3, size, hop, parts, first, decimation, outputs};
+    const gpufft_save_params save = {
+        3,          size,    hop, parts, first,
+        decimation, outputs, 0,   0,     decimation > 1 && parts == 2 ? 0x123456789abcdef1 : 0};
     const gpufft_save_buffers saved = {buffer(FLOATS, 3 * size * parts),
                                        buffer(FLOATS, outputs * parts)};
     COMPARE(gpufft_save, save, saved);
 
-    const gpufft_spoil_params spoil = {2 * hop + size, parts,   taps, taps - 1 + first,
-                                       decimation,     outputs, 3,    below(taps)};
+    const gpufft_spoil_params spoil = {
+        2 * hop + size, parts, taps,        taps - 1 + first,      decimation,
+        outputs,        3,     below(taps), decimation > 1 ? 2 : 0};
     float *stream = spoiled(spoil.sample_count * parts);
-    stream[spoil.first * parts + parts - 1] = NAN;
+    stream[spoil.first / (spoil.gap + 1) * parts + parts - 1] = NAN;
     const gpufft_spoil_buffers reached = {stream, buffer(FLOATS, 3 * outputs)};
     COMPARE(gpufft_spoil, spoil, reached);
 
@@ -360,6 +363,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
         for (gpufft_format format = 0; gpufft_format_bytes(format); format++)
             in_each_format(width, format);
         around_transforms(width);
+        of_resamplers(width);
         of_channels(width);
         of_ports(width);
         of_tapers(width);
@@ -380,6 +384,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
         }
     }
     of_running_sums(2);
+    of_long_resamplers();
     of_tapers(1000);
     of_tapers(GPUFFT_TAPER_TILE + 6);
     for (uint32_t size = device->capabilities.smallest_welch; gpufft_device_has_welch(device, size);

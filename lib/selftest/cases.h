@@ -39,4 +39,7 @@ static inline float *uniform(size_t count, float least, float most)
 
 void of_medians(uint32_t columns, bool double_precision);
 
+void of_resamplers(uint32_t count);
+void of_long_resamplers(void);
+
 #endif

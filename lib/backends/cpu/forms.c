@@ -199,6 +199,8 @@ bool gpufft_cpu_run_form(const gpufft_launch *launch)
         return true;
     case gpufft_gather_id:
         return gpufft_cpu_fold(launch);
+    case gpufft_resample_id:
+        return gpufft_cpu_resample(launch);
     case gpufft_taper_id:
         return taper(&launch->params.gpufft_taper, &launch->buffers.gpufft_taper);
     case gpufft_map_id:

@@ -86,7 +86,7 @@ def test_nan_spoils_only_what_depends_on_it(device, kind, decimation):
     result = through(
         getattr(gpufft, f"fft_filter_{kind}")(decimation, taps, device=device), x, x.dtype, 5010
     ).ravel()
-    assert np.array_equal(np.isnan(result), spoiled[::decimation])
+    assert np.array_equal(~np.isfinite(result), spoiled[::decimation])
     assert error(result[~spoiled[::decimation]], expected[~spoiled[::decimation]]) < 5e-6
 
 
