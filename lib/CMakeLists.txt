@@ -7,8 +7,11 @@ target_include_directories(gpufft-objects PUBLIC ${PROJECT_SOURCE_DIR}/include .
 target_compile_definitions(gpufft-objects PRIVATE GPUFFT_VERSION="${PROJECT_VERSION}")
 # Lets loops that select between floats vectorize. NaN and Inf keep their meaning.
 target_compile_options(gpufft-objects PRIVATE -fno-trapping-math -fno-math-errno)
-set_source_files_properties(backends/cpu/resample.c
-    PROPERTIES COMPILE_OPTIONS "-ffp-contract=fast;-Wno-psabi")
+set_source_files_properties(backends/cpu/resample.c backends/cpu/resample_avx2.c
+    PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|amd64|AMD64")
+    set_property(SOURCE backends/cpu/resample_avx2.c APPEND PROPERTY COMPILE_OPTIONS -mavx2 -mfma)
+endif()
 target_link_libraries(gpufft-objects
     PUBLIC PkgConfig::FFTW PkgConfig::VOLK Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -21,7 +21,7 @@ enum {
 /* Costs are in the time that the direct form takes for one complex sample times one real tap. */
 static double direct_cost(const gpufft_filter_engine *engine, double outputs)
 {
-    static const double on_cpu[] = {1.3, 1, 0.5, 0.7}, on_gpu[] = {1.3, 1, 0.7, 1};
+    static const double on_cpu[] = {1.2, 1, 0.5, 1}, on_gpu[] = {1.3, 1, 0.7, 1};
     const bool gpu = engine->device->capabilities.many_threads;
     const double own_rows = engine->config.interpolation > 1 ? 2 : 1;
     return outputs * (double)engine->taps * own_rows * (gpu ? on_gpu : on_cpu)[engine->config.kind];
@@ -29,10 +29,12 @@ static double direct_cost(const gpufft_filter_engine *engine, double outputs)
 
 static double fft_cost(const gpufft_filter_engine *engine, double frames)
 {
-    const double points = frames * (double)engine->size * (double)engine->output_bytes / 8;
+    const gpufft_filter_config *config = &engine->config;
+    const double points = frames * (double)engine->size, real = config->kind == GPUFFT_FILTER_FFF;
     if (engine->device->capabilities.many_threads)
-        return 1e8 + 100 * points;
-    return 5 * log2((double)engine->size) * points;
+        return 1e8 + (100 - 40 * real) * points;
+    const double spreading = config->interpolation > 1 || config->kind == GPUFFT_FILTER_FCC;
+    return ((8 * log2((double)engine->size) - 50) * (1 - 0.2 * real) + 25 * spreading) * points;
 }
 
 /** A frame starts with the positions that its taps reach back, and ends with whole samples. */

@@ -30,6 +30,7 @@ bool gpufft_cpu_fold(const gpufft_launch *launch);
 
 /** The same, for the direct form of a filter. */
 bool gpufft_cpu_resample(const gpufft_launch *launch);
+void gpufft_cpu_resample_by_avx2(const gpufft_launch *launch);
 
 /** VOLK picks each routine on its first call, without a lock. This makes those calls. */
 void gpufft_cpu_choose_routines(void);
