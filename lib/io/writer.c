@@ -3,6 +3,8 @@
  * One thread writes. Linux lets only one at a time into a file on ext4, XFS or tmpfs, so more would
  * only spin on its lock, and writing through a mapping is several times slower on a disk.
  */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): for fallocate. */
+
 #include <gpufft/selector.h>
 #include <gpufft/writer.h>
 
@@ -13,6 +15,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <poll.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -20,15 +23,16 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
+#include <sys/vfs.h>
 #include <time.h>
 #include <unistd.h>
 
-enum { HELD_BYTES = 4096, WAIT_MS = 50 };
+enum { HELD_BYTES = 4096, LONG_WRITE_BYTES = 1 << 20, WAIT_MS = 50 };
 
 typedef struct {
     int descriptor; /* Or -1. */
     char *path;
-    bool is_regular;
+    bool is_regular, is_on_ext4;
 } open_file;
 
 struct gpufft_writer {
@@ -69,8 +73,10 @@ static void fail(gpufft_writer *writer, int cause)
         return;
     (void)gpufft_file_error("write", file->path, cause);
     (void)snprintf(writer->fault, sizeof writer->fault, "%s", gpufft_last_error());
-    const off_t whole = lseek(file->descriptor, 0, SEEK_CUR) - (off_t)writer->odd_bytes;
-    if (file->is_regular && writer->odd_bytes > 0 && ftruncate(file->descriptor, whole) == 0)
+    const off_t end = lseek(file->descriptor, 0, SEEK_CUR);
+    /* This also frees the blocks that were reserved. What others have appended must stay. */
+    if (file->is_regular && lseek(file->descriptor, 0, SEEK_END) == end &&
+        ftruncate(file->descriptor, end - (off_t)writer->odd_bytes) == 0)
         writer->odd_bytes = 0;
 }
 
@@ -81,12 +87,23 @@ static int64_t now_ms(void)
     return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
 }
 
+/* A long write is a fifth faster on ext4 if its blocks exist. The write reports a lack of them. */
+static void reserve(const gpufft_writer *writer, size_t bytes)
+{
+    const int descriptor = writer->file.descriptor;
+    if (writer->file.is_on_ext4 && bytes >= LONG_WRITE_BYTES)
+        (void)fallocate(descriptor, FALLOC_FL_KEEP_SIZE,
+                        lseek(descriptor, 0, writer->config.append ? SEEK_END : SEEK_CUR),
+                        (off_t)bytes);
+}
+
 /** Writes what is held, and then as many of `bytes` as it returns. Only a pipe takes fewer. */
 static size_t put(gpufft_writer *writer, const char *from, size_t bytes)
 {
     const int descriptor = writer->file.descriptor;
     const size_t held = writer->held_bytes;
     const int64_t until_ms = now_ms() + WAIT_MS;
+    reserve(writer, held + bytes);
     size_t done = 0;
     while (done < held + bytes && !*writer->fault) {
         const size_t of_held = min_size(done, held), of_new = done - of_held;
@@ -194,6 +211,9 @@ static gpufft_status open_instead(gpufft_writer *writer, const char *path, open_
         if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
             return gpufft_file_error("open", path, errno);
         file->is_regular = S_ISREG(status.st_mode);
+        struct statfs system;
+        file->is_on_ext4 = file->is_regular && fstatfs(file->descriptor, &system) == 0 &&
+                           system.f_type == EXT4_SUPER_MAGIC;
         if (!file->is_regular)
             (void)fcntl(file->descriptor, F_SETFL, O_NONBLOCK | append);
     }

@@ -68,13 +68,12 @@ def test_a_file_that_cannot_be_opened_is_named(tmp_path):
         gpufft.file_sink(8, tmp_path / "nowhere" / "out")
 
 
-def test_a_full_disk_is_its_fault_and_ends_the_flowgraph(device, capfd):
+def test_a_full_disk_is_its_fault_and_ends_the_flowgraph(device):
     graph, kit = gr.top_block(), Twins(device)
     sink = kit.file_sink(8, "/dev/full")
     graph.connect(blocks.null_source(8), kit.conjugate_cc(), sink)
     run(graph)
     assert sink.error() == "cannot write /dev/full: No space left on device"
-    assert sink.error() in "".join(capfd.readouterr())
 
 
 @pytest.mark.parametrize("count", [300, 3000])
@@ -114,7 +113,7 @@ def test_a_pipe_gets_every_item(fifo):
 
 
 @pytest.mark.parametrize("closed", [False, True])
-def test_a_full_pipe_lets_it_stop_and_a_closed_one_is_its_fault(fifo, closed):
+def test_a_full_pipe_lets_it_stop_and_a_closed_one_is_its_fault(fifo, closed, capfd):
     (path, reading), graph = fifo, gr.top_block()
     sink = gpufft.file_sink(8, path)
     graph.connect(blocks.null_source(8), sink)
@@ -123,3 +122,4 @@ def test_a_full_pipe_lets_it_stop_and_a_closed_one_is_its_fault(fifo, closed):
     reading.close() if closed else graph.stop()
     finish(graph)
     assert sink.error() == (f"cannot write {path}: Broken pipe" if closed else "")
+    assert sink.error() in "".join(capfd.readouterr())
