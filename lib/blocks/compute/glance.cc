@@ -96,14 +96,14 @@ private:
         const double waited_s = seconds(now - std::exchange(d_called_at, now)).count();
         const double gain_s = d_was_held ? -waited_s * full_credit_s / patience_s : waited_s;
         d_credit_s = std::clamp(d_credit_s + gain_s, 0.0, full_credit_s);
-        d_is_slow = d_slow_items_per_s > 0 &&
-                    (d_is_slow ? credited_items(1) > 0
-                               : d_credit_s >= slow_again_credit_s && has_room(room));
+        d_is_slow = d_is_slow ? d_credit_s > 0
+                              : d_slow_items_per_s > 0 && d_credit_s >= slow_again_credit_s &&
+                                    has_room(room);
     }
 
     size_t credited_items(size_t most) const
     {
-        const double items = d_credit_s > 0 ? std::ceil(d_credit_s * d_slow_items_per_s) : 0;
+        const double items = std::ceil(d_credit_s * d_slow_items_per_s);
         return static_cast<size_t>(std::min(items, static_cast<double>(most)));
     }
 
@@ -139,6 +139,7 @@ private:
         d_phase = (d_phase + count) % d_stretch_items;
         if (d_slow_items_per_s > 0)
             d_credit_s -= static_cast<double>(count) / d_slow_items_per_s;
+        d_is_slow &= d_credit_s > 0;
         return d_passes ? pass_with_tags(inputs, outputs, count) : drop(count);
     }
 

@@ -41,6 +41,14 @@ public:
     void set_maximum_items_per_chunk(unsigned items) override { d_most_items = items; }
     unsigned maximum_items_per_chunk() const override { return d_most_items; }
 
+    /* Behind small chunks, its readers must gather their own batches. */
+    bool check_topology(int ninputs, int noutputs) override
+    {
+        const bool fits = passing_block::check_topology(ninputs, noutputs);
+        plan.batches &= d_most_items == 0;
+        return fits;
+    }
+
 private:
     using clock = std::chrono::steady_clock;
     using seconds = std::chrono::duration<double>;

@@ -6,7 +6,7 @@ import threading
 import numpy as np
 from bus import has_bus
 from gnuradio import blocks, gr
-from graphs import Capture, finish, run, source, tag, through, until
+from graphs import Capture, finish, run, source, stop, tag, through, until
 from twins import F, Twins
 
 STRETCH = 1000
@@ -54,6 +54,16 @@ def test_a_stream_that_turns_out_fast_is_cut_between_stretches(device):
     assert starts[:7] == list(range(0, 7000, STRETCH))
     assert len(starts) < 1000
     assert glance.bytes_uploaded() == 0
+
+
+def test_a_stream_that_runs_free_is_not_slowed_to_the_rate_that_passes_whole(device):
+    graph, glance = gr.top_block(), Twins(device).glance(4, STRETCH, slow_bytes_per_s=4e6)
+    graph.connect(blocks.null_source(4), glance, blocks.null_sink(4))
+    graph.start()
+    until(lambda: glance.nitems_read(0) > 10**7)
+    passed, read = glance.nitems_written(0), glance.nitems_read(0)
+    stop(graph)
+    assert 250_000 <= passed < read / 2
 
 
 def test_a_stuck_display_does_not_hold_a_fast_stream_back(device):

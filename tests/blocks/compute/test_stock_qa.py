@@ -15,7 +15,10 @@ SOURCE = os.environ.get("GPUFFT_GNURADIO_SOURCE")
 PATIENCE_S = 60
 
 # Each test that a twin fails, and the row of docs/reference/twins.md that says why.
-DIFFERENCES = {"qa_block_behavior.test_000": "Rings"}
+DIFFERENCES = {
+    "qa_block_behavior.test_000": "Rings",
+    "qa_keep_m_in_n.test_003": "A bad argument",
+}
 
 
 def files_with_twins():
