@@ -8,6 +8,7 @@ keywords:
   std::vector<int> channel_map: The channels to give, in order. Empty means all.
   int nthreads = 1:
   bool split = false: Gives each channel its own port, in place of the vector.
+  int advance = 0: Also multiplies channel k by `exp(2j pi k advance / channels)`.
 methods:
   void set_taps(const std::vector<float> &taps): Safe while running; the output has no gap.
   std::vector<float> taps() const:

@@ -45,3 +45,27 @@ twins:
     imports: [from gnuradio import filter, from gnuradio.filter import firdes]
     call: freq_xlating_fir_filter_${type}(${decim}, ${taps}, ${center_freq}, ${samp_rate})
     callbacks: ['set_taps(${taps})', 'set_center_freq(${center_freq})']
+
+composites:
+
+- names: [freq_xlating_fft_filter_ccc]
+  kind: Filters
+  manual: ../guide/channels.md#one-channel-as-in-stock
+  help: Moves `center_freq` to 0 Hz, filters and decimates.
+  companion:
+  - id: gpufft_freq_xlating_fft_filter_ccc
+    label: Frequency Xlating FFT Filter
+    is_fft: true
+    parameters:
+    - decim
+    - {id: taps, label: Taps, dtype: complex_vector}
+    - {id: center_freq, label: Center Frequency, dtype: real, default: '0'}
+    - samp_rate
+    - {id: samp_delay, label: Sample Delay, dtype: int, default: '0', hide: part}
+    - {id: nthreads, label: Threads (ignored), dtype: int, default: '1', hide: part}
+    inputs: [{dtype: complex}]
+    outputs: [{dtype: complex}]
+    imports: [from gnuradio import filter, from gnuradio.filter import firdes]
+    call: freq_xlating_fft_filter_ccc(${decim}, ${taps}, ${center_freq}, ${samp_rate})
+    then: ['declare_sample_delay(${samp_delay})']
+    callbacks: ['set_taps(${taps})', 'set_center_freq(${center_freq})', 'set_nthreads(${nthreads})']

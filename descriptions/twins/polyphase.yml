@@ -28,6 +28,32 @@ composites:
     rate: osr / nchans
     work: osr * len(taps) / nchans
 
+- names: [channelizer_hier_ccf]
+  kind: Filters
+  manual: ../guide/channels.md#equal-channels-as-in-stock
+  help: Splits a band into equal channels, and gives each of `outchans` on its own port.
+  companion:
+  - id: gpufft_pfb_channelizer_hier_ccf
+    label: Hierarchical Polyphase Channelizer
+    is_fft: true
+    parameters:
+    - {id: nchans, label: Channels, dtype: int, default: '3', hide: part}
+    - {id: n_filterbanks, label: Filter Banks (ignored), dtype: int, default: '4', hide: part}
+    - {id: taps, label: Taps, dtype: raw, default: None}
+    - {id: outchans, label: Output Channels, dtype: raw, default: None}
+    - *atten
+    - {id: bw, label: Passband (channels), dtype: real, default: '1.0'}
+    - {id: tb, label: Transition (channels), dtype: real, default: '0.2'}
+    - {id: ripple, label: Ripple (dB), dtype: real, default: '0.1'}
+    inputs: *samples
+    outputs: *channels
+    imports: [from gnuradio.filter import pfb]
+    call: >-
+      channelizer_hier_ccf(${nchans}, ${n_filterbanks}, ${taps}, ${outchans}, ${atten}, ${bw},
+      ${tb}, ${ripple})
+    callbacks: ['set_taps(${taps})']
+    rate: 1 / nchans
+
 - names: [decimator_ccf]
   kind: Filters
   manual: ../guide/channels.md#equal-channels-as-in-stock

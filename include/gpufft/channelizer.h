@@ -24,6 +24,7 @@ typedef struct {
     const size_t *channel_map; /**< The channels to give, in order. Copied. None means all. */
     size_t channel_map_count;
     size_t threads; /**< CPU threads to spread the frames over. 0 means 1. */
+    size_t advance; /**< Also multiplies channel k by exp(2j pi k advance / M). */
 } gpufft_channelizer_config;
 
 /** Makes the object. On failure `*channelizer` is NULL and gpufft_last_error() says why. */

@@ -19,7 +19,7 @@ struct gpufft_channelizer {
     gpufft_lock lock;
     gpufft_device *device;
     gpufft_format format;
-    size_t channels, hop, outputs, threads;
+    size_t channels, hop, outputs, threads, advance;
     gpufft_framer framer; /* New taps replace it. */
     uint32_t *map;
     size_t step;   /* Of the next frame. */
@@ -121,6 +121,7 @@ static gpufft_status init(gpufft_channelizer *channelizer, gpufft_device *device
     channelizer->format = config->format;
     channelizer->channels = config->channels;
     channelizer->outputs = config->channel_map_count ? config->channel_map_count : config->channels;
+    channelizer->advance = config->advance % config->channels;
     channelizer->threads = config->threads;
     TRY(open_framer(channelizer, &channelizer->framer, config->taps, config->tap_count));
     if (config->channel_map_count)
@@ -155,7 +156,8 @@ static gpufft_status compute(void *context, const gpufft_chunk *chunk)
     const gpufft_framer *framer = &channelizer->framer;
     const size_t channels = framer->size, hop = framer->hop;
     const size_t step = channelizer->step + chunk->first;
-    const size_t mixer = (step % channels * hop + 2 * hop + 1) % channels;
+    const size_t mixer =
+        (step % channels * hop + 2 * hop + 1 + channels - channelizer->advance) % channels;
     const size_t silent = channelizer->silent;
     const gpufft_phase phase = {.rotate = (channels - mixer) % channels,
                                 .rotate_step = channels - hop,

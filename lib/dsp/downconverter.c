@@ -3,6 +3,7 @@
 
 #include "base/lock.h"
 #include "dsp/receivers.h"
+#include "internal/translation.h"
 
 #include <math.h>
 #include <stdlib.h>

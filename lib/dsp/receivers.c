@@ -19,15 +19,6 @@ enum {
 #define MOST_RESPONSE_POINTS ((size_t)1 << 28)
 #define TUNING_BYTES ((size_t)16 << 20)
 
-uint64_t gpufft_to_turns(double hz, double rate_hz)
-{
-    const double within = remainder(hz, rate_hz), high = within / rate_hz;
-    const double low = fma(-high, rate_hz, within) / rate_hz;
-    const double whole = trunc(ldexp(high, 62));
-    return 4 * (uint64_t)(int64_t)whole +
-           (uint64_t)llround(ldexp(high, 64) - 4 * whole + ldexp(low, 64));
-}
-
 /** A power of two where there is room to choose, since long ones are the fastest by far. */
 static size_t choose_bins(const gpufft_receivers *receivers, size_t repeated)
 {

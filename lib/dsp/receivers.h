@@ -31,9 +31,6 @@ typedef struct {
     gpufft_oscillator *oscillators;
 } gpufft_receivers;
 
-/** The fraction of hz / rate_hz, in 2^-64 turns, from more bits than a double has. */
-uint64_t gpufft_to_turns(double hz, double rate_hz);
-
 /** Close them after a failure too. */
 gpufft_status gpufft_receivers_open(gpufft_receivers *receivers, gpufft_device *device,
                                     const gpufft_downconverter_config *config);

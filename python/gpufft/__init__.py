@@ -7,14 +7,16 @@ from . import _core, _lazy
 from ._array_block import array_block as array_block
 from ._arrays import pinned_empty as pinned_empty
 from ._blocks import *  # noqa: F403
+from ._channels import channelizer_ccf as channelizer_ccf
+from ._channels import channelizer_hier_ccf as channelizer_hier_ccf
+from ._channels import decimator_ccf as decimator_ccf
+from ._channels import freq_xlating_fft_filter_ccc as freq_xlating_fft_filter_ccc
 from ._core import DeviceInfo as DeviceInfo
 from ._core import devices as devices
 from ._core import no_gpu_reason as no_gpu_reason
 from ._log_power import logpwrfft_c as logpwrfft_c
 from ._log_power import logpwrfft_f as logpwrfft_f
 from ._log_power import stream_to_vector_decimator as stream_to_vector_decimator
-from ._polyphase import channelizer_ccf as channelizer_ccf
-from ._polyphase import decimator_ccf as decimator_ccf
 from ._sizes import optimal_size as optimal_size
 from ._sizes import size_class as size_class
 from ._transform import Transform as Transform

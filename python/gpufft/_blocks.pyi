@@ -79,6 +79,11 @@ class _store_feed(_block):
         end_sample: int = ...,
     ) -> None: ...
 
+def _fft_translator(
+    decim: int, taps: ArrayLike, center_freq: float, samp_rate: float, **options: Any
+) -> Any: ...
+def _polyphase_translator(decim: int, taps: ArrayLike, channel: float, **options: Any) -> Any: ...
+
 class _control:
     """A submodule, for the commands' engine. lib/blocks/engine.h describes its functions."""
 

@@ -33,9 +33,14 @@ SETTINGS = {
         for each in ({"shift": "True"}, {"type": "float", "average": "True", "ref_scale": "7"})
     ],
     "blocks_stream_to_vector_decimator": [{"sample_rate": "k * 160", "vlen": "4", "type": "short"}],
+    "freq_xlating_fft_filter_ccc": [{"decim": "3", "taps": "[1, k, 4j]", "center_freq": "k * 1e4"}],
     "pfb_channelizer_ccf": [
         {"nchans": "2 + 2", "taps": "[1, k, 4, 1, 5]", "ch_map": "[k, 0, 1, 1]"},
         {"nchans": "3", "taps": "[]", "atten": "40", "osr": "3 / 2"},
+    ],
+    "pfb_channelizer_hier_ccf": [
+        {"atten": "40"},
+        {"taps": "[1, 2, 3, 7]", "outchans": "[2, 0, 0]"},
     ],
     "pfb_decimator_ccf": [
         {"decim": "5", "taps": "[1, 2] * 4", "channel": "k", "fft_filts": "False"}

@@ -37,6 +37,7 @@ public:
         config.format = to_format(options.format);
         config.channel_map = d_map.data();
         config.channel_map_count = d_map.size();
+        config.advance = at_least(0, options.advance, "advance");
         config.threads = d_threads;
         d_channelizer =
             create<decltype(d_channelizer)>(gpufft_channelizer_create, c_device(), &config);

@@ -86,6 +86,18 @@ def test_each_port_has_its_own_rate_and_centre_through_retunes(device):
     assert block.bytes_downloaded() == 4 * 200 * 8 * has_bus(device)
 
 
+def test_a_new_channel_of_the_decimator_brings_its_centre(device):
+    x, taps = noise(4000), noise(30, F, 1).tolist()
+    graph, block = gr.top_block(), gpufft.decimator_ccf(4, taps, 1, device=device)
+    block.set_channel(3)
+    feed(graph, x, block, [tag(0, "rx_freq", 1e8), tag(0, "rx_rate", 4e6)])
+    capture = Capture(graph, block, tags=True)
+    run(graph)
+    ((expected, _),) = outcome(pfb.decimator_ccf(4, taps, 3, 60, True, False), [x], C)
+    assert error(capture.items(), expected) < 5e-6
+    assert (capture.tags("rx_freq"), capture.tags("rx_rate")) == ({0: 99e6}, {0: 1e6})
+
+
 def test_a_bad_setting_is_refused(capfd):
     for make, words in [
         (lambda: gpufft.channelizer_ccf(0), "channels"),

@@ -41,6 +41,40 @@ def test_count_phase_and_tags_are_stocks(device, types, decimation, tap_count, h
     assert error(ours[0].ravel(), exact) < 2e-6
 
 
+@pytest.mark.parametrize(("decimation", "tap_count"), [(1, 3), (7, 1001)])
+def test_the_fft_filter_has_stocks_phase_and_tags_and_its_last_items(device, decimation, tap_count):
+    x, taps, tags = noise(20001), noise(tap_count, seed=1), [tag(3, "a", 1), tag(5050, "b", 2)]
+    results = []
+    for kit in (Twins(device), Stock()):
+        block = kit.freq_xlating_fft_filter_ccc(decimation, taps.tolist(), 0, RATE)
+        block.set_center_freq(-123e3)
+        block.declare_sample_delay(11)
+        results += outcome(block, [x], np.complex64, tags)
+    ours, theirs = results
+    assert error(ours[0][: len(theirs[0])], theirs[0]) < TOLERANCE
+    assert ours[1] == theirs[1]
+    mixed = x * np.exp(2j * np.pi * 0.123 * np.arange(len(x)))
+    assert error(ours[0].ravel(), signal.convolve(mixed, taps)[: len(x) : decimation]) < 2e-6
+
+
+def test_a_retune_of_the_fft_filter_keeps_its_mixers_phase(device):
+    x, taps = noise(8000), signal.firwin(40, 0.2)
+    graph, block = (
+        gr.top_block(),
+        gpufft.freq_xlating_fft_filter_ccc(5, taps, 1234, RATE, device=device),
+    )
+    pipe, capture = Pipe(graph, block._filter), Capture(graph, block._filter)
+    graph.start()
+    pipe.write(x[:4000])
+    block.set_center_freq(-2e4)
+    pipe.write(x[4000:])
+    pipe.close()
+    finish(graph)
+    turns = (1234 * 4000 - 2e4 * (np.arange(8000) - 4000)) / RATE
+    exact = signal.convolve(x * np.exp(-2j * np.pi * turns), taps)[4000:8000:5]
+    assert error(capture.items().ravel()[800:], exact) < 2e-6
+
+
 RETUNES = {
     "setter": None,
     "pair": pmt.cons(pmt.intern("any"), pmt.from_double(-2e4)),

@@ -86,6 +86,7 @@ auto released(Function function, Arguments &&...arguments)
 void bind_recording_source(py::module_ &module);
 void bind_array_block(py::module_ &module);
 void bind_described(py::module_ &module);
+void bind_translators(py::module_ &module);
 void bind_store(py::module_ &module);
 void bind_engine(py::module_ &blocks);
 

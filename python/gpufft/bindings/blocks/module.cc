@@ -18,6 +18,7 @@ PYBIND11_MODULE(_blocks, module)
     bind_recording_source(module);
     bind_described(module);
     bind_array_block(module);
+    bind_translators(module);
     bind_store(module);
     bind_engine(module);
     refuse_pickling(module);
