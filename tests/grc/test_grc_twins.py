@@ -125,8 +125,9 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
     canvas.generate(tmp_path)
     flowgraph = canvas.build(tmp_path)
     # A function probe or a snippet may call any method.
-    mine, theirs = (set(dir(getattr(flowgraph, block.name))) for block in (ours, stock))
-    assert {name for name in theirs - mine if not name.startswith("_")} <= {"work", "s2ss"}
+    mine, theirs = (getattr(flowgraph, block.name) for block in (ours, stock))
+    lacking = (name for name in set(dir(theirs)) - set(dir(mine)) if not name.startswith("_"))
+    assert {name for name in lacking if callable(getattr(theirs, name))} <= {"work"}
     flowgraph.set_k(3)
     run(flowgraph)
     for pair in pairs:
