@@ -3,6 +3,7 @@
 
 #include "check.h"
 #include "dsp/receivers.h"
+#include "internal/translation.h"
 
 enum { DECIMATION = 8 };
 
