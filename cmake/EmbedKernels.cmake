@@ -20,7 +20,7 @@ endfunction()
 
 # OpenCL C cannot read the public headers, so their enums and limits are taken from them.
 set(source "")
-foreach(header elementwise filter periodogram row stream stream_fft transform unpacker)
+foreach(header elementwise filter periodogram row stream stream_fft synthesizer transform unpacker)
     file(READ ${ROOT}/include/gpufft/${header}.h text)
     string(REPLACE ";" "@" text "${text}")
     string(REGEX MATCHALL "\ntypedef enum {[^}]*}[^\n]*|\n#define GPUFFT_(MAX|FLOOR)_[^\n]*" found

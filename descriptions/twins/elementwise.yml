@@ -1,94 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-help: Twins of the blocks of gr::blocks that convert, or compute with, each value by itself.
+help: Twins of the blocks of gr::blocks that compute with each value by itself.
 twins:
 
-- name: interleaved_short_to_complex
-  kind: Type
-  help: >-
-    Makes a complex sample of each pair of 16-bit integers, divided by `scale_factor`. With
-    `vector_input`, an item is a pair. `swap` takes Q before I.
-  make: [bool vector_input = false, bool swap = false, float scale_factor = 1.0]
-  methods:
-    void set_swap(bool swap):
-    void set_scale_factor(float new_value):
-  ratio: decimation
-  mechanism: from_integers<interleaved_short_to_complex>
-  given: GPUFFT_OPERATION_FROM_INT16, vector_input, swap, scale_factor
-  companion:
-  - id: gpufft_blocks_interleaved_short_to_complex
-    label: IShort to Complex
-    parameters:
-    - &scale {id: scale_factor, label: Scale Factor, dtype: float, default: '1.0'}
-    - &paired {id: vector_input, label: Vector Input, dtype: enum, options: ['False', 'True'],
-               option_labels: ['No', 'Yes'], option_attributes: {vlen: [1, 2]}}
-    - {id: swap, label: Swap, dtype: enum, options: ['False', 'True'], option_labels: ['No', 'Yes'],
-       hide: part}
-    inputs: [{dtype: short, vlen: '${vector_input.vlen}'}]
-    outputs: [{dtype: complex}]
-    call: interleaved_short_to_complex(${vector_input}, ${swap}, ${scale_factor})
-    callbacks: ['set_swap(${swap})', 'set_scale_factor(${scale_factor})']
-
-- name: interleaved_char_to_complex
-  kind: Type
-  help: >-
-    Makes a complex sample of each pair of 8-bit integers, divided by `scale_factor`. With
-    `vector_input`, an item is a pair.
-  make: [bool vector_input = false, float scale_factor = 1.0]
-  methods:
-    void set_scale_factor(float new_value):
-  ratio: decimation
-  mechanism: from_integers<interleaved_char_to_complex>
-  given: GPUFFT_OPERATION_FROM_INT8, vector_input, false, scale_factor
-  companion:
-  - id: gpufft_blocks_interleaved_char_to_complex
-    label: IChar to Complex
-    parameters: [*scale, *paired]
-    inputs: [{dtype: byte, vlen: '${vector_input.vlen}'}]
-    outputs: [{dtype: complex}]
-    call: interleaved_char_to_complex(${vector_input}, ${scale_factor})
-    callbacks: ['set_scale_factor(${scale_factor})']
-
-- name: complex_to_mag
-  kind: Type
-  help: Gives the magnitude of each value.
-  make: [size_t vlen = 1]
-  mechanism: plain<complex_to_mag>
-  given: describe(GPUFFT_OPERATION_MAGNITUDE, vlen)
-  companion:
-  - {id: gpufft_blocks_complex_to_mag, label: Complex to Mag, parameters: [vlen],
-     inputs: [{dtype: complex}], outputs: [{dtype: float}], call: 'complex_to_mag(${vlen})'}
-
-- name: complex_to_mag_squared
-  kind: Type
-  help: Gives the squared magnitude of each value.
-  make: [size_t vlen = 1]
-  mechanism: plain<complex_to_mag_squared>
-  given: describe(GPUFFT_OPERATION_MAGNITUDE_SQUARED, vlen)
-  companion:
-  - {id: gpufft_blocks_complex_to_mag_squared, label: Complex to Mag^2, parameters: [vlen],
-     inputs: [{dtype: complex}], outputs: [{dtype: float}], call: 'complex_to_mag_squared(${vlen})'}
-
-- name: complex_to_real
-  kind: Type
-  help: Gives the real part of each value.
-  make: [size_t vlen = 1]
-  mechanism: plain<complex_to_real>
-  given: describe(GPUFFT_OPERATION_REAL_PART, vlen)
-  companion:
-  - {id: gpufft_blocks_complex_to_real, label: Complex to Real, parameters: [vlen],
-     inputs: [{dtype: complex}], outputs: [{dtype: float}], call: 'complex_to_real(${vlen})'}
-
-- name: conjugate_cc
-  kind: Type
-  help: Gives the conjugate of each sample.
-  make: []
-  mechanism: plain<conjugate_cc>
-  given: describe(GPUFFT_OPERATION_CONJUGATE, 1)
-  companion:
-  - {id: gpufft_blocks_conjugate_cc, label: Complex Conjugate, parameters: [],
-     inputs: [{dtype: complex}], outputs: [{dtype: complex}], call: conjugate_cc()}
-
 - name: multiply_conjugate_cc
+  includes: [gnuradio/gpufft/conversions.h]  # This header gives every element-wise twin.
   kind: Arithmetic
   help: Multiplies the first input by the conjugate of the second.
   make: [size_t vlen = 1]
@@ -136,6 +51,64 @@ twins:
   companion:
   - {<<: *many_inputs, id: gpufft_blocks_add_xx, label: Add, call: 'add_${type.suffix}(${vlen})'}
 
+- name: sub
+  template: [T]
+  variants: {sub_cc: [gr_complex], sub_ff: [float]}
+  kind: Arithmetic
+  help: Takes each of the other inputs from the first. There may be 32 in all.
+  make: [size_t vlen = 1]
+  mechanism: plain<sub>
+  given: describe<T>(GPUFFT_OPERATION_SUBTRACT, vlen)
+  companion:
+  - {<<: *many_inputs, id: gpufft_blocks_sub_xx, label: Subtract, call: 'sub_${type.suffix}(${vlen})',
+     asserts: [1 <= num_inputs <= 32]}
+
+- name: divide
+  template: [T]
+  variants: {divide_cc: [gr_complex], divide_ff: [float]}
+  kind: Arithmetic
+  help: Divides the first input by each of the others. There may be 32 in all.
+  make: [size_t vlen = 1]
+  mechanism: plain<divide>
+  given: describe<T>(GPUFFT_OPERATION_DIVIDE, vlen)
+  companion:
+  - {<<: *many_inputs, id: gpufft_blocks_divide_xx, label: Divide, call: 'divide_${type.suffix}(${vlen})'}
+
+- name: add_const
+  template: [T]
+  variants: {add_const_cc: [gr_complex], add_const_ff: [float]}
+  kind: Arithmetic
+  help: Adds one constant to every value.
+  make: [T k]
+  methods:
+    T k() const:
+    void set_k(T k):
+  mechanism: with_constant<add_const, T, T>
+  given: GPUFFT_OPERATION_ADD_CONSTANT, k, 1
+  companion: []
+
+- name: add_const_v
+  template: [T]
+  variants: {add_const_vcc: [gr_complex], add_const_vff: [float]}
+  kind: Arithmetic
+  help: Adds a constant, which has one value for each place in the vector.
+  make: [const std::vector<T> &k]
+  methods:
+    std::vector<T> k() const:
+    void set_k(const std::vector<T> &k): Its length cannot change.
+  mechanism: with_constant<add_const_v, T, const std::vector<T> &>
+  given: GPUFFT_OPERATION_ADD_CONSTANT, k, values_of(k).size()
+  companion:
+  - id: gpufft_blocks_add_const_vxx
+    label: Add Const
+    parameters:
+    - float_type
+    - {id: const, label: Constant, dtype: '${type.vector if vlen > 1 else type}', default: '0'}
+    - vlen
+    asserts: [vlen == 1 or len(const) == vlen]
+    call: add_const_${'v' * (vlen() > 1)}${type.suffix}(${const})
+    callbacks: ['set_k(${const})']
+
 - name: multiply_const
   template: [T]
   variants: {multiply_const_cc: [gr_complex], multiply_const_ff: [float]}
@@ -175,6 +148,19 @@ twins:
     asserts: [vlen == 1 or len(const) == vlen]
     call: multiply_const_${'v' * (vlen() > 1)}${type.suffix}(${const})
     callbacks: ['set_k(${const})']
+
+- name: abs_ff
+  kind: Arithmetic
+  help: Gives the absolute value of each float.
+  make: [size_t vlen = 1]
+  mechanism: plain<abs_ff>
+  given: describe(GPUFFT_OPERATION_ABSOLUTE, vlen)
+  companion:
+  - id: gpufft_blocks_abs_xx
+    label: Abs
+    parameters: [{id: type, label: Type, dtype: enum, options: [float]}, vlen]
+    stock_type: int
+    call: abs_ff(${vlen})
 
 - name: nlog10_ff
   kind: Arithmetic

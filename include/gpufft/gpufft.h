@@ -12,6 +12,7 @@
 #include <gpufft/downconverter.h>
 #include <gpufft/elementwise.h>
 #include <gpufft/extractor.h>
+#include <gpufft/extremum.h>
 #include <gpufft/filter.h>
 #include <gpufft/flight.h>
 #include <gpufft/interleaver.h>
@@ -27,6 +28,7 @@
 #include <gpufft/stitcher.h>
 #include <gpufft/stream_fft.h>
 #include <gpufft/summary.h>
+#include <gpufft/synthesizer.h>
 #include <gpufft/transform.h>
 #include <gpufft/unpacker.h>
 #include <gpufft/writer.h>

@@ -8,6 +8,7 @@
 #include <gpufft/status.h>
 
 #include <algorithm>
+#include <cmath>
 #include <memory>
 #include <mutex>
 #include <stdexcept>
@@ -38,6 +39,13 @@ inline size_t at_least(int64_t least, int64_t value, const char *argument)
         throw std::invalid_argument(std::string(argument) + " must be at least " +
                                     std::to_string(least) + ", not " + std::to_string(value));
     return static_cast<size_t>(value);
+}
+
+inline double finite_number(double value, const char *argument)
+{
+    if (!std::isfinite(value))
+        throw std::invalid_argument(std::string(argument) + " must be a finite number");
+    return value;
 }
 
 template <auto destroy>

@@ -119,7 +119,7 @@ static gpufft_status compute_by_transforms(void *context, const gpufft_chunk *ch
     void *frames = chunk->scratch[0], *spectra = chunk->scratch[1];
     const gpufft_map_params product = {
         .count = count * bins, .operation = GPUFFT_OPERATION_MULTIPLY_CONSTANT, .period = bins};
-    const gpufft_map_buffers filtered = {spectra, engine->response, {spectra}};
+    const gpufft_map_buffers filtered = {spectra, engine->response, {spectra}, NULL};
     const gpufft_save_params kept = {.frames = count,
                                      .size = engine->size,
                                      .hop = engine->hop * phases,

@@ -12,6 +12,7 @@
 typedef char int8_t;
 typedef uchar uint8_t;
 typedef short int16_t;
+typedef ushort uint16_t;
 typedef int int32_t;
 typedef uint uint32_t;
 typedef long int64_t;
@@ -29,6 +30,7 @@ typedef ulong uint64_t;
 #include <gpufft/periodogram.h>
 #include <gpufft/row.h>
 #include <gpufft/stream_fft.h>
+#include <gpufft/synthesizer.h>
 #include <gpufft/unpacker.h>
 
 #include <float.h>

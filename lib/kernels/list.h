@@ -4,6 +4,7 @@
 
 #include "kernels/arrange.h"
 #include "kernels/condense.h"
+#include "kernels/contest.h"
 #include "kernels/deal.h"
 #include "kernels/derotate.h"
 #include "kernels/fir.h"
@@ -28,6 +29,7 @@
 #include "kernels/taper.h"
 #include "kernels/transpose.h"
 #include "kernels/unpack.h"
+#include "kernels/wave.h"
 #include "kernels/welch.h"
 
 /**
@@ -37,6 +39,7 @@
 #define GPUFFT_BODIES(X)                                                                           \
     X(gpufft_arrange, 4, GPUFFT_STRIP)                                                             \
     X(gpufft_condense, 1, GPUFFT_STRIP)                                                            \
+    X(gpufft_contest, 1, GPUFFT_STRIP)                                                             \
     X(gpufft_deal, 4, SIZE_MAX)                                                                    \
     X(gpufft_derotate, 4, SIZE_MAX)                                                                \
     X(gpufft_fir, 1, GPUFFT_STRIP)                                                                 \
@@ -60,7 +63,8 @@
     X(gpufft_sum, 1, GPUFFT_STRIP)                                                                 \
     X(gpufft_taper, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_transpose, 4, SIZE_MAX)                                                               \
-    X(gpufft_unpack, 4, SIZE_MAX)
+    X(gpufft_unpack, 4, SIZE_MAX)                                                                  \
+    X(gpufft_wave, 4, SIZE_MAX)
 
 #define GPUFFT_KERNELS(X)                                                                          \
     GPUFFT_BODIES(X)                                                                               \

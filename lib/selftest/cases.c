@@ -303,27 +303,6 @@ static void of_tapers(uint32_t size)
     }
 }
 
-static void of_an_operation(uint32_t count, gpufft_operation operation, bool flag)
-{
-    const gpufft_map_shape shape = gpufft_shape_of(operation);
-    const uint32_t any_inputs[] = {1, 2, 3, GPUFFT_MAX_INPUTS}, period = 1 + below(count);
-    const gpufft_map_params p = {.count = count,
-                                 .inputs = shape.inputs ? shape.inputs : any_inputs[below(4)],
-                                 .operation = operation,
-                                 .real = !shape.input_bytes && below(2),
-                                 .swap = shape.swaps && flag,
-                                 .constants = {3, -0.5F},
-                                 .period = period,
-                                 .phase = below(period)};
-    const size_t bytes = count * (shape.input_bytes ? shape.input_bytes : p.real ? 4 : 8);
-    gpufft_map_buffers b = {.output = complexes(count), .factors = flag ? complexes(period) : NULL};
-    for (size_t i = 0; i < p.inputs; i++)
-        b.input[i] = shape.swaps ? buffer(BYTES, bytes)
-                     : i         ? buffer(FLOATS, bytes / 4)
-                                 : spoiled(bytes / 4);
-    COMPARE(gpufft_map, p, b);
-}
-
 static void of_items(uint32_t count)
 {
     for (uint32_t kind = 0; kind < 8; kind++) {
@@ -379,9 +358,8 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
             of_filters(width, 1 + flag, 1);
             of_filters(width, 1 + flag, 5);
             of_rows(width, flag);
-            for (gpufft_operation operation = 0; gpufft_shape_of(operation).known; operation++)
-                of_an_operation(width, operation, flag);
         }
+        of_values(width);
     }
     of_running_sums(2);
     of_long_resamplers();

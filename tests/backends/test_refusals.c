@@ -35,6 +35,9 @@ static void each_kernel_names_what_it_lacks(gpufft_device *device)
     REFUSED("term", gpufft_sum, .term = 99);
     REFUSED("term", gpufft_join, .sum.term = 99);
     REFUSED("operation", gpufft_map, .operation = 99);
+    REFUSED("inputs", gpufft_map, .inputs = 99);
+    REFUSED("waveform", gpufft_wave, .waveform = 99);
+    REFUSED("lanes", gpufft_contest, .length = 2, .lanes = 3);
     REFUSED("words", gpufft_pick, .word_bytes = 3);
     REFUSED("type", gpufft_unpack, .parts = 1, .part_bytes = 8);
     REFUSED("format", gpufft_mix, .format = 99);

@@ -63,6 +63,14 @@ SETTINGS = {
     "blocks_add_xx": [*FLOATS, {"num_inputs": "3"}],
     "blocks_multiply_const_vxx": [{"const": "k * 1j"}, {"const": "[1, k]", **FLOATS[1]}],
     "blocks_multiply_const_xx": [{"const": "k", **each} for each in FLOATS],
+    "blocks_add_const_vxx": [{"const": "k * 1j"}, {"const": "[1, k]", **FLOATS[1]}],
+    "blocks_max_xx": [{"vlen": "3", "vlen_out": "3", "num_inputs": "2"}, {"vlen": "1 + 3"}],
+    "blocks_complex_to_interleaved_short": [{"scale_factor": "k"}, {"vector_output": "True"}],
+    "blocks_float_to_short": [{"scale": "1 / k", "vlen": "2"}],
+    "blocks_short_to_float": [{"scale": "k"}],
+    "blocks_rotator_cc": [{"phase_inc": "k / 1000", "tag_inc_update": "True"}],
+    "blocks_freqshift_cc": [{"sample_rate": "1e6", "freq": "-100 * k"}],
+    "analog_quadrature_demod_cf": [{"gain": "k * math.pi"}],
     "blocks_nlog10_ff": [{"n": "10", "k": "-7", "vlen": "2"}],
     "blocks_integrate_xx": [{"decim": "5", **each} for each in FLOATS],
     "single_pole_iir_filter_xx": [{"alpha": "1 / k", **each} for each in FLOATS],
@@ -103,7 +111,9 @@ def test_a_twin_has_the_parameters_callbacks_and_imports_of_the_stock_block(key)
         assert " ".join(callback.split()).rstrip(")}") in "".join(ours.templates["callbacks"])
 
 
-@pytest.mark.parametrize("key", [key for key in STOCK_IDS if "blocks_file_" not in key])
+@pytest.mark.parametrize(
+    "key", [key for key in STOCK_IDS if "blocks_file_" not in key and "_source" not in key]
+)
 def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
     canvas, pairs = Canvas(load_platform()), []
     canvas.add("variable", id="k", value=2)
@@ -135,3 +145,24 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
         assert theirs.size
         # Stock's FFT filters and channelizers lose their last samples.
         assert_same(ours[: len(theirs) if "fft_" in key or "pfb_" in key else None], theirs)
+
+
+def test_a_signal_source_gives_the_items_of_the_stock_block(tmp_path):
+    canvas, sinks = Canvas(load_platform()), []
+    canvas.add("variable", id="k", value=2)
+    wave = {"samp_rate": "64", "freq": "k + 1", "amp": "k", "offset": "-k", "phase": "k / 4"}
+    for key, values in [
+        ("analog_sig_source_x", wave),
+        ("analog_sig_source_x", {**wave, "type": "float", "waveform": "analog.GR_TRI_WAVE"}),
+        ("analog_const_source_x", {"type": "complex", "const": "k * 1j"}),
+    ]:
+        for prefix in ("gpufft_", ""):
+            head = canvas.add("blocks_head", type=values.get("type", "complex"), num_items=100)
+            canvas.graph.connect(canvas.add(prefix + key, **values).sources[0], head.sinks[0])
+            sinks.append(canvas.drain(head.sources[0]))
+    canvas.generate(tmp_path)
+    flowgraph = canvas.build(tmp_path)
+    flowgraph.set_k(3)
+    run(flowgraph)
+    for pair in zip(sinks[::2], sinks[1::2]):
+        assert_same(*(np.array(getattr(flowgraph, sink).data()) for sink in pair))

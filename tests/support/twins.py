@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pmt
 from generator import description
-from gnuradio import blocks, fft, filter, gpufft, gr
+from gnuradio import analog, blocks, fft, filter, gpufft, gr
 from graphs import Capture, run, source
 from signals import noise
 
@@ -59,12 +59,46 @@ CASES = [
     ("complex_to_mag", (3,), C, 1, F),
     ("complex_to_mag_squared", (), C, 1, F),
     ("complex_to_real", (5,), C, 1, F),
+    ("complex_to_imag", (2,), C, 1, F),
+    ("complex_to_arg", (), C, 1, F),
+    ("complex_to_float", (3,), C, 1, F),
+    ("complex_to_magphase", (), C, 1, F),
+    ("float_to_complex", (3,), F, 2, C),
+    ("float_to_complex", (), F, 1, C),
+    ("magphase_to_complex", (), F, 2, C),
+    ("complex_to_interleaved_short", (False, 2e4), C, 1, np.int16),
+    ("complex_to_interleaved_char", (True, 100), C, 1, np.int8),
+    ("short_to_float", (3, 7), np.int16, 1, F),
+    ("char_to_float", (1, -128), np.int8, 1, F),
+    ("uchar_to_float", (), np.uint8, 1, F),
+    ("int_to_float", (2, 1e3), np.int32, 1, F),
+    ("float_to_short", (1, 2e4), F, 1, np.int16),
+    ("float_to_char", (3, 100), F, 1, np.int8),
+    ("float_to_uchar", (), F, 1, np.uint8),
+    ("float_to_int", (2, 1e9), F, 1, np.int32),
     ("conjugate_cc", (), C, 1, C),
     ("multiply_conjugate_cc", (3,), C, 2, C),
     ("multiply_cc", (), C, 3, C),
     ("multiply_vff", (2,), F, 2, F),
     ("add_cc", (3,), C, 1, C),
     ("add_ff", (), F, 32, F),
+    ("sub_cc", (2,), C, 2, C),
+    ("sub_ff", (), F, 9, F),
+    ("divide_cc", (), C, 2, C),
+    ("divide_ff", (3,), F, 3, F),
+    ("abs_ff", (3,), F, 1, F),
+    ("max_ff", (100,), F, 1, F),
+    ("max_ff", (3, 3), F, 3, F),
+    ("min_ff", (1,), F, 2, F),
+    ("min_ff", (7,), F, 3, F),
+    ("argmax_fs", (5,), F, 2, np.int16),
+    ("add_const_cc", (2 - 3j,), C, 1, C),
+    ("add_const_ff", (-0.5,), F, 1, F),
+    ("add_const_vcc", (noise(3),), C, 1, C),
+    ("add_const_vff", (noise(11, F),), F, 1, F),
+    ("quadrature_demod_cf", (-2.5,), C, 1, F),
+    # By so little that stock does not drift. test_mixing.py turns further.
+    ("rotator_cc", (1e-7,), C, 1, C),
     ("multiply_const_cc", (2 - 3j, 3), C, 1, C),
     ("multiply_const_ff", (-0.5,), F, 1, F),
     ("multiply_const_vcc", (noise(7),), C, 1, C),
@@ -110,7 +144,7 @@ def samples(count, dtype, seed=0):
 
 class Stock:
     def __getattr__(self, name):
-        return getattr(next(each for each in (blocks, filter, fft) if hasattr(each, name)), name)
+        return getattr(next(each for each in (blocks, filter, fft, analog) if hasattr(each, name)), name)
 
 
 class Twins:

@@ -6,8 +6,6 @@
 #include "base/arithmetic.h"
 #include "base/vectorized.h"
 
-#include <volk/volk.h>
-
 #include <string.h>
 
 DEVICE void welch_as(int last, const gpufft_sum_params *p, const gpufft_launch *launch,
@@ -143,40 +141,6 @@ VECTORIZED static bool taper(const gpufft_taper_params *p, const gpufft_taper_bu
     return true;
 }
 
-static void multiply_by_factors(const gpufft_map_params *p, const gpufft_map_buffers *b)
-{
-    for (size_t done = 0, phase = p->phase, count = 0; done < p->count; done += count, phase = 0) {
-        count = min_size(p->count - done, p->period - phase);
-        volk_32fc_x2_multiply_32fc((lv_32fc_t *)b->output + done,
-                                   (const lv_32fc_t *)b->input[0] + done,
-                                   (const lv_32fc_t *)b->factors + phase, count);
-    }
-}
-
-/* Here too the compiler parts each pair, and VOLK is 1.1 to 1.8 times as fast. */
-static bool map(const gpufft_map_params *p, const gpufft_map_buffers *b)
-{
-    if (p->operation == GPUFFT_OPERATION_CONJUGATE)
-        volk_32fc_conjugate_32fc(b->output, b->input[0], p->count);
-    else if (p->operation == GPUFFT_OPERATION_MULTIPLY_CONJUGATE)
-        volk_32fc_x2_multiply_conjugate_32fc(b->output, b->input[0], b->input[1], p->count);
-    else if (p->operation == GPUFFT_OPERATION_MULTIPLY && !p->real && p->inputs == 2)
-        volk_32fc_x2_multiply_32fc(b->output, b->input[0], b->input[1], p->count);
-    else if (p->operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && !p->real && b->factors)
-        multiply_by_factors(p, b);
-    else
-        return false;
-    return true;
-}
-
-void gpufft_cpu_choose_routines(void)
-{
-    _Alignas(8) float values[2][2] = {{0}};
-    for (gpufft_operation operation = 0; gpufft_shape_of(operation).known; operation++)
-        map(&(gpufft_map_params){.count = 1, .inputs = 2, .operation = operation},
-            &(gpufft_map_buffers){.output = values[0], .input = {values[1], values[1]}});
-}
-
 bool gpufft_cpu_run_form(const gpufft_launch *launch)
 {
     switch (launch->kernel) {
@@ -204,7 +168,11 @@ bool gpufft_cpu_run_form(const gpufft_launch *launch)
     case gpufft_taper_id:
         return taper(&launch->params.gpufft_taper, &launch->buffers.gpufft_taper);
     case gpufft_map_id:
-        return map(&launch->params.gpufft_map, &launch->buffers.gpufft_map);
+        return gpufft_cpu_map(launch);
+    case gpufft_contest_id:
+        return gpufft_cpu_contest(launch);
+    case gpufft_mix_id:
+        return gpufft_cpu_mix(launch);
     default:
         return false;
     }

@@ -56,7 +56,8 @@ bool is_generated(buffer_sptr ring)
 {
     while (ring->link()->detail()->ninputs() > 0)
         ring = ring->link()->detail()->input(0)->buffer();
-    return module_of(*ring->link()) == "analog";
+    return module_of(*ring->link()) == "analog" ||
+           ring->link()->name().rfind("gpufft_sig_source", 0) == 0;
 }
 
 /** A block with as many outputs as inputs keeps them apart. */

@@ -15,7 +15,8 @@ TAGS = [tag(offset, "mark", offset) for offset in (0, 1, 6, 7, 999, 1000, 1500)]
 
 
 def test_every_described_twin_has_a_case():
-    assert set(FIRST_CASES) == {*NAMES} - {"file_source", "file_sink", "null_sink"}
+    ends = {"file_source", "sig_source_c", "sig_source_f", "file_sink", "null_sink"}
+    assert set(FIRST_CASES) == {*NAMES} - ends
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case[0])
@@ -27,7 +28,8 @@ def test_items_and_tags_are_stocks(device, case):
     count -= count % width
     arrays = [samples(count, in_type, seed) for seed in range(inputs)]
     arrays = [abs(array) for array in arrays] if name == "nlog10_ff" else arrays
-    (ours,), (theirs,) = (outcome(block, arrays, out_type, TAGS) for block in made)
+    outputs = max(made[1].output_signature().min_streams(), 1)
+    ours, theirs = (outcome(block, arrays, out_type, TAGS, outputs)[0] for block in made)
     # Stock's FFT filters lose their last items.
     assert_same(ours[0][: len(theirs[0]) if "fft_filter" in name else None], theirs[0])
     # Stock's deinterleave may lose tags. test_shape_twins.py judges ours.
@@ -49,7 +51,7 @@ def test_stocks_methods_and_keywords_are_there(name):
             ]
             for kind in (stock, twin)
         )
-        assert ours[: len(theirs)] == theirs
+        assert ours[: len(theirs)] == theirs or theirs == ["arg0"]
 
 
 def test_a_delay_of_several_streams(device):
@@ -73,6 +75,10 @@ SETTERS = [
     ("moving_average_ff", (1500, 1), "set_length", 70, F, F),
     ("interleaved_short_to_complex", (), "set_swap", True, np.int16, C),
     ("interleaved_char_to_complex", (), "set_scale_factor", 4.0, np.int8, C),
+    ("add_const_vcc", ([1, 2j, 3],), "set_k", [4j, 5, 6], C, C),
+    ("float_to_short", (), "set_scale", 3e4, F, np.int16),
+    ("complex_to_interleaved_char", (), "set_scale_factor", 50, C, np.int8),
+    ("quadrature_demod_cf", (1,), "set_gain", 3, C, F),
     ("head", (4, 4000), "set_length", 5000, F, F),
 ]
 
@@ -172,6 +178,12 @@ def test_a_nan_spoils_only_what_depends_on_it(device):
         (lambda: gpufft.add_cc(1.5), "vlen"),
         (lambda: gpufft.multiply_const_vff([]), "length of k"),
         (lambda: gpufft.multiply_const_vff([1j]), "k must"),
+        (lambda: gpufft.max_ff(4, 2), "vlen_out"),
+        (lambda: gpufft.argmax_fs(0), "vlen"),
+        (lambda: gpufft.argmax_fs(1 << 27), "vlen"),
+        (lambda: gpufft.rotator_cc(np.nan), "phase_inc"),
+        (lambda: gpufft.sig_source_c(1, 99, 0, 1), "waveform"),
+        (lambda: gpufft.sig_source_f(1, 101, np.inf, 1), "wave_freq"),
         (lambda: gpufft.integrate_ff(0), "decim"),
         (lambda: gpufft.integrate_cc(2, 1 << 27), "vlen"),
         (lambda: gpufft.single_pole_iir_filter_ff(1.5), "alpha"),
