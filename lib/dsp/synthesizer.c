@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gpufft/synthesizer.h>
 
-#include "dsp/receivers.h"
 #include "dsp/step.h"
+#include "internal/translation.h"
 
 #include <stdlib.h>
 

@@ -43,7 +43,7 @@ DEVICE float gpufft_angle_of(gpufft_complex a)
     const float quadrant = y < x ? octant : GPUFFT_PI / 2 - octant;
     const float upper = a.re < 0 ? GPUFFT_PI - quadrant : quadrant;
     const float angle = a.im < 0 ? -upper : upper;
-    return (x > 0) | (y > 0) ? angle : 0.0F;
+    return ((x > 0) | (y > 0)) ? angle : 0.0F;
 }
 
 /** In integers, whole turns drop out of even a large angle with no loss. */
