@@ -214,4 +214,4 @@ def twins() -> list[Twin]:
 
 
 def twins_and_composites() -> list[Twin | Composite]:
-    return [twin for header in headers() for twin in (*header.twins, *header.composites)]
+    return [*twins(), *(each for header in headers() for each in header.composites)]

@@ -19,6 +19,7 @@ composites:
 
 - names: [logpwrfft_c, logpwrfft_f]
   kind: Transforms
+  manual: twins.md#logpwrfft
   help: >-
     Gives about `frame_rate` power spectra each second, in dB, and drops the samples between them.
     GPU Spectrum Monitor uses every sample.

@@ -23,7 +23,7 @@ from sphinx.util.inspect import stringify_signature
 
 PAGE = "docs/reference/python-api"
 # What all blocks inherit is described once, with the blocks.
-BASES = "_device_block, _block, sync_block, OSError"
+BASES = "_device_block, _block, hier_block2, sync_block, OSError"
 
 
 def public(module: ModuleType) -> dict[str, Any]:

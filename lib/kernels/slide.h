@@ -142,16 +142,15 @@ DEVICE void gpufft_slide_totals(const gpufft_slide_params *p, const gpufft_slide
         total[i] = sum[own];
 }
 
-DEVICE void gpufft_slide_sums(const gpufft_slide_params *p, const gpufft_slide_buffers *b,
-                              gpufft_index first, gpufft_index count, gpufft_strip strip)
+/** `steps` is at least `count`. With a constant for it, `heads` are a GPU's registers. */
+DEVICE void gpufft_slide_sums_as(gpufft_index steps, const gpufft_slide_params *p,
+                                 const gpufft_slide_buffers *b, gpufft_index first,
+                                 gpufft_index count, gpufft_strip strip)
 {
-#ifdef GPUFFT_GPU_FORM
-    const gpufft_index steps = GPUFFT_SLIDE_RUN; /* With a constant, `heads` are registers. */
-#else
-    const gpufft_index steps = count;
-#endif
     const gpufft_index start = p->lead + first, last = start + p->length - 1;
-    float middle[GPUFFT_STRIP], edge[GPUFFT_STRIP], heads[GPUFFT_SLIDE_RUN][GPUFFT_STRIP];
+    float middle[GPUFFT_STRIP], edge[GPUFFT_STRIP];
+    /* Rows a power of two apart would share one set of a CPU's cache. */
+    float heads[GPUFFT_SLIDE_RUN][GPUFFT_STRIP + GPUFFT_STRIP / 64];
     gpufft_slide_range(p, b, start + count - 1, last, middle, strip);
     EACH (i, strip)
         edge[own] = 0.0F;
@@ -237,7 +236,13 @@ DEVICE void gpufft_slide_line(const gpufft_slide_params *p, const gpufft_slide_b
         for (gpufft_index frame = begin; frame < end; frame++)
             gpufft_slide_append(p, b, frame, strip);
     } else if (p->pass == GPUFFT_SLIDE_SUMS) {
-        gpufft_slide_sums(p, b, first, gpufft_least(line, p->count - first), strip);
+        const gpufft_index count = gpufft_least(line, p->count - first);
+#ifdef GPUFFT_GPU_FORM
+        WITH(few, line <= 6,
+             gpufft_slide_sums_as(few ? 6 : GPUFFT_SLIDE_RUN, p, b, first, count, strip));
+#else
+        gpufft_slide_sums_as(count, p, b, first, count, strip);
+#endif
     } else {
         EACH (i, strip)
             b->output[first * p->floats + i] = gpufft_slide_cascade(p, b, first, i);

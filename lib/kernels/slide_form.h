@@ -12,11 +12,14 @@
 #include "kernels/slide.h"
 
 #define GPUFFT_CASCADE_RUN 31
+#define GPUFFT_CASCADE_SHORT_RUN 7
 
 /** An odd run spreads the threads over the banks of memory. No window lies within one run. */
 EITHER uint32_t gpufft_cascade_run(const gpufft_slide_params *p)
 {
-    return p->length > GPUFFT_CASCADE_RUN ? GPUFFT_CASCADE_RUN : (p->length - 2) | 1;
+    if (p->length > GPUFFT_CASCADE_RUN)
+        return GPUFFT_CASCADE_RUN;
+    return p->length > GPUFFT_CASCADE_SHORT_RUN ? GPUFFT_CASCADE_SHORT_RUN : (p->length - 2) | 1;
 }
 
 /** The outputs of a group. Each stage leaves the last threads without their whole windows. */
@@ -35,30 +38,31 @@ HOST gpufft_groups gpufft_slide_groups(const gpufft_slide_params *p, uint32_t va
                             p->floats, threads * gpufft_cascade_run(p) * sizeof(float));
 }
 
-/** Values past the thread's run are zeros, before and after. */
-DEVICE void gpufft_cascade_stage(const gpufft_slide_params *p, gpufft_group g, float *values)
+/** Of the thread's `most` values, those past its run are zeros, before and after. */
+DEVICE void gpufft_cascade_stage(uint32_t most, uint32_t run, const gpufft_slide_params *p,
+                                 gpufft_group g, float *values)
 {
-    const uint32_t run = gpufft_cascade_run(p);
     LOCAL float *starts = (LOCAL float *)g.shared + g.thread * run;
     float sum = 0.0F;
     UNROLL
-    for (uint32_t k = 0; k < GPUFFT_CASCADE_RUN; k++) {
+    for (uint32_t k = 0; k < most; k++) {
         sum += values[k];
         if (k < run)
             starts[k] = sum;
     }
     UNROLL
-    for (uint32_t k = GPUFFT_CASCADE_RUN - 1; k > 0; k--)
+    for (uint32_t k = most - 1; k > 0; k--)
         values[k - 1] += values[k];
     BARRIER();
     const uint32_t runs = (p->length - 1) / run, rest = (p->length - 1) % run;
     if (g.thread + runs + (rest > 0) < g.threads) {
         float between = 0.0F;
+        OVERLAP_FEW_LOADS
         for (uint32_t whole = 2; whole <= runs; whole++)
             between += starts[whole * run - 1];
         const float one_more = between + starts[(runs + 1) * run - 1];
         UNROLL
-        for (uint32_t k = 0; k < GPUFFT_CASCADE_RUN; k++)
+        for (uint32_t k = 0; k < most; k++)
             if (k < run)
                 values[k] = p->scale * (values[k] + starts[k + p->length - 1] +
                                         (k + rest < run ? between : one_more));
@@ -66,40 +70,65 @@ DEVICE void gpufft_cascade_stage(const gpufft_slide_params *p, gpufft_group g, f
     BARRIER();
 }
 
+/** Takes a float of the frames from `first` on, in turn for each thread. The stream may end early.
+ */
+DEVICE void gpufft_cascade_load(uint32_t most, uint32_t run, const gpufft_slide_params *p,
+                                const gpufft_slide_buffers *b, gpufft_group g, uint32_t first,
+                                float *values)
+{
+    const uint32_t last = p->held + p->frames - 1;
+    UNROLL
+    for (uint32_t k = 0; k < most; k++) {
+        const uint32_t frame = gpufft_least(first + k * g.threads + g.thread, last);
+        values[k] = k < run ? gpufft_slide_frame(p, b, frame)[g.column] : 0.0F;
+    }
+}
+
+DEVICE void gpufft_cascade_as(uint32_t most, uint32_t run, const gpufft_slide_params *p,
+                              const gpufft_slide_buffers *b, gpufft_group g)
+{
+    const uint32_t each = gpufft_cascade_outputs(p, g.threads), first = (g.line - 1) * each;
+    LOCAL float *tile = (LOCAL float *)g.shared;
+    float values[GPUFFT_CASCADE_RUN];
+    gpufft_cascade_load(most, run, p, b, g, first, values);
+    UNROLL
+    for (uint32_t k = 0; k < most; k++)
+        if (k < run)
+            tile[k * g.threads + g.thread] = values[k];
+    BARRIER();
+    UNROLL
+    for (uint32_t k = 0; k < most; k++)
+        if (k < run)
+            values[k] = tile[g.thread * run + k];
+    for (uint32_t stage = 0; stage < p->stages; stage++)
+        gpufft_cascade_stage(most, run, p, g, values);
+    UNROLL
+    for (uint32_t k = 0; k < most; k++)
+        if (k < run)
+            tile[g.thread * run + k] = values[k];
+    gpufft_cascade_load(most, run, p, b, g, first + GPUFFT_SLIDE_SPAN(p) / 2, values);
+    BARRIER();
+    const uint32_t count = gpufft_least(each, p->count - first);
+    UNROLL
+    for (uint32_t k = 0; k < most; k++) {
+        const uint32_t at = k * g.threads + g.thread;
+        if (at < count)
+            b->output[(first + at) * p->floats + g.column] = values[k] - tile[at];
+    }
+}
+
 /* The first line of groups appends to the history, and has no outputs. */
 DEVICE void gpufft_slide_in(const gpufft_slide_params *p, const gpufft_slide_buffers *b,
                             gpufft_group g)
 {
-    if (g.line == 0) {
-        const gpufft_strip column = {0, g.column, 1, 1, 0};
-        OVERLAP_LOADS
+    const gpufft_strip column = {0, g.column, 1, 1, 0};
+    if (g.line == 0)
         for (uint32_t frame = g.thread; frame < GPUFFT_SLIDE_APPENDED(p); frame += g.threads)
             gpufft_slide_append(p, b, frame, column);
-        return;
-    }
-    const uint32_t run = gpufft_cascade_run(p), each = gpufft_cascade_outputs(p, g.threads);
-    const uint32_t first = (g.line - 1) * each, last = p->held + p->frames - 1;
-    LOCAL float *tile = (LOCAL float *)g.shared;
-    OVERLAP_LOADS
-    for (uint32_t k = g.thread; k < g.threads * run; k += g.threads)
-        tile[k] = gpufft_slide_frame(p, b, gpufft_least(first + k, last))[g.column];
-    BARRIER();
-    float values[GPUFFT_CASCADE_RUN];
-    UNROLL
-    for (uint32_t k = 0; k < GPUFFT_CASCADE_RUN; k++)
-        values[k] = k < run ? tile[g.thread * run + k] : 0.0F;
-    for (uint32_t stage = 0; stage < p->stages; stage++)
-        gpufft_cascade_stage(p, g, values);
-    UNROLL
-    for (uint32_t k = 0; k < GPUFFT_CASCADE_RUN; k++)
-        if (k < run)
-            tile[g.thread * run + k] = values[k];
-    BARRIER();
-    const uint32_t count = gpufft_least(each, p->count - first), delay = GPUFFT_SLIDE_SPAN(p) / 2;
-    OVERLAP_LOADS
-    for (uint32_t k = g.thread; k < count; k += g.threads)
-        b->output[(first + k) * p->floats + g.column] =
-            gpufft_slide_frame(p, b, first + k + delay)[g.column] - tile[k];
+    else if (p->length > GPUFFT_CASCADE_RUN)
+        gpufft_cascade_as(GPUFFT_CASCADE_RUN, GPUFFT_CASCADE_RUN, p, b, g);
+    else
+        gpufft_cascade_as(GPUFFT_CASCADE_SHORT_RUN, gpufft_cascade_run(p), p, b, g);
 }
 
 #endif

@@ -78,6 +78,13 @@ DEVICE float gpufft_smooth_output(uint32_t squares, gpufft_wide state)
     return squares ? sqrtf(gpufft_narrow(state)) : gpufft_narrow(state);
 }
 
+/** In silence a state would stay denormal for ever, which slows a CPU. This rounds it to zero. */
+DEVICE gpufft_wide gpufft_smooth_settled(gpufft_wide state)
+{
+    const gpufft_wide tiny = gpufft_wide_times(gpufft_widen(FLT_MIN), gpufft_widen(FLT_MIN));
+    return gpufft_wide_minus(gpufft_wide_plus(state, tiny), tiny);
+}
+
 /** Takes the state through the frames from `begin` to `end`. */
 DEVICE void gpufft_smooth_as(uint32_t squares, bool outputs, const gpufft_smooth_params *p,
                              const gpufft_smooth_buffers *b, gpufft_index begin, gpufft_index end,
@@ -123,7 +130,7 @@ DEVICE void gpufft_smooth_at(const gpufft_smooth_params *p, const gpufft_smooth_
         p->level ? gpufft_smooth_responses(p, b, p->level) + strip.line * p->floats : b->after;
     if (p->level || end == p->frames)
         EACH (i, strip)
-            to[i] = state[own];
+            to[i] = gpufft_smooth_settled(state[own]);
 }
 
 #endif

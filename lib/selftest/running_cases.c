@@ -73,7 +73,7 @@ static void of_windows(uint32_t floats)
 
 static void of_cascades(uint32_t floats)
 {
-    const uint32_t lengths[] = {2, 9, 32, 100}, frames[] = {600, 300, 8000, 300};
+    const uint32_t lengths[] = {4, 18, 32, 100}, frames[] = {900, 300, 8000, 300};
     for (size_t i = 0; i < 4; i++)
         of_a_pass((gpufft_slide_params){.pass = GPUFFT_SLIDE_CASCADE,
                                         .floats = floats,

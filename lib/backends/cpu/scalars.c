@@ -24,21 +24,25 @@ DEVICE pair load_pair(size_t floats, const float *from)
 
 DEVICE void sum_frames(size_t floats, const float *from, size_t frames, float *restrict sums)
 {
-    lanes sum = {0};
-    size_t done = 0;
-    if (floats <= 2)
-        for (lanes more; done + LANES <= frames * floats; done += LANES) {
-            memcpy(&more, from + done, sizeof more);
+    const float *const end = from + frames * floats;
+    float total[LANES] = {0};
+    if (floats <= 2 && frames * floats >= 2 * (size_t)LANES) {
+        lanes sum = {0};
+        for (lanes more; end - from >= LANES; from += LANES) {
+            memcpy(&more, from, sizeof more);
             sum += more;
         }
-    for (size_t i = 0; i < floats; i++) {
-        float total = 0;
-        for (size_t lane = 0; lane < LANES && done; lane += floats)
-            total += sum[lane + i];
-        for (size_t k = done + i; k < frames * floats; k += floats)
-            total += from[k];
-        sums[i] = total;
+        for (size_t lane = 0; lane < LANES; lane++)
+            total[lane % floats] += sum[lane];
     }
+    for (; from < end; from += floats) {
+        /* Vectorized along so few frames, the loop would take longer to start than to run. */
+        __asm__("" : "+r"(from));
+        for (size_t i = 0; i < floats; i++)
+            total[i] += from[i];
+    }
+    for (size_t i = 0; i < floats; i++)
+        sums[i] = total[i];
 }
 
 DEVICE void sum_as(size_t floats, const gpufft_sum_params *p, const gpufft_sum_buffers *b)
@@ -54,17 +58,29 @@ DEVICE void sum_as(size_t floats, const gpufft_sum_params *p, const gpufft_sum_b
         }
 }
 
+#define SUM_CASE(floats)                                                                           \
+    case floats:                                                                                   \
+        sum_as(floats, &p, &b);                                                                    \
+        return true
+
 VECTORIZED bool gpufft_cpu_sum_scalars(const gpufft_launch *launch)
 {
     const gpufft_sum_params p = launch->params.gpufft_sum;
     const gpufft_sum_buffers b = launch->buffers.gpufft_sum;
-    if (p.term != GPUFFT_TERM_VALUE || p.bins >= LANES)
+    if (p.term != GPUFFT_TERM_VALUE)
         return false;
-    if (p.bins > 2)
-        sum_as(p.bins, &p, &b);
-    else
-        WITH(real, p.bins == 1, sum_as(real ? 1 : 2, &p, &b));
-    return true;
+    switch (p.bins) {
+        SUM_CASE(1);
+        SUM_CASE(2);
+        SUM_CASE(3);
+        SUM_CASE(4);
+        SUM_CASE(5);
+        SUM_CASE(6);
+        SUM_CASE(7);
+        SUM_CASE(8);
+    default:
+        return false;
+    }
 }
 
 /* A row of one segment is that segment, unless it reaches into another chunk. */
@@ -103,7 +119,7 @@ DEVICE void smooth_as(size_t floats, uint32_t squares, bool forgets, const gpuff
         }
     }
     for (size_t i = 0; i < floats; i++)
-        b->after[i] = state[i];
+        b->after[i] = gpufft_smooth_settled(state[i]);
     gpufft_smooth_as(squares, true, p, b, whole, p->frames, b->after,
                      (gpufft_strip){.step = 1, .count = floats});
 }
@@ -188,10 +204,41 @@ static void append(const gpufft_slide_params *p, const gpufft_slide_buffers *b)
     }
 }
 
+DEVICE void slide_columns(size_t count, const gpufft_slide_params *p, const gpufft_slide_buffers *b,
+                          gpufft_strip strip)
+{
+    /* The last strip overlaps the one before it, whose values it finds again. */
+    for (size_t first = 0; first < p->floats; first += count) {
+        strip.first = min_size(first, p->floats - count);
+        if (p->pass == GPUFFT_SLIDE_TOTALS)
+            gpufft_slide_totals(p, b, gpufft_counting(strip, count));
+        else
+            gpufft_slide_line(p, b, gpufft_counting(strip, count));
+    }
+}
+
+/* The body, on strips of a constant width, whose sums stay in registers. */
+VECTORIZED static void slide_short_vectors(const gpufft_launch *launch)
+{
+    const gpufft_slide_params p = launch->params.gpufft_slide;
+    const gpufft_slide_buffers b = launch->buffers.gpufft_slide;
+    for (gpufft_strip strip = {.step = 1}; strip.line < launch->grid.lines; strip.line++)
+        if (p.floats >= 8)
+            slide_columns(8, &p, &b, strip);
+        else if (p.floats >= 4)
+            slide_columns(4, &p, &b, strip);
+        else
+            slide_columns(3, &p, &b, strip);
+}
+
 VECTORIZED bool gpufft_cpu_slide_scalars(const gpufft_launch *launch)
 {
     const gpufft_slide_params p = launch->params.gpufft_slide;
     const gpufft_slide_buffers b = launch->buffers.gpufft_slide;
+    if (p.floats > 2 && p.floats < 2 * LANES && p.pass <= GPUFFT_SLIDE_SUMS) {
+        slide_short_vectors(launch);
+        return true;
+    }
     const bool totals = p.pass == GPUFFT_SLIDE_TOTALS && p.level == 1;
     if (p.floats > 2 || !(totals || p.pass == GPUFFT_SLIDE_SUMS))
         return false;

@@ -55,6 +55,7 @@ def test_a_moving_average_of_any_length(device, dtype, width, length, count, cal
     ("dtype", "length", "stages", "count", "call_items"),
     [
         (C, 2, 4, 3000, 5),
+        (F, 31, 2, 5000, None),
         (F, 33, 4, 40_000, None),
         (C, 1024, 2, 7000, 999),
         (F, 1500, 4, 9000, None),
