@@ -46,6 +46,16 @@ static size_t response_points(const gpufft_receivers *receivers)
     return receivers->bins * receivers->prototype.aliases;
 }
 
+/** A batch runs as a sum of powers of two, each a launch. A few transforms more leave three. */
+static size_t inverse_batch(const gpufft_receivers *receivers, size_t frames)
+{
+    const gpufft_capabilities *capabilities = &receivers->device->capabilities;
+    const size_t count = frames * receivers->channels;
+    const size_t multiple =
+        capabilities->many_threads && !capabilities->any_batch ? floor_power_of_two(count / 4) : 1;
+    return divide_up(count, multiple) * multiple;
+}
+
 static gpufft_status shape(gpufft_receivers *receivers, const gpufft_downconverter_config *config)
 {
     const size_t decimation = receivers->decimation;
@@ -86,20 +96,24 @@ gpufft_status gpufft_receivers_open(gpufft_receivers *receivers, gpufft_device *
     const size_t vector_bytes = config->channels * COMPLEX_BYTES;
     const size_t hop = receivers->hop, repeated = receivers->bins - hop;
     const size_t slices_bytes = receivers->bins * vector_bytes;
+    /* Where outputs outweigh the input, they must not shrink a chunk to the few frames that its
+     * launches and its overlap outweigh. */
+    const size_t stretch = min_size(max_size(4 * vector_bytes / step_bytes, 2), 8);
     const size_t frames =
         gpufft_chunk_frames(device, hop * step_bytes, repeated * step_bytes, hop * vector_bytes,
-                            max_size(size * COMPLEX_BYTES, slices_bytes), 2);
+                            max_size(size * COMPLEX_BYTES, slices_bytes), stretch);
+    const size_t batch = inverse_batch(receivers, frames);
+    const size_t batch_bytes = batch * receivers->bins * COMPLEX_BYTES;
 
     const gpufft_kind kind =
         gpufft_format_is_real(config->format) ? GPUFFT_KIND_R2C : GPUFFT_KIND_C2C;
     TRY(gpufft_plans_open(
         &receivers->forward, device,
         &(gpufft_descriptor){.rank = 1, .shape = {size}, .kind = kind, .frames = frames}));
-    TRY(gpufft_plans_open(&receivers->inverse, device,
-                          &(gpufft_descriptor){.rank = 1,
-                                               .shape = {receivers->bins},
-                                               .inverse = true,
-                                               .frames = frames * config->channels}));
+    TRY(gpufft_plans_open(
+        &receivers->inverse, device,
+        &(gpufft_descriptor){
+            .rank = 1, .shape = {receivers->bins}, .inverse = true, .frames = batch}));
     TRY(gpufft_plans_open(
         &receivers->response, device,
         &(gpufft_descriptor){.rank = 1, .shape = {response_points(receivers)}, .frames = 1}));
@@ -107,9 +121,9 @@ gpufft_status gpufft_receivers_open(gpufft_receivers *receivers, gpufft_device *
     /* The first scratch holds frames, then the channels' outputs; or else taps for a response. */
     const gpufft_slot_sizes sizes = {
         .output_bytes = {frames * hop * vector_bytes, config->split * frames * hop * vector_bytes},
-        .scratch_bytes = {max_size(frames * max_size(receivers->forward.input_bytes, slices_bytes),
+        .scratch_bytes = {max_size(max_size(frames * receivers->forward.input_bytes, batch_bytes),
                                    response_bytes),
-                          frames * receivers->forward.output_bytes, frames * slices_bytes},
+                          frames * receivers->forward.output_bytes, batch_bytes},
         .work_bytes =
             max_size(max_size(receivers->forward.work_bytes, receivers->inverse.work_bytes),
                      receivers->response.work_bytes)};
@@ -234,7 +248,7 @@ gpufft_status gpufft_receivers_compute(const gpufft_receivers *receivers, const 
                          chunk->frames, chunk->work));
     TRY(LAUNCH(chunk, gpufft_slice, slices, sliced));
     TRY(gpufft_plans_run(&receivers->inverse, chunk->queue, sliced.output, chunk->scratch[0],
-                         chunk->frames * receivers->channels, chunk->work));
+                         inverse_batch(receivers, chunk->frames), chunk->work));
     TRY(LAUNCH(chunk, gpufft_derotate, turns, turned));
     return GPUFFT_HOLDS_FLOATS(receivers->format) ? LAUNCH(chunk, gpufft_spoil, reach, spoiled)
                                                   : GPUFFT_OK;

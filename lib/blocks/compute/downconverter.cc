@@ -171,6 +171,10 @@ private:
     {
         cadence stream{d_decimation, d_hop, d_decimation, true};
         stream.deal_to(d_ports);
+        /* A call must hold several chunks, which outputs that outweigh the input make long. */
+        if (d_tuned.frequencies_hz.size() * sizeof(gr_complex) >=
+            d_decimation * input_signature()->sizeof_stream_item(0) / 2)
+            stream.gpu_ring_bytes = 4 * cadence().gpu_ring_bytes;
         return stream;
     }
 

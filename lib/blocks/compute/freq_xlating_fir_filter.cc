@@ -9,6 +9,7 @@
 
 #include <gpufft/filter.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace gr::gpufft
@@ -100,6 +101,8 @@ private:
     {
         cadence stream{d_decimation, d_hop, d_decimation, true};
         stream.drops_remainder = d_stock != stock_translator::fft;
+        /* Many may read one stream, and each call of each takes the driver's one lock. */
+        stream.gpu_ring_bytes *= std::clamp<size_t>(d_decimation / 4, 1, 4);
         return stream;
     }
 

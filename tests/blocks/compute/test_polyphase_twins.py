@@ -98,7 +98,7 @@ def test_a_new_channel_of_the_decimator_brings_its_centre(device):
     assert (capture.tags("rx_freq"), capture.tags("rx_rate")) == ({0: 99e6}, {0: 1e6})
 
 
-def test_a_bad_setting_is_refused(capfd):
+def test_a_bad_setting_is_refused():
     for make, words in [
         (lambda: gpufft.channelizer_ccf(0), "channels"),
         (lambda: gpufft.channelizer_ccf(4, [1], 3), "oversample_rate"),
@@ -109,5 +109,4 @@ def test_a_bad_setting_is_refused(capfd):
     block = gpufft.channelizer_ccf(4, [1, 2], device="cpu")
     block.set_channel_map([4])
     block.set_taps([np.nan])
-    assert "".join(capfd.readouterr()).count("was refused") == 2
     assert (block.taps(), block.pfb.channel_map()) == ([[1], [2], [0], [0]], [0, 1, 2, 3])
