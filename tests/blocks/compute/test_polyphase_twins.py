@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from bus import has_bus
-from gnuradio import gpufft, gr
+from gnuradio import blocks, gpufft, gr
 from gnuradio.filter import pfb
 from graphs import Capture, Pipe, feed, finish, run, tag, until
 from signals import error, noise
@@ -110,3 +110,19 @@ def test_a_bad_setting_is_refused():
     block.set_channel_map([4])
     block.set_taps([np.nan])
     assert (block.taps(), block.pfb.channel_map()) == ([[1], [2], [0], [0]], [0, 1, 2, 3])
+
+
+def test_a_head_on_one_port_ends_the_flowgraph_after_an_unlock(device):
+    graph, block = gr.top_block(), gpufft.channelizer_ccf(16, [1] * 64, device=device)
+    graph.connect(blocks.vector_source_c([1] * 16, True), block)
+    for port in range(16):
+        graph.connect((block, port), blocks.null_sink(8))
+    graph.start()
+    until(lambda: block.pfb.nitems_read(0) > 0)
+    graph.lock()
+    head = blocks.head(8, 5000)
+    graph.connect((block, 0), head)
+    capture = Capture(graph, head)
+    graph.unlock()
+    finish(graph)
+    assert np.allclose(capture.items()[4:], [[64]] * 4996)
