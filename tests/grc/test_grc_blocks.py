@@ -33,6 +33,9 @@ REQUIRED = {
     "gpufft_filter_fft_low_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
     "gpufft_filter_fft_rrc_filter": {"sym_rate": "25e4", "ntaps": "45"},
     "gpufft_freq_xlating_fir_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
+    "gpufft_freq_xlating_fft_filter_ccc": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
+    "gpufft_pfb_channelizer_ccf": {"nchans": "3", "taps": "firdes.low_pass(1, 3, 0.4, 0.2)"},
+    "gpufft_pfb_decimator_ccf": {"decim": "3", "taps": "firdes.low_pass(1, 3, 0.4, 0.2)"},
     "gpufft_array_block": {"function": "lambda inputs, outputs: None"},
 }
 # What users type, beyond the options that a block lists.
@@ -67,6 +70,8 @@ TYPED = {
         {"channel_map": "7, 2", "oversample_rate": "2"},
         {"channels": "2 + 3", "taps": "firdes.low_pass(1, 5, 0.4, 0.1)"},
     ],
+    "gpufft_pfb_channelizer_ccf": [{"taps": "", "ch_map": ""}, {"taps": "1, 2", "ch_map": "2"}],
+    "gpufft_pfb_decimator_ccf": [{"taps": ""}],
     "gpufft_downconverter": [
         {"frequencies": "1e5", "taps": "firdes.low_pass(1, 16, 0.4, 0.1)"},
         {"frequencies": "99.9e6, 100.2e6", "center_freq": "100e6", "decimation": "2 * 5"},
