@@ -81,7 +81,8 @@ def test_a_stuck_display_does_not_hold_a_fast_stream_back(device):
     graph.start()
     try:
         until(lambda: glance.nitems_written(0) > 20000)
-        until(lambda start=glance.nitems_read(0): glance.nitems_read(0) > start + 10**8)
+        read = glance.nitems_read(0)
+        until(lambda: glance.nitems_read(0) > read + 10**8)
     finally:
         graph.stop()
         released.set()
