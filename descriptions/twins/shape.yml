@@ -79,6 +79,23 @@ twins:
     asserts: [num_inputs >= 1]
     call: null_sink(${type.size} * ${vlen})
 
+- name: null_source
+  kind: Sources
+  help: Gives zeros where its readers are, so they need not go up to the GPU.
+  make: [size_t sizeof_stream_item]
+  mechanism: null_source_impl
+  companion:
+  - id: gpufft_blocks_null_source
+    label: Null Source
+    parameters:
+    - any_type
+    - vlen
+    - {id: num_outputs, label: Num Outputs, dtype: int, default: '1', hide: part}
+    - {id: bus_structure_source, label: Bus Connections, dtype: raw, default: '[[0,],]', hide: part}
+    inputs: []
+    outputs: [{multiplicity: '${num_outputs}'}]
+    call: null_source(${type.size} * ${vlen})
+
 - name: delay
   kind: Shape
   help: >-

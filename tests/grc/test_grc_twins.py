@@ -155,6 +155,7 @@ def test_a_signal_source_gives_the_items_of_the_stock_block(tmp_path):
         ("analog_sig_source_x", wave),
         ("analog_sig_source_x", {**wave, "type": "float", "waveform": "analog.GR_TRI_WAVE"}),
         ("analog_const_source_x", {"type": "complex", "const": "k * 1j"}),
+        ("blocks_null_source", {"type": "short"}),
     ]:
         for prefix in ("gpufft_", ""):
             head = canvas.add("blocks_head", type=values.get("type", "complex"), num_items=100)

@@ -43,8 +43,6 @@ public:
     bool check_topology(int ninputs, int noutputs) override
     {
         d_streams = deals() ? noutputs : ninputs;
-        for (int port = 0; port < noutputs; port++)
-            expand_minmax_buffer(port);
         checked_bytes(d_turn_bytes, d_streams, "blocksize times the streams");
         return copying_block::check_topology(ninputs, noutputs);
     }

@@ -2,6 +2,9 @@
 #include <gnuradio/gpufft/shape.h>
 
 #include "blocks/compute/copying_block.h"
+#include "blocks/scheduler/generator_base.h"
+
+#include <gnuradio/block_detail.h>
 
 namespace gr::gpufft
 {
@@ -153,6 +156,37 @@ private:
     {
         return {count, 0};
     }
+};
+
+/** No reader writes a ring, so one lap of zeros lasts. */
+class null_source_impl final : public null_source, public generator_base
+{
+public:
+    null_source_impl(const char *name, size_t item_bytes, const device_options &options)
+        : gr::block(name, any_item(), any_item()),
+          generator_base(checked_bytes(item_bytes), options), d_config{item_bytes}
+    {
+        set_ports({}, {1, io_signature::IO_INFINITE, {item_bytes}});
+    }
+
+private:
+    void settle_on(gpufft_device *device) override
+    {
+        d_selector = create<decltype(d_selector)>(gpufft_selector_create, device, &d_config);
+        d_given = 0;
+    }
+
+    void generate(const gr_vector_void_star &outputs, size_t count) override
+    {
+        for (size_t port = 0; port < outputs.size(); port++)
+            if (d_given < detail()->output(port)->bufsize())
+                check(gpufft_selector_process(d_selector.get(), nullptr, 1, outputs[port], count));
+        d_given += count;
+    }
+
+    const gpufft_selector_config d_config;
+    handle<gpufft_selector, gpufft_selector_destroy> d_selector;
+    uint64_t d_given = 0;
 };
 
 class delay_impl final : public delay, public copying_block

@@ -40,7 +40,7 @@ int generator_base::general_work(int noutput_items, gr_vector_int &ninput_items,
     /* Within a chain, the flight is left with nothing to wait for. */
     gpufft_flight_board(d_flight.get());
     const bool worked = guarded([&] {
-        generate(output_items[0], noutput_items);
+        generate(output_items, noutput_items);
         check(gpufft_flight_wait(d_flight.get()));
     });
     gpufft_flight_board(nullptr);

@@ -23,7 +23,7 @@ protected:
 
     /** At each start: the device that generate() is to work on. */
     virtual void settle_on(gpufft_device *device) = 0;
-    virtual void generate(void *output, size_t count) = 0;
+    virtual void generate(const gr_vector_void_star &outputs, size_t count) = 0;
 
 private:
     using flight_handle = handle<gpufft_flight, gpufft_flight_destroy>;

@@ -123,9 +123,11 @@ void ask_for_rings(gr::block &block, int ninputs, int noutputs, const cadence &s
     const size_t inputs = outputs < given_outputs
                               ? outputs * stream.items_per_output / stream.outputs_per_item
                               : fitting_inputs;
-    for (int port = 0; port < noutputs; port++)
+    for (int port = 0; port < noutputs; port++) {
+        block.expand_minmax_buffer(port);
         if (block.max_output_buffer(port) > 0)
             outputs = std::min<size_t>(outputs, block.max_output_buffer(port) / 2);
+    }
     /* Rounding down to whole pages, where it leaves any, keeps a ring within its limit. */
     const size_t page_items = whole_pages(1, output_bytes);
     if (whole_pages(2 * outputs, output_bytes) * output_bytes > largest_default_ring_bytes &&

@@ -108,7 +108,7 @@ private:
         d_synthesizer = create<decltype(d_synthesizer)>(gpufft_synthesizer_create, device, &config);
     }
 
-    void generate(void *output, size_t count) override
+    void generate(const gr_vector_void_star &outputs, size_t count) override
     {
         const uint64_t step = gpufft_synthesizer_turns(d_hz, d_rate_hz);
         const gr_complex level = offset();
@@ -117,7 +117,7 @@ private:
                                       d_waveform,
                                       static_cast<float>(d_amplitude),
                                       {level.real(), level.imag()}};
-        check(gpufft_synthesizer_generate(d_synthesizer.get(), &wave, output, count));
+        check(gpufft_synthesizer_generate(d_synthesizer.get(), &wave, outputs[0], count));
     }
 
     std::atomic<double> d_rate_hz, d_hz, d_amplitude;

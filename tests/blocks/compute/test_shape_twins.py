@@ -126,6 +126,19 @@ def test_what_goes_to_a_null_sink_never_comes_down(gpu):
     assert deal.bytes_downloaded() == capture.items().nbytes * has_bus(gpu)
 
 
+def test_a_null_source_gives_zeros_for_many_laps_with_no_upload(device):
+    graph, kit, x = gr.top_block(), Twins(device, ring_bytes=RING), noise(200000, F)
+    zeros, join, head = kit.null_source(4), kit.float_to_complex(), blocks.head(4, len(x))
+    graph.connect(source(x, join), join)
+    graph.connect(zeros, (join, 1))
+    graph.connect((zeros, 1), head)
+    captures = Capture(graph, join), Capture(graph, head, F)
+    run(graph)
+    assert np.array_equal(captures[0].items().ravel(), x)
+    assert np.array_equal(captures[1].items().ravel(), 0 * x)
+    assert zeros.bytes_uploaded() + join.bytes_uploaded() == x.nbytes * has_bus(device)
+
+
 def fed(block, *steps):
     """Each step is items to write, or a call to make once those before it have been read."""
     graph = gr.top_block()

@@ -15,7 +15,7 @@ TAGS = [tag(offset, "mark", offset) for offset in (0, 1, 6, 7, 999, 1000, 1500)]
 
 
 def test_every_described_twin_has_a_case():
-    ends = {"file_source", "sig_source_c", "sig_source_f", "file_sink", "null_sink"}
+    ends = {"file_source", "sig_source_c", "sig_source_f", "null_source", "file_sink", "null_sink"}
     assert set(FIRST_CASES) == {*NAMES} - ends
 
 
