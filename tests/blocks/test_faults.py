@@ -8,8 +8,8 @@ import itertools
 import numpy as np
 import pytest
 from extraction import Store, event, post
-from gnuradio import blocks, gpufft, gr
-from graphs import Capture, feed, finish, run, source, tag
+from gnuradio import analog, blocks, gpufft, gr
+from graphs import Capture, feed, finish, run, source, tag, until
 from signals import noise
 from twins import DESCRIBED, FIRST_CASES, Twins, samples
 
@@ -53,7 +53,7 @@ CHAINS = {
 }
 
 
-def attempt(make, dtype=np.complex64, inputs=1):
+def attempt(make, dtype=np.complex64, inputs=1, output_type=np.float32):
     """The output, and the error if there was one."""
     try:
         chain = make()
@@ -66,7 +66,7 @@ def attempt(make, dtype=np.complex64, inputs=1):
     for port in range(inputs):
         graph.connect(feeder, (chain[0], port))
     graph.connect(*chain, blocks.null_sink(chain[-1].output_signature().sizeof_stream_item(0)))
-    capture = Capture(graph, chain[-1], np.float32)
+    capture = Capture(graph, chain[-1], output_type)
     try:
         graph.start()
     except RuntimeError as refusal:  # Only now does a block know how many inputs it has.
@@ -110,9 +110,20 @@ def test_a_fault_is_reported_and_leaves_no_leak_hang_or_wrong_output(lazy, name)
     ],
 )
 def test_so_is_a_fault_of_every_twin_that_computes(lazy, name):
-    _, arguments, dtype, inputs, _ = FIRST_CASES[name]
+    _, arguments, dtype, inputs, output_type = FIRST_CASES[name]
     make = getattr(Twins(**OPTIONS), name)
-    assert fail_each_call(lazy, lambda: [make(*arguments)], dtype, inputs) > 0
+    assert fail_each_call(lazy, lambda: [make(*arguments)], dtype, inputs, output_type) > 0
+
+
+def test_a_fault_ends_a_signal_source(lazy):
+    graph, tone = gr.top_block(), gpufft.sig_source_c(8, analog.GR_COS_WAVE, 1, 1, **OPTIONS)
+    sink = gpufft.null_sink(8, **OPTIONS)
+    graph.connect(tone, sink)
+    graph.start()
+    until(lambda: sink.nitems_read(0) > 0)
+    lazy.gpufft_lazy_fail_call(50)
+    finish(graph)
+    assert "injected failure" in tone.error()
 
 
 def attempt_extraction():

@@ -144,7 +144,9 @@ def samples(count, dtype, seed=0):
 
 class Stock:
     def __getattr__(self, name):
-        return getattr(next(each for each in (blocks, filter, fft, analog) if hasattr(each, name)), name)
+        return getattr(
+            next(each for each in (blocks, filter, fft, analog) if hasattr(each, name)), name
+        )
 
 
 class Twins:

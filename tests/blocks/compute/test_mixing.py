@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The oscillators, beside NumPy over long streams and stock over short ones, and the demodulator."""
+"""The demodulator, and the oscillators: beside NumPy over long streams, and stock over short."""
 
 import time
 
