@@ -89,6 +89,8 @@ RESULTS = {
     "std::vector<float>": ("list[float]", ""),
     "std::vector<double>": ("list[float]", ""),
     "std::vector<gr_complex>": ("list[complex]", ""),
+    "std::vector<std::vector<float>>": ("list[list[float]]", ""),
+    "std::vector<std::vector<gr_complex>>": ("list[list[complex]]", ""),
     "array": ("NDArray[np.float64]", "to_numpy"),
     "any_text": ("str", "decoded"),
 }

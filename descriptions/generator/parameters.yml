@@ -14,6 +14,14 @@ vlen: {id: vlen, label: Vector Length, dtype: int, default: '1',
 decim: {id: decim, label: Decimation, dtype: int, default: '1'}
 gain: {id: gain, label: Gain, dtype: real, default: '1'}
 samp_rate: {id: samp_rate, label: Sample Rate, dtype: real, default: samp_rate}
+win: {id: win, label: Window, dtype: raw, default: window.WIN_HAMMING,
+      options: [window.WIN_HAMMING, window.WIN_HANN, window.WIN_BLACKMAN, window.WIN_RECTANGULAR,
+                window.WIN_KAISER],
+      option_labels: [Hamming, Hann, Blackman, Rectangular, Kaiser]}
+beta: {id: beta, label: Kaiser's Beta, dtype: real, default: '6.76'}
+sym_rate: {id: sym_rate, label: Symbol Rate, dtype: real, default: '1.0'}
+roll_off: {id: alpha, label: Alpha, dtype: real, default: '0.35'}
+ntaps: {id: ntaps, label: Num Taps, dtype: int, default: 11*samp_rate}
 nthreads: {id: nthreads, label: CPU Threads, dtype: int, default: '1', hide: part}
 
 # The generator adds these to a twin itself.

@@ -9,8 +9,8 @@ twins:
     fft_filter_ccf: [gr_complex, float]
     fft_filter_fff: [float, float]
   kind: Filters
-  manual: blocks.md#fft_filter
-  help: Filters by fast convolution. Of `convolve(x, taps)`, it gives the first of each `decimation` items.
+  manual: blocks.md#fir-filters-and-resamplers
+  help: Filters by fast convolution, or directly where that is cheaper. Of `convolve(x, taps)`, it gives the first of each `decimation` items.
   make: [int decimation, const std::vector<Tap> &taps, int nthreads = 1]
   methods:
     void set_taps(const std::vector<Tap> &taps):
@@ -19,7 +19,8 @@ twins:
     void set_nthreads(int n):
     int nthreads() const:
   ratio: decimation
-  mechanism: fft_filter_impl<Sample, Tap>
+  mechanism: fir_impl<fft_filter, Sample, Tap>
+  given: by_fft(decimation, taps, nthreads)
   companion:
   - id: gpufft_fft_filter_xxx
     label: FFT Filter
@@ -65,11 +66,8 @@ twins:
     - samp_rate
     - {id: cutoff_freq, label: Cutoff (Hz), dtype: real}
     - {id: width, label: Transition (Hz), dtype: real}
-    - {id: win, label: Window, dtype: raw, default: window.WIN_HAMMING,
-       options: [window.WIN_HAMMING, window.WIN_HANN, window.WIN_BLACKMAN, window.WIN_RECTANGULAR,
-                 window.WIN_KAISER],
-       option_labels: [Hamming, Hann, Blackman, Rectangular, Kaiser]}
-    - {id: beta, label: Kaiser's Beta, dtype: real, default: '6.76'}
+    - win
+    - beta
     - nthreads
     inputs: *samples
     outputs: *samples
@@ -90,9 +88,9 @@ twins:
     - decim
     - gain
     - samp_rate
-    - {id: sym_rate, label: Symbol Rate, dtype: real, default: '1.0'}
-    - {id: alpha, label: Alpha, dtype: real, default: '0.35'}
-    - {id: ntaps, label: Num Taps, dtype: int, default: 11*samp_rate}
+    - sym_rate
+    - roll_off
+    - ntaps
     - nthreads
     call: fft_filter_${type}(${decim},
       firdes.root_raised_cosine(${gain}, ${samp_rate}, ${sym_rate}, ${alpha}, ${ntaps}), ${nthreads})

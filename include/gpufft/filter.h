@@ -61,6 +61,8 @@ typedef struct {
     /** Complex output n is turned by angle + n * angle_step, in 2^-64 turns. */
     uint64_t angle, angle_step;
     gpufft_filter_form form;
+    /** Counts `start` from the first sample at which no tap reaches before the stream. */
+    bool skips_run_in;
 } gpufft_filter_config;
 
 /** Makes the object. On failure `*filter` is NULL and gpufft_last_error() says why. */

@@ -133,7 +133,9 @@ static void rewind_state(gpufft_filter *filter)
 {
     const gpufft_filter_config *config = &filter->config;
     filter->state.next = to_position(config->start);
-    filter->state.next.whole += (uint64_t)config->lag * config->interpolation;
+    filter->state.next.whole +=
+        (uint64_t)(config->lag + (config->skips_run_in ? filter->engine.taps - 1 : 0)) *
+        config->interpolation;
     filter->state.angle = config->angle;
 }
 
@@ -153,8 +155,9 @@ static gpufft_status init(gpufft_filter *filter, gpufft_device *device,
         to_position(config->stride != 0 ? config->stride : (double)config->decimation);
     filter->state.angle_step = config->angle_step;
     config->decimation = max_size(filter->state.stride.whole, 1);
+    TRY(set_taps(filter, &(change){.taps = given->taps, .tap_count = given->tap_count}));
     rewind_state(filter);
-    return set_taps(filter, &(change){.taps = given->taps, .tap_count = given->tap_count});
+    return GPUFFT_OK;
 }
 
 gpufft_status gpufft_filter_create(gpufft_filter **filter, gpufft_device *device,

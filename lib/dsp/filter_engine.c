@@ -32,7 +32,7 @@ static double fft_cost(const gpufft_filter_engine *engine, double frames)
     const gpufft_filter_config *config = &engine->config;
     const double points = frames * (double)engine->size, real = config->kind == GPUFFT_FILTER_FFF;
     if (engine->device->capabilities.many_threads)
-        return 1e8 + (100 - 40 * real) * points;
+        return 1.5e8 + (100 - 40 * real) * points;
     const double spreading = config->interpolation > 1 || config->kind == GPUFFT_FILTER_FCC;
     return ((8 * log2((double)engine->size) - 50) * (1 - 0.2 * real) + 25 * spreading) * points;
 }

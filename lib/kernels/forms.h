@@ -21,6 +21,7 @@
     X(gpufft_condense, gpufft_condense, 0, 1, 256)                                                 \
     X(gpufft_histogram, gpufft_histogram, 0, GPUFFT_HISTOGRAM_TILE, 256)                           \
     X(gpufft_resample, gpufft_resample, 0, 1, 256)                                                 \
+    X(gpufft_resample, gpufft_resample, 1, 1, 256)                                                 \
     X(gpufft_screen, gpufft_screen, 0, GPUFFT_TILE, 256)                                           \
     X(gpufft_slide, gpufft_slide, 0, 1, 256)                                                       \
     X(gpufft_taper, gpufft_tile_sums, 0, 1, 256)                                                   \

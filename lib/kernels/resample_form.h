@@ -8,7 +8,7 @@
  *
  * Where all outputs have one row, a thread takes the taps that lie one stride apart. Each of those
  * meets the same samples for the next output as the following one does for this, so a window of
- * samples slides through its registers, and each load serves the whole run.
+ * samples slides through its registers, and each load serves the whole run. That is variant 1.
  */
 
 #include "kernels/resample.h"
@@ -49,7 +49,7 @@ HOST gpufft_groups gpufft_resample_groups(const gpufft_resample_params *p, uint3
                                           uint32_t threads)
 {
     const gpufft_teams t = gpufft_resample_teams(p, threads);
-    if (!t.slides && t.team == 1)
+    if (t.slides != variant || (!t.slides && t.team == 1))
         return gpufft_no_groups();
     return gpufft_groups_of(
         gpufft_runs(p->count, t.teams * t.run) + gpufft_runs(p->keep_count, threads), 1,
@@ -103,7 +103,8 @@ DEVICE void gpufft_slide_as(uint32_t kind, const gpufft_resample_params *p, gpuf
 DEVICE void gpufft_resample_in(const gpufft_resample_params *p, const gpufft_resample_buffers *b,
                                gpufft_group g)
 {
-    const gpufft_teams t = gpufft_resample_teams(p, g.threads);
+    gpufft_teams t = gpufft_resample_teams(p, g.threads);
+    t.slides = g.variant; /* As a constant, it leaves the other variant few registers. */
     const uint32_t each = t.teams * t.run, first = g.line * each, pitch = g.threads + 1;
     const uint32_t outputs = gpufft_least(each, gpufft_excess(p->count, first));
     const uint32_t team = g.thread / t.team, member = g.thread - team * t.team;

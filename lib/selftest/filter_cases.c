@@ -4,6 +4,15 @@
 #include "base/arithmetic.h"
 #include "selftest/cases.h"
 
+/** Long sums of these are exact in any order. */
+static float *sixteenths(size_t count)
+{
+    float *values = buffer(FLOATS, count);
+    for (size_t i = 0; i < count; i++)
+        values[i] = roundf(16 * values[i]) / 16;
+    return values;
+}
+
 /** A launch with no past is one that the CPU's form takes. */
 static void resample(gpufft_resample_params p, bool has_past)
 {
@@ -22,15 +31,15 @@ static void resample(gpufft_resample_params p, bool has_past)
         p.keep_from = below(span);
         p.keep_count = min_size(span - p.keep_from, 300);
     }
-    gpufft_resample_buffers b = {.past = has_past ? buffer(FLOATS, p.past_count * parts) : NULL,
+    gpufft_resample_buffers b = {.past = has_past ? sixteenths(p.past_count * parts) : NULL,
                                  .keep = has_past ? complexes(p.keep_count + 1) : NULL,
                                  .output = complexes(p.count)};
-    float *stream = buffer(FLOATS, (span - p.past_count) * parts), *taps = buffer(FLOATS, bank);
+    float *stream = sixteenths((span - p.past_count) * parts), *taps = sixteenths(bank);
     if (p.count > 4 * p.taps)
         stream[below((span - p.past_count) * parts)] = NAN;
     b.samples = stream;
     b.bank = taps;
-    b.slopes = buffer(FLOATS, bank);
+    b.slopes = sixteenths(bank);
     COMPARE(gpufft_resample, p, b);
 }
 

@@ -17,6 +17,9 @@ from ._core import no_gpu_reason as no_gpu_reason
 from ._log_power import logpwrfft_c as logpwrfft_c
 from ._log_power import logpwrfft_f as logpwrfft_f
 from ._log_power import stream_to_vector_decimator as stream_to_vector_decimator
+from ._resamplers import arb_resampler_ccc as arb_resampler_ccc
+from ._resamplers import arb_resampler_ccf as arb_resampler_ccf
+from ._resamplers import arb_resampler_fff as arb_resampler_fff
 from ._sizes import optimal_size as optimal_size
 from ._sizes import size_class as size_class
 from ._transform import Transform as Transform

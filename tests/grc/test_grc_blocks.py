@@ -32,6 +32,21 @@ REQUIRED = {
     "gpufft_blocks_stream_to_vector_decimator": {"vec_rate": "samp_rate / 2048"},
     "gpufft_filter_fft_low_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
     "gpufft_filter_fft_rrc_filter": {"sym_rate": "25e4", "ntaps": "45"},
+    "gpufft_fir_filter_xxx": {"taps": "[1, 2]"},
+    "gpufft_interp_fir_filter_xxx": {"taps": "[1, 2]"},
+    "gpufft_low_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
+    "gpufft_high_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
+    **{
+        f"gpufft_band_{kind}_filter": {
+            "low_cutoff_freq": "1e5",
+            "high_cutoff_freq": "2e5",
+            "width": "5e4",
+        }
+        for kind in ("pass", "reject")
+    },
+    "gpufft_root_raised_cosine_filter": {"sym_rate": "25e4", "ntaps": "45"},
+    "gpufft_pfb_arb_resampler_xxx": {"rrate": "0.75"},
+    "gpufft_mmse_resampler_xx": {"phase_shift": "0", "resamp_ratio": "1.5"},
     "gpufft_freq_xlating_fir_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_freq_xlating_fft_filter_ccc": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_pfb_channelizer_ccf": {"nchans": "3", "taps": "firdes.low_pass(1, 3, 0.4, 0.2)"},

@@ -5,11 +5,23 @@ import numpy as np
 import pytest
 from companion import Canvas, load_platform
 from graphs import run
-from twins import STOCK_IDS, assert_same
+from twins import STOCK_IDS, assert_same, without_ragged_end
 
 FLOATS = [{"vlen": "1 + 2"}, {"type": "float", "vlen": "2"}]
 GROUPS = [{"num_items": "2 + 1", "vlen": "1 + 1"}, {"type": "short"}]
 SCALED = [{"scale_factor": "k"}, {"vector_input": "True", "scale_factor": "1 / 4"}]
+KINDS = ["ccf", "fff", "ccc", "fcc"]
+BAND = {"low_cutoff_freq": "k * 2e4", "high_cutoff_freq": "2e5", "width": "9e4"}
+
+
+def designed(kinds, **values):
+    return [
+        {"type": f"{form}_{kind}", "decim": "3", "interp": "2", **values}
+        for kind in KINDS[:kinds]
+        for form in ("fir_filter", "interp_fir_filter")
+    ]
+
+
 # The variable k is 2 when the flowgraph is built, and 3 when it runs.
 SETTINGS = {
     "fft_vxx": [{"fft_size": "8", "window": "window.hann(8)", "forward": "False"}],
@@ -18,6 +30,28 @@ SETTINGS = {
         {"gain": "k", "cutoff_freq": "1e5", "width": "9e4", "win": "window.WIN_KAISER", "beta": "4"}
     ],
     "filter_fft_rrc_filter": [{"type": "fff", "decim": "2", "sym_rate": "k * 1e5", "ntaps": "15"}],
+    "fir_filter_xxx": [{"type": kind, "decim": "3", "taps": "[1, k, 4]"} for kind in KINDS],
+    "interp_fir_filter_xxx": [{"type": kind, "interp": "2", "taps": "[1, k, 4]"} for kind in KINDS],
+    "rational_resampler_xxx": [
+        *({"type": kind, "interp": "2", "decim": "3", "taps": "[1, k, 4]"} for kind in KINDS),
+        {"interp": "4", "decim": "6", "fbw": "0.3"},
+        {"type": "fff", "decim": "2", "taps": ""},
+    ],
+    "pfb_arb_resampler_xxx": [
+        {"rrate": "k / 4", "taps": "[1, k, 4] * 9", "nfilts": "8", "type": "ccc"},
+        {"rrate": "0.7", "atten": "50"},
+        {"rrate": "1.3", "type": "fff"},
+    ],
+    "mmse_resampler_xx": [
+        {"type": kind, "phase_shift": "0.5", "resamp_ratio": "k / 2"}
+        for kind in ("complex", "float")
+    ],
+    "hilbert_fc": [{}, {"num_taps": "8", "win": "window.WIN_KAISER", "beta": "3"}],
+    "low_pass_filter": designed(2, cutoff_freq="k * 4e4", width="9e4"),
+    "high_pass_filter": designed(2, cutoff_freq="k * 4e4", width="9e4"),
+    "band_pass_filter": designed(4, **BAND),
+    "band_reject_filter": designed(4, **BAND),
+    "root_raised_cosine_filter": designed(2, sym_rate="k * 1e5", ntaps="15"),
     "freq_xlating_fir_filter_xxx": [
         {"type": kind, "decim": "3", "taps": "[1, k, 4, 1]", "center_freq": "k * 1e4"}
         for kind in ("ccc", "ccf", "fcc", "fcf")
@@ -126,6 +160,8 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
             [(port.key, port.dtype, port.vlen, port.optional) for port in block.ports()]
             for block in (ours, stock)
         ]
+        if key == "mmse_resampler_xx":
+            ports[1].remove(("1", "float", 1, True))  # The twin takes no stream of ratios.
         assert ports[0] == ports[1]
         for index, port in enumerate(port for port in ours.sinks if port.domain == "stream"):
             ramp = f"(i * {index + 7} % 101 + 1)" + " * 1j ** (i / 3)" * (port.dtype == "complex")
@@ -143,6 +179,8 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
     for pair in pairs:
         ours, theirs = (np.array(getattr(flowgraph, sink).data()) for sink in pair)
         assert theirs.size
+        if "resampler" in key:
+            ours, theirs = without_ragged_end(ours, theirs, 32)
         # Stock's FFT filters and channelizers lose their last samples.
         assert_same(ours[: len(theirs) if "fft_" in key or "pfb_" in key else None], theirs)
 

@@ -125,6 +125,24 @@ CASES = [
     ("fft_filter_ccc", (1, [1, 2j, 3]), C, 1, C),
     ("fft_filter_ccf", (2, [1, 1]), C, 1, C),
     ("fft_filter_fff", (3, [1, 2, 3]), F, 1, F),
+    ("fir_filter_ccc", (1, [1, 2j, 3]), C, 1, C),
+    ("fir_filter_ccf", (4, np.hanning(121)), C, 1, C),
+    ("fir_filter_fcc", (3, [1, 2j, 3]), F, 1, C),
+    ("fir_filter_fff", (700, np.hanning(90)), F, 1, F),
+    ("interp_fir_filter_ccc", (2, [1, 2j, 3]), C, 1, C),
+    ("interp_fir_filter_ccf", (1, [1, 2]), C, 1, C),
+    ("interp_fir_filter_fcc", (3, [1, 2j]), F, 1, C),
+    ("interp_fir_filter_fff", (5, np.hanning(90)), F, 1, F),
+    ("hilbert_fc", (64, fft.window.WIN_KAISER, 5), F, 1, C),
+    ("rational_resampler_ccc", (1, 3, [1, 2j, 3]), C, 1, C),
+    ("rational_resampler_ccf", (3, 4, np.hanning(50)), C, 1, C),
+    ("rational_resampler_fcc", (6, 4, [1, 2j] * 5), F, 1, C),
+    ("rational_resampler_fff", (2, 5, [1, 2, 3]), F, 1, F),
+    ("pfb_arb_resampler_ccc", (0.5, [1, 2j] * 9, 4), C, 1, C),
+    ("pfb_arb_resampler_ccf", (0.3, np.hanning(333)), C, 1, C),
+    ("pfb_arb_resampler_fff", (0.125, np.hanning(100), 7), F, 1, F),
+    ("mmse_resampler_cc", (0.25, 1.7), C, 1, C),
+    ("mmse_resampler_ff", (0, 3), F, 1, F),
     # At 0 Hz, since stock's phase drifts. test_xlating.py tunes them.
     ("freq_xlating_fir_filter_ccc", (1, [1, 2j], 0, 1e3), C, 1, C),
     ("freq_xlating_fir_filter_ccf", (2, [1, 1], 0, 1e3), C, 1, C),
@@ -171,6 +189,13 @@ def outcome(block, arrays, dtype, tags=(), outputs=1):
     run(graph)
     assert not hasattr(block, "error") or block.error() == ""
     return [(capture.items(), tags_of(capture)) for capture in captures]
+
+
+def without_ragged_end(ours, theirs, slack):
+    """Where a stock resampler stops depends on its calls, and it may read past its input."""
+    assert abs(len(ours) - len(theirs)) <= slack
+    count = max(len(ours), len(theirs)) - slack
+    return ours[:count], theirs[:count]
 
 
 def assert_same(ours, theirs, tolerance=1e-5):

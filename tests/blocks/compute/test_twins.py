@@ -8,7 +8,19 @@ from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, run, source, tag, through, until
 from scipy import signal
 from signals import error, noise
-from twins import CASES, FIRST_CASES, NAMES, C, F, Stock, Twins, assert_same, outcome, samples
+from twins import (
+    CASES,
+    FIRST_CASES,
+    NAMES,
+    C,
+    F,
+    Stock,
+    Twins,
+    assert_same,
+    outcome,
+    samples,
+    without_ragged_end,
+)
 
 COUNT = 30011
 TAGS = [tag(offset, "mark", offset) for offset in (0, 1, 6, 7, 999, 1000, 1500)]
@@ -30,6 +42,8 @@ def test_items_and_tags_are_stocks(device, case):
     arrays = [abs(array) for array in arrays] if name == "nlog10_ff" else arrays
     outputs = max(made[1].output_signature().min_streams(), 1)
     ours, theirs = (outcome(block, arrays, out_type, TAGS, outputs)[0] for block in made)
+    if "resampler" in name:
+        ours, theirs = zip(without_ragged_end(ours[0], theirs[0], 1), (ours[1], theirs[1]))
     # Stock's FFT filters lose their last items.
     assert_same(ours[0][: len(theirs[0]) if "fft_filter" in name else None], theirs[0])
     # Stock's deinterleave may lose tags. test_shape_twins.py judges ours.

@@ -1,0 +1,106 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "blocks/compute/filter_base.h"
+
+namespace gr::gpufft
+{
+namespace
+{
+
+/* A sample's outputs may be spread over calls, so no ring need hold more of them than this. */
+constexpr uint64_t most_outputs_per_item = 4096;
+
+/* With a shorter hop, a CPU loses more by waiting for a whole one than by a part. */
+constexpr size_t hop_worth_gathering = 1024;
+
+} // namespace
+
+void filter_base::open_filter(gpufft_filter_config config, rate_ratio ratio, size_t sample_bytes,
+                              size_t output_bytes)
+{
+    config.threads = d_threads;
+    d_filter = create<decltype(d_filter)>(gpufft_filter_create, c_device(), &config);
+    d_hop = gpufft_filter_hop(filter());
+    d_ratio = ratio;
+    d_cadence.items_per_output = std::max<uint64_t>(ratio.inputs / ratio.outputs, 1);
+    d_cadence.outputs_per_item =
+        std::min((ratio.outputs - 1) / ratio.inputs + 1, most_outputs_per_item);
+    /* An output comes with the first of its `decimation` samples, but their tags may go on it. */
+    if (ratio.outputs == 1 && config.stride == 0 && config.lag == 0)
+        d_cadence.multiple = ratio.inputs;
+    d_cadence.drops_remainder = d_end == ragged_end::nothing;
+    if (ratio.outputs != ratio.inputs || config.stride != 0)
+        set_tag_propagation_policy(TPP_CUSTOM);
+    set_item_bytes(sample_bytes, output_bytes);
+    state_ratio(ratio);
+}
+
+/** A cadence holds only whole ratios. */
+void filter_base::state_ratio(rate_ratio ratio)
+{
+    set_relative_rate(ratio.outputs, ratio.inputs);
+}
+
+bool filter_base::start()
+{
+    const bool started = device_base::start();
+    const std::lock_guard guard(d_stride_mutex);
+    state_ratio(d_ratio);
+    return started;
+}
+
+void filter_base::change_stride(double stride, rate_ratio ratio)
+{
+    const std::lock_guard guard(d_stride_mutex);
+    check(gpufft_filter_set_stride(filter(), stride));
+    d_ratio_is_new |= ratio.outputs != d_ratio.outputs || ratio.inputs != d_ratio.inputs;
+    d_ratio = ratio;
+}
+
+void filter_base::change_phase(double phase)
+{
+    const std::lock_guard guard(d_stride_mutex);
+    check(gpufft_filter_set_phase(filter(), phase));
+    d_new_phase = phase;
+}
+
+cadence filter_base::current_cadence() const
+{
+    cadence stream = d_cadence;
+    stream.frame_items = d_hop;
+    stream.pads_frames =
+        stream.frame_items >= hop_worth_gathering && !gpufft_device_is_gpu(c_device());
+    return stream;
+}
+
+void filter_base::begin_stream(bool fresh)
+{
+    d_tags.begin(*this);
+    if (!fresh)
+        return;
+    const std::lock_guard guard(d_stride_mutex);
+    check(gpufft_filter_reset(filter()));
+    if (d_new_phase)
+        check(gpufft_filter_set_phase(filter(), *d_new_phase));
+    d_tags.set_ratio(d_ratio, 0, 0);
+    d_ratio_is_new = false;
+}
+
+gpufft_progress filter_base::process(const gr_vector_const_void_star &inputs, size_t count,
+                                     gr_vector_void_star &outputs, size_t room)
+{
+    const std::lock_guard guard(d_stride_mutex);
+    if (std::exchange(d_ratio_is_new, false)) {
+        state_ratio(d_ratio);
+        d_tags.set_ratio(d_ratio, input_offset(), output_offset());
+        if (const std::optional<double> hz = d_tags.output_rate_hz())
+            add_item_tag(0, output_offset(), pmt::intern("rx_rate"), pmt::from_double(*hz));
+    }
+    d_new_phase.reset();
+    gpufft_progress done{};
+    check(gpufft_filter_process(filter(), inputs[0], count, outputs[0], room, &done));
+    forward_tags(done.consumed,
+                 [this](std::vector<tag_t> &tags) { d_tags.restate(tags, output_offset()); });
+    return done;
+}
+
+} // namespace gr::gpufft
