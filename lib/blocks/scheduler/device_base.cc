@@ -240,11 +240,9 @@ int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
     const cadence stream = current_cadence();
     const auto emptiest = std::min_element(ninput_items.begin(), ninput_items.end());
     const size_t available = *emptiest, room = noutput_items;
-    const size_t batch = plan.on_gpu || d_threads > 1 ? capacity(stream) / 4
-                         : stream.pads_frames         ? stream.frame_items
-                                                      : 0;
     paced_reader *reader = d_inlets[emptiest - ninput_items.begin()].reader;
-    if (!d_writers_batch && reader && d_intake.gather(*reader, batch))
+    if (!d_writers_batch && reader && d_intake.may_wait() &&
+        d_intake.gather(*reader, capacity(stream) / 4))
         return 0;
 
     gpufft_progress done{};

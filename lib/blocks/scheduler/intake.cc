@@ -22,8 +22,7 @@ bool has_ended(buffer_reader &input)
 
 bool intake::gather(paced_reader &input, size_t batch_items)
 {
-    if (!std::exchange(d_may_wait, false))
-        return false;
+    d_may_wait = false;
     const size_t wanted = std::min(batch_items, input.window() / 3 * 2),
                  at_first = available_at(input);
     if (at_first >= wanted || has_ended(input))
@@ -40,6 +39,12 @@ bool intake::gather(paced_reader &input, size_t batch_items)
         return false;
     }
 
+    /* Waking costs as much as a short call, so a steady stream is seldom looked at halfway. */
+    if (d_unchecked_waits > 0) {
+        std::this_thread::sleep_for(2 * half);
+        d_unchecked_waits = available_at(input) > at_first ? d_unchecked_waits - 1 : 0;
+        return true;
+    }
     std::this_thread::sleep_for(half);
     const size_t halfway = available_at(input);
     if (halfway < wanted)
@@ -47,6 +52,7 @@ bool intake::gather(paced_reader &input, size_t batch_items)
     /* In a graph with feedback the input stops until we answer. Then wait ever more rarely. */
     constexpr unsigned largest_penalty = 4096;
     if (halfway >= wanted || available_at(input) > halfway) {
+        d_unchecked_waits = d_penalty == 1 && halfway < wanted ? 7 : 0;
         d_penalty = std::max(1U, d_penalty / 8);
     } else {
         d_waits_to_skip = d_penalty - 1;

@@ -16,6 +16,9 @@ class intake
 public:
     explicit intake(double max_wait_s) : d_max_wait(max_wait_s) {}
 
+    /** Whether only the input limited the last spell of work, and it has not waited since. */
+    bool may_wait() const { return d_may_wait; }
+
     /** Sleeps if a larger batch, up to `batch_items`, is worth waiting for. True if it slept. */
     bool gather(paced_reader &input, size_t batch_items);
 
@@ -35,7 +38,7 @@ private:
     seconds d_idle{}, d_work{};
     size_t d_consumed = 0;
     bool d_may_wait = false;
-    unsigned d_waits_to_skip = 0, d_penalty = 1;
+    unsigned d_waits_to_skip = 0, d_penalty = 1, d_unchecked_waits = 0;
 };
 
 /** A reader's items, and whether its ring is done, from under the ring's lock. */

@@ -119,7 +119,7 @@ bool ring_block::check_topology(int ninputs, int noutputs)
     plan.stream = current_cadence();
     plan.device_name = plan.stream.on_host ? "cpu" : device();
     plan.on_gpu = !plan.stream.on_host && gpufft_device_is_gpu(c_device());
-    plan.batches = ninputs > 0 && (plan.on_gpu || d_threads > 1);
+    plan.batches = ninputs > 0;
     plan.horizon_s = d_horizon_s;
     plan.mirror_bytes.reset();
     plan.spare_bytes = gpufft_device_spare_bytes(c_device());
