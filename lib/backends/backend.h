@@ -2,7 +2,7 @@
 #ifndef GPUFFT_BACKENDS_BACKEND_H
 #define GPUFFT_BACKENDS_BACKEND_H
 
-/* The one seam between the algorithms and a device. Every entry but one is mandatory. */
+/* The one seam between the algorithms and a device. Every entry but two is mandatory. */
 
 #include <gpufft/transform.h>
 
@@ -88,6 +88,9 @@ typedef struct {
     gpufft_status (*follow)(gpufft_queue queue, void *event);
     /* The same for the calling thread. It spins, as `wait` does, unless the event `sleeps`. */
     gpufft_status (*await)(int ordinal, void *event);
+
+    /* Only with relay.h: whether this thread's calls on queues may reach the driver late. */
+    void (*defer)(bool allowed);
 
     gpufft_status (*copy)(gpufft_queue queue, void *to, const void *from, size_t bytes);
     gpufft_status (*zero)(gpufft_queue queue, void *memory, size_t bytes);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 /* The GPUs' back ends are loaded at run time, so that one build also runs where they cannot. */
 
-#include "backends/backend.h"
+#include "backends/relay.h"
 #include "base/error.h"
 
 #include <dlfcn.h>
@@ -19,7 +19,8 @@
 typedef struct {
     const char *maker, *file; /* No file means that it was not built. */
     const char *advice;       /* For that case. */
-    gpufft_backend backend;   /* Until the plug-in has loaded, it has only a name and `count`. */
+    bool relayed;
+    gpufft_backend backend; /* Until the plug-in has loaded, it has only a name and `count`. */
     char missing_reason[GPUFFT_ERROR_BYTES];
 } plugin;
 
@@ -29,20 +30,23 @@ static void load(plugin *self)
     void *symbol = library ? dlsym(library, "gpufft_backend_plugin") : NULL;
     gpufft_plugin *entry = NULL;
     memcpy(&entry, &symbol, sizeof entry);
-    if (entry)
+    if (entry) {
         self->backend = *entry(gpufft_set_error);
-    else if (self->file[0])
+        if (self->relayed)
+            gpufft_relay_wrap(&self->backend);
+    } else if (self->file[0]) {
         snprintf(self->missing_reason, GPUFFT_ERROR_BYTES, "the %s libraries did not load: %s",
                  self->maker, dlerror());
-    else
+    } else {
         snprintf(self->missing_reason, GPUFFT_ERROR_BYTES, "gr-gpufft was built without %s%s",
                  self->maker, self->advice);
+    }
 }
 
-#define PLUGIN(function, id, maker, file, advice)                                                  \
+#define PLUGIN(function, id, relayed, maker, file, advice)                                         \
     static gpufft_status id##_count(int *count);                                                   \
     static plugin id = {                                                                           \
-        maker, file, advice, {.name = #id, .numbered = true, .count = id##_count}, ""};            \
+        maker, file, advice, relayed, {.name = #id, .numbered = true, .count = id##_count}, ""};   \
     static gpufft_status id##_count(int *count)                                                    \
     {                                                                                              \
         *count = 0;                                                                                \
@@ -59,6 +63,6 @@ static void load(plugin *self)
         return &(id).backend;                                                                      \
     }
 
-PLUGIN(gpufft_cuda_backend, cuda, "CUDA", GPUFFT_CUDA_PLUGIN, "")
-PLUGIN(gpufft_opencl_backend, opencl, "OpenCL", GPUFFT_OPENCL_PLUGIN,
+PLUGIN(gpufft_cuda_backend, cuda, true, "CUDA", GPUFFT_CUDA_PLUGIN, "")
+PLUGIN(gpufft_opencl_backend, opencl, false, "OpenCL", GPUFFT_OPENCL_PLUGIN,
        ": install ocl-icd-opencl-dev and libvkfft-dev, and build again")

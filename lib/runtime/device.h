@@ -27,6 +27,13 @@ gpufft_device *gpufft_device_hold(gpufft_device *device);
 gpufft_status gpufft_device_hold_for(gpufft_device **held, gpufft_device *device,
                                      gpufft_precision precision);
 
+/** Around work that its thread will not wait for at once. See backends/relay.h. */
+static inline void gpufft_device_defer(const gpufft_device *device, bool allowed)
+{
+    if (device->backend->defer)
+        device->backend->defer(allowed);
+}
+
 /** Device memory into the pointer at `pointer_address`. No bytes give NULL. */
 gpufft_status gpufft_device_alloc(gpufft_device *device, void *pointer_address, size_t bytes);
 

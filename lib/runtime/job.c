@@ -163,12 +163,14 @@ static void run_on_own_queues(gpufft_run *run)
     gpufft_flight *flight = run->job->may_return_early && !threaded
                                 ? gpufft_flight_enter(pipeline->device, queues_of(run, slots))
                                 : NULL;
+    gpufft_device_defer(pipeline->device, flight != NULL);
     if (flight && needs.queues && !needs.uploads && !needs.downloads && !needs.fills) {
         run_on_chain(run);
     } else {
         run->chain = needs.queues && needs.queues->chain_used ? &needs.queues->chain : NULL;
         run_on_slots(run, slots, threaded, flight);
     }
+    gpufft_device_defer(pipeline->device, false);
     gpufft_flight_leave(flight);
 }
 

@@ -186,8 +186,7 @@ void gpufft_pipeline_destroy(gpufft_pipeline *pipeline)
     gpufft_pipeline_wait_for_borrowed(pipeline);
     gpufft_pipeline_wait_for_slots(pipeline);
     gpufft_workers_destroy(pipeline->workers);
-    if (pipeline->shared)
-        gpufft_shared_queues_let_go(pipeline->shared);
+    gpufft_shared_queues_let_go(pipeline->shared);
     pipeline->slot_count = 0;
     close_spare_slots(pipeline);
     gpufft_slot_free(device, pipeline->kept);

@@ -28,10 +28,8 @@ typedef struct shared_ring {
     char *_Atomic mirror; /* Set after the four below. */
     size_t mirror_bytes;
     gpufft_shared_queues *queues;
-    bool host_readers, host_writer;
-
-    pthread_mutex_t filling; /* Guards these counts of the bytes since the stream began. */
-    uint64_t written, uploaded;
+    bool host_readers;
+    gpufft_upload *upload; /* If the host writes the ring. */
 } shared_ring;
 
 struct gpufft_ring {
@@ -61,7 +59,6 @@ static gpufft_status list(gpufft_ring *ring, char *base, size_t bytes)
         shared->bytes = bytes;
         shared->next = rings;
         pthread_mutex_init(&shared->setup, NULL);
-        pthread_mutex_init(&shared->filling, NULL);
         rings = shared;
     }
     REQUIRE(shared->base == base && shared->bytes == bytes, "the ring overlaps another one");
@@ -79,7 +76,6 @@ static void unlist(shared_ring *shared)
         link = &(*link)->next;
     *link = shared->next;
     pthread_mutex_destroy(&shared->setup);
-    pthread_mutex_destroy(&shared->filling);
     free(shared);
 }
 
@@ -90,12 +86,14 @@ static void let_go(shared_ring *shared, int ordinal)
     char *mirror = atomic_exchange(&shared->mirror, NULL);
     if (mirror) {
         const int mirror_ordinal = shared->queues->chain.ordinal;
+        gpufft_shared_queues_wait(shared->queues);
+        gpufft_upload_destroy(shared->upload);
+        shared->upload = NULL;
         gpufft_shared_queues_let_go(shared->queues);
         shared->backend->release(mirror_ordinal, mirror);
     }
     if (atomic_exchange(&shared->pinned_bytes, 0) > 0)
         shared->backend->unpin(ordinal, shared->base);
-    shared->written = shared->uploaded = 0;
 }
 
 gpufft_status gpufft_ring_open(gpufft_ring **ring, gpufft_device *device, void *base, size_t bytes)
@@ -153,7 +151,7 @@ gpufft_status gpufft_ring_pin(gpufft_ring *ring)
 static gpufft_status mirror(shared_ring *shared, gpufft_device *device, size_t bytes,
                             bool host_readers, bool host_writer)
 {
-    if (shared->mirror && host_writer && shared->host_writer &&
+    if (shared->mirror && host_writer && shared->upload &&
         shared->queues->chain.ordinal == device->ordinal)
         return GPUFFT_OK;
     REQUIRE(!shared->mirror, "the ring has a mirror already");
@@ -161,14 +159,17 @@ static gpufft_status mirror(shared_ring *shared, gpufft_device *device, size_t b
         TRY(pin(shared, device));
     char *memory = NULL;
     TRY(gpufft_device_alloc(device, &memory, bytes));
-    const gpufft_status status = gpufft_shared_queues_hold(&shared->queues, device);
+    shared->queues = NULL;
+    gpufft_status status = gpufft_shared_queues_hold(&shared->queues, device);
+    if (status == GPUFFT_OK && host_writer)
+        status = gpufft_upload_create(&shared->upload, shared->queues, shared->base, memory, bytes);
     if (status != GPUFFT_OK) {
+        gpufft_shared_queues_let_go(shared->queues);
         gpufft_device_free(device, memory);
         return status;
     }
     shared->mirror_bytes = bytes;
     shared->host_readers = host_readers;
-    shared->host_writer = host_writer;
     shared->mirror = memory;
     return GPUFFT_OK;
 }
@@ -204,35 +205,23 @@ gpufft_status gpufft_ring_share_upload(gpufft_ring *ring)
     return give_mirror(ring, 1, true, true);
 }
 
+bool gpufft_ring_shares_upload(const gpufft_ring *ring)
+{
+    return ring->shared->mirror && ring->shared->upload &&
+           ring->shared->queues->chain.ordinal == ring->device->ordinal;
+}
+
 void gpufft_ring_note_written(gpufft_ring *ring, uint64_t bytes)
 {
-    shared_ring *shared = ring->shared;
-    HOLDING(&shared->filling, shared->written = bytes > shared->written ? bytes : shared->written);
+    if (gpufft_ring_shares_upload(ring))
+        gpufft_upload_note_written(ring->shared->upload, bytes);
 }
 
-/* What is unread lies within one lap of what is written, which tells the lap of a pointer. */
-static gpufft_status fill(shared_ring *ring, gpufft_device *device, size_t end_offset)
+gpufft_status gpufft_ring_await_upload(gpufft_ring *ring, const gpufft_wanted_bytes *wanted,
+                                       size_t *arrived_bytes)
 {
-    const uint64_t behind = (ring->written + 2 * ring->bytes - end_offset) % ring->bytes;
-    REQUIRE(behind <= ring->written, "gpufft_ring_note_written() has not told of those bytes");
-    for (const uint64_t end = ring->written - behind; ring->uploaded < end;) {
-        const size_t offset = ring->uploaded % ring->bytes;
-        const size_t bytes = min_size(end - ring->uploaded, ring->bytes - offset);
-        TRY(ring->backend->copy(ring->queues->upload, ring->mirror + offset, ring->base + offset,
-                                bytes));
-        ring->uploaded += bytes;
-        device->bytes_uploaded += bytes;
-    }
-    return GPUFFT_OK;
-}
-
-gpufft_status gpufft_route_fill(const gpufft_route *route, gpufft_device *device, size_t bytes)
-{
-    shared_ring *ring = route->unfilled;
-    gpufft_status status = GPUFFT_OK;
-    HOLDING(&ring->filling,
-            status = fill(ring, device, (size_t)(route->host - ring->base) + bytes));
-    return status;
+    REQUIRE(gpufft_ring_shares_upload(ring), "the ring must share its upload");
+    return gpufft_upload_await(ring->shared->upload, ring->device, wanted, arrived_bytes);
 }
 
 static bool route_through_ring(gpufft_route *route, const gpufft_device *device, size_t bytes)
@@ -246,7 +235,8 @@ static bool route_through_ring(gpufft_route *route, const gpufft_device *device,
         route->mirror_bytes = ring->mirror_bytes;
         route->device = ring->mirror + (size_t)(route->host - ring->base) % ring->mirror_bytes;
         route->queues = ring->queues;
-        route->unfilled = ring->host_writer ? ring : NULL;
+        if (ring->upload && !gpufft_upload_has_arrived(ring->upload, route->host + bytes))
+            route->unfilled = ring->upload;
         if (!ring->host_readers)
             route->host = NULL;
     }

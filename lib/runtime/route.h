@@ -2,7 +2,7 @@
 #ifndef GPUFFT_RUNTIME_ROUTE_H
 #define GPUFFT_RUNTIME_ROUTE_H
 
-#include "runtime/shared_queues.h"
+#include "runtime/upload.h"
 
 /** How the bytes behind a caller's pointer travel. At least one of `host` and `device` is set. */
 typedef struct {
@@ -12,19 +12,12 @@ typedef struct {
     char *mirror; /* The mirror that holds `device`. It is mapped once, so offsets wrap in it. */
     size_t mirror_bytes;
     gpufft_shared_queues *queues; /* Set with `mirror`. */
-    struct shared_ring
-        *unfilled; /* Set if the host writes the ring, and readers fill its mirror. */
+    gpufft_upload *unfilled;      /* Set if the bytes have yet to arrive in that mirror. */
 } gpufft_route;
 
 /** Looks among the open rings first, and then asks the back end. */
 gpufft_status gpufft_route_find(gpufft_route *route, gpufft_device *device, const void *memory,
                                 size_t bytes);
-
-/**
- * For an unfilled route: puts on the upload queue whichever of its first `bytes` no reader has put
- * there yet. They count as uploaded by `device`.
- */
-gpufft_status gpufft_route_fill(const gpufft_route *route, gpufft_device *device, size_t bytes);
 
 /** Finds `offset` in a route's device memory, and cuts *bytes down to what lies there unbroken. */
 char *gpufft_route_piece(const gpufft_route *route, size_t offset, size_t *bytes);

@@ -99,7 +99,7 @@ static gpufft_status await_mirror(gpufft_run *run, const gpufft_slot *slot, size
     const gpufft_route *route = &run->input[port];
     if (!route->unfilled)
         return route->mirror ? get_behind_chain(run, slot) : GPUFFT_OK;
-    TRY(gpufft_route_fill(route, slot->device, bytes));
+    TRY(gpufft_upload_queue(route->unfilled, slot->device, route->host + bytes));
     return gpufft_slot_follow(slot, route->queues->upload);
 }
 

@@ -63,9 +63,14 @@ static void let_go(gpufft_shared_queues *queues)
 }
 
 /* A fault here reaches those who wait for the work's results. */
-void gpufft_shared_queues_let_go(gpufft_shared_queues *queues)
+void gpufft_shared_queues_wait(gpufft_shared_queues *queues)
 {
     queues->backend->wait(queues->chain);
     queues->backend->wait(queues->upload);
-    HOLDING(&mutex, let_go(queues));
+}
+
+void gpufft_shared_queues_let_go(gpufft_shared_queues *queues)
+{
+    if (queues)
+        HOLDING(&mutex, let_go(queues));
 }

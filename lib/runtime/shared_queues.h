@@ -24,6 +24,9 @@ typedef struct gpufft_shared_queues {
 gpufft_status gpufft_shared_queues_hold(gpufft_shared_queues **queues, const gpufft_device *device);
 
 /** Waits for the work on both, so that memory which it uses can be freed. */
+void gpufft_shared_queues_wait(gpufft_shared_queues *queues);
+
+/** Each holder waits for its own work first. Accepts NULL. */
 void gpufft_shared_queues_let_go(gpufft_shared_queues *queues);
 
 #endif

@@ -210,9 +210,34 @@ static gpufft_status await(int ordinal, void *event)
     RETURN_ON(ordinal, cudaEventSynchronize(event));
 }
 
+static bool is_on_device(int ordinal, const void *memory)
+{
+    struct cudaPointerAttributes found;
+    return cudaPointerGetAttributes(&found, memory) == cudaSuccess &&
+           found.type == cudaMemoryTypeDevice && found.device == ordinal;
+}
+
+/* Within the device a kernel copies, since the driver's engine may be busy with a long upload. */
+static cudaError_t start_copy(gpufft_queue queue, void *to, const void *from, size_t bytes)
+{
+    if (bytes == 0 || bytes > INT32_MAX || !is_on_device(queue.ordinal, from) ||
+        !is_on_device(queue.ordinal, to))
+        return cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue.handle);
+    const uintptr_t boundaries = (uintptr_t)to | (uintptr_t)from | bytes | sizeof(uint64_t);
+    const uint32_t word_bytes = boundaries & -boundaries;
+    const gpufft_pick_params words = {.lines = 1,
+                                      .columns = bytes / word_bytes,
+                                      .word_bytes = word_bytes,
+                                      .from_column = 1,
+                                      .to_column = 1};
+    const gpufft_pick_buffers buffers = {.input = from, .output = to};
+    return gpufft_cuda_launch(queue.handle, &LAUNCH_OF(gpufft_pick, words, buffers));
+}
+
 static gpufft_status copy(gpufft_queue queue, void *to, const void *from, size_t bytes)
 {
-    RETURN_ON(queue.ordinal, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, queue.handle));
+    CALL_ON(queue.ordinal, start_copy(queue, to, from, bytes));
+    return gpufft_cuda_check(error, "cudaMemcpyAsync");
 }
 
 static gpufft_status zero(gpufft_queue queue, void *memory, size_t bytes)

@@ -2,10 +2,12 @@
 #include "blocks/scheduler/device_base.h"
 
 #include "blocks/scheduler/ring_size.h"
+#include "internal/ring.h"
 
 #include <gnuradio/block_detail.h>
 
 #include <algorithm>
+#include <thread>
 
 namespace gr::gpufft
 {
@@ -14,6 +16,8 @@ namespace
 
 /* The second keeps the bus busy while the thread wakes from the first. A third only slows it. */
 constexpr size_t calls_in_flight = 2;
+
+constexpr std::chrono::microseconds branch_wait{100};
 
 /** The one block of the process that may wait for its large calls awake. */
 std::atomic<const device_base *> awake_block = nullptr;
@@ -150,6 +154,37 @@ gpufft_flight *device_base::next_flight(const cadence &stream, bool has_backlog)
     return d_flights[(awake ? calls_in_flight : 0) + d_next_flight++ % calls_in_flight].get();
 }
 
+/** For the head of a chain: waits for about `count` items to arrive, and returns those that have.
+ */
+size_t device_base::await_uploads(const cadence &stream, size_t count, size_t available)
+{
+    const size_t least =
+        std::min(count, std::max({count / 2, stream.multiple, stream.frame_items}));
+    size_t items = available;
+    for (size_t port = 0; port < d_inlets.size(); port++) {
+        const inlet &input = d_inlets[port];
+        if (input.mirrored)
+            continue;
+        const size_t item_bytes = input_signature()->sizeof_stream_item(static_cast<int>(port));
+        const gpufft_wanted_bytes wanted{input.from.skipped_bytes + input_offset() * item_bytes,
+                                         least * item_bytes, count * item_bytes,
+                                         available * item_bytes};
+        size_t bytes = 0;
+        check(gpufft_ring_await_upload(input.shared, &wanted, &bytes));
+        items = std::min(items, bytes / item_bytes);
+    }
+    return items;
+}
+
+/** Whether an input lacks the batch that another has, as a chain's branches do for a moment. */
+bool device_base::awaits_a_branch(const gr_vector_int &available)
+{
+    const auto [least, most] = std::minmax_element(available.begin(), available.end());
+    d_awaited_branch = !d_awaited_branch && d_in_chain && *least < *most / 16 &&
+                       size_t{1} * *most * input_signature()->sizeof_stream_item(0) >= mebibyte;
+    return d_awaited_branch;
+}
+
 /** Calls process() on what follows the calls in flight. With no flight, it waits by spinning. */
 gpufft_progress device_base::start_call(gpufft_flight *flight,
                                         const gr_vector_const_void_star &inputs, size_t count,
@@ -198,8 +233,13 @@ gpufft_progress device_base::advance(const cadence &stream, const gr_vector_cons
     available -= d_in_flight.consumed;
     if (!d_calls.empty())
         room = std::min(room, room_past_flights(room));
-    const size_t count = call_items(stream, available, room);
-    const bool flies = d_uses_gpu && stream.returns_early && (d_in_chain || count >= large_items);
+    size_t count = call_items(stream, available, room);
+    const bool uploads = std::any_of(d_inlets.begin(), d_inlets.end(),
+                                     [](const inlet &input) { return !input.mirrored; });
+    const bool flies =
+        d_uses_gpu && stream.returns_early && ((d_in_chain && !uploads) || count >= large_items);
+    if (flies && d_in_chain && uploads)
+        count = call_items(stream, await_uploads(stream, count, available), room);
     if (d_calls.empty() && !flies)
         return start_call(nullptr, inputs, count, outputs, room);
 
@@ -244,6 +284,11 @@ int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
     if (!d_writers_batch && reader && d_intake.may_wait() &&
         d_intake.gather(*reader, capacity(stream) / 4))
         return 0;
+    /* A scrap would cost each block behind this one as much as a batch does. */
+    if (awaits_a_branch(ninput_items)) {
+        std::this_thread::sleep_for(branch_wait);
+        return 0;
+    }
 
     gpufft_progress done{};
     d_intake.begin_work();

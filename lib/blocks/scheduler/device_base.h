@@ -64,6 +64,8 @@ private:
     gpufft_flight *next_flight(const cadence &stream, bool has_backlog);
     size_t room_past_flights(size_t offered) const;
     size_t call_items(const cadence &stream, size_t available, size_t room) const;
+    size_t await_uploads(const cadence &stream, size_t count, size_t available);
+    bool awaits_a_branch(const gr_vector_int &available);
     gpufft_progress start_call(gpufft_flight *flight, const gr_vector_const_void_star &inputs,
                                size_t count, const gr_vector_void_star &outputs, size_t room);
     gpufft_progress advance(const cadence &stream, const gr_vector_const_void_star &inputs,
@@ -77,6 +79,7 @@ private:
         d_in_flight{}; /**< Their sum: not yet consumed or produced, for the scheduler. */
     /** It takes no more input, though a ring that another reader has ended is still written. */
     bool d_flushing = false;
+    bool d_awaited_branch = false;
     gr_vector_const_void_star d_inputs;
     gr_vector_void_star d_outputs;
     std::vector<tag_t> d_forwarded;

@@ -164,6 +164,7 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
     d_output_readers.clear();
 
     std::vector<ring_needs> needs;
+    bool is_followed = false;
     for (int port = 0; port < detail()->ninputs(); port++) {
         const buffer_sptr ring = detail()->input(port)->buffer();
         pace(ring);
@@ -174,7 +175,7 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
             input.reader->guard(input.from.ring, input.from.first_view,
                                 mirror_parts(input.from.ring), input.from.skipped_bytes);
         const bool mirrored = written_on(input.from.ring, plan.device_name);
-        d_in_chain &= mirrored;
+        input.mirrored = mirrored;
         d_writers_batch &= plan_of(ring->link()) && plan_of(ring->link())->batches;
         needs.push_back({input.from.ring, !mirrored && !input.lent,
                          !uses_gpu(input.from.ring->link()) &&
@@ -187,10 +188,18 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
         const bool mirror = gets_mirror(ring);
         const bool host_readers = read_outside(ring, plan.device_name);
         d_in_chain &= mirror && !host_readers;
+        for (const input_port &reader : readers_of(ring))
+            is_followed |= !plan_of(reader.block);
         set_host_readers(*ring, !d_is_view);
         if (!plan.stream.writes_by_host)
             needs.push_back({ring, true, false, mirror, host_readers, mirror_parts(ring)});
     }
+    /*
+     * The head of a chain uploads each call whole, which is quicker than in a slot's chunks.
+     * A monitor is as quick with those, and its ring is large.
+     */
+    for (size_t port = 0; port < d_inlets.size() && d_in_chain && !is_followed; port++)
+        needs[port].share |= needs[port].pin && !uses_gpu(needs[port].ring->link());
     return needs;
 }
 
@@ -233,6 +242,9 @@ bool ring_block::start()
         for (size_t i = 0; i < needs.size() && d_uses_gpu; i++)
             if (gpufft_ring *shared = set_up(needs[i]))
                 d_inlets[i].shared = shared;
+        for (const inlet &input : d_inlets)
+            d_in_chain &=
+                input.mirrored || (input.shared && gpufft_ring_shares_upload(input.shared));
         begin_stream(std::exchange(d_last_detail, detail()).lock() != detail());
     });
 

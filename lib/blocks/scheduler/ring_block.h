@@ -44,6 +44,7 @@ protected:
         origin from;
         paced_reader *reader = nullptr; /**< NULL if the ring is of a custom kind. */
         gpufft_ring *shared = nullptr;  /**< Set if its upload is shared. */
+        bool mirrored = false;          /**< Its writer works on this block's GPU. */
         const char *lent = nullptr;     /**< As in its writer's plan. */
     };
 
@@ -71,7 +72,7 @@ protected:
     /* These hold from begin_stream() until stop(). */
     std::vector<inlet> d_inlets;
     bool d_is_view = false, d_uses_gpu = false;
-    bool d_in_chain = false; /**< All of its inputs and outputs stay on the GPU. */
+    bool d_in_chain = false; /**< It reads and writes only mirrors. */
     bool d_writers_batch = false;
 
 private:
