@@ -55,7 +55,7 @@ def files() -> Iterator[tuple[str, str]]:
     for twin in description.twins_and_composites():
         for block in twin.companion:
             yield for_companion(f"{block.id}.block.yml", companion.definition(twin, block))
-            swaps[block.id.removeprefix("gpufft_")] = companion.swap(block)
+            swaps[block.id.removeprefix("gpufft_")] = companion.swap(twin, block)
     yield "python/gnuradio/gpufft/_convert/swaps.json", json.dumps(swaps, indent=2)
 
 

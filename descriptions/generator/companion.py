@@ -84,7 +84,7 @@ def completed(path: Path) -> Fields:
     return fields
 
 
-def swap(block: Companion) -> Fields:
+def swap(twin: Twin | Composite, block: Companion) -> Fields:
     """The fields of the converter's Swap."""
     parameters = _parameters(block)
     options = {
@@ -94,14 +94,14 @@ def swap(block: Companion) -> Fields:
     }
     defaults = {key: each[0] for key, each in options.items()}
     defaults |= {key: str(each["default"]) for key, each in parameters.items() if "default" in each}
-    counts = (str(port["multiplicity"]) for port in block.inputs if "multiplicity" in port)
+    streams = [port for port in block.inputs if port.get("domain") != "message"]
     return {
+        "inputs": None if any("multiplicity" in port for port in streams) else len(streams),
         "options": options,
         "defaults": defaults | ({"type": block.stock_type} if block.stock_type else {}),
-        "inputs": next(counts, "").strip("${}"),
         "rate": block.rate,
         "work": block.work,
         "lacks": block.lacks,
         "asserts": block.asserts,
-        "is_fft": block.is_fft,
+        "kind": twin.kind,
     }

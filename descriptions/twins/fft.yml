@@ -22,6 +22,7 @@ twins:
   - id: gpufft_fft_vxx
     label: FFT
     is_fft: true
+    work: 3 * log2(fft_size)
     help: |-
       Gives one unscaled FFT of each vector, on the GPU.
 

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Writing small .grc files, and converting them."""
 
-import re
+import json
 from typing import NamedTuple
 
 import yaml
@@ -10,11 +10,12 @@ from command_runner import gpufft
 # A block's name, less any digits at its end, gives its id and its parameters.
 KINDS = {
     "file": ("blocks_file_source", {"file": "in.cf32", "repeat": "False"}),
-    "radio": ("uhd_usrp_source", {}),
+    "radio": ("uhd_usrp_source", {"samp_rate": "50e6"}),
     "tone": ("analog_sig_source_x", {}),
-    "throttle": ("blocks_throttle", {}),
-    "blocker": ("dc_blocker_xx", {}),
-    "lowpass": ("low_pass_filter", {"decim": "20", "interp": "1"}),
+    "throttle": ("blocks_throttle", {"samples_per_second": "2e6"}),
+    "speaker": ("audio_sink", {"samp_rate": "48000"}),
+    "socket": ("zeromq_sub_source", {}),
+    "loop": ("digital_costas_loop_cc", {}),
     "fir": ("fft_filter_xxx", {"decim": "1", "taps": "[1, 2]"}),
     "gain": ("blocks_multiply_const_xx", {"const": "2"}),
     "delay": ("blocks_delay", {}),
@@ -63,10 +64,15 @@ def flowgraph(chains, options=(), **changes):
 
 class Converted(NamedTuple):
     content: bytes
-    swapped: dict
-    limits: dict
-    slow: dict
-    report: str
+    report: dict
+    """As --json gives it."""
+
+    def rows(self, key):
+        return {row["name"]: row for row in self.report[key]}
+
+    @property
+    def on_cpu(self):
+        return {name for name, row in self.rows("swapped").items() if row["device"] == "cpu"}
 
 
 def convert(folder, content):
@@ -74,16 +80,19 @@ def convert(folder, content):
     (folder / "in.grc").write_bytes(content.encode() if isinstance(content, str) else content)
     reports = []
     for source, target in (("in.grc", "out.grc"), ("out.grc", "again.grc")):
-        status, out, err = gpufft("convert", folder / source, "-o", folder / target)
+        status, out, err = gpufft("convert", folder / source, "-o", folder / target, "--json")
         assert (status, err) == (0, "")
-        reports.append(out)
+        reports.append(json.loads(out))
     result = (folder / "out.grc").read_bytes()
     assert (folder / "again.grc").read_bytes() == result
-    assert reports[1].startswith("Nothing to swap")
+    for key in ("verdict", "held_back_by", "sample_rate", "gpu_matters"):
+        assert reports[1][key] == reports[0][key]
+    return Converted(result, reports[0])
 
-    def section(title):
-        lines = re.search(f"^{title}.*\n((  .*\n)*)", reports[0], re.M)
-        return dict(line.split(None, 1) for line in lines[1].splitlines()) if lines else {}
 
-    titles = ("Swapped", "Left on the full-rate path", "Left on slow branches")
-    return Converted(result, *map(section, titles), reports[0])
+def said(folder, content):
+    """The lines of the report in words."""
+    (folder / "in.grc").write_text(content)
+    status, out, err = gpufft("convert", folder / "in.grc", "-o", folder / "out.grc")
+    assert (status, err) == (0, "")
+    return out.splitlines()

@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 
 from .._base import InputError, check_outputs, inherited_descriptor, printable, replacing
@@ -14,7 +14,7 @@ from .._base import InputError, check_outputs, inherited_descriptor, printable, 
 _EXAMPLES = """example:
   gpufft convert spectrometer.grc -o spectrometer_gpu.grc
 
-Nothing in the flowgraph is evaluated or run, and the input is never written to."""
+Nothing in the flowgraph is imported or run, and the input is never written to."""
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,18 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         required=True,
         help="the converted flowgraph (a file that exists is replaced)",
     )
-
-
-def _section(title: str, blocks: dict[str, str]) -> Iterator[str]:
-    if blocks:
-        yield title
-        width = min(40, max(map(len, blocks)))
-        yield from (f"  {name:{width}}  {text}" for name, text in blocks.items())
+    parser.add_argument("--json", action="store_true", help="print the report as JSON")
 
 
 def run(args: argparse.Namespace) -> int:
     # They need PyYAML, which the other commands do not.
-    from .._convert import PREFIX, plan_swaps, read_flowgraph
+    from .._convert import conversion_report, plan_conversion, read_flowgraph, report_sections
 
     with args.input.open("rb") as file:
         check_outputs({"output": args.output}, [os.fstat(file.fileno())])
@@ -47,18 +41,18 @@ def run(args: argparse.Namespace) -> int:
             flowgraph = read_flowgraph(file)
         except ValueError as error:
             raise InputError(f"{args.input}: {error}") from error
-    found = plan_swaps(flowgraph, lambda key: os.path.isfile(args.input.parent / f"{key}.grc"))
+    folder = args.input.parent
+    found = plan_conversion(flowgraph, lambda key: os.path.isfile(folder / f"{key}.grc"))
     with replacing(args.output) as file:
-        file.write(flowgraph.with_prefix(PREFIX, found.swapped).encode())
+        file.write(found.text().encode())
 
-    nothing = "Nothing to swap" + ("." if found.has_fft else ": no FFT or FFT filter is enabled.")
-    lines = [
-        *(_section("Swapped:", found.swapped) if found.swapped else [nothing]),
-        *_section("Left on the full-rate path, where the slowest sets the speed:", found.limits),
-        *_section("Left on slow branches:", found.slow),
-        f"Wrote {args.output}" + (", in YAML where the input was XML" * flowgraph.from_xml),
-    ]
+    report = conversion_report(found)
+    wrote = f"Wrote {args.output}" + ", in YAML where the input was XML" * flowgraph.from_xml
     # The report would spoil a flowgraph that goes to standard output.
     stream = sys.stderr if inherited_descriptor(args.output) == 1 else sys.stdout
-    stream.writelines(f"{printable(line)}\n" for line in lines)
+    if args.json:
+        print(json.dumps(report, indent=2), file=stream)
+    else:
+        lines = [*report_sections(report), wrote, report["summary"]]
+        stream.writelines(f"{printable(line)}\n" for line in lines)
     return 0

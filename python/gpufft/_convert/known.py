@@ -1,30 +1,36 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""What the converter knows of blocks, by their ids in Companion."""
+"""What the converter knows of blocks, by their ids in Companion.
+
+Patterns match a whole id, less our prefix. Expressions are over a block's parameters.
+"""
 
 from __future__ import annotations
 
 import json
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 PREFIX = "gpufft_"
+GLANCE = "gpufft_glance"
 MAX_INPUTS = 32
 
 
 @dataclass(frozen=True)
 class Swap:
-    """A stock block that becomes ours when its id gains the prefix."""
+    """A stock block that becomes ours when its id gains the prefix. See Companion's fields."""
 
-    is_fft: bool
-    """It pays by itself. Other blocks pay only in company."""
+    inputs: int | None
+    """Its streams in, unless a parameter counts them."""
     options: dict[str, list[str]]
+    """The values that we have of each enum."""
     defaults: dict[str, str]
-    inputs: str
-    """The parameter that counts its inputs."""
     rate: str
     work: str
     lacks: dict[str, str]
     asserts: list[str]
+    kind: str
 
 
 # The build writes that file from the twins' descriptions.
@@ -33,50 +39,54 @@ SWAPS = {
     for key, fields in json.loads(Path(__file__).with_name("swaps.json").read_text()).items()
 }
 
-# Ours that have no stock twin, and count as FFTs.
-OWN_FFTS = {
-    "stream_fft",
-    "spectrum_monitor",
-    "channelizer",
-    "downconverter",
-    "fft_nd",
-    "array_block",
+# Radios and sound cards, and the parameters in which they have their rate.
+HARDWARE = (
+    r"(?i).*(usrp|osmosdr|rtlsdr|soapy|iio_|pluto|limesdr|sdrplay|bladerf|hackrf|airspy|funcube).*"
+    r"|(audio|radio)_(source|sink)"
+)
+RATE_KEYS = ("samp_rate", "sample_rate", "samplerate")
+THROTTLES = r"blocks_throttle2?"
+DISPLAYS = r"(qtgui|wxgui|bokehgui|fosphor|video_sdl)_.*|spectrum_display"
+# Any other block in which a stream ends computes, as a decoder does.
+SINKS = r"(?i:.*(sink|probe|to_pdu).*)|blocks_tag_debug"
+# Sources that give as much as is taken. Any other waits for the world outside.
+FREE_SOURCES = r"(blocks|analog|digital|sigmf)_(?!udp|tcp).*source.*"
+# Blocks of ours that read and write on the host, whichever device they are given.
+ON_HOST = r"(blocks_file|radio|recording|packet)_source|(?!blocks_null).*_sink|spectrum_display"
+
+# Samples out for each one in, of blocks that have no twin. The first pattern that matches counts.
+RATES = {
+    r"analog_wfm_rcv_pll": "1 / audio_decimation",
+    r"analog_(nb|w)fm_tx": "quad_rate / audio_rate",
+    r"digital_(symbol_sync_xx|pfb_clock_sync_xxx)": "osps / sps",
+    r"digital_clock_recovery_mm_xx": "1 / omega",
+    r"pfb_channelizer_hier_ccf": "1 / nchans",
+    r"pfb_interpolator_ccf": "interp",
+    r"ival_decimator": "1 / decimation",
+    r"spectrum_monitor": "1 / average",
+    r"downconverter": "len(frequencies) / decimation",
+    r"analog_(agc|pll|simple_squelch|fm_\w+emph|rail|\w+_modulator).*|iir_filter_xxx|glance"
+    r"|digital_(costas|fll).*|blocks_(vco|mute|threshold|rms|tag_gate).*|stream_fft": "1",
 }
 
-# Any block with one of these parameters lowers the rate by that over its `interp`.
-DECIMATIONS = ("decim", "decimation", "audio_decim", "audio_decimation")
-# Others that lower it: the parameters that count items in, and items out.
-RATIOS = {
-    "blocks_keep_one_in_n": ("n", ""),
-    "blocks_keep_m_in_n": ("n", "m"),
-    "blocks_stream_to_vector_decimator": ("sample_rate", "vec_rate"),
-    "logpwrfft_x": ("sample_rate", "frame_rate"),
-    "spectrum_monitor": ("average", ""),
+# Qt's sinks that draw a frame now and then, and ignore the rest: the parameter with its length.
+GLANCING = {
+    "qtgui_sink_x": "fftsize",
+    "qtgui_freq_sink_x": "fftsize",
+    "qtgui_waterfall_sink_x": "fftsize",
+    "qtgui_time_sink_x": "size",
+    "qtgui_const_sink_x": "size",
+    "qtgui_histogram_sink_x": "size",
+    "qtgui_vector_sink_f": "",
+    "qtgui_number_sink": "",
 }
 
-PADS = {"pad_source", "pad_sink"}
-
-# Stock blocks with FFTs inside, which one of ours replaces, but not under the same parameters.
-REPLACED = {
-    "logpwrfft_x": "GPU Spectrum Monitor can replace it, and skips no frame",
-    "pfb_channelizer_ccf": "GPU Channelizer can replace it",
-    "pfb_channelizer_hier_ccf": "GPU Channelizer can replace it",
-}
-
-# What to say of a stock block that has no twin. The first pattern that matches its id counts.
-REMARKS = {
-    r"blocks_throttle2?": "sets the pace; to run at full speed, bypass it and convert again",
-    r"(uhd_usrp|osmosdr|rtlsdr|soapy|iio|limesdr|audio)_(\w+_)?(source|sink)\w*": (
-        "is hardware, which sets the pace"
-    ),
-    r"qtgui_(freq|waterfall)?_?sink_x": (
-        "draws on the CPU; GPU Spectrum Monitor and Spectrum Display can replace it"
-    ),
-    r"qtgui_\w+": "draws on the CPU; give it fewer items, with a Keep 1 in N",
+# What to do about a stock block that has no twin.
+ADVICE = {
     r"epy_block": "runs Python on the CPU; GPU Array Block runs such a step on the GPU",
-    r"fir_filter_xxx|(low|high|band)_pass_filter|band_reject_filter|root_raised_cosine_filter": (
-        "filters on the CPU; GPU FFT Filter can take its taps"
-    ),
-    r"blocks_stream_to_vector_decimator": "has no twin; Stream to Vector and Keep 1 in N have",
-    r"blocks_(file|null|vector)_sink(_x)?": "takes every item, on the CPU",
+    r"pfb_channelizer_hier_ccf": "has no twin; Polyphase Channelizer has",
 }
+
+
+def first_match(table: Mapping[str, str], kind: str) -> str:
+    return next((text for pattern, text in table.items() if re.fullmatch(pattern, kind)), "")

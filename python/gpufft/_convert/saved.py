@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""A .grc file as text: what it says, and the same text with some ids changed."""
+"""Reads a .grc file: what it says, and where in its text."""
 
 from __future__ import annotations
 
 import io
-from collections.abc import Collection
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -17,7 +17,7 @@ except ImportError as error:
 
 MAX_BYTES = 4 << 20
 # Version 2 of the format may name the parts of a connection.
-_CONNECTION_KEYS = ("src_blk_id", "src_port_id", "snk_blk_id", "snk_port_id")
+CONNECTION_KEYS = ("src_blk_id", "src_port_id", "snk_blk_id", "snk_port_id")
 _NEWEST_FORMAT = 2
 
 Port = tuple[str, str]
@@ -29,8 +29,11 @@ class Block:
     id: str
     parameters: dict[str, str]
     bypassed: bool
-    id_start: int
-    """Where the id stands in the text."""
+    has_bus: bool
+    """Its inputs are bundled."""
+    coordinate: tuple[float, float]
+    node: Any
+    """PyYAML's, which knows its place in the text."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,10 @@ class Saved:
     options: dict[str, str]
     blocks: dict[str, Block]
     """By name, in the file's order, less those that are disabled."""
+    names: set[str]
+    """Those of disabled blocks too."""
     connections: list[tuple[Port, Port]]
-
-    def with_prefix(self, prefix: str, names: Collection[str]) -> str:
-        """The text, with `prefix` before the id of each of these blocks."""
-        cuts = sorted(self.blocks[name].id_start for name in names)
-        return prefix.join(self.text[start:end] for start, end in zip([0, *cuts], [*cuts, None]))
+    root: Any
 
 
 def read(file: BinaryIO) -> Saved:
@@ -54,13 +55,22 @@ def read(file: BinaryIO) -> Saved:
         raise InputError(f"it is larger than {MAX_BYTES >> 20} MiB, the limit for a flowgraph")
     from_xml = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"<")
     try:
-        text = _yaml_of_xml(content) if from_xml else content.decode()
+        return _parsed(_yaml_of_xml(content) if from_xml else content.decode(), from_xml)
+    except UnicodeDecodeError as error:
+        raise InputError(f"it is not UTF-8 text, at byte {error.start}") from error
+
+
+def child(mapping: Any, key: str) -> Any:
+    """The node under a key of a node, or None."""
+    return next((value for name, value in reversed(mapping.value) if name.value == key), None)
+
+
+def _parsed(text: str, from_xml: bool) -> Saved:
+    try:
         # PyYAML's parser in Python counts characters, and survives any depth of nesting.
         loader = yaml.SafeLoader(text)
         root = loader.get_single_node()
         data = root and loader.construct_document(root)
-    except UnicodeDecodeError as error:
-        raise InputError(f"it is not UTF-8 text, at byte {error.start}") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise InputError(f"line {line} is not valid YAML: {error.problem}") from error
@@ -77,7 +87,36 @@ def read(file: BinaryIO) -> Saved:
     listed = _part(data, "connections", list, "the flowgraph")
     connections = [_connection(each, number) for number, each in enumerate(listed, 1)]
     options = _parameters(data["options"], "the options block")
-    return Saved(text, from_xml, options, _blocks(data, root, text), connections)
+    blocks = _blocks(data, root, text)
+    if not all(_is_plain(node, text) for node in _editable(root, blocks)):
+        return _parsed(_spelled_out(data), from_xml)
+    names = {options.get("id", ""), *(each["name"] for each in data.get("blocks") or ())}
+    return Saved(text, from_xml, options, blocks, names, connections, root)
+
+
+def _editable(root: Any, blocks: dict[str, Block]) -> Iterator[Any]:
+    """The nodes into which the converter may write."""
+    for block in blocks.values():
+        yield from (child(root, "blocks"), block.node, child(block.node, "parameters"))
+    yield (connections := child(root, "connections"))
+    for node in connections.value if connections and connections.id == "sequence" else ():
+        yield node
+        yield child(node, CONNECTION_KEYS[2]) if node.id == "mapping" else node.value[2]
+
+
+def _is_plain(node: Any, text: str) -> bool:
+    """With an anchor it may stand in several places, and without a value it takes no entry."""
+    return not node or not (text.startswith(("&", "!"), node.start_mark.index) or "null" in node.tag)
+
+
+def _spelled_out(data: dict[str, Any]) -> str:
+    """The same flowgraph, in which each block and connection has a text of its own."""
+    blocks = [
+        each | {"parameters": dict(each.get("parameters") or {})} for each in data.get("blocks") or ()
+    ]
+    connections = [each.copy() for each in data.get("connections") or ()]
+    whole = data | {"blocks": blocks, "connections": connections}
+    return str(yaml.safe_dump(whole, sort_keys=False, allow_unicode=True))
 
 
 def _yaml_of_xml(content: bytes) -> str:
@@ -110,36 +149,41 @@ def _parameters(block: dict[str, Any], owner: str) -> dict[str, str]:
     return {key: str(value) for key, value in values if isinstance(value, (str, int, float))}
 
 
-def _child(mapping: Any, key: str) -> Any:
-    return [value for name, value in mapping.value if name.value == key][-1]
+def _coordinate(states: dict[str, Any]) -> tuple[float, float]:
+    place = states.get("coordinate")
+    if isinstance(place, list) and [isinstance(x, (int, float)) for x in place] == [True, True]:
+        return place[0], place[1]
+    return 0, 0
 
 
 def _blocks(data: dict[str, Any], root: Any, text: str) -> dict[str, Block]:
     blocks: dict[str, Block] = {}
     listed = _part(data, "blocks", list, "the flowgraph")
-    nodes = _child(root, "blocks").value if listed else []
+    nodes = child(root, "blocks").value if listed else []
     for index, block in enumerate(listed):
         name, key = (block.get(each) if isinstance(block, dict) else 0 for each in ("name", "id"))
         if not (isinstance(name, str) and isinstance(key, str)):
             raise InputError(f"block number {index + 1} lacks a name or an id")
-        state = _part(block, "states", dict, name).get("state")
-        if state == "disabled":
+        states = _part(block, "states", dict, name)
+        if states.get("state") == "disabled":
             continue
         if name in blocks:
             raise InputError(f"two enabled blocks are named {name}")
-        node = _child(nodes[index], "id")
+        node = child(nodes[index], "id")
         start, quote = node.start_mark.index, node.style or ""
         # An anchor may stand for the ids of several blocks.
         if text[start : node.end_mark.index] != f"{quote}{key}{quote}":
             raise InputError(f"the id of {name} is not plain text: save the file in Companion")
         parameters = _parameters(block, name)
-        blocks[name] = Block(name, key, parameters, state == "bypassed", start + len(quote))
+        bypassed, has_bus = states.get("state") == "bypassed", bool(states.get("bus_sink"))
+        place = _coordinate(states)
+        blocks[name] = Block(name, key, parameters, bypassed, has_bus, place, nodes[index])
     return blocks
 
 
 def _connection(parts: Any, number: int) -> tuple[Port, Port]:
     if isinstance(parts, dict):
-        parts = [parts.get(key) for key in _CONNECTION_KEYS]
+        parts = [parts.get(key) for key in CONNECTION_KEYS]
     if not isinstance(parts, list) or [isinstance(x, (str, int)) for x in parts] != [True] * 4:
         raise InputError(f"connection number {number} does not name two blocks and their ports")
     source, output, sink, port = map(str, parts)

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """What `gpufft convert` reads, writes and refuses."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,7 +9,7 @@ import sys
 import pytest
 import yaml
 from command_runner import COMMAND, refusal
-from saved_flowgraphs import SPECTROMETER, convert, flowgraph
+from saved_flowgraphs import SPECTROMETER, convert, flowgraph, said
 
 # The | marks where the prefix belongs.
 BY_HAND = """\
@@ -39,7 +40,54 @@ def test_only_the_ids_change(tmp_path, start, newline):
     assert result.content.decode() == text.replace("|", "gpufft_")
 
 
-def test_nothing_in_the_flowgraph_is_evaluated(tmp_path):
+def shared(data):
+    """PyYAML then writes an anchor and aliases."""
+    data["blocks"][-1]["parameters"] = data["blocks"][-2]["parameters"]
+    return yaml.safe_dump(data)
+
+
+def with_named_parts(data):
+    keys = ("src_blk_id", "src_port_id", "snk_blk_id", "snk_port_id")
+    connections = [dict(zip(keys, each)) for each in data["connections"]]
+    return yaml.safe_dump(data | {"connections": connections}, indent=4)
+
+
+def without_parameters(data, **rest):
+    blocks = [
+        {"name": "real", "id": each["id"], **rest} if each["name"] == "real" else each
+        for each in data["blocks"]
+    ]
+    return yaml.safe_dump(data | {"blocks": blocks})
+
+
+LAYOUTS = {
+    "JSON": json.dumps,
+    "flow": lambda data: yaml.safe_dump(data, default_flow_style=None),
+    "Windows": lambda data: yaml.safe_dump(data, indent=6, line_break="\r\n"),
+    "named parts": with_named_parts,
+    "aliases": shared,
+    "no parameters": without_parameters,
+    "blank parameters": lambda data: without_parameters(data, parameters=None),
+}
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_a_device_and_a_glance_go_into_any_layout(tmp_path, layout):
+    changes = {"plot_glance": {"id": "variable", "value": "1"}}
+    data = yaml.safe_load(flowgraph("radio fir plot; file throttle real speaker", **changes))
+    data["blocks"].sort(key=lambda block: block["name"] in ("real", "fir"))
+    written = yaml.safe_load(convert(tmp_path, LAYOUTS[layout](data)).content)
+    devices = {each["name"]: each["parameters"].get("device") for each in written["blocks"]}
+    assert [devices[name] for name in ("fir", "plot_glance_", "real")] == [None, None, '"cpu"']
+    pairs = [
+        (each["src_blk_id"], each["snk_blk_id"]) if "src_blk_id" in each else (each[0], each[2])
+        for each in written["connections"]
+    ]
+    assert {("fir", "plot_glance_"), ("plot_glance_", "plot")} < set(pairs)
+    assert len(pairs) == len(data["connections"]) + 1
+
+
+def test_nothing_in_the_flowgraph_is_run(tmp_path):
     code = f"open({str(tmp_path / 'ran')!r}, 'w')"
     changes = {
         "total": {"decim": code},
@@ -49,13 +97,13 @@ def test_nothing_in_the_flowgraph_is_evaluated(tmp_path):
         "epy_module": {"source_code": code},
         "epy_block": {"_source_code": code},
     }
-    assert "total" in convert(tmp_path, flowgraph(SPECTROMETER, **changes)).swapped
+    assert "total" in convert(tmp_path, flowgraph(SPECTROMETER, **changes)).rows("swapped")
     assert not (tmp_path / "ran").exists()
 
 
 def test_a_name_cannot_steer_the_terminal(tmp_path):
-    report = convert(tmp_path, GOOD.replace(" dft\n", ' "d\\e[2J\\nft"\n')).report
-    assert "  d\\x1b[2J\\nft " in report
+    lines = said(tmp_path, GOOD.replace(" dft\n", ' "d\\e[2J\\nft"\n'))
+    assert lines[3].startswith("  d\\x1b[2J\\nft ")
 
 
 @pytest.mark.parametrize("link", [None, os.symlink, os.link])

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """A converted flowgraph compiles, and gives what the stock one does."""
 
+import ast
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -75,8 +76,42 @@ def test_a_polyphase_spectrometer_built_by_hand_gives_the_same_file(folder, devi
         weights = f"window.hann(256)[64 * {3 - tap}:][:64]"
         changes[f"gain{tap}"] = {"id": "blocks_multiply_const_vxx", "const": weights, "vlen": "64"}
     text = flowgraph(";".join(chains), add={"num_inputs": "4", "vlen": "64"}, **changes)
-    assert len(convert(folder, text).swapped) == 17
+    assert len(convert(folder, text).rows("swapped")) == 19
     assert run_both(folder).dft.device().startswith(device)
+
+
+def test_a_receiver_gives_the_same_audio(folder):
+    changes = {
+        "tone": {"samp_rate": "rate", "freq": "-1e5"},
+        "mixer": {"id": "blocks_multiply_xx"},
+        "channel": {"id": "low_pass_filter", "decim": "int(rate / 480e3)", "samp_rate": "rate",
+                    "cutoff_freq": "1e5", "width": "5e4"},
+        "level": {"id": "blocks_complex_to_mag"},
+        "audio": {"id": "rational_resampler_xxx", "type": "fff", "interp": "1", "decim": "10"},
+        "throttle": {"samples_per_second": "rate"},
+        "out": {"vlen": "1"},
+        "rate": {"id": "variable", "value": "1.92e6"},
+    }  # fmt: skip
+    text = flowgraph("file throttle mixer channel level audio out; tone mixer:1", **changes)
+    assert convert(folder, text).report["verdict"] == "whole"
+    assert run_both(folder).channel.device() == "cpu"
+
+
+def test_a_glance_compiles_before_each_display(folder):
+    complex_ = "qtgui_sink_x qtgui_freq_sink_x qtgui_waterfall_sink_x qtgui_const_sink_x plot"
+    chains = [
+        *(f"fir {name}" for name in complex_.split()),
+        "file fir real qtgui_histogram_sink_x; real qtgui_number_sink",
+        "fir frames power qtgui_vector_sink_f",
+    ]
+    changes = {
+        "plot": {"size": "points", "srate": "1"},
+        "points": {"id": "variable", "value": "1000"},
+        "samp_rate": {"id": "variable", "value": "1"},
+        "qtgui_vector_sink_f": {"vlen": "64"},
+    }
+    convert(folder, flowgraph(";".join(chains), {"generate_options": "qt_gui"}, **changes))
+    assert compiled(folder / "out.grc").read_text().count("gpufft.glance(") == 8
 
 
 def test_names_settings_and_the_imports_of_stock_blocks_survive(folder):
@@ -87,7 +122,7 @@ def test_names_settings_and_the_imports_of_stock_blocks_survive(folder):
         smooth={"maxoutbuf": "64"},
         modules={"id": "variable", "value": uses},
     )
-    assert len(convert(folder, text).swapped) == 5
+    assert len(convert(folder, text).rows("swapped")) == 6
     np.ones(64, np.complex64).tofile("in.cf32")
     graph = load(compiled(folder / "out.grc")).graph()
     run(graph)
@@ -104,7 +139,7 @@ def test_xml_becomes_yaml_that_gives_the_same_file(folder, start):
     changes = {"dft": {"comment": comment}, "throttle": {"state": "bypassed"}}
     text = flowgraph(SPECTROMETER.replace("file", "file throttle"), **changes)
     result = convert(folder, start + as_xml(text).replace("\n", "\r\n"))
-    assert list(result.swapped) == ["file", "frames", "dft", "power", "total"]
+    assert list(result.rows("swapped")) == SPECTROMETER.split()
     block = yaml.safe_load(result.content)["blocks"][3]
     assert (block["parameters"]["comment"], block["states"]["coordinate"]) == (comment, [16, 24])
     run_both(folder)
@@ -114,10 +149,16 @@ def test_xml_becomes_yaml_that_gives_the_same_file(folder, start):
 def test_the_table_of_swaps_is_true_to_the_blocks(key):
     canvas, swap = Canvas(load_platform()), SWAPS[key]
     stock, ours = (canvas.add(prefix + key).params for prefix in ("", "gpufft_"))
+    for name, offered in swap.options.items():
+        assert list(ours[name].options) == offered
     if "type" in stock:
-        assert set(ours["type"].options) == set(swap.types) <= set(stock["type"].options)
-        assert stock["type"].value == swap.default_type
-    assert swap.inputs == next((each for each in ("num_inputs", "num_ports") if each in ours), "")
+        assert stock["type"].value == swap.defaults["type"]
+    for expression in (swap.rate, swap.work, *swap.lacks):
+        tree = ast.parse(expression)
+        called = {id(part) for node in ast.walk(tree) if isinstance(node, ast.Call)
+                  for part in ast.walk(node.func)}  # fmt: skip
+        names = {x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and id(x) not in called}
+        assert names <= stock.keys()
 
 
 @pytest.mark.parametrize(
@@ -128,5 +169,7 @@ def test_gnu_radios_examples_compile(folder, name):
     if not example.exists():
         pytest.skip(f"{example} is not installed")
     result = convert(folder, example.read_bytes())
-    assert result.content.replace(b"gpufft_", b"") == example.read_bytes()
+    lines = result.content.replace(b"gpufft_", b"").splitlines()
+    kept = [line for line in lines if line != b"    device: '\"cpu\"'"]
+    assert kept == example.read_bytes().splitlines()
     assert "gpufft.fft_" in compiled(folder / "out.grc").read_text()
