@@ -14,6 +14,10 @@ from ._channels import freq_xlating_fft_filter_ccc as freq_xlating_fft_filter_cc
 from ._core import DeviceInfo as DeviceInfo
 from ._core import devices as devices
 from ._core import no_gpu_reason as no_gpu_reason
+from ._demodulators import am_demod_cf as am_demod_cf
+from ._demodulators import fm_demod_cf as fm_demod_cf
+from ._demodulators import nbfm_rx as nbfm_rx
+from ._demodulators import wfm_rcv as wfm_rcv
 from ._log_power import logpwrfft_c as logpwrfft_c
 from ._log_power import logpwrfft_f as logpwrfft_f
 from ._log_power import stream_to_vector_decimator as stream_to_vector_decimator

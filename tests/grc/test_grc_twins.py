@@ -66,6 +66,10 @@ SETTINGS = {
         }
         for each in ({"shift": "True"}, {"type": "float", "average": "True", "ref_scale": "7"})
     ],
+    "analog_wfm_rcv": [{"quad_rate": "96e3", "audio_decimation": "2"}],
+    "analog_nbfm_rx": [{"quad_rate": "32000", "audio_rate": "16000", "max_dev": "k * 1e3"}],
+    "analog_fm_demod_cf": [{"chan_rate": "48e3", "audio_decim": "1", "gain": "3", "tau": "5e-5"}],
+    "analog_am_demod_cf": [{"chan_rate": "24e3", "audio_decim": "2"}],
     "blocks_stream_to_vector_decimator": [{"sample_rate": "k * 160", "vlen": "4", "type": "short"}],
     "freq_xlating_fft_filter_ccc": [{"decim": "3", "taps": "[1, k, 4j]", "center_freq": "k * 1e4"}],
     "pfb_channelizer_ccf": [
