@@ -23,9 +23,9 @@ SPEED_SUITES = (
     "welch",
 )
 SUITES = {
-    **{name: (name,) for name in (*SPEED_SUITES, "study")},
+    **{name: (name,) for name in (*SPEED_SUITES, "twins", "study")},
     "speed": SPEED_SUITES,
-    "all": (*SPEED_SUITES, "study"),
+    "all": (*SPEED_SUITES, "twins", "study"),
 }
 MAX_SECONDS = 3600
 
@@ -41,6 +41,12 @@ def seconds(text: str) -> float:
     if not 0 < value <= MAX_SECONDS:
         raise argparse.ArgumentTypeError(f"must be above 0 and at most {MAX_SECONDS}, not {text}")
     return value
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"must be a whole number above 0, not {text}")
+    return int(text)
 
 
 def _pattern(text: str) -> re.Pattern[str]:
@@ -83,11 +89,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="*",
         type=_suite,
         metavar="SUITE",
-        help=f"{', '.join(SUITES)}; speed is all but the study. Without one, a short table",
+        help=f"{', '.join(SUITES)}; speed is the others but twins and study."
+        " Without one, a short table",
     )
     add("--only", type=_pattern, metavar="REGEX", help="run only the cases whose names match")
     add_block_arguments(parser)
     add("--seconds", type=seconds, default=0.3, metavar="S", help="length of a timing (0.3)")
+    add("--jobs", type=_count, default=1, metavar="N", help="cases at once, in processes (1)")
     add("--no-peers", action="store_true", help="leave out stock, FFTW, SciPy and CuPy")
     add("--cupy-python", metavar="PATH", help="a Python that has CuPy, to measure it too")
     add("--json", type=Path, metavar="FILE", help="write the figures, after each case")

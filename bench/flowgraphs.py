@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 from gnuradio import analog, blocks, fft, filter, gpufft
+from gnuradio.fft import logpwrfft
 from scipy import signal
 
 from . import jobs, stock
@@ -22,6 +23,8 @@ GAINS = (2, 0.5j, -1.5, 0.8, 1 + 1j, 0.7, -1j, 1.25, 0.6 - 0.8j, 0.9)
 SMOOTHING, KEPT_ONE_IN = 1 / 512, 1000
 ANTENNA_OFFSET = 12345
 RECORDED_RATE = 100e6
+DC_LENGTH, TURN, AVERAGED = 32, 0.75, 12
+FM_RATE, FM_STATION_HZ, FM_GAIN = 2.4e6, 300e3, 1.02
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Kit:
     def __getattr__(self, name: str) -> Any:
         if self.setting:
             return partial(getattr(gpufft, name), **self.setting.options())
-        modules = (blocks, filter, fft, analog)
+        modules = (blocks, filter, fft, logpwrfft, analog)
         return getattr(next(each for each in modules if hasattr(each, name)), name)
 
     def monitor(self, graph: Any, sink: Any) -> None:
@@ -176,6 +179,87 @@ def _shaping(kit: Kit, graph: Graph, size: int) -> None:
     graph.connect(spectra, shape, kit.fft_vcc(size, False, [], True), graph.sink)
 
 
+def _low_pass(count: int, share: float, gain: int = 1) -> Array:
+    return np.asarray(gain * signal.firwin(count, share), np.float32)
+
+
+_BY_4, _BY_3_4 = _low_pass(121, 0.2), _low_pass(131, 0.22, 3)
+_BY_4_5, _TO_AUDIO = _low_pass(165, 0.18, 4), _low_pass(331, 0.08)
+
+
+def _mixed(samples: Samples, radians: float) -> Samples:
+    return lambda first, count: samples(first, count) * np.exp(
+        1j * radians * np.arange(first, first + count)
+    )
+
+
+def _rational(samples: Samples, taps: Array, up: int, down: int) -> Samples:
+    """Stock's resampler starts with its taps full of samples, and so runs ahead."""
+    ahead = (len(taps) - 1) // up
+    return jobs.resampled(lambda first, count: samples(first + ahead, count), taps, up, down)
+
+
+def _long_chain_job(size: int) -> jobs.Job:
+    mean = np.ones(DC_LENGTH) / DC_LENGTH
+    blocker = -np.convolve(np.convolve(mean, mean), np.convolve(mean, mean))
+    blocker[2 * DC_LENGTH - 2] += 1
+
+    def expected(samples: Samples, first: int) -> Array:
+        slow = jobs.resampled(_mixed(jobs.resampled(samples, blocker), TURN), _BY_4, 1, 4)
+        x = _rational(slow, _BY_3_4, 3, 4)(first * AVERAGED * size, AVERAGED * size)
+        spectra = np.fft.fft(x.reshape(-1, size) * jobs.window(size))
+        return np.fft.fftshift(np.mean(np.abs(spectra) ** 2, axis=0))
+
+    return jobs.Job(expected, jobs.POWER_TOLERANCE, AVERAGED * size * 16 // 3, size, np.float32)
+
+
+def _long_chain(kit: Kit, graph: Graph, size: int) -> None:
+    front = [
+        graph.read(kit.file_source),
+        kit.dc_blocker_cc(DC_LENGTH, True),
+        kit.rotator_cc(TURN),
+        kit.fir_filter_ccf(4, _BY_4.tolist()),
+        kit.rational_resampler_ccf(3, 4, _BY_3_4.tolist()),
+    ]
+    graph.connect(
+        _transformed(kit, graph, size, *front),
+        kit.complex_to_mag_squared(size),
+        kit.moving_average_ff(AVERAGED, 1 / AVERAGED, 4000, size),
+        kit.keep_one_in_n(4 * size, AVERAGED),
+        graph.sink,
+    )
+
+
+def _fm_job(_: int) -> jobs.Job:
+    count = 512
+
+    def expected(samples: Samples, first: int) -> Array:
+        mixed = _mixed(samples, -2 * np.pi * FM_STATION_HZ / FM_RATE)
+        station = _rational(jobs.resampled(mixed, _BY_4, 1, 4), _BY_4_5, 4, 5)
+
+        def demodulated(first: int, count: int) -> Array:
+            x = station(first - 1, count + 1)
+            return FM_GAIN * np.angle(x[1:] * x[:-1].conj())
+
+        return _rational(demodulated, _TO_AUDIO, 1, 10)(first, count)
+
+    return jobs.Job(expected, jobs.POWER_TOLERANCE, 50, 1, np.float32, checked_items=count)
+
+
+def _fm_receiver(kit: Kit, graph: Graph, _: int) -> None:
+    mixer = kit.multiply_cc()
+    graph.connect(kit.sig_source_c(FM_RATE, analog.GR_COS_WAVE, -FM_STATION_HZ, 1), (mixer, 1))
+    graph.connect(
+        graph.read(kit.file_source),
+        mixer,
+        kit.fir_filter_ccf(4, _BY_4.tolist()),
+        kit.rational_resampler_ccf(4, 5, _BY_4_5.tolist()),
+        kit.quadrature_demod_cf(FM_GAIN),
+        kit.rational_resampler_fff(1, 10, _TO_AUDIO.tolist()),
+        graph.sink,
+    )
+
+
 def _monitors(count: int, kit: Kit, graph: Graph, size: int) -> None:
     graph.read(kit.file_source)
     for sink in [graph.sink, blocks.null_sink(4 * size)][:count]:
@@ -196,3 +280,5 @@ LONG_POLYPHASE = Flowgraph(partial(_polyphase_job, 8), partial(_polyphase, 8))
 ANTENNAS = Flowgraph(_antennas_job, _antennas)
 ONE_FFT = Flowgraph(_one_fft_job, _one_fft)
 SHAPING = Flowgraph(_shaping_job, _shaping)
+LONG_CHAIN = Flowgraph(_long_chain_job, _long_chain)
+FM_RECEIVER = Flowgraph(_fm_job, _fm_receiver)

@@ -5,12 +5,15 @@ from __future__ import annotations
 
 import argparse
 import importlib
+import multiprocessing
 import platform
 import re
 import sys
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,23 +50,22 @@ def resolve_device(name: str) -> str:
     return gpufft.Transform(1, device=name).device()
 
 
-def _cases(suites: list[str], only: re.Pattern[str] | None, device: str) -> dict[str, Case]:
+def _cases_of(suite: str) -> dict[str, Case]:
+    cases: dict[str, Case] = importlib.import_module(f".suites.{suite}", __package__).CASES
+    return cases
+
+
+def _cases(suites: list[str], only: re.Pattern[str] | None, device: str) -> list[str]:
     pattern = only or (None if suites else SHORT_TABLE)
-    cases = {
-        f"{suite}/{name}": case
-        for group in suites or ["all"]
-        for suite in SUITES[group]
-        for name, case in importlib.import_module(f".suites.{suite}", __package__).CASES.items()
-    }
-    cases = {name: case for name, case in cases.items() if not pattern or pattern.search(name)}
+    chosen = dict.fromkeys(suite for group in suites or ["all"] for suite in SUITES[group])
+    names = [f"{suite}/{name}" for suite in chosen for name in _cases_of(suite)]
+    names = [name for name in names if not pattern or pattern.search(name)]
     if device != "cpu":
-        return cases
+        return names
     # On the CPU such a case would only repeat its twin.
-    return {
-        name: case
-        for name, case in cases.items()
-        if "/cpu/" not in name or name.replace("/cpu/", "/") not in cases
-    }
+    return [
+        name for name in names if "/cpu/" not in name or name.replace("/cpu/", "/") not in names
+    ]
 
 
 def _machine(setting: Setting) -> dict[str, Any]:
@@ -105,19 +107,36 @@ def _beside_cuda(name: str, case: Case, row: Row, setting: Setting) -> None:
         row.compare("ours, through CUDA", theirs.value or 0, next(shares, None))
 
 
-def _measure(setting: Setting, cases: dict[str, Case], saved: Path | None) -> Report:
+@only_errors_logged()
+def _run_case(setting: Setting, name: str) -> Row | None:
+    suite, _, rest = name.partition("/")
+    case = _cases_of(suite)[rest]
+    try:
+        row = case(setting)
+        _beside_cuda(name, case, row, setting)
+    except NoGpu:
+        return None
+    except Exception as fault:
+        return Row(failure=describe(fault))
+    return row
+
+
+def _rows(setting: Setting, names: list[str], jobs: int) -> Iterator[Row | None]:
+    if jobs == 1:
+        yield from map(partial(_run_case, setting), names)
+        return
+    with ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn")) as processes:
+        yield from processes.map(partial(_run_case, setting), names)
+
+
+def _measure(setting: Setting, names: list[str], jobs: int, saved: Path | None) -> Report:
     report = Report(_machine(setting))
     if saved:
         report.save(saved)
     _print_heading(report.machine)
-    for name, case in cases.items():
-        try:
-            row = case(setting)
-            _beside_cuda(name, case, row, setting)
-        except NoGpu:
+    for row, name in zip(_rows(setting, names, jobs), names):
+        if not row:
             continue
-        except Exception as fault:
-            row = Row(failure=describe(fault))
         report.rows[name] = row
         print(*lines(name, row), sep="\n", flush=True)
         if saved:
@@ -145,7 +164,7 @@ def run_and_report(args: argparse.Namespace) -> int:
             return 2
         peers = not args.no_peers
         setting = Setting(device, args.seconds, peers, args.cupy_python, args.tiny, dict(args.set))
-        report = _measure(setting, cases, args.json)
+        report = _measure(setting, cases, args.jobs, args.json)
     print("", *report.verdict(), sep="\n")
     if args.plots:
         plots.draw(report, args.plots)

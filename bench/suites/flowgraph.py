@@ -58,21 +58,30 @@ def _stock_rate(flowgraph: Flowgraph, seconds: float, tiny: bool, ring_bytes: in
     return graph.measure(seconds).samples_per_s / 1e9
 
 
-def _beside_stock(row: Row, flowgraph: Flowgraph, setting: Setting, times: float | None) -> Row:
+def _beside_stock(
+    row: Row, flowgraph: Flowgraph, setting: Setting, times: float | None, cpu_times: float = 1
+) -> Row:
     rate = partial(_stock_rate, flowgraph, setting.seconds, setting.tiny)
-    setting.beside_peer(row, "stock, as saved", partial(rate, 0), times if setting.on_gpu else 1)
+    setting.beside_peer(
+        row, "stock, as saved", partial(rate, 0), times if setting.on_gpu else cpu_times
+    )
     setting.beside_peer(row, "stock, large rings", lambda: max(map(rate, stock.RING_BYTES)))
     return row
 
 
 def whole(
-    flowgraph: Flowgraph, up_bytes: int, of_bus: float | None, times: float | None, setting: Setting
+    flowgraph: Flowgraph,
+    up_bytes: int,
+    of_bus: float | None,
+    times: float | None,
+    setting: Setting,
+    cpu_times: float = 1,
 ) -> Row:
     row = setting.rate_row(_ours(flowgraph, setting))
     setting.beside_bus(row, up_bytes, of_bus, down=False)
     path = _file(setting, flowgraph.job(setting.size(SIZE)).format)
     _beside_copying(row, setting, path, up_bytes, None)
-    return _beside_stock(row, flowgraph, setting, times)
+    return _beside_stock(row, flowgraph, setting, times, cpu_times)
 
 
 def _long_file_bytes(setting: Setting) -> int:
@@ -176,6 +185,8 @@ _FULL_SPEED: dict[str, Case] = {
     "shorts": partial(whole, flowgraphs.SHORTS, 4, None, 30),
     "polyphase": partial(whole, flowgraphs.POLYPHASE, 8, None, 30),
     "antennas": partial(whole, flowgraphs.ANTENNAS, 16, 0.6, None),
+    "long-chain": partial(whole, flowgraphs.LONG_CHAIN, 8, 0.6, 100, cpu_times=2),
+    "fm-receiver": partial(whole, flowgraphs.FM_RECEIVER, 8, 0.6, None, cpu_times=2),
     "shaping": shaping,
     "two-monitors": two_monitors,
 }
