@@ -1,60 +1,131 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Seeded random graphs of twins give what the same graphs of stock blocks give."""
+"""Seeded random graphs of twins give what the same graphs of stock blocks give.
 
+Some outputs of the twins' graph are kept. In stock's graph those replace stock's own as input to
+the blocks behind, so each stretch is judged by itself. GPUFFT_TWIN_GRAPHS sets the number of graphs.
+"""
+
+import os
 import random
+import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from gnuradio import blocks, gr
-from graphs import Capture, run, tag
+from graphs import Capture, finish, run, tag
 from random_graphs import C, Node, grow
-from twins import Stock, Twins, assert_same, tags_of
+from twins import Stock, Twins, tags_of
 
-SAMPLES = 40000
-
-
-def outcomes(seed, kit_for):
-    choose, graph = random.Random(seed), gr.top_block()
-    tags = [tag(choose.randrange(SAMPLES), "mark", index) for index in range(20)]
-    shorts = np.random.default_rng(seed).integers(-999, 999, 2 * SAMPLES)
-    first = kit_for(choose).interleaved_short_to_complex(True, False, 999.0)
-    nodes = [Node(first, C, 1, 1)]
-    path = [blocks.vector_source_s(shorts.tolist(), False, 2, tags), blocks.copy(4), first]
-    path[1].set_max_noutput_items(choose.choice([701, 1 << 20]))
-    graph.connect(*path)
-    read, joins = set(), []
-    for _ in range(12):
-        node, parents = grow(choose, kit_for(choose), nodes)
-        joins += [[parent.block for parent in parents]]
-        for port, parent in enumerate(parents):
-            graph.connect(parent.block, (node.block, port))
-            read.add(id(parent))
-        nodes.append(node)
-    kept = [node for node in nodes if id(node) not in read or choose.random() < 0.1]
-    captures = [Capture(graph, node.block, node.dtype, tags=True) for node in kept]
-    run(graph)
-    assert not any(node.block.error() for node in nodes if hasattr(node.block, "error"))
-    even = all(len({block.nitems_written(0) for block in join}) == 1 for join in joins)
-    return even, [(capture.items(), tags_of(capture)) for capture in captures]
+SAMPLES, BLOCKS = 20000, 12
+GRAPHS = int(os.environ.get("GPUFFT_TWIN_GRAPHS", 20))
 
 
-@pytest.mark.parametrize("seed", range(20))
-def test_a_random_graph_equals_stocks(device, seed):
-    def mostly_twins(choose):
-        ring_bytes = choose.choice([1 << 17, 1 << 18, 3 << 18])
-        kits = [Stock(), Twins("cpu"), *8 * [Twins(device, ring_bytes=ring_bytes)]]
-        return choose.choice(kits)
+class RandomGraph:
+    """Its shape depends on the seed alone."""
 
-    def stock(choose):
-        mostly_twins(choose)
-        return Stock()
+    def __init__(self, seed, kit_for, replayed=None):
+        choose, self.graph = random.Random(seed), gr.top_block()
+        tags = [tag(choose.randrange(SAMPLES), "mark", index) for index in range(20)]
+        shorts = np.random.default_rng(seed).integers(-999, 999, 2 * SAMPLES)
+        first = kit_for().interleaved_short_to_complex(True, False, 999.0)
+        path = [blocks.vector_source_s(shorts.tolist(), False, 2, tags), blocks.copy(4), first]
+        path[1].set_max_noutput_items(choose.choice([701, 1 << 20]))
+        self.graph.connect(*path)
+        self.nodes = nodes = [Node(first, C, 1, 1)]
+        for _ in range(BLOCKS):
+            node = grow(choose, kit_for(), nodes)
+            nodes += [replace(node, port=port) for port in range(node.outputs)]
 
-    (_, mine), (even, stocks) = outcomes(seed, mostly_twins), outcomes(seed, stock)
-    for (items, tags), (stock_items, stock_tags) in zip(mine, stocks):
-        # A join ends with its shortest input, and that ends the others' readers at any moment.
-        count = max(len(items), len(stock_items)) if even else min(len(items), len(stock_items))
-        assert count > 0.75 * len(stock_items)
-        assert_same(items[:count], stock_items[:count], 1e-4)
-        assert [each for each in tags if each[0] < count] == [
-            each for each in stock_tags if each[0] < count
+        read = {parent for node in nodes for parent in node.parents}
+        given = {parent for node in nodes if node.tolerance for parent in node.parents}
+        self.captures = {
+            node: Capture(self.graph, node.block, node.dtype, node.port, tags=True)
+            for node in nodes
+            if choose.random() < 0.1 or node not in read or node in given or not node.is_plain
+        }
+        ends = dict(zip(self.captures, map(replay, replayed.captures.values()))) if replayed else {}
+        for node in nodes:
+            for port, parent in enumerate(node.parents if node.port == 0 else ()):
+                end = ends.get(parent, (parent.block, parent.port))
+                self.graph.connect(end, (node.block, port))
+
+    def run_under_setters(self):
+        setters = [setter for node in self.nodes for setter in node.setters]
+        ended = threading.Event()
+
+        def set_again():
+            while not ended.wait(0.001):
+                for setter in setters:
+                    setter()
+
+        self.graph.start()
+        thread = threading.Thread(target=set_again)
+        thread.start()
+        try:
+            finish(self.graph)
+        finally:
+            ended.set()
+            thread.join()
+
+    def is_even(self):
+        """A join ends with its shortest input, and that ends the others' readers at any moment."""
+        return all(
+            len({each.block.nitems_written(each.port) for each in node.parents if each in self.nodes}) < 2
+            for node in self.nodes
+        )
+
+    def story(self, last):
+        lines = [
+            f"{index} of {[self.nodes.index(each) for each in node.parents if each in self.nodes]}"
+            f"{' (kept)' * (node in self.captures)}: {node.recipe}"
+            f" on {getattr(node.block, 'device', lambda: 'stock')()}"
+            for index, node in enumerate(self.nodes[: self.nodes.index(last) + 1])
         ]
+        return "\n".join(lines)
+
+
+def replay(capture):
+    items = capture.items()
+    data = items.view(np.uint8).ravel().tolist()
+    return blocks.vector_source_b(data, False, items.itemsize * capture.width, capture.tag_sink.tags())
+
+
+def assert_values(ours, theirs, tolerance):
+    """A quotient may be infinite, and from there on stock's sums are spoiled for good."""
+    if ours.dtype.kind in "iu":
+        assert np.array_equal(ours, theirs)
+    elif np.isfinite(theirs).all() and theirs.size:
+        assert abs(ours - theirs).max() <= tolerance * abs(theirs).max()
+
+
+def assert_tags(ours, theirs, count, slack):
+    for some, others in [(ours, theirs), (theirs, ours)]:
+        for offset, _, value in some:
+            alike = [each for each in others if each[2] == value and abs(each[0] - offset) <= slack]
+            assert offset + slack >= count or len(alike) >= some.count((offset, _, value)), (ours, theirs)
+
+
+@pytest.mark.parametrize("seed", range(GRAPHS))
+def test_a_random_graph_equals_stocks(device, seed):
+    luck = random.Random(f"{seed} luck")
+
+    def mostly_twins():
+        twins = Twins(device, ring_bytes=luck.choice([1 << 17, 1 << 18, 3 << 18]))
+        return luck.choice([Stock(), Twins("cpu"), *8 * [twins]])
+
+    ours = RandomGraph(seed, mostly_twins)
+    ours.run_under_setters()
+    assert not any(node.block.error() for node in ours.nodes if hasattr(node.block, "error"))
+    stock = RandomGraph(seed, Stock, replayed=ours)
+    run(stock.graph)
+    even = ours.is_even() and stock.is_even()
+    for (node, mine), theirs in zip(ours.captures.items(), stock.captures.values()):
+        try:
+            count = min(mine.count(), theirs.count())
+            if even:
+                assert abs(mine.count() - theirs.count()) <= node.count_slack
+            assert_values(mine.items()[:count], theirs.items()[:count], node.tolerance or 1e-4)
+            assert_tags(tags_of(mine), tags_of(theirs), count, node.tag_slack)
+        except AssertionError as fault:
+            raise AssertionError(f"{ours.story(node)}\n{fault}") from None

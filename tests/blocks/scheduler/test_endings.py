@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from gnuradio import blocks, gpufft, gr
 from graphs import Capture, Pipe, finish, run, source, until
-from random_graphs import C, Node, grow
+from random_graphs import C, Node, grow_plainly
 from signals import noise
 from twins import Stock, Twins, assert_same
 
@@ -54,8 +54,8 @@ class Trial:
         self.nodes, shape = [Node(first, C, 1, 1)], random.Random(seed)
         self.edges = []
         for _ in range(shape.randint(1, 8)):
-            node, parents = grow(shape, self.kit(), self.nodes)
-            for port, parent in enumerate(parents):
+            node = grow_plainly(shape, self.kit(), self.nodes)
+            for port, parent in enumerate(node.parents):
                 self.graph.connect(parent.block, (node.block, port))
                 self.edges.append((parent, (node.block, port)))
             self.nodes.append(node)
