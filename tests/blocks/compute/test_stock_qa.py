@@ -18,6 +18,10 @@ PATIENCE_S = 60
 DIFFERENCES = {
     "qa_block_behavior.test_000": "Rings",
     "qa_keep_m_in_n.test_003": "A bad argument",
+    **dict.fromkeys(
+        [f"qa_fft_filter.test_{types}_00{case}" for types in ("ccc", "ccf") for case in (5, 6)],
+        "The FFT filter's last partial block",
+    ),
 }
 
 
