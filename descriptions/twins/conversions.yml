@@ -151,6 +151,7 @@ twins:
     outputs: [{dtype: complex}]
     call: interleaved_short_to_complex(${vector_input}, ${swap}, ${scale_factor})
     callbacks: ['set_swap(${swap})', 'set_scale_factor(${scale_factor})']
+    rate: 1 / 2
 
 - name: interleaved_char_to_complex
   kind: Type
@@ -171,6 +172,7 @@ twins:
     outputs: [{dtype: complex}]
     call: interleaved_char_to_complex(${vector_input}, ${scale_factor})
     callbacks: ['set_scale_factor(${scale_factor})']
+    rate: 1 / 2
 
 - name: complex_to_interleaved_short
   kind: Type
@@ -193,6 +195,7 @@ twins:
     outputs: [{dtype: short, vlen: '${vector_output.vlen}'}]
     call: complex_to_interleaved_short(${vector_output}, ${scale_factor})
     callbacks: ['set_scale_factor(${scale_factor})']
+    rate: '2'
 
 - name: complex_to_interleaved_char
   kind: Type
@@ -213,6 +216,7 @@ twins:
     outputs: [{dtype: byte, vlen: '${vector_output.vlen}'}]
     call: complex_to_interleaved_char(${vector_output}, ${scale_factor})
     callbacks: ['set_scale_factor(${scale_factor})']
+    rate: '2'
 
 - &scaled
   name: short_to_float
@@ -297,4 +301,5 @@ twins:
   given: describe<float>(GPUFFT_OPERATION_TO_UINT8, 1, {1.0F})
   companion:
   - {id: gpufft_blocks_float_to_uchar, label: Float to UChar, parameters: [],
-     inputs: [{dtype: float}], outputs: [{dtype: byte}], call: float_to_uchar()}
+     inputs: [{dtype: float}], outputs: [{dtype: byte}], call: float_to_uchar(),
+     lacks: {vlen != 1 or scale != 1 or bias != 0: 'has no vector length, scale or bias'}}

@@ -10,13 +10,14 @@ composites:
     parameters:
     - {id: quad_rate, label: Quadrature Rate, dtype: real}
     - {id: audio_decimation, label: Audio Decimation, dtype: int}
+    - {id: deemph_tau, label: Tau, dtype: real, default: '75e-6'}
     inputs: &samples [{dtype: complex}]
     outputs: &audio [{dtype: float}]
     imports: &imports [from gnuradio import analog]
-    call: wfm_rcv(${quad_rate}, ${audio_decimation})
+    call: wfm_rcv(${quad_rate}, ${audio_decimation}, ${deemph_tau})
     rate: 1 / audio_decimation
     work: '77'
-    lacks: {quad_rate / audio_decimation < 8500: needs an audio rate of at least 8.5 kHz}
+    lacks: {deemph_tau * quad_rate / audio_decimation < 0.64: &longer needs a tau of at least 0.64 samples}
 
 - names: [nbfm_rx]
   kind: Demodulators
@@ -37,7 +38,7 @@ composites:
     callbacks: ['set_max_deviation(${max_dev})']
     rate: audio_rate / quad_rate
     work: audio_rate / 200
-    lacks: {tau * quad_rate < 0.64: &longer needs a tau of at least 0.64 samples}
+    lacks: {tau * quad_rate < 0.64: *longer}
 
 - names: [fm_demod_cf]
   kind: Demodulators
@@ -62,6 +63,19 @@ composites:
     rate: 1 / audio_decim
     work: &equiripple 2.7 * chan_rate / (audio_stop - audio_pass) / audio_decim
     lacks: {0 < tau * chan_rate < 0.64: *longer}
+
+- names: [fm_deemph]
+  kind: Demodulators
+  help: Undoes the boost that an FM transmitter gives to high audio frequencies.
+  companion:
+  - id: gpufft_analog_fm_deemph
+    label: FM Deemphasis
+    parameters: [{id: samp_rate, label: Sample Rate, dtype: real}, *tau]
+    inputs: *audio
+    outputs: *audio
+    imports: *imports
+    call: fm_deemph(${samp_rate}, ${tau})
+    lacks: {tau * samp_rate < 0.64: *longer}
 
 - names: [am_demod_cf]
   kind: Demodulators

@@ -143,10 +143,15 @@ twins:
     label: Multiply Const
     parameters:
     - float_type
-    - {id: const, label: Constant, dtype: '${type.vector if vlen > 1 else type}', default: '1'}
+    - {id: mode, label: Mode, dtype: enum, options: [scalar, vector], default: vector,
+       option_labels: [Scalar constant, Vector constant], hide: "${'part' if vlen > 1 else 'all'}"}
+    - {id: const, label: Constant, default: '1',
+       dtype: "${type.vector if vlen > 1 and mode == 'vector' else type}"}
     - vlen
-    asserts: [vlen == 1 or len(const) == vlen]
-    call: multiply_const_${'v' * (vlen() > 1)}${type.suffix}(${const})
+    asserts: ["vlen == 1 or mode == 'scalar' or len(const) == vlen"]
+    call: >-
+      multiply_const_${'v' * (vlen() > 1 and mode == 'vector')}${type.suffix}(${const}${
+      ', %s' % vlen if mode == 'scalar' else ''})
     callbacks: ['set_k(${const})']
 
 - name: abs_ff

@@ -53,6 +53,7 @@ twins:
     call: fft_filter_${type}(${decim}, ${taps}, ${nthreads})
     then: ['declare_sample_delay(${samp_delay})']
     callbacks: ['set_taps(${taps})', 'set_nthreads(${nthreads})']
+    work: 6 * log2(4 * len(taps))
 
   - &designed
     id: gpufft_filter_fft_low_pass_filter
@@ -78,6 +79,7 @@ twins:
     callbacks:
     - set_taps(firdes.low_pass(${gain}, ${samp_rate}, ${cutoff_freq}, ${width}, ${win}, ${beta}))
     - set_nthreads(${nthreads})
+    work: 6 * log2(10 * samp_rate / width)
 
   - <<: *designed
     id: gpufft_filter_fft_rrc_filter
@@ -97,3 +99,4 @@ twins:
     callbacks:
     - set_taps(firdes.root_raised_cosine(${gain}, ${samp_rate}, ${sym_rate}, ${alpha}, ${ntaps}))
     - set_nthreads(${nthreads})
+    work: 6 * log2(4 * ntaps)

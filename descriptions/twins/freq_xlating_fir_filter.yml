@@ -45,6 +45,7 @@ twins:
     imports: [from gnuradio import filter, from gnuradio.filter import firdes]
     call: freq_xlating_fir_filter_${type}(${decim}, ${taps}, ${center_freq}, ${samp_rate})
     callbacks: ['set_taps(${taps})', 'set_center_freq(${center_freq})']
+    work: 2 * len(taps) / decim
 
 composites:
 
@@ -69,3 +70,4 @@ composites:
     call: freq_xlating_fft_filter_ccc(${decim}, ${taps}, ${center_freq}, ${samp_rate})
     then: ['declare_sample_delay(${samp_delay})']
     callbacks: ['set_taps(${taps})', 'set_center_freq(${center_freq})', 'set_nthreads(${nthreads})']
+    work: 6 * log2(4 * len(taps))

@@ -13,7 +13,6 @@ composites:
     - {id: vec_rate, label: Vector Rate, dtype: real, default: '30'}
     - {id: vlen, label: Vector Length, dtype: int, default: '1024'}
     inputs: [{vlen: 1}]
-    rate: 1 / max(1, round(sample_rate / vlen / vec_rate))
     call: stream_to_vector_decimator(${type.size}, ${sample_rate}, ${vec_rate}, ${vlen})
     callbacks: ['set_sample_rate(${sample_rate})', 'set_vec_rate(${vec_rate})']
     rate: 1 / max(1, round(sample_rate / vlen / vec_rate))
@@ -41,7 +40,6 @@ composites:
     - {<<: *switch, id: shift, label: FFT Shift}
     outputs: [{dtype: float, vlen: '${fft_size}'}]
     asserts: [fft_size > 0]
-    rate: 1 / max(1, round(sample_rate / fft_size / frame_rate))
     imports: [from gnuradio.fft import logpwrfft]
     call: >-
       logpwrfft_${type.fcn}(${sample_rate}, ${fft_size}, ${ref_scale}, ${frame_rate}, ${avg_alpha},

@@ -78,3 +78,20 @@ composites:
     then: ['declare_sample_delay(${samp_delay})']
     callbacks: ['set_taps(${taps})', 'set_channel(int(${channel}))']
     work: len(taps) / decim
+
+- names: [interpolator_ccf]
+  kind: Resamplers
+  manual: blocks.md#fir-filters-and-resamplers
+  help: Gives `interp` items for each. With no taps, it designs a low-pass.
+  companion:
+  - id: gpufft_pfb_interpolator_ccf
+    label: Polyphase Interpolator
+    is_fft: true
+    parameters: [{id: interp, label: Interpolation, dtype: int}, *taps, *atten, *delay]
+    inputs: *samples
+    outputs: *samples
+    imports: *imports
+    call: interpolator_ccf(${interp}, (${taps}), ${atten})
+    then: ['declare_sample_delay(${samp_delay})']
+    callbacks: ['set_taps(${taps})']
+    work: len(taps) or 16 * interp

@@ -15,6 +15,7 @@ from ._core import DeviceInfo as DeviceInfo
 from ._core import devices as devices
 from ._core import no_gpu_reason as no_gpu_reason
 from ._demodulators import am_demod_cf as am_demod_cf
+from ._demodulators import fm_deemph as fm_deemph
 from ._demodulators import fm_demod_cf as fm_demod_cf
 from ._demodulators import nbfm_rx as nbfm_rx
 from ._demodulators import wfm_rcv as wfm_rcv
@@ -24,6 +25,7 @@ from ._log_power import stream_to_vector_decimator as stream_to_vector_decimator
 from ._resamplers import arb_resampler_ccc as arb_resampler_ccc
 from ._resamplers import arb_resampler_ccf as arb_resampler_ccf
 from ._resamplers import arb_resampler_fff as arb_resampler_fff
+from ._resamplers import interpolator_ccf as interpolator_ccf
 from ._sizes import optimal_size as optimal_size
 from ._sizes import size_class as size_class
 from ._transform import Transform as Transform

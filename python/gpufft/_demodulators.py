@@ -48,10 +48,23 @@ def _audio_steps(
     )
 
 
+class fm_deemph(Composite):
+    """Undoes the boost that an FM transmitter gives to high audio frequencies."""
+
+    def __init__(self, fs: float, tau: float = BROADCAST_TAU_S, **options: Any) -> None:
+        super().__init__("fm_deemph", _audio_steps(fs, 1, [1.0], tau, 1, **options))
+
+
 class wfm_rcv(Composite):
     """Gives the mono audio of broadcast FM, at `quad_rate` over `audio_decimation`."""
 
-    def __init__(self, quad_rate: float, audio_decimation: int, **options: Any) -> None:
+    def __init__(
+        self,
+        quad_rate: float,
+        audio_decimation: int,
+        deemph_tau: float = BROADCAST_TAU_S,
+        **options: Any,
+    ) -> None:
         if not audio_decimation == int(audio_decimation) >= 1:
             raise ValueError(f"audio_decimation must be a count, not {audio_decimation}")
         decimation = int(audio_decimation)
@@ -61,7 +74,7 @@ class wfm_rcv(Composite):
         gain = _gain(quad_rate, BROADCAST_DEVIATION_HZ)
         self.fm_demod = _blocks.quadrature_demod_cf(gain, **options)
         self.audio_filter, self.deemph = _audio_steps(
-            quad_rate, decimation, taps, BROADCAST_TAU_S, decimation, **options
+            quad_rate, decimation, taps, deemph_tau, decimation, **options
         )
         super().__init__("wfm_rcv", [self.fm_demod, self.audio_filter, self.deemph])
 

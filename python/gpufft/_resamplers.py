@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The twins of the arbitrary resamplers in gnuradio.filter.pfb."""
+"""The twins of the resamplers in gnuradio.filter.pfb."""
 
 from __future__ import annotations
 
@@ -12,7 +12,38 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
 
-class _Resampler(Composite):
+class _Polyphase(Composite):
+    pfb: Any
+
+    def set_taps(self, taps: ArrayLike) -> None:
+        """Safe while running; the output has no gap."""
+        self.pfb.set_taps(taps)
+
+    def declare_sample_delay(self, delay: int) -> None:
+        """Moves tags on by `delay` items of the input."""
+        self.pfb.declare_sample_delay(delay)
+
+
+class interpolator_ccf(_Polyphase):
+    """Gives `interp` items for each, with stock's design of taps where none are given."""
+
+    def __init__(self, interp: int, taps: Any = None, atten: float = 100, **options: Any) -> None:
+        if not interp >= 1:
+            raise ValueError(f"interp must be at least 1, not {interp}")
+        if taps is None or len(taps) == 0:
+            taps = self.create_taps(interp, atten)
+        self.pfb = _blocks.interp_fir_filter_ccf(interp, taps, **options)
+        super().__init__("pfb_interpolator_ccf", [self.pfb])
+
+    @staticmethod
+    def create_taps(interp: int, atten: float = 100) -> list[float]:
+        """Stock's low-pass for this interpolation."""
+        from gnuradio.filter import pfb
+
+        return list(pfb.interpolator_ccf.create_taps(interp, atten))
+
+
+class _Resampler(_Polyphase):
     """The block of its name with pfb_ before it, with stock's design of taps where none are given."""
 
     def __init__(
@@ -33,17 +64,9 @@ class _Resampler(Composite):
 
         return list(getattr(pfb, cls.__name__).create_taps(rate, flt_size, atten))
 
-    def set_taps(self, taps: ArrayLike) -> None:
-        """Safe while running; the output has no gap."""
-        self.pfb.set_taps(taps)
-
     def set_rate(self, rate: float) -> None:
         """The taps stay as they are."""
         self.pfb.set_rate(rate)
-
-    def declare_sample_delay(self, delay: int) -> None:
-        """Moves tags on by `delay` items of the input."""
-        self.pfb.declare_sample_delay(delay)
 
 
 class arb_resampler_ccc(_Resampler):

@@ -51,6 +51,8 @@ REQUIRED = {
     "gpufft_freq_xlating_fft_filter_ccc": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_pfb_channelizer_ccf": {"nchans": "3", "taps": "firdes.low_pass(1, 3, 0.4, 0.2)"},
     "gpufft_pfb_decimator_ccf": {"decim": "3", "taps": "firdes.low_pass(1, 3, 0.4, 0.2)"},
+    "gpufft_pfb_interpolator_ccf": {"interp": "3", "taps": "firdes.low_pass(1, 3, 0.4, 0.2)"},
+    "gpufft_analog_fm_deemph": {"samp_rate": "48e3"},
     "gpufft_analog_wfm_rcv": {"quad_rate": "96e3", "audio_decimation": "2"},
     "gpufft_analog_nbfm_rx": {"quad_rate": "32000", "audio_rate": "16000"},
     "gpufft_analog_fm_demod_cf": {"chan_rate": "48e3", "audio_decim": "1"},

@@ -4,8 +4,9 @@
 import numpy as np
 import pytest
 from companion import Canvas, load_platform
+from gnuradio import analog
 from graphs import run
-from twins import STOCK_IDS, assert_same, without_ragged_end
+from twins import STOCK_IDS, assert_same, outcome, without_ragged_end
 
 FLOATS = [{"vlen": "1 + 2"}, {"type": "float", "vlen": "2"}]
 GROUPS = [{"num_items": "2 + 1", "vlen": "1 + 1"}, {"type": "short"}]
@@ -67,6 +68,7 @@ SETTINGS = {
         for each in ({"shift": "True"}, {"type": "float", "average": "True", "ref_scale": "7"})
     ],
     "analog_wfm_rcv": [{"quad_rate": "96e3", "audio_decimation": "2"}],
+    "analog_fm_deemph": [{"samp_rate": "48e3"}, {"samp_rate": "16e3", "tau": "5e-5"}],
     "analog_nbfm_rx": [{"quad_rate": "32000", "audio_rate": "16000", "max_dev": "k * 1e3"}],
     "analog_fm_demod_cf": [{"chan_rate": "48e3", "audio_decim": "1", "gain": "3", "tau": "5e-5"}],
     "analog_am_demod_cf": [{"chan_rate": "24e3", "audio_decim": "2"}],
@@ -80,6 +82,7 @@ SETTINGS = {
         {"atten": "40"},
         {"taps": "[1, 2, 3, 7]", "outchans": "[2, 0, 0]"},
     ],
+    "pfb_interpolator_ccf": [{"interp": "3", "taps": "[1, k] * 4"}, {"interp": "2", "taps": "[]"}],
     "pfb_decimator_ccf": [
         {"decim": "5", "taps": "[1, 2] * 4", "channel": "k", "fft_filts": "False"}
     ],
@@ -187,6 +190,29 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
             ours, theirs = without_ragged_end(ours, theirs, 32)
         # Stock's FFT filters and channelizers lose their last samples.
         assert_same(ours[: len(theirs) if "fft_" in key or "pfb_" in key else None], theirs)
+
+
+def test_parameters_that_later_releases_of_stock_have_are_obeyed(tmp_path):
+    canvas = Canvas(load_platform())
+    gain = canvas.add("gpufft_blocks_multiply_const_vxx", mode="scalar", const="2j", vlen="3")
+    receiver = canvas.add(
+        "gpufft_analog_wfm_rcv", quad_rate="96e3", audio_decimation="2", deemph_tau="50e-6"
+    )
+    sinks = []
+    for block in (gain, receiver):
+        canvas.feed(block.sinks[0], "[1j ** (i * i / 999) for i in range(720)]")
+        sinks.append(canvas.drain(block.sources[0]))
+    canvas.generate(tmp_path)
+    flowgraph = canvas.build(tmp_path)
+    run(flowgraph)
+    scaled, audio = (np.array(getattr(flowgraph, sink).data()) for sink in sinks)
+    chirp = (1j ** (np.arange(720) ** 2 / 999)).astype(np.complex64)
+    assert_same(scaled, 2j * chirp)
+    stock = analog.wfm_rcv(96e3, 2)
+    stock.disconnect(stock.audio_filter, stock.deemph, stock)
+    stock.connect(stock.audio_filter, analog.fm_deemph(48e3, 50e-6), stock)
+    expected = outcome(stock, [chirp], np.float32)[0][0]
+    assert abs(audio - expected).max() < 1e-4 * abs(expected).max()
 
 
 def test_a_signal_source_gives_the_items_of_the_stock_block(tmp_path):

@@ -3,6 +3,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
@@ -12,14 +13,18 @@ from .graph import Graph
 from .rates import UNLIMITED, Rate
 from .saved import Port
 
-# Seconds of CPU time for each sample: in a light stock block, for each multiply-add of a heavier
-# one, and to cross the bus, whose large rings take the neighbours' samples out of the cache.
-LIGHT_S = 5e-9
+# Fitted to chains of one and of six gains, paced at 2 and 20 MS/s in packets of 1 ms. There a twin
+# takes about half of stock's CPU time on either device, so the choice is between the devices.
+# Seconds of CPU time for each sample: in a light block on the CPU, and to cross the bus.
+LIGHT_S = 3.4e-9
+CROSSING_S = 1.2e-9
+# Shares of a core, however slow the stream is: for a twin on each device, and for a crossing.
+CPU_TWIN_SHARE = 0.007
+GPU_TWIN_SHARE = 0.015
+CROSSING_SHARE = 0.002
+# A multiply-add on the CPU, and the most that a twin spends on a sample, as it can filter by FFT.
 MULTIPLY_ADD_S = 1e-10
-CROSSING_S = 3e-9
-# Shares of a core, however slow the stream is: for a twin on a GPU, and for a crossing.
-TWIN_SHARE = 0.01
-CROSSING_SHARE = 0.02
+MOST_TWIN_S = 7e-9
 # These are estimates, so a GPU must be this many times cheaper.
 MARGIN = 1.5
 # The multiply-adds of a filter whose taps cannot be counted.
@@ -30,7 +35,7 @@ EASY_RATE = 5e6
 HIGH_RATE = 10e6
 # A slow branch has this many times fewer samples than the fastest: if paced, and if not.
 SLOW_PACED = 4
-SLOW_UNPACED = 64
+SLOW_UNPACED = 16
 
 # Up to the first rate a glance passes every sample. From the second, Qt is a brake.
 GLANCE_PASSES_RATE = 4e6
@@ -43,6 +48,10 @@ class Costs:
         self._thinned = {name for name in glancing if rates[name].taken > GLANCE_PASSES_RATE}
         self._stock = {
             name: rate.higher * LIGHT_S + rate.taken * self.work(name) * MULTIPLY_ADD_S
+            for name, rate in rates.items()
+        }
+        self._on_cpu = {
+            name: CPU_TWIN_SHARE + min(self._stock[name], rate.higher * MOST_TWIN_S)
             for name, rate in rates.items()
         }
         paced = [rate.higher for rate in rates.values() if rate.pace == "paced"]
@@ -112,7 +121,8 @@ class Costs:
 
     def _total(self, names: Collection[str], gpu: set[str]) -> float:
         """The share of a core that these blocks and their streams take, with those on a GPU."""
-        total = sum(MARGIN * TWIN_SHARE if name in gpu else self._stock[name] for name in sorted(names))
+        shares = (MARGIN * GPU_TWIN_SHARE if name in gpu else self._on_cpu[name] for name in names)
+        total = math.fsum(shares)
         for port in sorted({port for name in names for port in self._ports[name]}):
             writer = port[0]
             across = {name for name in self._readers[port] if (name in gpu) != (writer in gpu)}

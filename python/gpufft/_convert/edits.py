@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from .known import PREFIX
+from .known import PREFIX, RENAMED
 from .saved import CONNECTION_KEYS, Saved, child
 
 ON_CPU = {"device": '"cpu"'}
@@ -56,9 +56,10 @@ class _Editor:
         self.newline = "\r\n" if "\r\n" in saved.text else "\n"
 
     def prefix(self, name: str) -> _Edit:
-        node = child(self.saved.blocks[name].node, "id")
+        block = self.saved.blocks[name]
+        node = child(block.node, "id")
         start = node.start_mark.index + len(node.style or "")
-        return start, start, PREFIX
+        return start, start + len(block.id), PREFIX + RENAMED.get(block.id, block.id)
 
     def device(self, name: str) -> _Edit:
         block = self.saved.blocks[name].node

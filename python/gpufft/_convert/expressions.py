@@ -198,7 +198,10 @@ def _value(node: ast.expr, lookup: Lookup) -> Any:
     if isinstance(node, ast.Name):
         return lookup(node.id)
     if isinstance(node, ast.Attribute):
-        return _plain(_member(node))
+        try:
+            return _plain(_member(node))
+        except KeyError:
+            return of(node.value)[node.attr]  # A field of a Struct Variable.
     if isinstance(node, ast.Call) and not node.keywords:
         return _member(node.func)(*(_argument(of(each)) for each in node.args))
     if isinstance(node, ast.BinOp):
@@ -282,6 +285,11 @@ class Variables:
             return _scalar(_MODULES[""][name])
         if block.id in _DESIGNS:
             return _needed(self.over(block.parameters, _DESIGNS[block.id]))
+        if block.id == "variable_struct":
+            given = block.parameters
+            fields = {given[key]: key.replace("field", "value") for key in given if "field" in key}
+            values = {field: self.value(given.get(key, "")) for field, key in fields.items()}
+            return {field: value for field, value in values.items() if value is not None}
         if block.id == "parameter" or block.id.startswith("variable"):
             return _needed(self.value(block.parameters["value"]))
         raise _NoValueError

@@ -23,9 +23,10 @@ def glancing(graph: Graph) -> list[str]:
         display = graph.blocks[name]
         is_triggered = not display.parameters.get("tr_mode", "FREE").endswith("FREE")
         is_averaging = graph.variables.value(display.parameters.get("avg", "0")) != 0
+        is_counting = display.parameters.get("accum") == "True"
         ports = graph.inputs[name].keys()
         is_plain = ports == set(map(str, range(min(len(ports), known.MAX_INPUTS))))
-        return is_plain and not (is_triggered or is_averaging or display.has_bus)
+        return is_plain and not (is_triggered or is_averaging or is_counting or display.has_bus)
 
     return [name for name in graph.blocks if graph.kind(name) in known.GLANCING and is_glancing(name)]
 

@@ -71,6 +71,13 @@ class Graph:
                 self.streams.append((source, sink))
             else:
                 self.messages.append((source[0], sink[0]))
+        # Messages that only go into a file or a display are no stream of samples.
+        writers = {writer for (writer, _), _ in self.streams}
+        self.streams = [
+            (source, sink)
+            for source, sink in self.streams
+            if sink[0] in writers or not self.is_a(source[0], known.MESSAGE_SOURCES)
+        ]
         wired = {name for ends in self.streams for name, _ in ends}
         self.blocks = {name: block for name, block in saved.blocks.items() if name in wired}
         self.inputs: dict[str, dict[str, str]] = {name: {} for name in self.blocks}
@@ -95,7 +102,8 @@ class Graph:
 
     def kind(self, name: str) -> str:
         """The same before and after a swap, so that a second conversion makes the same choices."""
-        return self.saved.blocks[name].id.removeprefix(known.PREFIX)
+        key = self.saved.blocks[name].id.removeprefix(known.PREFIX)
+        return known.RENAMED.get(key, key)
 
     def is_a(self, name: str, *patterns: str) -> bool:
         return any(re.fullmatch(pattern, self.kind(name)) for pattern in patterns)
@@ -104,8 +112,8 @@ class Graph:
         return self.blocks[name].id.startswith(known.PREFIX)
 
     def is_end(self, name: str) -> bool:
-        is_sink = not self.outputs[name] and self.is_a(name, known.SINKS, known.HARDWARE)
-        return is_sink or not self.inputs[name] or self.is_a(name, known.DISPLAYS)
+        is_sink = not self.outputs[name] and self.is_a(name, known.SINKS)
+        return is_sink or not self.inputs[name] or self.is_a(name, known.DISPLAYS, known.HARDWARE)
 
     def twin(self, name: str) -> known.Swap | None:
         return known.SWAPS.get(self.kind(name))

@@ -39,10 +39,16 @@ SWAPS = {
     for key, fields in json.loads(Path(__file__).with_name("swaps.json").read_text()).items()
 }
 
+# Ids that GNU Radio has dropped, each with that of the block which took over its parameters.
+RENAMED = {
+    "fractional_resampler_xx": "mmse_resampler_xx",
+    "rational_resampler_base_xxx": "rational_resampler_xxx",
+}
+
 # Radios and sound cards, and the parameters in which they have their rate.
 HARDWARE = (
-    r"(?i).*(usrp|osmosdr|rtlsdr|soapy|iio_|pluto|limesdr|sdrplay|bladerf|hackrf|airspy|funcube).*"
-    r"|(audio|radio)_(source|sink)"
+    r"(?i).*(usrp|uhd_|osmosdr|rtlsdr|soapy|iio_|pluto|limesdr|sdrplay|bladerf|hackrf|airspy|_fcd"
+    r"|hermes|hpsdr|red_pitaya|sidekiq).*|(audio|radio)_(source|sink)"
 )
 RATE_KEYS = ("samp_rate", "sample_rate", "samplerate")
 THROTTLES = r"blocks_throttle2?"
@@ -51,6 +57,10 @@ DISPLAYS = r"(qtgui|wxgui|bokehgui|fosphor|video_sdl)_.*|spectrum_display"
 SINKS = r"(?i:.*(sink|probe|to_pdu).*)|blocks_tag_debug"
 # Sources that give as much as is taken. Any other waits for the world outside.
 FREE_SOURCES = r"(blocks|analog|digital|sigmf)_(?!udp|tcp).*source.*"
+# Sources that only unpack messages.
+MESSAGE_SOURCES = r".*pdu_to_\w*stream.*"
+# Sources that have no twin, and compute each sample.
+SLOW_SOURCES = r"analog_(noise|random_uniform)_source_x|blocks_wavfile_source"
 # Blocks of ours that read and write on the host, whichever device they are given.
 ON_HOST = r"(blocks_file|radio|recording|packet)_source|(?!blocks_null).*_sink|spectrum_display"
 
@@ -60,13 +70,16 @@ RATES = {
     r"analog_(nb|w)fm_tx": "quad_rate / audio_rate",
     r"digital_(symbol_sync_xx|pfb_clock_sync_xxx)": "osps / sps",
     r"digital_clock_recovery_mm_xx": "1 / omega",
-    r"pfb_channelizer_hier_ccf": "1 / nchans",
-    r"pfb_interpolator_ccf": "interp",
+    r"digital_(constellation_modulator|g[fm]sk_mod)": "8 * samples_per_symbol",
+    r"blocks_unpack_k_bits_bb": "k",
+    r"blocks_pack_k_bits_bb": "1 / k",
+    r"blocks_repack_bits_bb": "k / l",
     r"ival_decimator": "1 / decimation",
     r"spectrum_monitor": "1 / average",
     r"downconverter": "len(frequencies) / decimation",
-    r"analog_(agc|pll|simple_squelch|fm_\w+emph|rail|\w+_modulator).*|iir_filter_xxx|glance"
-    r"|digital_(costas|fll).*|blocks_(vco|mute|threshold|rms|tag_gate).*|stream_fft": "1",
+    r"analog_(agc|pll|\w+_squelch|fm_preemph|rail|\w+_modulator).*|iir_filter_xxx|channels_.*"
+    r"|digital_(costas|fll|map|binary_slicer|diff|chunks).*|glance|stream_fft"
+    r"|blocks_(vco|mute|threshold|selector|swapiq|phase_shift|multiply_matrix).*": "1",
 }
 
 # Qt's sinks that draw a frame now and then, and ignore the rest: the parameter with its length.
@@ -84,7 +97,7 @@ GLANCING = {
 # What to do about a stock block that has no twin.
 ADVICE = {
     r"epy_block": "runs Python on the CPU; GPU Array Block runs such a step on the GPU",
-    r"pfb_channelizer_hier_ccf": "has no twin; Polyphase Channelizer has",
+    r"blks2_.*": "is no longer in GNU Radio; replace it",
 }
 
 

@@ -62,7 +62,7 @@ def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Conversion:
             chosen.update(group)
         elif is_light and (obstacle := next(beside, "")):
             idle |= dict.fromkeys(group, f"stays, since its twin would gain nothing by {obstacle}")
-        elif not all(map(costs.is_slow, group)):
+        elif not all(map(costs.is_slow, group)) or _lies_between_ends(graph, group):
             chosen.update(group)
 
     swapped = [name for name in stock if name in chosen]
@@ -78,6 +78,11 @@ def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Conversion:
         idle={name: idle[name] for name in left if name in idle and not costs.is_slow(name)},
         slow=[name for name in left if costs.is_slow(name)],
     )
+
+
+def _lies_between_ends(graph: Graph, group: list[str]) -> bool:
+    beside = {each for name in group for each in graph.neighbours(name)}.difference(group)
+    return all(map(graph.is_end, beside)) and not all(map(graph.is_end, group))
 
 
 def _looped(graph: Graph) -> set[str]:

@@ -84,8 +84,7 @@ class _Part:
         }
 
     def paces(self, name: str) -> bool:
-        is_hardware = self.graph.is_end(name) and self.graph.is_a(name, known.HARDWARE)
-        return is_hardware or self.graph.is_a(name, known.THROTTLES)
+        return self.graph.is_a(name, known.HARDWARE, known.THROTTLES)
 
     def stated(self, name: str) -> Iterator[tuple[_Side, float]]:
         """The rate that a block has been told, which is that of its faster side."""

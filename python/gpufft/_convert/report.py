@@ -93,15 +93,15 @@ def _on_the_rate(found: Conversion, has_ours: bool) -> tuple[float | None, bool 
     pays = bool(found.on_gpu)
     idle = ", but its twins do too little to pay for the trip, and run on the CPU"
     end = idle * (has_ours and not pays) + "."
-    if paces == {"free"}:
-        words = "Nothing paces it, so its sample rate is high enough for a GPU to matter"
-        return None, True, words + end
+    if paces == {"free"} or any(found.rates[name].pace == "free" for name in found.on_gpu):
+        subject = "it, so its" if paces == {"free"} else "one part of it, whose"
+        words = f"Nothing paces {subject} sample rate is high enough for a GPU to matter{end}"
+        brakes = [name for name in found.rates if found.graph.is_a(name, known.SLOW_SOURCES)]
+        return None, True, words + (f" It runs no faster than {_listed(brakes)}." if brakes else "")
     if "paced" not in paces:
         words = f"Its sample rate is unknown. A GPU matters from about {_rate(HIGH_RATE)}"
         return None, None, words + ("; far below, set the twins' Device to CPU." if pays else end)
-    sure = (rate for rate in found.rates.values() if rate.is_sure)
-    fastest = max((rate.higher for rate in sure), default=0)
-    fastest = fastest or max(each.higher for each in found.rates.values() if each.pace == "paced")
+    fastest = _fastest(found)
     words = f"Its sample rate of {_rate(fastest)} is"
     if fastest >= HIGH_RATE:
         return fastest, True, f"{words} high enough for a GPU to matter{end}"
@@ -109,6 +109,19 @@ def _on_the_rate(found: Conversion, has_ours: bool) -> tuple[float | None, bool 
         return fastest, True, f"{words} high enough for a GPU to matter, with this much work to do."
     end = ", so its twins run on the CPU." if found.swapped else "."
     return fastest, False, f"{words} too low for a GPU to matter{end}"
+
+
+def _fastest(found: Conversion) -> float:
+    """Of the paced streams. Integers may be pairs, or bits, so they count only if all are such."""
+    graph = found.graph
+
+    def rank(name: str) -> tuple[bool, bool, float]:
+        rate, kind = found.rates[name], graph.blocks[name].parameters.get("type")
+        are_integers = kind in ("short", "byte") or graph.is_a(name, r".*_to_interleaved_.*")
+        return not are_integers, rate.is_sure, rate.given
+
+    writers = (name for name, rate in found.rates.items() if rate.pace == "paced")
+    return max(rank(name) for name in writers if graph.outputs[name])[-1]
 
 
 def _rate(value: float) -> str:

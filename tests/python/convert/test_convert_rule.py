@@ -8,6 +8,7 @@ from saved_flowgraphs import SPECTROMETER, convert, flowgraph, said
 CORE = "frames dft power total"
 WHOLE = f"file {CORE} out"
 SLOW_RADIO = {"radio": {"samp_rate": "2e6"}}
+MIDDLING_RADIO = {"radio": {"samp_rate": "9e6"}}
 
 
 def variable(value):
@@ -42,7 +43,12 @@ CASES = {
         by(10, **SLOW_RADIO, fir2={"id": "fir_filter_xxx", "taps": "[1] * 5000"}),
         "fir fir2", "", "loop"),
     "with no pace, a tenth is not slow": ("file fir loop plot", by(10), "file fir", "loop", ""),
-    "but a hundredth is": ("file fir loop gain plot", by(100), "file fir", "", "loop gain"),
+    "but a twentieth is": ("file fir loop gain plot", by(20), "file fir", "", "loop gain"),
+    "a slow part that can move whole": (
+        "radio fir plot; tone gain speaker", {}, "fir tone gain", "", ""),
+    "messages that go into a file": (
+        "radio fir loop plot; pdu_pdu_to_tagged_stream out",
+        by(10, **SLOW_RADIO, samp_rate=variable("1e9")), "fir", "", "loop"),
     "an unknown decimation is none": ("file fir loop plot", by("f()"), "file fir", "loop", ""),
     "twins go on down a slow branch": (
         "radio fir real gain speaker", by(1000), "fir real gain", "", ""),
@@ -105,7 +111,9 @@ LONG = {"id": "fir_filter_xxx", "taps": "firdes.low_pass(1, 2e6, 1e5, 1e3)"}
         (f"radio {CORE} out", {}, ""),
         (f"radio {CORE} out", SLOW_RADIO, f"{CORE} out"),
         (f"file throttle {CORE} out", {}, f"throttle {WHOLE}"),
-        ("radio fir plot", {**SLOW_RADIO, "fir": LONG}, ""),
+        ("radio fir plot", {**SLOW_RADIO, "fir": LONG}, "fir"),
+        ("radio fir plot", {**MIDDLING_RADIO, "fir": LONG}, ""),
+        ("radio gain plot", MIDDLING_RADIO, "gain"),
         ("radio fir real gain speaker", by(1000, radio={"samp_rate": "48e6"}),
          "real gain"),
         ("file gain out", {}, "file gain out"),
@@ -131,6 +139,7 @@ def test_twins_run_on_the_cpu_where_a_gpu_would_not_pay(tmp_path, chains, change
         (f"{WHOLE}; file plot", {}, {"device": '"cpu"'}),
         ("radio fir plot", {"plot": {"tr_mode": "qtgui.TRIG_MODE_NORM"}}, None),
         ("radio fir real qtgui_number_sink", {"qtgui_number_sink": {"avg": "0.1"}}, None),
+        ("radio fir real qtgui_histogram_sink_x", {"qtgui_histogram_sink_x": {"accum": True}}, None),
         ("radio fir plot", by(100), None),
         (f"radio {CORE} out; radio plot", {}, None),
     ],
@@ -162,6 +171,7 @@ MANY = "; ".join(f"tone add:{port}" for port in range(33))
         ("file add fir", {"add": {"num_inputs": "3 * 11"}}, "add", "num_inputs <= 32"),
         (f"{MANY}; add fir", {"add": {"num_inputs": "f()"}}, "add", "at most 32 inputs"),
         ("file mmse_resampler_xx out; tone mmse_resampler_xx:1", {}, "mmse_resampler_xx", "1 input"),
+        ("file real byte out", {"byte": {"id": "blocks_float_to_uchar", "scale": "9"}}, "byte", "scale"),
         ("file fir out", {"gpufft": variable("1")}, "fir", "rename it"),
         ("fir epy_block", {}, "epy_block", "Array Block"),
         ("fir mine", {"mine": {"id": "oot_median"}}, "mine", "has no twin (oot_median)"),
@@ -192,12 +202,18 @@ def test_a_small_output_buffer_is_pointed_out(tmp_path):
     [
         (SPECTROMETER, {}, ["moved whole", "Nothing paces it"], True),
         ("radio fir speaker", SLOW_RADIO, ["moved whole", "2 MS/s is too low"], False),
-        ("radio fir plot", {**SLOW_RADIO, "fir": LONG}, ["2 MS/s is high enough"], True),
+        ("radio fir plot", {**MIDDLING_RADIO, "fir": LONG}, ["9 MS/s is high enough"], True),
+        (f"{WHOLE}; radio plot", SLOW_RADIO, ["Nothing paces one part"], True),
+        ("analog_noise_source_x fir out", {}, ["no faster than analog_noise_source_x"], True),
+        ("file blocks_interleaved_short_to_complex throttle plot", {"file": {"type": "short"}},
+         ["2 MS/s is too low"], False),
+        ("tone hermeslite2_NB fir plot", {"tone": {"samp_rate": "48e3"}},
+         ["moved whole", "48 kS/s is too low"], False),
         ("radio fir loop loop2 plot", {}, ["held back by loop and loop2", "50 MS/s is high"], True),
         ("radio gain network_udp_sink", {}, ["moved whole", "too little"], True),
         ("socket loop plot", {}, ["Nothing moved", "held back by loop", "unknown"], None),
     ],
-)
+)  # fmt: skip
 def test_the_report_ends_with_a_verdict(tmp_path, chains, changes, words, matters):
     text = flowgraph(chains, **changes)
     lines, report = said(tmp_path, text), convert(tmp_path, text).report
