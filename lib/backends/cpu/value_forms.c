@@ -104,7 +104,7 @@ typedef float four_pairs __attribute__((vector_size(4 * sizeof(gpufft_complex)))
 
 enum { RUN = 64 }; /* Samples that share one phasor. */
 
-/* A sample is turned to its run's start and then to its place in the run, which a table holds. */
+/* A sample's phasor is that of its run's start, times that of its place in the run from a table. */
 VECTORIZED static void mix_runs(const gpufft_mix_params *p, const gpufft_complex *samples,
                                 gpufft_complex *output)
 {
@@ -122,8 +122,8 @@ VECTORIZED static void mix_runs(const gpufft_mix_params *p, const gpufft_complex
             memcpy(&x, samples + first + n, sizeof x);
             memcpy(&cosine, cosines + n, sizeof x);
             memcpy(&sine, sines + n, sizeof x);
-            x = x * start.re + SWAPPED(x) * (signs * start.im);
-            x = x * cosine + SWAPPED(x) * sine;
+            x = x * (cosine * start.re - sine * (signs * start.im)) +
+                SWAPPED(x) * (sine * start.re + cosine * (signs * start.im));
             memcpy(output + first + n, &x, sizeof x);
         }
     }
