@@ -68,7 +68,7 @@ TABLE: list[tuple[str, str, tuple[Any, ...], tuple[Any, ...] | None]] = [
     ("rms_cf", "c>f", (0.01,), None),
     ("integrate_cc", "c>c", (3,), (50000,)),
     ("integrate_ff", "f>f", (12,), (200, 3000)),
-    ("logpwrfft_c", "c>f", (2e6, 256, 2, 15, 0.5, False), (2e6, 8192, 2, 240, 0.1, True)),
+    ("logpwrfft_c", "c>f", (2e6, 256, 2, 15, 0.5, False), (2e6, 6000, 2, 240, 0.1, True)),
     ("rotator_cc", "c>c", (0.01,), (-2.9,)),
     ("sig_source_c", ">c", (2e6, analog.GR_COS_WAVE, 1e3, 1), (2e6, analog.GR_SIN_WAVE, 7e5, 3, 1)),
     ("sig_source_f", ">f", (2e6, analog.GR_SIN_WAVE, 440, 1), (2e6, analog.GR_TRI_WAVE, 3e4, 2)),
@@ -222,7 +222,7 @@ class Alone:
             first = self._progress()
             time.sleep(seconds)
             samples, wall_s, cpu_s = np.subtract(self._progress(), first)
-        return samples / wall_s / 1e9, cpu_s / wall_s
+        return float(samples / wall_s / 1e9), float(cpu_s / wall_s)
 
 
 def free_running(twin: Twin, setting: Setting) -> Row:
@@ -241,7 +241,7 @@ def free_running(twin: Twin, setting: Setting) -> Row:
         row.compare("stock", stock_rate, 1, on_cpu=True)
         gain = rate / cores / (stock_rate / stock_cores)
         row.comparisons.append(
-            Comparison("stock, by CPU time", stock_rate / stock_cores, gain, 1, bool(gain >= 1))
+            Comparison("stock, by CPU time", stock_rate / stock_cores, gain, 1, gain >= 1)
         )
     return row
 

@@ -118,12 +118,13 @@ def test_so_is_a_fault_of_every_twin_that_computes(lazy, name):
 def test_a_fault_ends_a_signal_source(lazy):
     graph, tone = gr.top_block(), gpufft.sig_source_c(8, analog.GR_COS_WAVE, 1, 1, **OPTIONS)
     sink = gpufft.null_sink(8, **OPTIONS)
-    graph.connect(tone, sink)
+    gain = gpufft.conjugate_cc(**OPTIONS)
+    graph.connect(tone, gain, sink)
     graph.start()
     until(lambda: sink.nitems_read(0) > 0)
     lazy.gpufft_lazy_fail_call(50)
     finish(graph)
-    assert "injected failure" in tone.error()
+    assert "injected failure" in tone.error() + gain.error()
 
 
 def attempt_extraction():

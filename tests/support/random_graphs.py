@@ -167,8 +167,10 @@ class Ways:
         slower = {"dtype": dtype, "step": step * down}
         yield from 2 * [way(f"fir_filter_{types}", down, taps, sets=sets, **slower)]
         yield way(f"interp_fir_filter_{types}", up, taps, sets=sets, dtype=dtype, step=step / up)
-        ratio = {"dtype": dtype, "step": step * down / up, "count_slack": 2 * up, "tag_slack": 1}
-        yield way(f"rational_resampler_{types}", up, down, taps, sets=sets, repeats=False, **ratio)
+        if step < 100:
+            # Where it raises the rate, stock's may read an item before that has come.
+            ratio = {"dtype": dtype, "step": step * 7 / n, "count_slack": 2 * n, "tag_slack": 1}
+            yield way(f"rational_resampler_{types}", n, 7, taps, sets=sets, repeats=False, **ratio)
         if types != "fcc":
             yield way(f"fft_filter_{types}", down, taps, **slower, count_slack=1024)
         tuned = {"dtype": C, "step": step * down, "tolerance": 2e-2}

@@ -19,7 +19,7 @@ def modulated(count):
         ("wfm_rcv", (240e3, 5.0)),
         ("nbfm_rx", (16000, 48000, 750e-6, 2500)),
         ("fm_demod_cf", (96e3, 2, 5e3, 3e3, 6e3, 2.0)),
-        ("fm_demod_cf", (96e3, 3, 5e3, 3e3, 6e3, 1.0, 0)),
+        ("fm_demod_cf", (96e3, 3, 5e3, 3e3, 6e3, 2.0, 0)),
         ("am_demod_cf", (96e3, 4, 3e3, 6e3)),
     ],
 )

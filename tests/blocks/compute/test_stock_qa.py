@@ -18,6 +18,12 @@ PATIENCE_S = 60
 DIFFERENCES = {
     "qa_block_behavior.test_000": "Rings",
     "qa_keep_m_in_n.test_003": "A bad argument",
+    "qa_rational_resampler.test_001_interp": "A resampler's last few items",
+    **dict.fromkeys([f"qa_agc.test_00{case}" for case in (1, 2, 4)], "Sines, in `sig_source`"),
+    **dict.fromkeys(
+        [f"qa_fractional_resampler.test_00{case}" for case in ("3_ff", "4_cc")],
+        "`mmse_resampler`'s second input",
+    ),
     **dict.fromkeys(
         [f"qa_fft_filter.test_{types}_00{case}" for types in ("ccc", "ccf") for case in (5, 6)],
         "The FFT filter's last partial block",

@@ -99,8 +99,10 @@ def assert_values(ours, theirs, tolerance):
         assert abs(ours - theirs).max() <= tolerance * abs(theirs).max()
 
 
-def assert_tags(ours, theirs, count, slack):
-    for some, others in [(ours, theirs), (theirs, ours)]:
+def assert_tags(ours, theirs, count, node):
+    """The reader of stock's deinterleave may miss tags."""
+    slack, may_miss = node.tag_slack, node.recipe.startswith("deinterleave")
+    for some, others in [(theirs, ours), (ours, theirs)][: 2 - may_miss]:
         for offset, _, value in some:
             alike = [each for each in others if each[2] == value and abs(each[0] - offset) <= slack]
             assert offset + slack >= count or len(alike) >= some.count((offset, _, value)), (ours, theirs)
@@ -126,6 +128,6 @@ def test_a_random_graph_equals_stocks(device, seed):
             if even:
                 assert abs(mine.count() - theirs.count()) <= node.count_slack
             assert_values(mine.items()[:count], theirs.items()[:count], node.tolerance or 1e-4)
-            assert_tags(tags_of(mine), tags_of(theirs), count, node.tag_slack)
+            assert_tags(tags_of(mine), tags_of(theirs), count, node)
         except AssertionError as fault:
             raise AssertionError(f"{ours.story(node)}\n{fault}") from None
