@@ -179,6 +179,7 @@ gpufft_status gpufft_filter_engine_run(gpufft_filter_engine *engine, gpufft_filt
                             .repeat_bytes = ends_within * engine->sample_bytes,
                             .in_two_parts =
                                 !transforms && engine->device->capabilities.many_threads,
+                            .only_writes = !transforms,
                             .output = {output},
                             .item_bytes = {engine->output_bytes},
                             .items_before = outputs_before,

@@ -6,20 +6,6 @@
 
 #include <stdlib.h>
 
-/* A copy for each port would cost more than the chunk's work, so the kernel crosses the bus. */
-static gpufft_status write_pinned(gpufft_ports *ports, gpufft_route *route, gpufft_device *device,
-                                  size_t bytes)
-{
-    gpufft_place place = GPUFFT_PAGEABLE;
-    char *address = NULL;
-    TRY(device->backend->locate(device->ordinal, route->host, bytes, &place, &address));
-    if (address) {
-        *route = (gpufft_route){.device = address};
-        ports->written_pinned++;
-    }
-    return GPUFFT_OK;
-}
-
 gpufft_status gpufft_ports_find(gpufft_ports *ports, gpufft_device *device, const gpufft_job *job,
                                 size_t items)
 {
@@ -35,8 +21,8 @@ gpufft_status gpufft_ports_find(gpufft_ports *ports, gpufft_device *device, cons
         boundaries |= (uintptr_t)job->ports[port];
         TRY(gpufft_route_find(route, device, job->ports[port], bytes));
         ports->staged += route->staged && !route->device;
-        if (!route->device && !route->staged && device->capabilities.writes_pinned)
-            TRY(write_pinned(ports, route, device, bytes));
+        /* A copy for each port would cost more than the chunk's work. */
+        TRY(gpufft_route_write_pinned(route, device, bytes));
     }
     ports->word_bytes = boundaries & -boundaries;
     return GPUFFT_OK;
@@ -83,7 +69,6 @@ gpufft_status gpufft_ports_deal(const gpufft_ports *ports, gpufft_slot *slot, co
         ports->count * ports->item_bytes <= gpufft_slot_stage_bytes(slot))
         return deal_on_host(ports, slot, vectors, first, items);
     const size_t offset = first * ports->item_bytes, bytes = items * ports->item_bytes;
-    slot->device->bytes_downloaded += ports->written_pinned * bytes;
     for (size_t port = 0; port < ports->count; port += GPUFFT_DEALT_PORTS) {
         const gpufft_route *routes = ports->routes + port;
         const gpufft_deal_params params = params_from(ports, port, items);

@@ -9,7 +9,6 @@
 typedef struct {
     gpufft_route *routes; /* The owner frees them. */
     size_t count, item_bytes, word_bytes;
-    size_t written_pinned; /* So many of the routes are the host's memory, written by the kernel. */
     size_t staged;         /* And so many are only ordinary memory. */
 } gpufft_ports;
 

@@ -163,7 +163,8 @@ static void run_on_own_queues(gpufft_run *run)
     gpufft_flight *flight = run->job->may_return_early && !threaded
                                 ? gpufft_flight_enter(pipeline->device, queues_of(run, slots))
                                 : NULL;
-    gpufft_device_defer(pipeline->device, flight != NULL);
+    /* Jobs that each wait for their own queues are quicker with the driver than with the relay. */
+    gpufft_device_defer(pipeline->device, flight && needs.queues);
     if (flight && needs.queues && !needs.uploads && !needs.downloads && !needs.fills) {
         run_on_chain(run);
     } else {

@@ -262,6 +262,20 @@ gpufft_status gpufft_route_find(gpufft_route *route, gpufft_device *device, cons
     return GPUFFT_OK;
 }
 
+gpufft_status gpufft_route_write_pinned(gpufft_route *route, gpufft_device *device, size_t bytes)
+{
+    if (route->device || route->staged || !device->capabilities.writes_pinned)
+        return GPUFFT_OK;
+    gpufft_place place = GPUFFT_PAGEABLE;
+    char *address = NULL;
+    TRY(device->backend->locate(device->ordinal, route->host, bytes, &place, &address));
+    if (address) {
+        *route = (gpufft_route){.device = address};
+        device->bytes_downloaded += bytes;
+    }
+    return GPUFFT_OK;
+}
+
 char *gpufft_route_piece(const gpufft_route *route, size_t offset, size_t *bytes)
 {
     if (!route->mirror)

@@ -19,6 +19,9 @@ typedef struct {
 gpufft_status gpufft_route_find(gpufft_route *route, gpufft_device *device, const void *memory,
                                 size_t bytes);
 
+/** Lets a kernel write an output of `bytes` across the bus, if it is pinned and the device can. */
+gpufft_status gpufft_route_write_pinned(gpufft_route *route, gpufft_device *device, size_t bytes);
+
 /** Finds `offset` in a route's device memory, and cuts *bytes down to what lies there unbroken. */
 char *gpufft_route_piece(const gpufft_route *route, size_t offset, size_t *bytes);
 

@@ -3,6 +3,9 @@
 
 #include "base/arithmetic.h"
 
+/* An output that is so many times smaller than its input costs a kernel less than a copy would. */
+enum { SMALL_OUTPUT = 16 };
+
 /** Where a chunk can work on a route's own memory, or NULL. */
 static char *in_place(const gpufft_route *route, size_t offset, size_t bytes, size_t alignment)
 {
@@ -255,9 +258,11 @@ static gpufft_status find_routes(gpufft_run *run)
     const size_t items = items_before(job, job->frames);
     for (; run->outputs < GPUFFT_MAX_OUTPUTS && job->output[run->outputs]; run->outputs++) {
         gpufft_route *route = &run->output[run->outputs];
+        const size_t bytes = items * job->item_bytes[run->outputs];
         if (items > 0)
-            TRY(gpufft_route_find(route, device, job->output[run->outputs],
-                                  items * job->item_bytes[run->outputs]));
+            TRY(gpufft_route_find(route, device, job->output[run->outputs], bytes));
+        if (items > 0 && job->only_writes && bytes <= job->input_bytes / SMALL_OUTPUT)
+            TRY(gpufft_route_write_pinned(route, device, bytes));
         run->staged |= route->staged && route->host;
     }
     if (job->ports && items > 0)

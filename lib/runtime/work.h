@@ -44,6 +44,7 @@ typedef struct {
      * which must lie within that chunk's span. This saves three copies.
      */
     bool in_two_parts;
+    bool only_writes; /* No stage reads an output, so a small one may be written across the bus. */
     void *output[GPUFFT_MAX_OUTPUTS];
     size_t item_bytes[GPUFFT_MAX_OUTPUTS];
     /*

@@ -233,6 +233,8 @@ private:
         cadence stream;
         stream.held_items = std::min<size_t>(dly(), GPUFFT_MAX_ITEM_BYTES / d_item_bytes);
         stream.does = cadence::role::copies;
+        /* It heads one of several branches, whose launches all wait for one driver. */
+        stream.gpu_ring_bytes *= 2;
         return stream;
     }
 

@@ -84,17 +84,23 @@ void device_base::forward_tags(size_t count,
     }
 }
 
-/** The input items that the smallest of its rings has room for, or for the output of. */
+/**
+ * The input items that the smallest of its rings has room for, or for the output of. Within a chain
+ * a mirror counts twice, as it need not hold calls in flight.
+ */
 size_t device_base::capacity(const cadence &stream) const
 {
+    const size_t mirror_weight = d_in_chain && stream.returns_early ? calls_in_flight : 1;
     size_t items = SIZE_MAX;
     for (int port = 0; port < detail()->ninputs(); port++) {
         const buffer_sptr ring = detail()->input(port)->buffer();
-        items = std::min({items, size_t{ring->bufsize()},
-                          bytes_of(d_inlets[port].from.ring) / ring->get_sizeof_item()});
+        const inlet &input = d_inlets[port];
+        const size_t held =
+            std::min<size_t>(ring->bufsize(), bytes_of(input.from.ring) / ring->get_sizeof_item());
+        items = std::min(items, held * (input.mirrored ? mirror_weight : 1));
     }
     for (int port = 0; port < detail()->noutputs(); port++) {
-        const size_t outputs = detail()->output(port)->bufsize() / stream.outputs_per_item;
+        const size_t outputs = detail()->output(port)->bufsize() / stream.outputs_per_item * mirror_weight;
         if (outputs < items / stream.items_per_output)
             items = outputs * stream.items_per_output;
     }
