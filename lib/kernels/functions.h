@@ -50,8 +50,12 @@ DEVICE float gpufft_angle_of(gpufft_complex a)
 DEVICE gpufft_complex gpufft_polar(float magnitude, float radians)
 {
     const float bounded = gpufft_absolute(radians) < 0x1p62F ? radians : 0.0F;
-    const int64_t whole = (int64_t)bounded;
-    const int32_t rest = (int32_t)((bounded - (float)whole) * (0x1p31F / GPUFFT_PI));
+    /* In two halves, as few CPUs convert vectors of floats to 64 bits. */
+    const int32_t high = (int32_t)(bounded * 0x1p-31F);
+    const float lower = bounded - (float)high * 0x1p31F;
+    const int32_t low = (int32_t)lower;
+    const int32_t rest = (int32_t)((lower - (float)low) * (0x1p31F / GPUFFT_PI));
+    const int64_t whole = (int64_t)high * ((int64_t)1 << 31) + low;
     const uint64_t radian = 0x28be60db9391054aUL; /* In 2^-64 turns. */
     return gpufft_scaled(gpufft_phasor((uint64_t)whole * radian + ((uint64_t)rest << 32)),
                          gpufft_is_finite(radians) ? magnitude : radians * 0);

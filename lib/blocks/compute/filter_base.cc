@@ -9,9 +9,6 @@ namespace
 /* A sample's outputs may be spread over calls, so no ring need hold more of them than this. */
 constexpr uint64_t most_outputs_per_item = 4096;
 
-/* With a shorter hop, a CPU loses more by waiting for a whole one than by a part. */
-constexpr size_t hop_worth_gathering = 1024;
-
 } // namespace
 
 void filter_base::open_filter(gpufft_filter_config config, rate_ratio ratio, size_t sample_bytes,
@@ -66,9 +63,7 @@ void filter_base::change_phase(double phase)
 cadence filter_base::current_cadence() const
 {
     cadence stream = d_cadence;
-    stream.frame_items = d_hop;
-    stream.pads_frames =
-        stream.frame_items >= hop_worth_gathering && !gpufft_device_is_gpu(c_device());
+    stream.convolve(d_hop, gpufft_device_is_gpu(c_device()), d_stock_holds_frames);
     return stream;
 }
 

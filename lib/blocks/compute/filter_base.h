@@ -60,6 +60,7 @@ protected:
     gpufft_filter *filter() const { return d_filter.get(); }
 
     mutable setter_mutex d_taps_mutex;
+    bool d_stock_holds_frames = false;
 
 private:
     void open_filter(gpufft_filter_config config, rate_ratio ratio, size_t sample_bytes,

@@ -23,12 +23,16 @@ struct fir_design {
     int nthreads = 1;
     bool skips_run_in = false;
     size_t lag = 0;
+    bool holds_frames = false;
 };
 
 template <class Tap>
 fir_design<Tap> by_fft(int decimation, const std::vector<Tap> &taps, int nthreads)
 {
-    return {1, at_least(1, decimation, "decimation"), taps, false, std::max(nthreads, 1)};
+    fir_design<Tap> design{1, at_least(1, decimation, "decimation"), taps};
+    design.nthreads = std::max(nthreads, 1);
+    design.holds_frames = true;
+    return design;
 }
 
 template <class Tap>
@@ -109,6 +113,7 @@ public:
         config.decimation = d_design.decimation;
         config.skips_run_in = d_design.skips_run_in;
         config.lag = d_design.lag;
+        d_stock_holds_frames = d_design.holds_frames;
         open<Sample>(config, d_design.taps, {config.interpolation, config.decimation},
                      d_design.drops_remainder ? ragged_end::nothing : ragged_end::an_output);
     }

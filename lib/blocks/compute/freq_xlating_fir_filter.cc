@@ -99,7 +99,8 @@ private:
 
     cadence current_cadence() const override
     {
-        cadence stream{d_decimation, d_hop, d_decimation, true};
+        cadence stream{d_decimation, d_hop, d_decimation};
+        stream.convolve(d_hop, gpufft_device_is_gpu(c_device()), d_stock == stock_translator::fft);
         stream.drops_remainder = d_stock != stock_translator::fft;
         /* Many may read one stream, and each call of each takes the driver's one lock. */
         stream.gpu_ring_bytes *= std::clamp<size_t>(d_decimation / 4, 1, 4);

@@ -24,6 +24,7 @@ struct cadence {
     size_t frame_items = 1;       /**< From one transform to the next. */
     size_t multiple = 1;          /**< Calls take a multiple of this, until the stream ends. */
     bool pads_frames = false;     /**< Part of a frame costs as much as a whole one. */
+    bool awaits_frames = false;   /**< If that cost is high, it waits longer for a whole one. */
     bool drops_remainder = false; /**< Less than `multiple`, at the end, gives nothing. */
     size_t outputs_per_item = 1;
     /** What the stock block leaves waiting in its input's ring. A branch beside it needs the room.
@@ -37,6 +38,18 @@ struct cadence {
     bool deals = false; /**< Its results are dealt out to ports, whose rings share one size. */
     bool writes_by_host = false; /**< Its output rings are not pinned. */
     bool returns_early = true;   /**< Whether its C object can leave a call in flight. */
+
+    /**
+     * For a filter. With a short hop, a CPU loses more by waiting for a whole one than by a part.
+     * Only the twin of a block that holds back a frame may do the same.
+     */
+    void convolve(size_t hop, bool on_gpu, bool stock_holds_frames)
+    {
+        frame_items = hop;
+        pads_frames = hop >= 1024 && !on_gpu;
+        awaits_frames = pads_frames && stock_holds_frames;
+        held_items = awaits_frames ? hop : 0;
+    }
 
     /**
      * Each call wakes every port's reader, so many ports need large calls. Past a few hundred,

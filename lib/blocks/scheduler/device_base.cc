@@ -182,6 +182,15 @@ size_t device_base::await_uploads(const cadence &stream, size_t count, size_t av
     return items;
 }
 
+/** True if it slept, for a batch that the writer does not make, or for the rest of a frame. */
+bool device_base::gather(const cadence &stream, paced_reader &input, size_t available)
+{
+    if (stream.awaits_frames && available < stream.frame_items && d_intake.patience() > 1 &&
+        d_intake.gather(input, stream.frame_items, d_intake.patience()))
+        return true;
+    return !d_writers_batch && d_intake.gather(input, capacity(stream) / 4);
+}
+
 /** Whether an input lacks the batch that another has, as a chain's branches do for a moment. */
 bool device_base::awaits_a_branch(const gr_vector_int &available)
 {
@@ -287,8 +296,7 @@ int device_base::general_work(int noutput_items, gr_vector_int &ninput_items,
     const auto emptiest = std::min_element(ninput_items.begin(), ninput_items.end());
     const size_t available = *emptiest, room = noutput_items;
     paced_reader *reader = d_inlets[emptiest - ninput_items.begin()].reader;
-    if (!d_writers_batch && reader && d_intake.may_wait() &&
-        d_intake.gather(*reader, capacity(stream) / 4))
+    if (reader && d_intake.may_wait() && gather(stream, *reader, available))
         return 0;
     /* A scrap would cost each block behind this one as much as a batch does. */
     if (awaits_a_branch(ninput_items)) {

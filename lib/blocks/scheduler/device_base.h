@@ -65,6 +65,7 @@ private:
     size_t room_past_flights(size_t offered) const;
     size_t call_items(const cadence &stream, size_t available, size_t room) const;
     size_t await_uploads(const cadence &stream, size_t count, size_t available);
+    bool gather(const cadence &stream, paced_reader &input, size_t available);
     bool awaits_a_branch(const gr_vector_int &available);
     gpufft_progress start_call(gpufft_flight *flight, const gr_vector_const_void_star &inputs,
                                size_t count, const gr_vector_void_star &outputs, size_t room);

@@ -20,7 +20,7 @@ bool has_ended(buffer_reader &input)
     return input.done();
 }
 
-bool intake::gather(paced_reader &input, size_t batch_items)
+bool intake::gather(paced_reader &input, size_t batch_items, double patience)
 {
     d_may_wait = false;
     const size_t wanted = std::min(batch_items, input.window() / 3 * 2),
@@ -28,7 +28,7 @@ bool intake::gather(paced_reader &input, size_t batch_items)
     if (at_first >= wanted || has_ended(input))
         return false;
     /* Counted from the last work, so input that comes seldom is never held. */
-    const seconds allowed = d_max_wait - seconds(clock::now() - d_work_began);
+    const seconds allowed = patience * d_max_wait - seconds(clock::now() - d_work_began);
     const seconds expected = (d_idle + d_work) * static_cast<double>(wanted - at_first) /
                              static_cast<double>(std::max<size_t>(d_consumed, 1));
     const seconds half = std::min(allowed, expected) / 2;

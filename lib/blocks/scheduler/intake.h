@@ -6,6 +6,7 @@
 
 #include "blocks/scheduler/paced_reader.h"
 
+#include <algorithm>
 #include <chrono>
 
 namespace gr::gpufft
@@ -20,7 +21,10 @@ public:
     bool may_wait() const { return d_may_wait; }
 
     /** Sleeps if a larger batch, up to `batch_items`, is worth waiting for. True if it slept. */
-    bool gather(paced_reader &input, size_t batch_items);
+    bool gather(paced_reader &input, size_t batch_items, double patience = 1);
+
+    /** How many times `max_wait_s` keeps work like the last to a hundredth of a core, up to 50. */
+    double patience() const { return std::min(d_work / seconds(50e-6), 50.0); }
 
     /** Around each spell of work. `drained` says that only the input limited it. */
     void begin_work();
