@@ -228,6 +228,7 @@ twins:
     call: rational_resampler_${type}(${interp}, ${decim}, (${taps}), ${fbw or 0})
     callbacks: ['set_taps(${taps})']
     work: len(taps) / decim if len(taps) else 33 * max(1, interp / decim)
+    lacks: {fractional_bw: calls its bandwidth fbw}  # As GNU Radio 3.6 named it.
 
 - name: hilbert_fc
   kind: Filters

@@ -7,6 +7,7 @@ from . import _core, _lazy
 from ._array_block import array_block as array_block
 from ._arrays import pinned_empty as pinned_empty
 from ._blocks import *  # noqa: F403
+from ._channel_model import channel_model as channel_model
 from ._channels import channelizer_ccf as channelizer_ccf
 from ._channels import channelizer_hier_ccf as channelizer_hier_ccf
 from ._channels import decimator_ccf as decimator_ccf

@@ -28,6 +28,9 @@ REQUIRED = {
     "gpufft_fft_filter_xxx": {"taps": "firdes.low_pass(1, 1, 0.2, 0.1)"},
     "gpufft_spectrum_monitor": {"threshold": "-50", "average": "8"},
     "gpufft_blocks_integrate_xx": {"decim": "4"},
+    "gpufft_blocks_repeat": {"interp": "2"},
+    "gpufft_blocks_stream_to_tagged_stream": {"packet_len": "100"},
+    "gpufft_analog_quadrature_demod_cf": {"gain": "2"},
     "gpufft_logpwrfft_x": {"frame_rate": "samp_rate / 2048"},
     "gpufft_blocks_stream_to_vector_decimator": {"vec_rate": "samp_rate / 2048"},
     "gpufft_filter_fft_low_pass_filter": {"cutoff_freq": "1e5", "width": "5e4"},
@@ -128,6 +131,8 @@ def variants(platform, key, folder):
         path = {
             p["id"]: folder / f"{key}{index}" for p in parameters if p["id"] in ("path", "folder")
         }
+        if key == "gpufft_blocks_file_sink":
+            values["file"] = folder / f"{key}{index}"
         if key == "gpufft_recording_source":
             values.setdefault("format", values.get("output_format", "cs8"))
         if key == "gpufft_packet_source" and values.get("format") in ("cu8", "f32", "s16"):
@@ -176,6 +181,8 @@ def test_every_option_compiles_and_runs(compiled, name, request):
     for block in canvases[name].graph.blocks:
         if block.key == "gpufft_packet_source":
             feed_packets(getattr(flowgraph, block.name).port(), block.params["protocol"].value)
+        if block.key == "gpufft_blocks_copy":
+            getattr(flowgraph, block.name).set_enabled(True)
     run(flowgraph)
     assert {getattr(flowgraph, block).error() for block in canvases[name].tested} == {""}
     assert all(getattr(flowgraph, sink).data() for sink in canvases[name].sinks)

@@ -72,6 +72,10 @@ SETTINGS = {
     "analog_nbfm_rx": [{"quad_rate": "32000", "audio_rate": "16000", "max_dev": "k * 1e3"}],
     "analog_fm_demod_cf": [{"chan_rate": "48e3", "audio_decim": "1", "gain": "3", "tau": "5e-5"}],
     "analog_am_demod_cf": [{"chan_rate": "24e3", "audio_decim": "2"}],
+    "channels_channel_model": [
+        {"noise_voltage": "k", "seed": "7", "taps": "[1, k * 1j, 4]", "epsilon": "k / 2"},
+        {"freq_offset": "1 / 2**k", "taps": "2", "block_tags": "True"},
+    ],
     "blocks_stream_to_vector_decimator": [{"sample_rate": "k * 160", "vlen": "4", "type": "short"}],
     "freq_xlating_fft_filter_ccc": [{"decim": "3", "taps": "[1, k, 4j]", "center_freq": "k * 1e4"}],
     "pfb_channelizer_ccf": [
@@ -179,17 +183,18 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
     flowgraph = canvas.build(tmp_path)
     # A function probe or a snippet may call any method.
     mine, theirs = (getattr(flowgraph, block.name) for block in (ours, stock))
-    lacking = (name for name in set(dir(theirs)) - set(dir(mine)) if not name.startswith("_"))
+    lacking = (name for name in dir(theirs) if not (name.startswith("_") or hasattr(mine, name)))
     assert {name for name in lacking if callable(getattr(theirs, name))} <= {"work"}
     flowgraph.set_k(3)
     run(flowgraph)
     for pair in pairs:
         ours, theirs = (np.array(getattr(flowgraph, sink).data()) for sink in pair)
         assert theirs.size
-        if "resampler" in key:
+        if "resampler" in key or "channel_model" in key:
             ours, theirs = without_ragged_end(ours, theirs, 32)
-        # Stock's FFT filters and channelizers lose their last samples.
-        assert_same(ours[: len(theirs) if "fft_" in key or "pfb_" in key else None], theirs)
+        # Stock's FFT filters and channelizers lose their last samples, and its rotator drifts.
+        ours = ours[: len(theirs) if "fft_" in key or "pfb_" in key else None]
+        assert_same(ours, theirs, 1e-4 if "rotator" in key else 1e-5)
 
 
 def test_parameters_that_later_releases_of_stock_have_are_obeyed(tmp_path):
@@ -211,7 +216,7 @@ def test_parameters_that_later_releases_of_stock_have_are_obeyed(tmp_path):
     stock = analog.wfm_rcv(96e3, 2)
     stock.disconnect(stock.audio_filter, stock.deemph, stock)
     stock.connect(stock.audio_filter, analog.fm_deemph(48e3, 50e-6), stock)
-    expected = outcome(stock, [chirp], np.float32)[0][0]
+    expected = outcome(stock, [chirp], np.float32)[0][0].ravel()
     assert abs(audio - expected).max() < 1e-4 * abs(expected).max()
 
 

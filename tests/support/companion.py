@@ -70,7 +70,7 @@ class Canvas:
             detector = self.add_wired("gpufft_burst_detector")
             self.graph.connect(detector.get_source("events"), block.get_sink("events"))
         for port in (port for port in block.active_sources if port.domain == "stream"):
-            self.sinks.append(self.drain(port if block.sinks else self.cut_short(port)))
+            self.sinks.append(self.drain(port if inputs else self.cut_short(port)))
         return block
 
     def cut_short(self, port):
@@ -103,7 +103,7 @@ class Canvas:
         return path
 
     def generate(self, folder):
-        assert self.errors() == []
+        assert self.errors() == [], self.errors()
         self.platform.Generator(self.graph, str(folder)).write()
 
     def build(self, folder):

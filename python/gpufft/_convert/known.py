@@ -43,7 +43,15 @@ SWAPS = {
 RENAMED = {
     "fractional_resampler_xx": "mmse_resampler_xx",
     "rational_resampler_base_xxx": "rational_resampler_xxx",
+    # Until 3.7, an id began with gr_ or blks2_, and not with the name of a component.
+    **{
+        old + re.sub(r"^(blocks|analog|channels)_", "", key): key
+        for key in SWAPS
+        for old in ("gr_", "blks2_")
+    },
 }
+# What it has dropped with no such heir.
+DROPPED = r"(wxgui|blks2)_.*"
 
 # Radios and sound cards, and the parameters in which they have their rate.
 HARDWARE = (
@@ -54,13 +62,13 @@ RATE_KEYS = ("samp_rate", "sample_rate", "samplerate")
 THROTTLES = r"blocks_throttle2?"
 DISPLAYS = r"(qtgui|wxgui|bokehgui|fosphor|video_sdl)_.*|spectrum_display"
 # Any other block in which a stream ends computes, as a decoder does.
-SINKS = r"(?i:.*(sink|probe|to_pdu).*)|blocks_tag_debug"
+SINKS = r"(?i:.*(sink|probe|to_pdu|_send|_save).*)|blocks_tag_debug"
 # Sources that give as much as is taken. Any other waits for the world outside.
 FREE_SOURCES = r"(blocks|analog|digital|sigmf)_(?!udp|tcp).*source.*"
 # Sources that only unpack messages.
 MESSAGE_SOURCES = r".*pdu_to_\w*stream.*"
-# Sources that have no twin, and compute each sample.
-SLOW_SOURCES = r"analog_(noise|random_uniform)_source_x|blocks_wavfile_source"
+# Sources that have no twin and compute each sample, and a twin that holds one.
+SLOW_SOURCES = r"analog_(noise|random_uniform)_source_x|blocks_wavfile_source|channels_channel_model"
 # Blocks of ours that read and write on the host, whichever device they are given.
 ON_HOST = r"(blocks_file|radio|recording|packet)_source|(?!blocks_null).*_sink|spectrum_display"
 
@@ -97,7 +105,7 @@ GLANCING = {
 # What to do about a stock block that has no twin.
 ADVICE = {
     r"epy_block": "runs Python on the CPU; GPU Array Block runs such a step on the GPU",
-    r"blks2_.*": "is no longer in GNU Radio; replace it",
+    DROPPED: "is no longer in GNU Radio; replace it",
 }
 
 

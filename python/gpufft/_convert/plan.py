@@ -58,7 +58,8 @@ def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Conversion:
         beside = (each for name in group for each in graph.neighbours(name) if each in obstacles)
         computing = [name for name in group if costs.computes(name)]
         is_light = len(computing) <= 1 and not any(map(costs.work, computing))
-        if any(map(graph.is_ours, group)):
+        # A block that GNU Radio has renamed cannot stay.
+        if any(graph.is_ours(name) or graph.blocks[name].id in known.RENAMED for name in group):
             chosen.update(group)
         elif is_light and (obstacle := next(beside, "")):
             idle |= dict.fromkeys(group, f"stays, since its twin would gain nothing by {obstacle}")

@@ -44,7 +44,7 @@ def as_data(found: Conversion) -> Report:
     sample_rate, matters, on_rate = _on_the_rate(found, has_ours)
     return {
         "verdict": verdict,
-        "summary": f"{_on_the_blocks(found, verdict)} {on_rate}".strip(),
+        "summary": f"{_on_the_blocks(found, verdict)}{_on_the_dropped(found)} {on_rate}".strip(),
         "held_back_by": list(found.obstacles),
         "sample_rate": sample_rate,
         "gpu_matters": matters,
@@ -83,6 +83,12 @@ def _on_the_blocks(found: Conversion, verdict: str) -> str:
         return "Nothing moved: no block lies between the flowgraph's sources and its sinks."
     start = "The flowgraph moved in part, and" if verdict == "partial" else "Nothing moved: it"
     return f"{start} is held back by {_listed(list(found.obstacles))}."
+
+
+def _on_the_dropped(found: Conversion) -> str:
+    """With those the flowgraph does not run, whatever its verdict."""
+    dropped = [name for name in found.graph.blocks if found.graph.is_a(name, known.DROPPED)]
+    return f" GNU Radio no longer has {_listed(dropped)}, which you must replace." if dropped else ""
 
 
 def _on_the_rate(found: Conversion, has_ours: bool) -> tuple[float | None, bool | None, str]:

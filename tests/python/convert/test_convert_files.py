@@ -21,7 +21,7 @@ blocks:
     parameters:
         comment: "two lines,
             id: fft_vxx"
-        fft_size: 64
+        fft_size: 1024
     states: {coordinate: &place [8, 8.0]}
 - {"name": "power", "id": "|blocks_complex_to_mag", "states": {"coordinate": *place}}
 - {name: spare, id: fft_vxx, states: {state: disabled}}

@@ -27,6 +27,11 @@ CASES = {
     "nothing but ends": ("radio plot", {}, "", "", ""),
     "ends are no obstacles": (
         "socket fir real speaker; fir plot; fir network_udp_sink", {}, "fir real", "", ""),
+    "so are other modules' sockets and files": (
+        "radio fir oot_send_raw; fir oot_save_csv", {}, "fir", "", ""),
+    "a graph with filters and no FFT": (
+        "radio low_pass_filter rational_resampler_xxx plot", {},
+        "low_pass_filter rational_resampler_xxx", "", ""),
     "an obstacle": (f"radio loop {CORE} out", {}, f"{CORE} out", "loop", ""),
     "an obstacle on a side branch": (f"{WHOLE}; file loop plot", {}, WHOLE, "loop", ""),
     "an obstacle that ends a stream": ("radio fir epy_block", {}, "fir", "epy_block", ""),
@@ -172,6 +177,8 @@ MANY = "; ".join(f"tone add:{port}" for port in range(33))
         (f"{MANY}; add fir", {"add": {"num_inputs": "f()"}}, "add", "at most 32 inputs"),
         ("file mmse_resampler_xx out; tone mmse_resampler_xx:1", {}, "mmse_resampler_xx", "1 input"),
         ("file real byte out", {"byte": {"id": "blocks_float_to_uchar", "scale": "9"}}, "byte", "scale"),
+        ("file old out", {"old": {"id": "blks2_rational_resampler_xxx", "fractional_bw": "0.3"}},
+         "old", "fbw"),
         ("file fir out", {"gpufft": variable("1")}, "fir", "rename it"),
         ("fir epy_block", {}, "epy_block", "Array Block"),
         ("fir mine", {"mine": {"id": "oot_median"}}, "mine", "has no twin (oot_median)"),
@@ -201,7 +208,9 @@ def test_a_small_output_buffer_is_pointed_out(tmp_path):
     ("chains", "changes", "words", "matters"),
     [
         (SPECTROMETER, {}, ["moved whole", "Nothing paces it"], True),
-        ("radio fir speaker", SLOW_RADIO, ["moved whole", "2 MS/s is too low"], False),
+        ("radio fir speaker", {**SLOW_RADIO, **by(40), "speaker": {"samp_rate": "50e3"}},
+         ["moved whole", "2 MS/s is too low"], False),
+        ("radio fir wxgui_fftsink2", {}, ["moved whole", "no longer has wxgui_fftsink2"], True),
         ("radio fir plot", {**MIDDLING_RADIO, "fir": LONG}, ["9 MS/s is high enough"], True),
         (f"{WHOLE}; radio plot", SLOW_RADIO, ["Nothing paces one part"], True),
         ("analog_noise_source_x fir out", {}, ["no faster than analog_noise_source_x"], True),

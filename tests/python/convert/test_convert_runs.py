@@ -2,6 +2,7 @@
 """A converted flowgraph compiles, and gives what the stock one does."""
 
 import ast
+import time
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -11,7 +12,7 @@ import yaml
 from companion import Canvas, load_platform
 from gnuradio import gr
 from gnuradio.gpufft._convert.known import SWAPS
-from graphs import run, until
+from graphs import run, stop, until
 from gui_support import load
 from saved_flowgraphs import SPECTROMETER, convert, flowgraph
 from twins import STOCK_IDS, assert_same
@@ -104,6 +105,32 @@ def test_a_receiver_gives_the_same_audio(folder):
     assert run_both(folder).channel.device() == "cpu"
 
 
+def test_a_narrow_channel_of_a_paced_stream_takes_no_more_cpu_time(folder):
+    changes = {
+        "file": {"repeat": "True"},
+        "channel": {"id": "freq_xlating_fir_filter_xxx", "decim": "1000", "center_freq": "1e5",
+                    "samp_rate": "2e6", "taps": "firdes.low_pass(1, 2e6, 1e3, 500)"},
+    }  # fmt: skip
+    text = flowgraph("file throttle channel blocks_null_sink", **changes)
+    assert "channel" in convert(folder, text).on_cpu
+    np.ones(1 << 18, np.complex64).tofile("in.cf32")
+
+    def cpu_time(graph):
+        """For each sample."""
+        graph.start()
+        start = time.process_time()
+        while graph.throttle.nitems_written(0) < 10**6:
+            time.sleep(0.1)
+        spent = (time.process_time() - start) / graph.throttle.nitems_written(0)
+        stop(graph)
+        return spent
+
+    both = [load(compiled(folder / name)).graph for name in ("in.grc", "out.grc")]
+    stock, ours = np.min([[cpu_time(make()) for make in both] for _ in range(3)], axis=0)
+    # Both take a few hundredths of a core, of which a busy machine's noise can be a quarter.
+    assert ours < 1.3 * stock
+
+
 def test_blocks_that_gnu_radio_has_renamed_become_the_twins_of_their_heirs(folder):
     def text(first, second):
         return flowgraph(
@@ -116,6 +143,13 @@ def test_blocks_that_gnu_radio_has_renamed_become_the_twins_of_their_heirs(folde
     old = convert(folder, text("rational_resampler_base_xxx", "fractional_resampler_xx"))
     assert old.report["verdict"] == "whole"
     assert old == convert(folder, text("rational_resampler_xxx", "mmse_resampler_xx"))
+    assert old == convert(folder, text("blks2_rational_resampler_xxx", "mmse_resampler_xx"))
+
+
+def test_a_renamed_block_is_swapped_even_where_its_heir_would_stay(folder):
+    text = flowgraph("radio loop gr_multiply_const_vxx plot")
+    swapped = convert(folder, text).rows("swapped")
+    assert [row["id"] for row in swapped.values()] == ["gpufft_blocks_multiply_const_vxx"]
 
 
 @pytest.mark.parametrize(
@@ -140,8 +174,7 @@ def test_no_value_of_a_slider_ends_a_converted_flowgraph(folder, block, values):
             graph.set_slider(value)
             wait_for_more(graph.blocks_null_sink)
     finally:
-        graph.stop()
-        graph.wait()
+        stop(graph)
     assert graph.moved.error() == ""
 
 
@@ -206,8 +239,8 @@ def test_the_table_of_swaps_is_true_to_the_blocks(key):
         called = {id(part) for node in ast.walk(tree) if isinstance(node, ast.Call)
                   for part in ast.walk(node.func)}  # fmt: skip
         names = {x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and id(x) not in called}
-        # GNU Radio's Float to UChar has gained parameters that its twin lacks.
-        assert names <= ours.keys() or key == "blocks_float_to_uchar"
+        # Float to UChar has gained parameters that its twin lacks, and 3.6 had that other one.
+        assert names <= {*ours, "fractional_bw"} or key == "blocks_float_to_uchar"
 
 
 @pytest.mark.parametrize(
