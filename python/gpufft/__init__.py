@@ -20,6 +20,9 @@ from ._demodulators import fm_deemph as fm_deemph
 from ._demodulators import fm_demod_cf as fm_demod_cf
 from ._demodulators import nbfm_rx as nbfm_rx
 from ._demodulators import wfm_rcv as wfm_rcv
+from ._gains import mute_cc as mute_cc
+from ._gains import mute_ff as mute_ff
+from ._gains import phase_shift as phase_shift
 from ._log_power import logpwrfft_c as logpwrfft_c
 from ._log_power import logpwrfft_f as logpwrfft_f
 from ._log_power import stream_to_vector_decimator as stream_to_vector_decimator

@@ -4,7 +4,7 @@
 import numpy as np
 import pytest
 from companion import Canvas, load_platform
-from gnuradio import analog
+from gnuradio import analog, gr
 from graphs import run
 from twins import STOCK_IDS, assert_same, outcome, without_ragged_end
 
@@ -92,6 +92,8 @@ SETTINGS = {
     ],
     "blocks_stream_to_vector": GROUPS,
     "blocks_vector_to_stream": GROUPS,
+    "blocks_mute_xx": [{"mute": "k == 2"}, {"type": "float", "mute": "k - 2"}],
+    "blocks_phase_shift": [{"shift": "k"}, {"shift": "-20 * k", "is_radians": "False"}],
     "blocks_head": [{"num_items": "k", "vlen": "2"}],
     # Stock's delay is one change too long if it is set before the start.
     "blocks_delay": [{"delay": "2 + 1", "num_ports": "2", "vlen": "2"}],
@@ -181,10 +183,11 @@ def test_a_twin_gives_the_items_of_the_stock_block(key, tmp_path):
         pairs += [list(map(canvas.drain, each)) for each in zip(ours.sources, stock.sources)]
     canvas.generate(tmp_path)
     flowgraph = canvas.build(tmp_path)
-    # A function probe or a snippet may call any method.
+    # A function probe or a snippet may call any method, but a hier block has no scheduler's.
     mine, theirs = (getattr(flowgraph, block.name) for block in (ours, stock))
     lacking = (name for name in dir(theirs) if not (name.startswith("_") or hasattr(mine, name)))
-    assert {name for name in lacking if callable(getattr(theirs, name))} <= {"work"}
+    spared = dir(gr.gr_python.sync_block) if isinstance(mine, gr.hier_block2) else []
+    assert {name for name in lacking if callable(getattr(theirs, name))} <= {"work", *spared}
     flowgraph.set_k(3)
     run(flowgraph)
     for pair in pairs:

@@ -36,7 +36,7 @@ def glances(
 ) -> Iterator[Insertion]:
     for name in displays:
         writers = graph.inputs[name].values()
-        if not gpu or any(graph.blocks[each].id == known.GLANCE for each in writers):
+        if not gpu or any(map(graph.is_glance, writers)):
             continue
         downloads = any(each in gpu and not graph.is_a(each, known.ON_HOST) for each in writers)
         if rates[name].taken > (GLANCE_PASSES_RATE if downloads else DISPLAY_BRAKES_RATE):

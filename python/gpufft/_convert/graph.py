@@ -111,9 +111,13 @@ class Graph:
     def is_ours(self, name: str) -> bool:
         return self.blocks[name].id.startswith(known.PREFIX)
 
+    def is_glance(self, name: str) -> bool:
+        return self.blocks[name].id == known.GLANCE
+
     def is_end(self, name: str) -> bool:
         is_sink = not self.outputs[name] and self.is_a(name, known.SINKS)
-        return is_sink or not self.inputs[name] or self.is_a(name, known.DISPLAYS, known.HARDWARE)
+        is_outside = self.is_a(name, known.DISPLAYS, known.HARDWARE) or self.is_glance(name)
+        return is_sink or is_outside or not self.inputs[name]
 
     def twin(self, name: str) -> known.Swap | None:
         return known.SWAPS.get(self.kind(name))

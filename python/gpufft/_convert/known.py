@@ -87,7 +87,7 @@ RATES = {
     r"downconverter": "len(frequencies) / decimation",
     r"analog_(agc|pll|\w+_squelch|fm_preemph|rail|\w+_modulator).*|iir_filter_xxx|channels_.*"
     r"|digital_(costas|fll|map|binary_slicer|diff|chunks).*|glance|stream_fft"
-    r"|blocks_(vco|mute|threshold|selector|swapiq|phase_shift|multiply_matrix).*": "1",
+    r"|blocks_(vco|threshold|selector|swapiq|multiply_matrix).*": "1",
 }
 
 # Qt's sinks that draw a frame now and then, and ignore the rest: the parameter with its length.

@@ -54,7 +54,9 @@ def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Conversion:
 
     chosen: set[str] = set()
     idle = {}
-    for group in graph.groups(name for name in graph.blocks if not reasons.get(name)):
+    # A glance belongs to its display, so it draws no block into a second conversion.
+    movable = (name for name in graph.blocks if not (reasons.get(name) or graph.is_glance(name)))
+    for group in graph.groups(movable):
         beside = (each for name in group for each in graph.neighbours(name) if each in obstacles)
         computing = [name for name in group if costs.computes(name)]
         is_light = len(computing) <= 1 and not any(map(costs.work, computing))

@@ -61,6 +61,8 @@ CASES = {
         "tone loop up soapy_hackrf_sink",
         {"up": {"id": "interp_fir_filter_xxx", "interp": "40", "taps": "[1] * 400"},
          "soapy_hackrf_sink": {"samp_rate": "2e6"}}, "up", "", "loop"),
+    "a glance joins nothing": (
+        "radio fir plot; fir loop gain plot:1", {}, "fir", "loop", ""),
     "a twin that the user swapped": (
         WHOLE, {"dft": {"id": "gpufft_fft_vxx"}}, "file frames power total out", "", ""),
     "our own blocks": ("file gain monitor out", {}, "file gain out", "", ""),
