@@ -52,7 +52,7 @@ class Companion:
     stock_type: str = ""
     """Stock's default for `type`, if it is not our first option."""
     rate: str = ""
-    """Samples out of a port for each into one, if that is not `interp / decim`. A vector is many."""
+    """Samples out of a port for each into one, if not `interp / decim`. A vector is many."""
     work: str = ""
     """Stock's multiply-adds for each sample in, if they are more than a few."""
     lacks: Mapping[str, str] = field(default_factory=dict)

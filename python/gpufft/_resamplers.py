@@ -44,7 +44,7 @@ class interpolator_ccf(_Polyphase):
 
 
 class _Resampler(_Polyphase):
-    """The block of its name with pfb_ before it, with stock's design of taps where none are given."""
+    """The block of its name with pfb_ before it. Where no taps are given, they are stock's."""
 
     def __init__(
         self, rate: float, taps: Any = None, flt_size: int = 32, atten: float = 100, **options: Any

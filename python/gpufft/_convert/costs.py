@@ -66,7 +66,9 @@ class Costs:
     def work(self, name: str) -> float:
         """Stock's multiply-adds for each sample in, or 0 for a light block."""
         twin = self._graph.twin(name)
-        return positive(self._graph.value(name, twin.work)) or USUAL_WORK if twin and twin.work else 0
+        return (
+            positive(self._graph.value(name, twin.work)) or USUAL_WORK if twin and twin.work else 0
+        )
 
     def computes(self, name: str) -> bool:
         """It does more than move items."""

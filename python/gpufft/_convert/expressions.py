@@ -72,7 +72,8 @@ def _taps(rate: float, width: float, attenuation_db: float) -> _Series:
 
 def _by_window(edges: int) -> Callable[..., _Series]:
     def design(_gain: float, rate: float, *rest: Any) -> _Series:
-        width, window, beta = (*rest[edges:], *("WIN_HAMMING", 6.76)[len(rest) - edges - 1 :])
+        defaults: list[Any] = ["WIN_HAMMING", 6.76]
+        width, window, beta = [*rest[edges:], *defaults[len(rest) - edges - 1 :]]
         return _taps(rate, width, beta / 0.1102 + 8.7 if window == "WIN_KAISER" else _DB[window])
 
     return design

@@ -28,7 +28,9 @@ def glancing(graph: Graph) -> list[str]:
         is_plain = ports == set(map(str, range(min(len(ports), known.MAX_INPUTS))))
         return is_plain and not (is_triggered or is_averaging or is_counting or display.has_bus)
 
-    return [name for name in graph.blocks if graph.kind(name) in known.GLANCING and is_glancing(name)]
+    return [
+        name for name in graph.blocks if graph.kind(name) in known.GLANCING and is_glancing(name)
+    ]
 
 
 def glances(
@@ -68,5 +70,7 @@ def _parameters(graph: Graph, name: str) -> dict[str, str]:
         "vlen": given.get("vlen", "1"),
         "num_ports": str(len(graph.inputs[name])),
         "stretch_items": stretch,
-        "period_s": f"1 / ({given['rate']})" if "rate" in given else given.get("update_time", "0.1"),
+        "period_s": f"1 / ({given['rate']})"
+        if "rate" in given
+        else given.get("update_time", "0.1"),
     }

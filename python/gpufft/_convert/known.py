@@ -34,7 +34,7 @@ class Swap:
 
 
 # The build writes that file from the twins' descriptions.
-SWAPS = {
+SWAPS: dict[str, Swap] = {
     key: Swap(**fields)
     for key, fields in json.loads(Path(__file__).with_name("swaps.json").read_text()).items()
 }
@@ -68,7 +68,9 @@ FREE_SOURCES = r"(blocks|analog|digital|sigmf)_(?!udp|tcp).*source.*"
 # Sources that only unpack messages.
 MESSAGE_SOURCES = r".*pdu_to_\w*stream.*"
 # Sources that have no twin and compute each sample, and a twin that holds one.
-SLOW_SOURCES = r"analog_(noise|random_uniform)_source_x|blocks_wavfile_source|channels_channel_model"
+SLOW_SOURCES = (
+    r"analog_(noise|random_uniform)_source_x|blocks_wavfile_source|channels_channel_model"
+)
 # Blocks of ours that read and write on the host, whichever device they are given.
 ON_HOST = r"(blocks_file|radio|recording|packet)_source|(?!blocks_null).*_sink|spectrum_display"
 

@@ -53,7 +53,7 @@ def plan(saved: Saved, is_hier_block: Callable[[str], bool]) -> Conversion:
     }
 
     chosen: set[str] = set()
-    idle = {}
+    idle: dict[str, str] = {}
     # A glance belongs to its display, so it draws no block into a second conversion.
     movable = (name for name in graph.blocks if not (reasons.get(name) or graph.is_glance(name)))
     for group in graph.groups(movable):
@@ -98,7 +98,8 @@ def _looped(graph: Graph) -> set[str]:
     looped: set[str] = set()
     for sender, receiver in messages:
         if receiver in graph.blocks and not graph.is_end(receiver):
-            looped |= reach([receiver], onward.__getitem__) & reach([sender], back.__getitem__)
+            upstream = reach([sender], back.__getitem__)
+            looped |= reach([receiver], onward.__getitem__).intersection(upstream)
     return looped
 
 

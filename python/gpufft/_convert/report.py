@@ -88,7 +88,9 @@ def _on_the_blocks(found: Conversion, verdict: str) -> str:
 def _on_the_dropped(found: Conversion) -> str:
     """With those the flowgraph does not run, whatever its verdict."""
     dropped = [name for name in found.graph.blocks if found.graph.is_a(name, known.DROPPED)]
-    return f" GNU Radio no longer has {_listed(dropped)}, which you must replace." if dropped else ""
+    return (
+        f" GNU Radio no longer has {_listed(dropped)}, which you must replace." if dropped else ""
+    )
 
 
 def _on_the_rate(found: Conversion, has_ours: bool) -> tuple[float | None, bool | None, str]:

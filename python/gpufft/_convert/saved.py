@@ -106,13 +106,16 @@ def _editable(root: Any, blocks: dict[str, Block]) -> Iterator[Any]:
 
 def _is_plain(node: Any, text: str) -> bool:
     """With an anchor it may stand in several places, and without a value it takes no entry."""
-    return not node or not (text.startswith(("&", "!"), node.start_mark.index) or "null" in node.tag)
+    return not node or not (
+        text.startswith(("&", "!"), node.start_mark.index) or "null" in node.tag
+    )
 
 
 def _spelled_out(data: dict[str, Any]) -> str:
     """The same flowgraph, in which each block and connection has a text of its own."""
     blocks = [
-        each | {"parameters": dict(each.get("parameters") or {})} for each in data.get("blocks") or ()
+        each | {"parameters": dict(each.get("parameters") or {})}
+        for each in data.get("blocks") or ()
     ]
     connections = [each.copy() for each in data.get("connections") or ()]
     whole = data | {"blocks": blocks, "connections": connections}

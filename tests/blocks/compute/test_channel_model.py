@@ -11,7 +11,12 @@ from twins import C, assert_same, outcome, without_ragged_end
 
 @pytest.mark.parametrize(
     "arguments",
-    [(), (0.3, 1 / 64, 1.0, [1, 0.5j, -0.2], 5), (0.1, -1 / 8, 1.25, [2j], 9, True), (1, 0, 1, [], 1)],
+    [
+        (),
+        (0.3, 1 / 64, 1.0, [1, 0.5j, -0.2], 5),
+        (0.1, -1 / 8, 1.25, [2j], 9, True),
+        (1, 0, 1, [], 1),
+    ],
 )
 def test_the_samples_and_the_tags_are_stocks(device, arguments):
     both = gpufft.channel_model(*arguments, device=device), channels.channel_model(*arguments)

@@ -36,7 +36,9 @@ def test_the_samples_and_the_tags_are_stocks(device, name, arguments, dtype):
         ("phase_shift", (0, False), "shift", pmt.from_long(90), 1j),
     ],
 )
-def test_a_message_sets_the_gain_and_a_bad_one_does_not(capfd, name, arguments, port, message, gain):
+def test_a_message_sets_the_gain_and_a_bad_one_does_not(
+    capfd, name, arguments, port, message, gain
+):
     graph, block = gr.top_block(), getattr(gpufft, name)(*arguments, device="cpu")
     probe, sender = blocks.probe_signal_c(), blocks.message_strobe(pmt.intern("word"), 10)
     graph.connect(blocks.vector_source_c([1], True), block, probe)

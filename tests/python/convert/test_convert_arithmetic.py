@@ -50,7 +50,10 @@ def worked_out(folder, expression, **variables):
         ("len(pasted)", 3000),
         ("len(taps)", len(firdes.low_pass(1, 2.4e6, 1e5, 1e4, window.WIN_BLACKMAN))),
         ("len(firdes.low_pass(1, 2e6, 1e3, 500))", 9637),
-        ("len(firdes.low_pass_2(1, 2e6, 1e3, 500, 70))", len(firdes.low_pass_2(1, 2e6, 1e3, 500, 70))),
+        (
+            "len(firdes.low_pass_2(1, 2e6, 1e3, 500, 70))",
+            len(firdes.low_pass_2(1, 2e6, 1e3, 500, 70)),
+        ),
         (
             "len(filter.firdes.band_pass(1, 48e3, 300, 3e3, 200, window.WIN_KAISER, 5))",
             len(firdes.band_pass(1, 48e3, 300, 3e3, 200, window.WIN_KAISER, 5)),
@@ -58,7 +61,9 @@ def worked_out(folder, expression, **variables):
     ],
 )
 def test_an_expression_has_its_value(tmp_path, expression, value):
-    pasted = {"pasted": {"id": "variable", "value": str([-1.25e-05] * 3000 * ("pasted" in expression))}}
+    pasted = {
+        "pasted": {"id": "variable", "value": str([-1.25e-05] * 3000 * ("pasted" in expression))}
+    }
     assert worked_out(tmp_path, expression, **VARIABLES, **pasted) == pytest.approx(value)
 
 

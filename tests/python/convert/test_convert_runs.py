@@ -165,7 +165,9 @@ def test_a_renamed_block_is_swapped_even_where_its_heir_would_stay(folder):
 )
 def test_no_value_of_a_slider_ends_a_converted_flowgraph(folder, block, values):
     changes = {"moved": block, "slider": {"id": "variable", "value": "3"}}
-    result = convert(folder, flowgraph("tone moved gain blocks_null_sink", **changes, **SAMPLE_RATE))
+    result = convert(
+        folder, flowgraph("tone moved gain blocks_null_sink", **changes, **SAMPLE_RATE)
+    )
     assert "moved" in result.rows("swapped")
     graph = load(compiled(folder / "out.grc")).graph()
     graph.start()
@@ -243,9 +245,7 @@ def test_the_table_of_swaps_is_true_to_the_blocks(key):
         assert names <= {*ours, "fractional_bw"} or key == "blocks_float_to_uchar"
 
 
-@pytest.mark.parametrize(
-    "name", ["digital/ofdm/rx_ofdm", "digital/ofdm/tx_ofdm", "dtv/dvbt_rx_8k"]
-)
+@pytest.mark.parametrize("name", ["digital/ofdm/rx_ofdm", "digital/ofdm/tx_ofdm", "dtv/dvbt_rx_8k"])
 def test_gnu_radios_examples_compile(folder, name):
     example = Path(gr.prefix(), f"share/gnuradio/examples/{name}.grc")
     if not example.exists():
