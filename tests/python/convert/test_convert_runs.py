@@ -116,14 +116,15 @@ def test_a_narrow_channel_of_a_paced_stream_takes_no_more_cpu_time(folder):
     np.ones(1 << 18, np.complex64).tofile("in.cf32")
 
     def cpu_time(graph):
-        """For each sample."""
+        """For each sample, once the first calls have made their plans and touched their rings."""
         graph.start()
-        start = time.process_time()
-        while graph.throttle.nitems_written(0) < 10**6:
-            time.sleep(0.1)
-        spent = (time.process_time() - start) / graph.throttle.nitems_written(0)
+        marks = []
+        for pause_s in (0.25, 0.5):
+            time.sleep(pause_s)
+            marks.append((time.process_time(), graph.throttle.nitems_written(0)))
         stop(graph)
-        return spent
+        seconds, samples = np.subtract(*marks)
+        return seconds / samples
 
     both = [load(compiled(folder / name)).graph for name in ("in.grc", "out.grc")]
     stock, ours = np.min([[cpu_time(make()) for make in both] for _ in range(3)], axis=0)
