@@ -49,7 +49,8 @@ DEVICE float gpufft_angle_of(gpufft_complex a)
 /** In integers, whole turns drop out of even a large angle with no loss. */
 DEVICE gpufft_complex gpufft_polar(float magnitude, float radians)
 {
-    const float bounded = gpufft_absolute(radians) < 0x1p62F ? radians : 0.0F;
+    const uint32_t kept = 0U - (uint32_t)(gpufft_absolute(radians) < 0x1p62F);
+    const float bounded = gpufft_float_of(gpufft_bits_of(radians) & kept);
     /* In two halves, as few CPUs convert vectors of floats to 64 bits. */
     const int32_t high = (int32_t)(bounded * 0x1p-31F);
     const float lower = bounded - (float)high * 0x1p31F;
@@ -58,7 +59,7 @@ DEVICE gpufft_complex gpufft_polar(float magnitude, float radians)
     const int64_t whole = (int64_t)high * ((int64_t)1 << 31) + low;
     const uint64_t radian = 0x28be60db9391054aUL; /* In 2^-64 turns. */
     return gpufft_scaled(gpufft_phasor((uint64_t)whole * radian + ((uint64_t)rest << 32)),
-                         gpufft_is_finite(radians) ? magnitude : radians * 0);
+                         magnitude + radians * 0);
 }
 
 /** The nearest whole number, or the even one, in the low 22 bits. */

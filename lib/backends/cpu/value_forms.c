@@ -17,9 +17,13 @@ static void multiply_by_operands(const gpufft_map_params *p, const gpufft_map_bu
 {
     for (size_t done = 0, phase = p->phase, count = 0; done < p->count; done += count, phase = 0) {
         count = min_size(p->count - done, p->period - phase);
-        volk_32fc_x2_multiply_32fc((lv_32fc_t *)b->output + done,
-                                   (const lv_32fc_t *)b->input[0] + done,
-                                   (const lv_32fc_t *)b->operands + phase, count);
+        if (p->real)
+            volk_32f_x2_multiply_32f((float *)b->output + done, (const float *)b->input[0] + done,
+                                     (const float *)b->operands + phase, count);
+        else
+            volk_32fc_x2_multiply_32fc((lv_32fc_t *)b->output + done,
+                                       (const lv_32fc_t *)b->input[0] + done,
+                                       (const lv_32fc_t *)b->operands + phase, count);
     }
 }
 
@@ -62,7 +66,7 @@ bool gpufft_cpu_map(const gpufft_launch *launch)
         volk_32fc_x2_multiply_conjugate_32fc(b->output, b->input[0], b->input[1], count);
     else if (operation == GPUFFT_OPERATION_MULTIPLY && !p->real && p->inputs == 2)
         volk_32fc_x2_multiply_32fc(b->output, b->input[0], b->input[1], count);
-    else if (operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && !p->real && b->operands)
+    else if (operation == GPUFFT_OPERATION_MULTIPLY_CONSTANT && b->operands)
         multiply_by_operands(p, b);
     else if (operation == GPUFFT_OPERATION_MAGNITUDE)
         volk_32fc_magnitude_32f(b->output, b->input[0], count);
