@@ -52,8 +52,11 @@ double reader_needs(const block_sptr &reader)
 
 double writer_needs(const block_sptr &writer)
 {
-    if (const block_plan *plan = plan_of(writer))
-        return static_cast<double>(plan->stream.outputs_per_item);
+    if (const block_plan *plan = plan_of(writer)) {
+        const cadence &stream = plan->stream;
+        const size_t frame = stream.awaits_frames ? stream.frame_items / stream.items_per_output : 0;
+        return static_cast<double>(std::max(stream.outputs_per_item, frame));
+    }
     return std::max(writer->output_multiple(), writer->min_noutput_items());
 }
 
