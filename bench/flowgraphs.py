@@ -213,9 +213,10 @@ def _long_chain_job(size: int) -> jobs.Job:
     return jobs.Job(expected, jobs.POWER_TOLERANCE, AVERAGED * size * 16 // 3, size, np.float32)
 
 
-def _long_chain(kit: Kit, graph: Graph, size: int) -> None:
+def _long_chain(conjugates: int, kit: Kit, graph: Graph, size: int) -> None:
     front = [
         graph.read(kit.file_source),
+        *(kit.conjugate_cc() for _ in range(conjugates)),
         kit.dc_blocker_cc(DC_LENGTH, True),
         kit.rotator_cc(TURN),
         kit.fir_filter_ccf(4, _BY_4.tolist()),
@@ -280,5 +281,6 @@ LONG_POLYPHASE = Flowgraph(partial(_polyphase_job, 8), partial(_polyphase, 8))
 ANTENNAS = Flowgraph(_antennas_job, _antennas)
 ONE_FFT = Flowgraph(_one_fft_job, _one_fft)
 SHAPING = Flowgraph(_shaping_job, _shaping)
-LONG_CHAIN = Flowgraph(_long_chain_job, _long_chain)
+LONG_CHAIN = Flowgraph(_long_chain_job, partial(_long_chain, 0))
+THIRTY_BLOCKS = Flowgraph(_long_chain_job, partial(_long_chain, 20))
 FM_RECEIVER = Flowgraph(_fm_job, _fm_receiver)

@@ -15,7 +15,7 @@ from typing import Any
 
 from gnuradio import fft, gpufft
 
-from . import jobs
+from . import flowgraphs, jobs
 from .graph import Graph
 from .setting import Setting
 from .timing import host_mib
@@ -60,6 +60,18 @@ def memory(setting: Setting, size: int) -> list[dict[str, float]]:
             added.append({"block": count, **{f"{k}_mib": after[k] - before[k] for k in after}})
     for graph in graphs:
         graph.check()
+    return added
+
+
+def thirty_blocks(setting: Setting, size: int) -> float:
+    """The MiB of device memory that they add to a bare CUDA context while they run."""
+    before, graph = used_mib(setting), Graph(flowgraphs.THIRTY_BLOCKS.job(size))
+    flowgraphs.THIRTY_BLOCKS.connect(flowgraphs.Kit(setting), graph, size)
+    with graph.running():
+        graph.warm_up()
+        graph.await_output()
+        added = used_mib(setting)["device"] - before["device"]
+    graph.check()
     return added
 
 

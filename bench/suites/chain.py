@@ -6,14 +6,16 @@ from functools import partial
 
 from gnuradio import blocks, gpufft
 
-from .. import flowgraphs, jobs, stock
+from .. import flowgraphs, fresh, jobs, stock
 from ..flowgraphs import Flowgraph, Kit
 from ..graph import Figure, Graph
 from ..report import Row
-from ..setting import Case, Setting
+from ..setting import Case, NoGpu, Setting
 from . import fft, monitor
 
 FFT_BLOCKS = 4
+# A GPU of 2 GiB, less a quarter for its driver.
+LONG_GRAPH_MIB = 1536
 
 
 def _measure(graph: Graph, setting: Setting) -> Row:
@@ -86,7 +88,7 @@ def eight_filters(setting: Setting) -> Row:
     return row
 
 
-def of_twins(flowgraph: Flowgraph, of_bus: float, setting: Setting) -> Row:
+def of_twins(flowgraph: Flowgraph, of_bus: float | None, setting: Setting) -> Row:
     def graph(kit: Kit) -> Graph:
         size = setting.size(fft.SIZE)
         made = Graph(flowgraph.job(size))
@@ -102,12 +104,23 @@ def of_twins(flowgraph: Flowgraph, of_bus: float, setting: Setting) -> Row:
     return row
 
 
+def long_graph_memory(setting: Setting) -> Row:
+    if not setting.cuda_device:
+        raise NoGpu
+    added = fresh.measure(fresh.thirty_blocks, setting, setting.size(fft.SIZE))
+    row = Row(added, "MiB", device=setting.device)
+    row.compare("budget", LONG_GRAPH_MIB, 1)
+    return row
+
+
 CASES: dict[str, Case] = {
     "spectrometer": partial(of_twins, flowgraphs.SPECTROMETER, 0.8),
     "floats": partial(of_twins, flowgraphs.FLOATS, 0.7),
     "ten-gains": partial(of_twins, flowgraphs.TEN_GAINS, 0.8),
     "polyphase": partial(of_twins, flowgraphs.LONG_POLYPHASE, 0.8),
     "smoothed-power": partial(of_twins, flowgraphs.SMOOTHED_POWER, 0.8),
+    "thirty-blocks": partial(of_twins, flowgraphs.THIRTY_BLOCKS, None),
+    "device-memory": long_graph_memory,
     "eight-filters": eight_filters,
     "four-ffts": four_ffts,
     "filter-monitor": filter_into_monitor,
