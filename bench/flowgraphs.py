@@ -240,7 +240,7 @@ def _fm_job(_: int) -> jobs.Job:
 
         def demodulated(first: int, count: int) -> Array:
             x = station(first - 1, count + 1)
-            return FM_GAIN * np.angle(x[1:] * x[:-1].conj())
+            return np.asarray(FM_GAIN * np.angle(x[1:] * x[:-1].conj()))
 
         return _rational(demodulated, _TO_AUDIO, 1, 10)(first, count)
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 """Blocks of ours in a row, whose samples stay on the GPU."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from functools import partial
 

@@ -208,7 +208,7 @@ class Alone:
 
         def samples() -> float:
             if self.sources:
-                return self.sources[0].items() * self.item_samples
+                return float(self.sources[0].items() * self.item_samples)
             return self.sink.arrival()[0] * self._thinning
 
         before = samples()

@@ -40,7 +40,7 @@ def rate(call: Callable[[Any], Any], x: Any) -> float:
         began = perf_counter()
         call(x)
         times_s.append(perf_counter() - began)
-    return x.size / median(times_s[1:]) / 1e9
+    return float(x.size / median(times_s[1:]) / 1e9)
 
 
 def caller(library: Any, name: str, size: int, **options: Any) -> Callable[[Any], Any]:

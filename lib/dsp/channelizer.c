@@ -52,8 +52,8 @@ static gpufft_status check(const gpufft_channelizer_config *config, size_t *hop)
 
 static gpufft_status set_map(gpufft_channelizer *channelizer, const size_t *channels, size_t count)
 {
-    REQUIRE(count == channelizer->outputs, "channel_map must have %zu entries, not %zu",
-            channelizer->outputs, count);
+    REQUIRE(count > 0 && count == channelizer->outputs,
+            "channel_map must have %zu entries, not %zu", channelizer->outputs, count);
     REQUIRE(channels, "channel_map must not be NULL");
     for (size_t i = 0; i < count; i++)
         REQUIRE(channels[i] < channelizer->channels,

@@ -121,7 +121,7 @@ VECTORIZED static double median_of(double *values, size_t count)
     const bool even = count % 2 == 0;
     double lower = -INFINITY; /* The greatest of those that were dropped for being low. */
     uint64_t random = 0;
-    for (size_t rank = count / 2;;) {
+    for (size_t rank = count / 2; count > 0;) {
         random = random * 6364136223846793005U + 1442695040888963407U;
         const double pivot = values[(random >> 24) % count];
         size_t below = 0, up_to = 0;
@@ -142,6 +142,7 @@ VECTORIZED static double median_of(double *values, size_t count)
             rank -= up_to;
         }
     }
+    return NAN;
 }
 
 static void search_tiles(void *context, size_t lane)

@@ -76,25 +76,16 @@ DEVICE void gpufft_combine(gpufft_operation operation, bool real, GLOBAL void *o
             out[i] = gpufft_quotient(a[i], c[i + shift]);
 }
 
-/** It spares a long sum two of three passes over its output. */
-DEVICE void gpufft_add_four(const gpufft_map_buffers *b, gpufft_strip strip)
+/** In one pass, for the branches of a polyphase spectrometer. `inputs` is a constant. */
+DEVICE void gpufft_add_at_once(uint32_t inputs, const gpufft_map_buffers *b, gpufft_strip strip)
 {
     EACH (i, strip) {
         float sum = ((GLOBAL const float *)b->input[0])[i];
         UNROLL
-        for (uint32_t port = 1; port < 4; port++)
+        for (uint32_t port = 1; port < inputs; port++)
             sum += ((GLOBAL const float *)b->input[port])[i];
         ((GLOBAL float *)b->output)[i] = sum;
     }
-}
-
-/** Goes on from the output. The other inputs move up, since a GPU cannot index its registers. */
-DEVICE void gpufft_pass_inputs(gpufft_map_buffers *b, uint32_t count)
-{
-    b->input[0] = b->output;
-    UNROLL
-    for (uint32_t next = 1 + count; next < GPUFFT_MAP_INPUTS; next++)
-        b->input[next - count] = b->input[next];
 }
 
 DEVICE void gpufft_combine_inputs(const gpufft_map_params *p, const gpufft_map_buffers *b,
@@ -103,6 +94,10 @@ DEVICE void gpufft_combine_inputs(const gpufft_map_params *p, const gpufft_map_b
     const gpufft_operation operation = (gpufft_operation)p->operation;
     const bool real =
         p->real || (operation != GPUFFT_OPERATION_MULTIPLY && operation != GPUFFT_OPERATION_DIVIDE);
+    if (operation == GPUFFT_OPERATION_ADD && (p->inputs == 4 || p->inputs == 8)) {
+        WITH(eight, p->inputs == 8, gpufft_add_at_once(eight ? 8 : 4, b, strip));
+        return;
+    }
     if (p->inputs == 1 && real)
         EACH (i, strip)
             ((GLOBAL float *)b->output)[i] = ((GLOBAL const float *)b->input[0])[i];
@@ -110,15 +105,14 @@ DEVICE void gpufft_combine_inputs(const gpufft_map_params *p, const gpufft_map_b
         EACH (i, strip)
             ((GLOBAL gpufft_complex *)b->output)[i] =
                 ((GLOBAL const gpufft_complex *)b->input[0])[i];
+    /* The inputs move up in turn, since a GPU cannot index its registers. */
     gpufft_map_buffers rest = *b;
-    uint32_t port = 1;
-    for (; operation == GPUFFT_OPERATION_ADD && port + 3 <= p->inputs; port += 3) {
-        gpufft_add_four(&rest, strip);
-        gpufft_pass_inputs(&rest, 3);
-    }
-    for (; port < p->inputs; port++) {
+    for (uint32_t port = 1; port < p->inputs; port++) {
         gpufft_combine(operation, real, b->output, rest.input[0], rest.input[1], 0, strip);
-        gpufft_pass_inputs(&rest, 1);
+        rest.input[0] = b->output;
+        UNROLL
+        for (uint32_t next = 2; next < GPUFFT_MAP_INPUTS; next++)
+            rest.input[next - 1] = rest.input[next];
     }
 }
 

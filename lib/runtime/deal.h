@@ -9,7 +9,7 @@
 typedef struct {
     gpufft_route *routes; /* The owner frees them. */
     size_t count, item_bytes, word_bytes;
-    size_t staged;         /* And so many are only ordinary memory. */
+    size_t staged; /* And so many are only ordinary memory. */
 } gpufft_ports;
 
 /** Finds the routes of `items` to each of a job's ports. */

@@ -10,10 +10,11 @@ static void of_an_operation(uint32_t count, gpufft_operation operation, bool fla
         operation >= GPUFFT_OPERATION_FROM_INT16 && operation <= GPUFFT_OPERATION_FROM_INT32;
     const bool to_integers =
         operation >= GPUFFT_OPERATION_TO_INT16 && operation <= GPUFFT_OPERATION_TO_INT32;
-    const uint32_t any_inputs[] = {1, 2, 3, GPUFFT_MAP_INPUTS}, period = 1 + below(count);
+    const uint32_t any_inputs = flag ? GPUFFT_MAP_INPUTS : 1 + below(GPUFFT_MAP_INPUTS - 1);
+    const uint32_t period = 1 + below(count);
     const bool swap = shape.traits & GPUFFT_SWAPS && flag;
     const gpufft_map_params p = {.count = count,
-                                 .inputs = shape.inputs ? shape.inputs : any_inputs[below(4)],
+                                 .inputs = shape.inputs ? shape.inputs : any_inputs,
                                  .operation = operation,
                                  .real = shape.traits & GPUFFT_HAS_REAL && !swap && below(2),
                                  .swap = swap,

@@ -58,9 +58,9 @@ class channelizer_ccf(_Bank):
         atten: float = 100,
         **options: Any,
     ) -> None:
-        taps = self._given_or_designed(taps, numchans, atten)
+        prototype = self._given_or_designed(taps, numchans, atten)
         options.update(oversample_rate=oversample_rate, split=True)
-        super().__init__(_blocks.channelizer(numchans, taps, **options), numchans, numchans)
+        super().__init__(_blocks.channelizer(numchans, prototype, **options), numchans, numchans)
 
     def set_channel_map(self, newmap: Any) -> None:
         """Port i gives channel `newmap[i]`. Ports past its end keep theirs."""
@@ -128,8 +128,9 @@ class decimator_ccf(_Bank):
         use_fft_filters: bool = True,
         **options: Any,
     ) -> None:
-        taps = self._given_or_designed(taps, decim, atten)
-        super().__init__(_blocks._polyphase_translator(decim, taps, channel, **options), decim, 1)
+        prototype = self._given_or_designed(taps, decim, atten)
+        block = _blocks._polyphase_translator(decim, prototype, channel, **options)
+        super().__init__(block, decim, 1)
 
     def set_channel(self, chan: int) -> None:
         """Channels repeat, so `decim` is channel 0 again."""

@@ -145,7 +145,7 @@ def _fill_in_time(
 
 def _alternate(series: View) -> bool:
     """Whether a sample on the host lies nearer to the next series than to the next of its own."""
-    strides = series.array.strides if series.stream is None else ()
+    strides: tuple[int, ...] = series.array.strides if series.stream is None else ()
     return len(strides) > 1 and 0 < abs(strides[-2]) < abs(strides[-1])
 
 
@@ -156,7 +156,7 @@ def _is_ready(series: View, recipe: Recipe, samples: int) -> bool:
 def _converted(series: View, recipe: Recipe, samples: int) -> View:
     """On a GPU it is then ready. On the host it only has a type that the C code can lay out."""
     if series.stream is None:
-        known = series.dtype == recipe.dtype or (series.dtype, recipe.dtype) == ("i2", "f4")
+        known = series.dtype == recipe.dtype or (series.dtype == "i2" and recipe.dtype == "f4")
         return series if known else view("x", series.array.astype(recipe.dtype))
     if _is_ready(series, recipe, samples):
         return series

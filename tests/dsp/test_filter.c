@@ -17,7 +17,7 @@ static size_t sample_parts(gpufft_filter_kind kind)
 
 static double complex value_at(const float *values, size_t parts, size_t index)
 {
-    return CMPLX(values[index * parts], parts == 2 ? values[index * 2 + 1] : 0);
+    return values[index * parts] + I * (parts == 2 ? values[index * 2 + 1] : 0);
 }
 
 static double complex tap_at(const gpufft_filter_config *config, size_t index, double share)

@@ -67,7 +67,12 @@ class Ways:
                 setter()
             like = {"dtype": a.dtype, "width": a.width, "step": a.step, "parents": (a,), **changes}
             recipe = f"{name}{arguments!r:.60} {sets!r:.60}"
-            return Node(block, **like, recipe=recipe, setters=setters if repeats and hasattr(block, "device") else [])
+            return Node(
+                block,
+                **like,
+                recipe=recipe,
+                setters=setters if repeats and hasattr(block, "device") else [],
+            )
 
         return make
 
@@ -112,7 +117,9 @@ class Ways:
     def of_floats(self):
         way, width = self.way, self.a.width
         yield way("abs_ff", width)
-        yield from 3 * [way("float_to_complex", width, parents=self.several[: self.n // 2], dtype=C)]
+        yield from 3 * [
+            way("float_to_complex", width, parents=self.several[: self.n // 2], dtype=C)
+        ]
         yield way("max_ff", width, 1, parents=self.several, width=1)
         yield way("max_ff", width, width, parents=self.several)
         found = {"dtype": np.int16, "width": 1, "outputs": 2, "tolerance": 1e-9}

@@ -52,6 +52,7 @@ VECTORIZED static void fold(const gpufft_gather_params *p, const gpufft_gather_b
     const size_t size = p->size, span = p->folds * size, line = line_for(size, span);
     const size_t lines = (span - p->padding) / line, start = span - lines * line;
     const size_t ragged = start - p->padding;
+    size_t rotate = p->rotate;
     for (size_t i = 0; i < span; i++)
         paired[i] = gpufft_complex_of(b->window[i], b->window[i]);
     for (size_t frame = 0; frame < p->frames; frame++) {
@@ -67,14 +68,14 @@ VECTORIZED static void fold(const gpufft_gather_params *p, const gpufft_gather_b
                 gpufft_plus(sums[line - ragged + i],
                             gpufft_scaled(samples[p->padding + i], b->window[p->padding + i]));
         gpufft_complex *output = (gpufft_complex *)b->output + frame * size;
-        const size_t rotate =
-            p->rotate_step ? (p->rotate + frame * p->rotate_step) % size : p->rotate;
         for (size_t m = 0; m < size; m++) {
             gpufft_complex sum = sums[m];
             for (size_t column = m + size; column < line; column += size)
                 sum = gpufft_plus(sum, sums[column]);
             output[m < rotate ? m + size - rotate : m - rotate] = sum;
         }
+        rotate += p->rotate_step;
+        rotate -= rotate >= size ? size : 0;
     }
 }
 

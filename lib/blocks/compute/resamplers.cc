@@ -24,8 +24,10 @@ rate_ratio ratio_of(float value, const char *argument)
         throw std::invalid_argument(
             fmt::format("{:s} must be from 2^-24 to 2^24, not {:g}", argument, value));
     rate_ratio ratio;
-    for (; value != std::floor(value); value *= 2)
+    while (value != std::floor(value)) {
+        value *= 2;
         ratio.inputs *= 2;
+    }
     ratio.outputs = static_cast<uint64_t>(value);
     return ratio;
 }

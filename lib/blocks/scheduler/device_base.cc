@@ -100,7 +100,8 @@ size_t device_base::capacity(const cadence &stream) const
         items = std::min(items, held * (input.mirrored ? mirror_weight : 1));
     }
     for (int port = 0; port < detail()->noutputs(); port++) {
-        const size_t outputs = detail()->output(port)->bufsize() / stream.outputs_per_item * mirror_weight;
+        const size_t outputs =
+            detail()->output(port)->bufsize() / stream.outputs_per_item * mirror_weight;
         if (outputs < items / stream.items_per_output)
             items = outputs * stream.items_per_output;
     }

@@ -54,7 +54,8 @@ double writer_needs(const block_sptr &writer)
 {
     if (const block_plan *plan = plan_of(writer)) {
         const cadence &stream = plan->stream;
-        const size_t frame = stream.awaits_frames ? stream.frame_items / stream.items_per_output : 0;
+        const size_t frame =
+            stream.awaits_frames ? stream.frame_items / stream.items_per_output : 0;
         return static_cast<double>(std::max(stream.outputs_per_item, frame));
     }
     return std::max(writer->output_multiple(), writer->min_noutput_items());

@@ -84,7 +84,9 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     command = add("survey", "analyse many recordings into one store, on many cores or machines")
     survey.add_arguments(command)
     command.set_defaults(run=survey.run)
-    command = add("convert", "rewrite a saved flowgraph with the GPU's blocks, and say if it moved whole")
+    command = add(
+        "convert", "rewrite a saved flowgraph with the GPU's blocks, and say if it moved whole"
+    )
     convert.add_arguments(command)
     command.set_defaults(run=convert.run)
     command = add("bench", "measure this machine beside stock GNU Radio")

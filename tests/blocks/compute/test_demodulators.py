@@ -10,7 +10,9 @@ from twins import C, F, outcome
 def modulated(count):
     """Its amplitude and its frequency both vary."""
     n = np.arange(count)
-    return ((1 + 0.5 * np.sin(n / 31)) * np.exp(9j * np.sin(n / 40) + 2j * np.sin(n / 17))).astype(C)
+    return ((1 + 0.5 * np.sin(n / 31)) * np.exp(9j * np.sin(n / 40) + 2j * np.sin(n / 17))).astype(
+        C
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 """Seeded random graphs of twins give what the same graphs of stock blocks give.
 
 Some outputs of the twins' graph are kept. In stock's graph those replace stock's own as input to
-the blocks behind, so each stretch is judged by itself. GPUFFT_TWIN_GRAPHS sets the number of graphs.
+the blocks behind, so each stretch is judged by itself. GPUFFT_TWIN_GRAPHS sets their number.
 """
 
 import os
@@ -71,7 +71,14 @@ class RandomGraph:
     def is_even(self):
         """A join ends with its shortest input, and that ends the others' readers at any moment."""
         return all(
-            len({each.block.nitems_written(each.port) for each in node.parents if each in self.nodes}) < 2
+            len(
+                {
+                    each.block.nitems_written(each.port)
+                    for each in node.parents
+                    if each in self.nodes
+                }
+            )
+            < 2
             for node in self.nodes
         )
 
@@ -88,7 +95,9 @@ class RandomGraph:
 def replay(capture):
     items = capture.items()
     data = items.view(np.uint8).ravel().tolist()
-    return blocks.vector_source_b(data, False, items.itemsize * capture.width, capture.tag_sink.tags())
+    return blocks.vector_source_b(
+        data, False, items.itemsize * capture.width, capture.tag_sink.tags()
+    )
 
 
 def assert_values(ours, theirs, tolerance):
@@ -105,7 +114,10 @@ def assert_tags(ours, theirs, count, node):
     for some, others in [(theirs, ours), (ours, theirs)][: 2 - may_miss]:
         for offset, _, value in some:
             alike = [each for each in others if each[2] == value and abs(each[0] - offset) <= slack]
-            assert offset + slack >= count or len(alike) >= some.count((offset, _, value)), (ours, theirs)
+            assert offset + slack >= count or len(alike) >= some.count((offset, _, value)), (
+                ours,
+                theirs,
+            )
 
 
 @pytest.mark.parametrize("seed", range(GRAPHS))
