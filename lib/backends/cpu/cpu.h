@@ -20,10 +20,7 @@ gpufft_status gpufft_cpu_transform(gpufft_queue queue, void *plan, const void *i
 bool gpufft_cpu_run_form(const gpufft_launch *launch);
 
 /** The same, for sums along frames of a few floats. */
-bool gpufft_cpu_sum_scalars(const gpufft_launch *launch);
-bool gpufft_cpu_join_scalars(const gpufft_launch *launch);
-bool gpufft_cpu_slide_scalars(const gpufft_launch *launch);
-bool gpufft_cpu_smooth_scalars(const gpufft_launch *launch);
+bool gpufft_cpu_scalars(const gpufft_launch *launch);
 
 /** The same, for a filter bank's folds. */
 bool gpufft_cpu_fold(const gpufft_launch *launch);

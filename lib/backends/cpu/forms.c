@@ -148,13 +148,10 @@ bool gpufft_cpu_run_form(const gpufft_launch *launch)
         welch(launch);
         return true;
     case gpufft_sum_id:
-        return gpufft_cpu_sum_scalars(launch);
     case gpufft_join_id:
-        return gpufft_cpu_join_scalars(launch);
     case gpufft_slide_id:
-        return gpufft_cpu_slide_scalars(launch);
     case gpufft_smooth_id:
-        return gpufft_cpu_smooth_scalars(launch);
+        return gpufft_cpu_scalars(launch);
     case gpufft_derotate_id:
         derotate(&launch->params.gpufft_derotate, &launch->buffers.gpufft_derotate);
         return true;

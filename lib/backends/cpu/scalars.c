@@ -63,7 +63,7 @@ DEVICE void sum_as(size_t floats, const gpufft_sum_params *p, const gpufft_sum_b
         sum_as(floats, &p, &b);                                                                    \
         return true
 
-VECTORIZED bool gpufft_cpu_sum_scalars(const gpufft_launch *launch)
+VECTORIZED static bool sum_scalars(const gpufft_launch *launch)
 {
     const gpufft_sum_params p = launch->params.gpufft_sum;
     const gpufft_sum_buffers b = launch->buffers.gpufft_sum;
@@ -84,7 +84,7 @@ VECTORIZED bool gpufft_cpu_sum_scalars(const gpufft_launch *launch)
 }
 
 /* A row of one segment is that segment, unless it reaches into another chunk. */
-bool gpufft_cpu_join_scalars(const gpufft_launch *launch)
+static bool join_scalars(const gpufft_launch *launch)
 {
     const gpufft_join_params *p = &launch->params.gpufft_join;
     const gpufft_join_buffers *b = &launch->buffers.gpufft_join;
@@ -124,7 +124,7 @@ DEVICE void smooth_as(size_t floats, uint32_t squares, bool forgets, const gpuff
                      (gpufft_strip){.step = 1, .count = floats});
 }
 
-VECTORIZED bool gpufft_cpu_smooth_scalars(const gpufft_launch *launch)
+VECTORIZED static bool smooth_scalars(const gpufft_launch *launch)
 {
     const gpufft_smooth_params p = launch->params.gpufft_smooth;
     const gpufft_smooth_buffers b = launch->buffers.gpufft_smooth;
@@ -231,7 +231,7 @@ VECTORIZED static void slide_short_vectors(const gpufft_launch *launch)
             slide_columns(3, &p, &b, strip);
 }
 
-VECTORIZED bool gpufft_cpu_slide_scalars(const gpufft_launch *launch)
+VECTORIZED static bool slide_scalars(const gpufft_launch *launch)
 {
     const gpufft_slide_params p = launch->params.gpufft_slide;
     const gpufft_slide_buffers b = launch->buffers.gpufft_slide;
@@ -252,4 +252,12 @@ VECTORIZED bool gpufft_cpu_slide_scalars(const gpufft_launch *launch)
              slide_tile(real ? 1 : 2, &p, &b, first, min_size(tile, p.count - first)));
     append(&p, &b);
     return true;
+}
+
+bool gpufft_cpu_scalars(const gpufft_launch *launch)
+{
+    return launch->kernel == gpufft_sum_id     ? sum_scalars(launch)
+           : launch->kernel == gpufft_join_id  ? join_scalars(launch)
+           : launch->kernel == gpufft_slide_id ? slide_scalars(launch)
+                                               : smooth_scalars(launch);
 }
