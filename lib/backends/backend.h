@@ -36,7 +36,7 @@ typedef struct {
     bool any_batch;      /* A plan transforms any count of frames, and not just its own. */
     bool slow_queues;    /* Each queue in use slows the others, so a job takes fewer. */
     bool integrated;     /* It works on pinned memory where that lies, since it has no other. */
-    bool writes_pinned;  /* A kernel can write to what `host_alloc` gave. */
+    bool writes_pinned;  /* A kernel can write to pinned memory, where `locate` gives an address. */
     bool opaque;         /* The caller's own code can use neither its memory nor its queues. */
     bool doubles;        /* It transforms in double precision. */
     size_t buffer_bytes; /* The most that one allocation holds, or that can be pinned as one. */

@@ -32,7 +32,7 @@ def test_the_demo_names_its_device_and_replaces_its_picture(tmp_path, own_record
     assert why_there_is_none() or re.search(r"2 sweeps of.*Peaks +100.\d+ MHz +-8.0", out, re.S)
     assert out.splitlines()[-1].split()[:4] == ["./dev", "run", "gpufft", "watch"]
     if shutil.which("grcc"):
-        assert out.count(" is now gpufft_") == 5
+        assert out.count(" is now gpufft_") == 6
         rates = re.findall(r"^(?:Stock|Converted) +(\d+) MS/s", out, re.M)
         assert [int(rate) > 0 for rate in rates] == [True, True]
         assert float(re.search(r"They agree +to (\S+)", out)[1]) < 1e-5

@@ -122,14 +122,16 @@ static void run_launch(const lazy_work *work)
         lazy_run_threads(&work->launch);
 }
 
-/** A plan, the tiles that the screen kernel gives the host, and ports that are dealt to. */
+/** A plan, the screen kernel's tiles, ports that are dealt to, and a filter's small output. */
 static bool belongs_on_host(const gpufft_launch *launch, const void *buffer)
 {
-    return (launch->kernel == gpufft_welch_id && buffer == launch->buffers.gpufft_welch.plan) ||
-           (launch->kernel == gpufft_deal_id && buffer != launch->buffers.gpufft_deal.input &&
-            lazy_place_of(lazy_resolve(buffer), 1) == GPUFFT_PINNED) ||
-           (launch->kernel == gpufft_screen_id && buffer == launch->buffers.gpufft_screen.power &&
-            lazy_place_of(buffer, 1) == GPUFFT_PINNED);
+    const gpufft_kernel kernel = launch->kernel;
+    if (kernel == gpufft_welch_id)
+        return buffer == launch->buffers.gpufft_welch.plan;
+    return lazy_place_of(lazy_resolve(buffer), 1) == GPUFFT_PINNED &&
+           ((kernel == gpufft_deal_id && buffer != launch->buffers.gpufft_deal.input) ||
+            (kernel == gpufft_screen_id && buffer == launch->buffers.gpufft_screen.power) ||
+            (kernel == gpufft_resample_id && buffer == launch->buffers.gpufft_resample.output));
 }
 
 static gpufft_status run_kernel(gpufft_queue queue, const gpufft_launch *launch)
