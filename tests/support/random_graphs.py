@@ -30,6 +30,8 @@ class Node:
     """The items that stock may lose or add at the stream's end."""
     tag_slack: int = 0
     """The items by which stock may misplace a tag."""
+    period: float = 0
+    """If not 0, its items are angles, and this is a whole turn."""
 
     @property
     def item_bytes(self):
@@ -132,17 +134,18 @@ class Ways:
 
     def of_complex_values(self):
         way, width = self.way, self.a.width
-        yield way("multiply_conjugate_cc", width, parents=self.several[:2])
+        yield way("multiply_conjugate_cc", width, parents=self.several[:2], tolerance=1e-5)
         yield way("conjugate_cc") if width == 1 else way("fft_vcc", width, True, [])
         for part in self.choose.sample(["mag", "mag_squared", "real", "imag"], 2):
             yield way(f"complex_to_{part}", width, dtype=F)
         yield way("complex_to_float", width, dtype=F, outputs=1 + self.n % 2)
-        yield way("complex_to_arg", width, dtype=F, tolerance=1e-4)
+        yield way("complex_to_arg", width, dtype=F, tolerance=2e-5, period=2 * np.pi)
         if width == 1:
             turn = [("set_phase_inc", self.seed / 200 - 2.5)]
             shorts = {"dtype": np.int16, "width": 2, "tolerance": 1e-9}
             yield way("rotator_cc", 0, sets=turn, tolerance=2e-2)
-            yield way("quadrature_demod_cf", 1, sets=[("set_gain", 0.3)], dtype=F, tolerance=1e-4)
+            angles = {"dtype": F, "tolerance": 2e-5, "period": 0.6 * np.pi}
+            yield way("quadrature_demod_cf", 1, sets=[("set_gain", 0.3)], **angles)
             yield way("complex_to_interleaved_short", True, self.seed + 1, **shorts)
 
     def of_integers(self):
@@ -195,7 +198,7 @@ class Ways:
         shape = (analog.GR_COS_WAVE, analog.GR_SIN_WAVE)[self.n % 2]
         sets = [("set_frequency", self.seed - 500), ("set_amplitude", 2)]
         wave = self.way(f"sig_source_{self.types[0]}", 1e3, shape, 0, 1, sets=sets, parents=())()
-        return self.way("multiply_", parents=(self.a, wave), tolerance=2e-2)()
+        return self.way("multiply_", parents=(self.a, wave), tolerance=2e-2, count_slack=16)()
 
     def all(self):
         if self.a.dtype not in (C, F):

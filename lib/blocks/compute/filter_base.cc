@@ -78,6 +78,7 @@ void filter_base::begin_stream(bool fresh)
         check(gpufft_filter_set_phase(filter(), *d_new_phase));
     d_tags.set_ratio(d_ratio, 0, 0);
     d_ratio_is_new = false;
+    d_tagged_ahead = 0;
 }
 
 gpufft_progress filter_base::process(const gr_vector_const_void_star &inputs, size_t count,
@@ -93,8 +94,17 @@ gpufft_progress filter_base::process(const gr_vector_const_void_star &inputs, si
     d_new_phase.reset();
     gpufft_progress done{};
     check(gpufft_filter_process(filter(), inputs[0], count, outputs[0], room, &done));
-    forward_tags(done.consumed,
-                 [this](std::vector<tag_t> &tags) { d_tags.restate(tags, output_offset()); });
+    /* A sample is consumed with the last of its outputs, but its tags belong on the first. */
+    const bool has_begun_next = done.consumed < count && d_ratio.outputs > d_ratio.inputs;
+    const size_t tagged = std::max(done.consumed + has_begun_next, d_tagged_ahead);
+    forward_tags(tagged, [this](std::vector<tag_t> &tags) {
+        const auto is_sent = [this](const tag_t &tag) {
+            return tag.offset < input_offset() + d_tagged_ahead;
+        };
+        tags.erase(std::remove_if(tags.begin(), tags.end(), is_sent), tags.end());
+        d_tags.restate(tags, output_offset());
+    });
+    d_tagged_ahead = tagged - done.consumed;
     return done;
 }
 

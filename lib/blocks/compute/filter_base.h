@@ -75,6 +75,7 @@ private:
     ragged_end d_end = ragged_end::an_output;
     std::atomic<size_t> d_hop{};
     decimated_tags d_tags{1, true};
+    size_t d_tagged_ahead = 0; /**< Samples not yet consumed whose tags have been passed on. */
 
     /** Lets a new stride and the ratio of the tags begin with the same call. */
     setter_mutex d_stride_mutex;

@@ -159,3 +159,11 @@ def test_the_getters_are_stocks(capfd):
 def test_a_bad_argument_is_refused_by_name(name, arguments, words):
     with pytest.raises(ValueError, match=words):
         getattr(gpufft, name)(*arguments)
+
+
+def test_a_tag_keeps_its_place_where_a_sample_s_outputs_straddle_calls(device):
+    block = gpufft.interp_fir_filter_fff(5000, noise(5000, F), device=device)
+    block.set_max_noutput_items(4096)
+    marks = [tag(offset, "mark", offset) for offset in range(40)]
+    ((_, tags),) = outcome(block, [noise(40, F)], F, marks)
+    assert [offset for offset, *_ in tags] == [5000 * offset for offset in range(40)]

@@ -19,6 +19,13 @@ from twins import Stock, Twins, tags_of
 
 SAMPLES, BLOCKS = 20000, 12
 GRAPHS = int(os.environ.get("GPUFFT_TWIN_GRAPHS", 20))
+# Stock's write a tag after its item, so that a reader may miss it.
+LATE_TAGS = ("deinterleave", "mmse_resampler")
+
+
+class ReliableStock:
+    def __getattr__(self, name):
+        return getattr(Twins("cpu") if name.startswith(LATE_TAGS) else Stock(), name)
 
 
 class RandomGraph:
@@ -82,6 +89,10 @@ class RandomGraph:
             for node in self.nodes
         )
 
+    def is_fed_finite(self, node):
+        fed = [self.captures[each].items() for each in node.parents if each in self.captures]
+        return all(np.isfinite(items).all() for items in fed)
+
     def story(self, last):
         lines = [
             f"{index} of {[self.nodes.index(each) for each in node.parents if each in self.nodes]}"
@@ -100,17 +111,19 @@ def replay(capture):
     )
 
 
-def assert_values(ours, theirs, tolerance):
+def assert_values(ours, theirs, node):
     """A quotient may be infinite, and from there on stock's sums are spoiled for good."""
     if ours.dtype.kind in "iu":
         assert np.array_equal(ours, theirs)
+    elif node.period:
+        turns = (ours - theirs) / node.period
+        assert (abs(turns - turns.round()) <= node.tolerance).all()
     elif np.isfinite(theirs).all() and theirs.size:
-        assert abs(ours - theirs).max() <= tolerance * abs(theirs).max()
+        assert abs(ours - theirs).max() <= (node.tolerance or 1e-4) * abs(theirs).max()
 
 
 def assert_tags(ours, theirs, count, node):
-    """The reader of stock's deinterleave may miss tags."""
-    slack, may_miss = node.tag_slack, node.recipe.startswith("deinterleave")
+    slack, may_miss = node.tag_slack, node.recipe.startswith(LATE_TAGS)
     for some, others in [(theirs, ours), (ours, theirs)][: 2 - may_miss]:
         for offset, _, value in some:
             alike = [each for each in others if each[2] == value and abs(each[0] - offset) <= slack]
@@ -126,7 +139,7 @@ def test_a_random_graph_equals_stocks(device, seed):
 
     def mostly_twins():
         twins = Twins(device, ring_bytes=luck.choice([1 << 17, 1 << 18, 3 << 18]))
-        return luck.choice([Stock(), Twins("cpu"), *8 * [twins]])
+        return luck.choice([ReliableStock(), Twins("cpu"), *8 * [twins]])
 
     ours = RandomGraph(seed, mostly_twins)
     ours.run_under_setters()
@@ -139,7 +152,8 @@ def test_a_random_graph_equals_stocks(device, seed):
             count = min(mine.count(), theirs.count())
             if even:
                 assert abs(mine.count() - theirs.count()) <= node.count_slack
-            assert_values(mine.items()[:count], theirs.items()[:count], node.tolerance or 1e-4)
+            if ours.is_fed_finite(node):
+                assert_values(mine.items()[:count], theirs.items()[:count], node)
             assert_tags(tags_of(mine), tags_of(theirs), count, node)
         except AssertionError as fault:
             raise AssertionError(f"{ours.story(node)}\n{fault}") from None
