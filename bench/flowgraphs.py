@@ -214,6 +214,8 @@ def _long_chain_job(size: int) -> jobs.Job:
 
 
 def _long_chain(conjugates: int, kit: Kit, graph: Graph, size: int) -> None:
+    if not kit.setting:  # Stock's DC blocker drifts.
+        graph.job = replace(graph.job, tolerance=1e-2)
     front = [
         graph.read(kit.file_source),
         *(kit.conjugate_cc() for _ in range(conjugates)),

@@ -173,6 +173,8 @@ class Alone:
         self.sink, self._kept = _native.Sink(self.item_bytes), []
         for port in range(OUTPUTS.get(twin.name, 1)):
             path = [kit.keep_one_in_n(self.item_bytes, 64)] if thinned else []
+            if thinned and self.item_bytes % 4 == 0:  # Else one that only copies stays on the host.
+                path.insert(0, kit.abs_ff(self.item_bytes // 4))
             if rate and not self.sources:
                 path.append(blocks.throttle(self.item_bytes, rate))
             path.append(blocks.null_sink(self.item_bytes) if port else self.sink)
@@ -218,6 +220,7 @@ class Alone:
     def measure(self, seconds: float) -> tuple[float, float]:
         """The input's rate in GS/s, and the cores that the whole process keeps busy."""
         with self:
+            self._progress()
             time.sleep(seconds / 2)
             first = self._progress()
             time.sleep(seconds)
