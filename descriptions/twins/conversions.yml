@@ -295,11 +295,22 @@ twins:
 
 - name: float_to_uchar
   kind: Type
-  help: Gives the nearest byte, from 0 to 255, to each float.
-  make: []
-  mechanism: plain<float_to_uchar>
-  given: describe<float>(GPUFFT_OPERATION_TO_UINT8, 1, {1.0F})
+  help: Gives the nearest byte, from 0 to 255, to each float times `scale` plus `bias`.
+  make: [size_t vlen = 1, float scale = 1.0, float bias = 0.0]
+  methods:
+    float scale() const:
+    float bias() const:
+    void set_scale(float scale):
+    void set_bias(float bias):
+  mechanism: float_to_uchar_impl
   companion:
-  - {id: gpufft_blocks_float_to_uchar, label: Float to UChar, parameters: [],
-     inputs: [{dtype: float}], outputs: [{dtype: byte}], call: float_to_uchar(),
-     lacks: {vlen != 1 or scale != 1 or bias != 0: 'has no vector length, scale or bias'}}
+  - id: gpufft_blocks_float_to_uchar
+    label: Float to UChar
+    parameters:
+    - vlen
+    - {id: scale, label: Scale, dtype: real, default: '1'}
+    - {id: bias, label: Bias, dtype: real, default: '0'}
+    inputs: [{dtype: float}]
+    outputs: [{dtype: byte}]
+    call: float_to_uchar(${vlen}, ${scale}, ${bias})
+    callbacks: ['set_scale(${scale})', 'set_bias(${bias})']

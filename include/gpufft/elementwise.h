@@ -26,7 +26,8 @@ typedef enum {
     /** Complex to the nearest pair of integers in range. Constant: a factor. NaN is the most. */
     GPUFFT_OPERATION_TO_INT16,
     GPUFFT_OPERATION_TO_INT8,
-    GPUFFT_OPERATION_TO_UINT8, /**< Here and in the next, NaN is the least. */
+    /** A second constant is added after the factor. Here and in the next, NaN is the least. */
+    GPUFFT_OPERATION_TO_UINT8,
     GPUFFT_OPERATION_TO_INT32,
     GPUFFT_OPERATION_SUBTRACT, /**< The first input less each of the others. */
     GPUFFT_OPERATION_DIVIDE,   /**< The first input over each of the others. */

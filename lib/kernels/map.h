@@ -277,7 +277,7 @@ DEVICE void gpufft_map_at(const gpufft_map_params *p, const gpufft_map_buffers *
         GPUFFT_TO_INTEGERS(int8_t, gpufft_saturated(real_x[i] * k, 127));
         break;
     case GPUFFT_OPERATION_TO_UINT8:
-        GPUFFT_TO_INTEGERS(uint8_t, gpufft_saturated_byte(real_x[i] * k));
+        GPUFFT_TO_INTEGERS(uint8_t, gpufft_saturated_byte(real_x[i] * k + p->constants[1]));
         break;
     }
 }

@@ -78,8 +78,9 @@ HOST gpufft_map_shape gpufft_shape_of(gpufft_operation operation)
     case GPUFFT_OPERATION_TO_INT16:
         return gpufft_shape(1, 8, 4, 1, by_part);
     case GPUFFT_OPERATION_TO_INT8:
-    case GPUFFT_OPERATION_TO_UINT8:
         return gpufft_shape(1, 8, 2, 1, by_part);
+    case GPUFFT_OPERATION_TO_UINT8:
+        return gpufft_shape(1, 8, 2, 2, by_part);
     }
     return gpufft_shape(0, 0, 0, 0, 0);
 }

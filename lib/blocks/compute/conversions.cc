@@ -2,6 +2,9 @@
 #include <gnuradio/gpufft/conversions.h>
 
 #include "blocks/compute/elementwise_block.h"
+#include "blocks/setter_mutex.h"
+
+#include <array>
 
 namespace gr::gpufft
 {
@@ -51,6 +54,37 @@ struct with_scale final : Face, scaling_block {
 
     float scale() const override { return d_factor; }
     void set_scale(float scale) override { set_factor("scale", scale); }
+};
+
+class float_to_uchar_impl final : public float_to_uchar, public elementwise_block
+{
+public:
+    float_to_uchar_impl(const char *name, size_t vector_length, float scale, float bias,
+                        const device_options &options)
+        : gr::block(name, any_item(), any_item()),
+          elementwise_block(
+              describe<float>(GPUFFT_OPERATION_TO_UINT8, vector_length, {scale, bias}), options),
+          d_constants{scale, bias}
+    {
+    }
+
+    float scale() const override { return d_constants[0]; }
+    float bias() const override { return d_constants[1]; }
+    void set_scale(float scale) override { set("scale", 0, scale); }
+    void set_bias(float bias) override { set("bias", 1, bias); }
+
+private:
+    void set(const char *name, size_t index, float value)
+    {
+        const std::lock_guard guard(d_mutex);
+        std::array<float, 2> constants{scale(), bias()};
+        constants.at(index) = value;
+        if (try_to_set(name, [&] { set_constants(constants.data(), 2); }))
+            d_constants.at(index) = value;
+    }
+
+    setter_mutex d_mutex;
+    std::array<std::atomic<float>, 2> d_constants;
 };
 
 } // namespace

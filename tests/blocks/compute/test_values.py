@@ -30,6 +30,15 @@ def test_floats_round_to_even_and_saturate(device, name, dtype, of_nan):
     assert np.array_equal(ours[64:-4], theirs[64:-4])
 
 
+def test_float_to_uchar_has_the_scale_and_bias_of_later_releases(device):
+    block, x = Twins(device).float_to_uchar(3, 2, 7), F(np.arange(-300, 300) / 4)
+    assert np.array_equal(through(block, x, np.uint8).ravel(), np.rint(2 * x + 7).clip(0, 255))
+    block.set_scale(-4)
+    block.set_bias(128)
+    assert (block.scale(), block.bias()) == (-4, 128)
+    assert np.array_equal(through(block, x, np.uint8).ravel(), (128 - 4 * x).clip(0, 255))
+
+
 @pytest.mark.parametrize("name", ["complex_to_float", "complex_to_magphase"])
 def test_a_second_output_has_stocks_items_and_tags(device, name):
     ours, theirs = (

@@ -186,9 +186,9 @@ MANY = "; ".join(f"tone add:{port}" for port in range(33))
         ),
         (
             "file real byte out",
-            {"byte": {"id": "blocks_float_to_uchar", "scale": "9"}},
+            {"byte": {"id": "blocks_rms_xx", "type": "float", "alpha": "9"}},
             "byte",
-            "scale",
+            "alpha",
         ),
         (
             "file old out",

@@ -242,8 +242,7 @@ def test_the_table_of_swaps_is_true_to_the_blocks(key):
         called = {id(part) for node in ast.walk(tree) if isinstance(node, ast.Call)
                   for part in ast.walk(node.func)}  # fmt: skip
         names = {x.id for x in ast.walk(tree) if isinstance(x, ast.Name) and id(x) not in called}
-        # Float to UChar has gained parameters that its twin lacks, and 3.6 had that other one.
-        assert names <= {*ours, "fractional_bw"} or key == "blocks_float_to_uchar"
+        assert names <= {*ours, "fractional_bw"}  # GNU Radio 3.6 had that one.
 
 
 @pytest.mark.parametrize("name", ["digital/ofdm/rx_ofdm", "digital/ofdm/tx_ofdm", "dtv/dvbt_rx_8k"])
