@@ -102,6 +102,7 @@ SETTINGS = {
     # Stock's changes by a message, which its first call may not wait for.
     "blocks_repeat": [{"interp": "2 + 1", "vlen": "2"}],
     "blocks_stream_to_tagged_stream": [{"packet_len": "k", "vlen": "2"}],
+    "blocks_float_to_uchar": [{}],  # Only later releases of stock have parameters.
     "blocks_throttle2": [{"limit": each, "maximum": "k"} for each in ("auto", "time", "items")],
     "blocks_keep_one_in_n": [{"n": "k", "type": "byte", "vlen": "2"}],
     "blocks_interleaved_short_to_complex": [*SCALED, {"swap": "True"}],
