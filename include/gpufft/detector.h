@@ -23,7 +23,14 @@ typedef struct {
     bool time_known;
 } gpufft_span;
 
-/** Cells that touch in time and frequency. Frequencies are absolute. */
+typedef enum {
+    GPUFFT_EVENT_BURST = 0,
+    GPUFFT_EVENT_STEADY, /**< It was there from the start to the end, or has lasted for seconds. */
+    GPUFFT_EVENT_NOISE,  /**< A rise across the whole band, as from a jammer or a step of gain. */
+    GPUFFT_EVENT_SPUR    /**< The receiver's own spike, image or by-product. */
+} gpufft_event_kind;
+
+/** One signal, or a piece of a long one. Frequencies are absolute. */
 typedef struct {
     gpufft_span span;
     double freq_lower_hz;
@@ -36,6 +43,9 @@ typedef struct {
     double occupied_bandwidth_hz;
     /** Over its width, without the noise, and averaged over its span. As a channel's power. */
     double power;
+    double center_hz; /**< The middle of its occupied bandwidth. */
+    gpufft_event_kind kind;
+    bool overloaded; /**< Samples were clipped while it lasted. */
 } gpufft_event;
 
 typedef struct {
