@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 
 file(GLOB sources CONFIGURE_DEPENDS
-     base/*.c backends/plugin.c backends/relay.c backends/cpu/*.c runtime/*.c dsp/*.c monitor/*.c detector/*.c io/*.c)
+     base/*.c backends/plugin.c backends/relay.c backends/cpu/*.c runtime/*.c dsp/*.c monitor/*.c
+     detector/*.c finder/*.c io/*.c)
 add_library(gpufft-objects OBJECT ${sources})
 target_include_directories(gpufft-objects PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_compile_definitions(gpufft-objects PRIVATE GPUFFT_VERSION="${PROJECT_VERSION}")

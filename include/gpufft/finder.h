@@ -17,11 +17,13 @@ typedef struct {
     gpufft_range band; /**< Absolute. */
 } gpufft_presence;
 
-/** All but the spurs that a span held. Spans follow each other, and the array lasts for the call. */
+/** All but the spurs that a span held. Spans follow each other, and the array lasts for the call.
+ */
 typedef struct {
     gpufft_span span;
     const gpufft_presence *presences;
     size_t presence_count;
+    uint64_t clipped_samples;
 } gpufft_activity;
 
 typedef struct {
@@ -39,7 +41,7 @@ typedef struct {
     size_t threads; /**< CPU threads to spread the work over. 0 means 1. */
     /**
      * The callbacks and the choices, as for a detector. What tells of rows is not read: bins,
-     * trace, the masks, hysteresis_db, floor_time_s, floor_width and device. A min_snr_db of 0
+     * trace, the masks, hysteresis_db, floor_time_s and device. A min_snr_db of 0
      * drops no event.
      */
     gpufft_detector_config events;

@@ -14,6 +14,7 @@
 #include <gpufft/extractor.h>
 #include <gpufft/extremum.h>
 #include <gpufft/filter.h>
+#include <gpufft/finder.h>
 #include <gpufft/flight.h>
 #include <gpufft/interleaver.h>
 #include <gpufft/monitor.h>

@@ -15,12 +15,12 @@
 /* Anything wider than a window's main lobe is ripple while it stays within 4 dB. */
 #define LOBE_BINS 4
 #define RIPPLE 2.5F
-/* A signal past this share of the band stands 10 to 40 dB over noise that is even to within a
- * twelfth of that height. */
+/* A signal past this share of the band stands 10 to 80 dB over noise that is even to within a
+ * tenth of that height. */
 #define PLAIN_SHARE (1 / 3.0)
 #define LEAST_BROAD 10.0F
-#define MOST_BROAD 1e4F
-#define EVEN_SHARE (1 / 12.0F)
+#define MOST_BROAD 1e8F
+#define EVEN_SHARE (1 / 10.0F)
 /* Further under the strongest signal there is only the rounding of single precision. */
 #define DYNAMIC_RANGE 1e-13F
 

@@ -138,14 +138,19 @@ static void note_steady(reporter *self, const steadies *present)
     self->changes = present->changes;
 }
 
-void gpufft_reporter_add(reporter *self, const cells *levels, const steadies *present,
-                         const gpufft_row *row)
+void gpufft_reporter_count(reporter *self, const gpufft_row *row)
 {
     if (self->frames == 0)
         begin(self, row);
-    const double frames = (double)row->frames;
-    self->frames += frames;
+    self->frames += (double)row->frames;
     self->sample_end = row->sample_start + row->sample_count;
+}
+
+void gpufft_reporter_add(reporter *self, const cells *levels, const steadies *present,
+                         const gpufft_row *row)
+{
+    gpufft_reporter_count(self, row);
+    const double frames = (double)row->frames;
     if (self->channel_count == 0)
         return;
     if (self->changes != present->changes)

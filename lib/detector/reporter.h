@@ -35,6 +35,9 @@ void gpufft_reporter_free(reporter *self);
 
 bool gpufft_reporter_is_for(const reporter *self, const gpufft_detector_config *config);
 
+/** Adds a row's frames, for a caller that adds to `sum` and `busy_frames` itself. */
+void gpufft_reporter_count(reporter *self, const gpufft_row *row);
+
 /** `levels` is NULL if the row has no known tile. */
 void gpufft_reporter_add(reporter *self, const cells *levels, const steadies *present,
                          const gpufft_row *row);

@@ -19,7 +19,12 @@ static size_t parts_of(const gpufft_encoding *encoding)
     return encoding->is_complex ? 2 : 1;
 }
 
-static double full_scale_of(const gpufft_encoding *encoding)
+const gpufft_encoding *gpufft_format_encoding(gpufft_format format)
+{
+    return &formats[format];
+}
+
+double gpufft_encoding_full_scale(const gpufft_encoding *encoding)
 {
     if (encoding->full_scale != 0)
         return encoding->full_scale;
@@ -40,7 +45,7 @@ bool gpufft_encoding_is_format(const gpufft_encoding *encoding, gpufft_format *f
         *format = (gpufft_format)i;
         if (each->number == encoding->number && each->bits == encoding->bits &&
             each->is_complex == encoding->is_complex && each->zero == encoding->zero &&
-            full_scale_of(each) == full_scale_of(encoding))
+            gpufft_encoding_full_scale(each) == gpufft_encoding_full_scale(encoding))
             return true;
     }
     *format = encoding->is_complex ? GPUFFT_FORMAT_CF32 : GPUFFT_FORMAT_F32;
@@ -50,11 +55,11 @@ bool gpufft_encoding_is_format(const gpufft_encoding *encoding, gpufft_format *f
 gpufft_status gpufft_encoding_check(const gpufft_encoding *encoding)
 {
     REQUIRE(encoding->bits % 8 == 0 && gpufft_can_unpack(encoding->number, encoding->bits / 8),
-            "an encoding must be of integers of 8, .bits = 16, 24 or 32 bits, or of floats of 32 "
+            "an encoding must be of integers of 8, 16, 24 or 32 bits, or of floats of 32 "
             "or 64");
     REQUIRE(fabs(encoding->zero) <= 0x1p32, "zero must be within 2^32 of 0, not %g",
             encoding->zero);
-    REQUIRE(full_scale_of(encoding) >= 1 && isfinite(encoding->full_scale),
+    REQUIRE(gpufft_encoding_full_scale(encoding) >= 1 && isfinite(encoding->full_scale),
             "full_scale must be finite and at least 1, not %g", encoding->full_scale);
     REQUIRE(encoding->channels <= GPUFFT_MAX_STORED_CHANNELS,
             "channels must be at most %d, not %zu", GPUFFT_MAX_STORED_CHANNELS, encoding->channels);
@@ -68,7 +73,7 @@ gpufft_status gpufft_encoding_unpack(const gpufft_encoding *encoding, const gpuf
 {
     const size_t part_bytes = encoding->bits / 8, parts = parts_of(encoding);
     const gpufft_unpack_params params = {.zero = encoding->zero,
-                                         .scale = 1 / full_scale_of(encoding),
+                                         .scale = 1 / gpufft_encoding_full_scale(encoding),
                                          .count = count,
                                          .parts = parts,
                                          .part_bytes = part_bytes,

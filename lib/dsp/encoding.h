@@ -4,6 +4,10 @@
 
 #include "runtime/launch.h"
 
+const gpufft_encoding *gpufft_format_encoding(gpufft_format format);
+
+double gpufft_encoding_full_scale(const gpufft_encoding *encoding);
+
 gpufft_status gpufft_encoding_check(const gpufft_encoding *encoding);
 
 /** Queues the unpacking of `count` samples, from the chunk's first input. */

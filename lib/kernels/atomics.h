@@ -9,12 +9,15 @@
 #ifdef __OPENCL_C_VERSION__
 #define ATOMIC_OR(word, bits) atomic_or(word, bits)
 #define ATOMIC_ADD(word, more) atomic_add(word, more)
+#define ATOMIC_NEXT(word) atomic_inc(word)
 #elif defined(__CUDACC__)
 #define ATOMIC_OR(word, bits) atomicOr(word, bits)
 #define ATOMIC_ADD(word, more) atomicAdd(word, more)
+#define ATOMIC_NEXT(word) atomicAdd(word, 1U)
 #else
 #define ATOMIC_OR(word, bits) (*(word) |= (bits))
 #define ATOMIC_ADD(word, more) (*(word) += (more))
+#define ATOMIC_NEXT(word) ((*(word))++)
 #endif
 
 /** The count is right once the launch has ended. */

@@ -16,16 +16,19 @@
 #include "kernels/mix.h"
 #include "kernels/overlap.h"
 #include "kernels/pick.h"
+#include "kernels/pool.h"
 #include "kernels/recast.h"
 #include "kernels/resample.h"
 #include "kernels/save.h"
 #include "kernels/screen.h"
+#include "kernels/sift.h"
 #include "kernels/slice.h"
 #include "kernels/slide.h"
 #include "kernels/smooth.h"
 #include "kernels/spoil.h"
 #include "kernels/spread.h"
 #include "kernels/sum.h"
+#include "kernels/tally.h"
 #include "kernels/taper.h"
 #include "kernels/transpose.h"
 #include "kernels/unpack.h"
@@ -51,16 +54,19 @@
     X(gpufft_mix, 4, SIZE_MAX)                                                                     \
     X(gpufft_overlap, 4, SIZE_MAX)                                                                 \
     X(gpufft_pick, 4, SIZE_MAX)                                                                    \
+    X(gpufft_pool, 1, GPUFFT_STRIP)                                                                \
     X(gpufft_recast, 4, SIZE_MAX)                                                                  \
     X(gpufft_resample, 1, SIZE_MAX)                                                                \
     X(gpufft_save, 4, SIZE_MAX)                                                                    \
     X(gpufft_screen, 1, GPUFFT_STRIP)                                                              \
+    X(gpufft_sift, 4, GPUFFT_STRIP)                                                                \
     X(gpufft_slice, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_slide, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_smooth, 1, GPUFFT_STRIP)                                                              \
     X(gpufft_spoil, 4, SIZE_MAX)                                                                   \
     X(gpufft_spread, 4, SIZE_MAX)                                                                  \
     X(gpufft_sum, 1, GPUFFT_STRIP)                                                                 \
+    X(gpufft_tally, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_taper, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_transpose, 4, SIZE_MAX)                                                               \
     X(gpufft_unpack, 4, SIZE_MAX)                                                                  \

@@ -1,0 +1,143 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "finder/inquiry.h"
+
+enum { MOST_TRIES = 5, MOST_ROUNDS = 3 };
+
+/** The longest part of a time that no known signal in the same band shares, if that is enough. */
+static extent clear_part(scene *window, extent time, extent band)
+{
+    extent part = time;
+    const size_t count = gpufft_calendar_find(&window->known.times, time, window->numbers);
+    for (size_t i = 0; i < count; i++) {
+        const emitter *other = &window->known.each[window->numbers[i]];
+        const extent taken = widened(other->seen.time, other->seen.slack);
+        if (other->gone || band_overlap(band, other->reach) < 0 || overlap_of(part, taken) <= 0)
+            continue;
+        const extent before = {part.lo, taken.lo}, after = {taken.hi, part.hi};
+        const extent longer = width_of(before) > width_of(after) ? before : after;
+        part = width_of(longer) > width_of(time) / 5 ? longer : part;
+    }
+    return part;
+}
+
+static void read_band_next(inquiry *self, scene *window, inquiry_step then)
+{
+    const sighting *seen = &self->found.seen;
+    self->hint = (spectrum_hint){clear_part(window, seen->time, seen->core), seen->core,
+                                 seen->power / width_of(seen->core), 2 * width_of(seen->band)};
+    self->step = self->keeps_band ? STEP_FOUND : STEP_BAND;
+    self->then = then;
+    self->tries = 0;
+}
+
+/** False if the step needs no question. */
+static bool pose(inquiry *self, const scene *window)
+{
+    const sighting *seen = &self->found.seen;
+    if (self->step == STEP_BAND)
+        self->asked = gpufft_spectrum_question(window, &self->hint);
+    else if (self->step == STEP_TIMES)
+        self->asked = gpufft_wide_profile(window, seen, self->range);
+    else if (self->step == STEP_EDGES && !gpufft_close_profile(window, seen, &self->asked))
+        self->step = STEP_FOUND;
+    return self->step < STEP_FOUND;
+}
+
+static void take_spectrum(inquiry *self, scene *window)
+{
+    const spectrum_verdict verdict =
+        gpufft_spectrum_read(window, &self->asked, self->answer, &self->hint, &self->found);
+    if (verdict == SPECTRUM_EMPTY && self->tries == 0) {
+        self->step = STEP_NOTHING;
+        return;
+    }
+    if (verdict != SPECTRUM_EMPTY)
+        self->spectrum = self->asked;
+    if (verdict == SPECTRUM_AGAIN && ++self->tries < MOST_TRIES)
+        return;
+    const sighting *seen = &self->found.seen;
+    const bool has_moved = band_overlap(seen->core, self->timed_band) < width_of(seen->core) / 2;
+    self->step = self->then == STEP_EDGES && has_moved && self->rounds < MOST_ROUNDS ? STEP_TIMES
+                                                                                     : self->then;
+    self->range = widened(seen->time, 0.75 * width_of(seen->time) + 32 / width_of(seen->band));
+    self->tries = 0;
+}
+
+/** Whether what was found may go on beyond the profile, which then grows. */
+static bool widen_range(inquiry *self, const scene *window, const transmissions *found)
+{
+    const pulse *first = window->pulses, *last = first + found->count - 1;
+    const double length = (double)window->planes.length, more = 1.5 * width_of(self->range);
+    const double before = greater(first->pause, 8 / first->width) + 2 * found->slack;
+    const double after = greater(last->pause, 8 / last->width) + 2 * found->slack;
+    const bool early = self->range.lo > 0 && first->time.lo - before < found->seen.lo;
+    const bool late = self->range.hi < length && last->time.hi + after > found->seen.hi;
+    self->range = (extent){self->range.lo - early * more, self->range.hi + late * more};
+    return early || late;
+}
+
+static void take_times(inquiry *self, scene *window, const pulse *times, const transmissions *found)
+{
+    sighting *seen = &self->found.seen;
+    const extent before = seen->time;
+    seen->time = times->time;
+    seen->slack = found->slack;
+    seen->pause = greater(times->parts > 1 ? times->pause : 0, found->count == 1 ? seen->pause : 0);
+    if (self->step == STEP_TIMES) {
+        self->timed_band = seen->core;
+        self->rounds++;
+        read_band_next(self, window, STEP_EDGES);
+    } else if (overlap_of(before, seen->time) < 0.7 * width_of(hull_of(before, seen->time))) {
+        read_band_next(self, window, STEP_FOUND);
+    } else {
+        if (!self->keeps_band)
+            seen->power *= gpufft_share_of_frames(&self->spectrum, self->hint.time) /
+                           gpufft_share_of_frames(&self->spectrum, seen->time);
+        self->step = STEP_FOUND;
+    }
+}
+
+static void take_profile(inquiries *all, inquiry *self, scene *window)
+{
+    transmissions found = gpufft_profile_read(window, &self->asked, self->answer, &self->found.seen,
+                                              self->step == STEP_EDGES);
+    if (found.count == 0) {
+        self->step = self->keeps_band ? STEP_FOUND : STEP_NOTHING;
+        return;
+    }
+    if (self->step == STEP_TIMES && widen_range(self, window, &found))
+        return;
+    /* Where there is no room, the rest come as one. */
+    const size_t room = self->keeps_band ? 1 : MOST_SIGHTINGS - all->count + 1;
+    if (found.count > room) {
+        window->pulses[room - 1].time.hi = window->pulses[found.count - 1].time.hi;
+        window->crowded |= !self->keeps_band;
+        found.count = room;
+    }
+    for (size_t i = 1; i < found.count; i++) {
+        inquiry *added = &all->each[all->count++];
+        *added = *self;
+        added->answer = NULL;
+        take_times(added, window, &window->pulses[i], &found);
+    }
+    take_times(self, window, window->pulses, &found);
+}
+
+gpufft_status gpufft_inquire(inquiries *self, scene *window)
+{
+    for (bool asking = true; asking;) {
+        asking = false;
+        for (inquiry *each = self->each; each < self->each + self->count; each++) {
+            each->answer =
+                pose(each, window) ? gpufft_planes_ask(&window->planes, &each->asked) : NULL;
+            asking |= each->answer != NULL;
+        }
+        TRY(gpufft_planes_answer(&window->planes));
+        for (inquiry *each = self->each; each < self->each + self->count; each++)
+            if (each->answer && each->step == STEP_BAND)
+                take_spectrum(each, window);
+            else if (each->answer)
+                take_profile(self, each, window);
+    }
+    return GPUFFT_OK;
+}

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "finder/kin.h"
+
+enum { MOST_PAIRS = 256, TRADE_POINTS = 1024, MOST_NEIGHBOURS = 64 };
+
+static void merge(emitter *self, emitter *part)
+{
+    const extent reach = hull_of(self->reach, beside(part->reach, self->reach));
+    const extent band = hull_of(self->seen.band, beside(part->seen.band, self->seen.band));
+    gpufft_sighting_join(&self->seen, &part->seen);
+    self->reach = beside(reach, band);
+    self->has_grown = part->gone = true;
+}
+
+/** The known emitters that share some of this one's time, but for itself. */
+static size_t neighbours_of(scene *window, const emitter *self, extent time, emitter **list)
+{
+    const size_t count = gpufft_calendar_find(&window->known.times, time, window->numbers);
+    size_t kept = 0;
+    for (size_t i = 0; i < count && kept < MOST_NEIGHBOURS; i++) {
+        emitter *other = &window->known.each[window->numbers[i]];
+        if (other != self && !other->gone && overlap_of(time, other->seen.time) > 0)
+            list[kept++] = other;
+    }
+    return kept;
+}
+
+/** The second is the same signal as the first, going on, or seen again. */
+static bool carries_on(const sighting *a, const sighting *b)
+{
+    const double shared = band_overlap(a->band, b->band), overlap = overlap_of(a->time, b->time);
+    const double narrower = lesser(width_of(a->band), width_of(b->band));
+    const double slack = 2 * (a->slack + b->slack);
+    if (is_throughout(a) != is_throughout(b))
+        return false;
+    /* Halves on each side of a notch or a fade. */
+    if (!is_throughout(a) && coincide(a, b, 0.01) && -shared < narrower / 5 &&
+        alike(a->density, b->density, 30))
+        return true;
+    if (shared < narrower / 2 || overlap < -slack)
+        return false;
+    if (overlap < slack && alike(a->power, b->power, 2.5))
+        return true;
+    return alike(a->power, b->power, 20) &&
+           (alike(width_of(a->core), width_of(b->core), 4) || coincide(a, b, 0.2));
+}
+
+static void join_continuations(scene *window)
+{
+    emitter *others[MOST_NEIGHBOURS];
+    for (emitter *self = window->known.each; self < window->known.each + window->known.times.count;
+         self++)
+        for (bool grown = !self->gone; grown;) {
+            grown = false;
+            const extent time = widened(self->seen.time, 4 * self->seen.slack);
+            const size_t count = neighbours_of(window, self, time, others);
+            for (size_t i = 0; i < count; i++)
+                if (carries_on(&self->seen, &others[i]->seen)) {
+                    merge(self, others[i]);
+                    grown = true;
+                }
+        }
+}
+
+/** Two lines, and their profiles at two resolutions. */
+typedef struct {
+    emitter *low, *high;
+    question asked[2][2];
+    const float *sums[2][2];
+} pair;
+
+static double distance_up(const sighting *from, const sighting *to)
+{
+    const double distance = middle_of(to->core) - middle_of(from->core);
+    return distance - floor(distance);
+}
+
+static void ask_of_pair(scene *window, pair *self)
+{
+    const sighting *low = &self->low->seen, *high = &self->high->seen;
+    const extent time = meet_of(low->time, high->time);
+    size_t p = 0;
+    while (p + 1 < window->planes.count && (double)plane_size(p) * distance_up(low, high) < 1)
+        p++;
+    for (size_t look = 0; look < 2 && p < window->planes.count; look++, p++) {
+        const double size = (double)plane_size(p);
+        const double spare = greater(width_of(time) - TRADE_POINTS * size / 2, size);
+        for (size_t side = 0; side < 2 && width_of(time) > 8 * size; side++) {
+            question *asked = &self->asked[look][side];
+            *asked = rows_within(window, p, widened(time, -spare / 2));
+            asked->box_rows = asked->row_step = 1;
+            const extent core = side ? high->core : low->core;
+            columns_over(asked, core);
+            if (size * distance_up(low, high) < 4) {
+                asked->column =
+                    (int64_t)(side ? ceil(middle_of(core) * size) : floor(middle_of(core) * size));
+                asked->box_columns = 1;
+            }
+            self->sums[look][side] = gpufft_planes_ask(&window->planes, asked);
+        }
+    }
+}
+
+/** Whether power passes from one line to the other, as it does in any frequency modulation. */
+static bool trade_power(const pair *self)
+{
+    for (size_t look = 0; look < 2; look++) {
+        const float *a = self->sums[look][0], *b = self->sums[look][1];
+        if (!a || !b)
+            continue;
+        const size_t count = self->asked[look][0].rows;
+        double sum_a = 0, sum_b = 0, squares_a = 0, squares_b = 0, products = 0;
+        for (size_t i = 0; i < count; i++) {
+            sum_a += a[i];
+            sum_b += b[i];
+            squares_a += (double)a[i] * a[i];
+            squares_b += (double)b[i] * b[i];
+            products += (double)a[i] * b[i];
+        }
+        const double n = (double)count, covariance = n * products - sum_a * sum_b;
+        const double correlation =
+            covariance / sqrt((n * squares_a - sum_a * sum_a) * (n * squares_b - sum_b * sum_b));
+        if (correlation < -greater(0.15, 4 / sqrt(n + 12)) && -covariance > 0.04 * sum_a * sum_b)
+            return true;
+    }
+    return false;
+}
+
+static bool share_their_time(const sighting *a, const sighting *b)
+{
+    return overlap_of(a->time, b->time) > 0.6 * width_of(hull_of(a->time, b->time));
+}
+
+/** Pairs each with the next above it that is about as strong, and with the next that is as strong.
+ */
+static size_t list_pairs(scene *window, emitter *self, pair *pairs)
+{
+    emitter *others[MOST_NEIGHBOURS], *nearest[2] = {NULL, NULL};
+    const size_t count = neighbours_of(window, self, self->seen.time, others);
+    for (size_t i = 0; i < count; i++) {
+        const sighting *other = &others[i]->seen;
+        const double distance = distance_up(&self->seen, other);
+        for (size_t k = 0; k < 2 && distance < 0.5 && share_their_time(&self->seen, other); k++)
+            if (alike(self->seen.power, other->power, k ? 1.3 : 8) &&
+                (!nearest[k] || distance < distance_up(&self->seen, &nearest[k]->seen)))
+                nearest[k] = others[i];
+    }
+    size_t listed = 0;
+    for (size_t k = 0; k < 2; k++)
+        if (nearest[k] && (k == 0 || nearest[1] != nearest[0]))
+            pairs[listed++] = (pair){.low = self, .high = nearest[k]};
+    return listed;
+}
+
+/** Gives `host` all that shares its time within a band. */
+static void take_in(scene *window, emitter *host, extent band)
+{
+    emitter *others[MOST_NEIGHBOURS];
+    const size_t count = neighbours_of(window, host, host->seen.time, others);
+    for (size_t i = 0; i < count; i++) {
+        const sighting *other = &others[i]->seen;
+        if (band_overlap(band, other->core) > 0 &&
+            is_throughout(other) <= is_throughout(&host->seen) &&
+            overlap_of(host->seen.time, other->time) > 0.6 * width_of(other->time))
+            merge(host, others[i]);
+    }
+}
+
+static emitter *host_of(scene *window, emitter *part)
+{
+    emitter *others[MOST_NEIGHBOURS];
+    const size_t count = part->gone ? neighbours_of(window, part, part->seen.time, others) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (others[i]->has_grown && band_overlap(others[i]->reach, part->seen.core) > 0)
+            return others[i];
+    return part;
+}
+
+static gpufft_status join_traders(scene *window)
+{
+    pair pairs[MOST_PAIRS + 2];
+    emitter *next = window->known.each, *const end = next + window->known.times.count;
+    while (next < end) {
+        size_t count = 0;
+        for (; next < end && count < MOST_PAIRS / 4; next++)
+            count += next->gone ? 0 : list_pairs(window, next, pairs + count);
+        for (size_t i = 0; i < count; i++)
+            ask_of_pair(window, &pairs[i]);
+        TRY(gpufft_planes_answer(&window->planes));
+        for (const pair *each = pairs; each < pairs + count; each++) {
+            if (!trade_power(each))
+                continue;
+            emitter *host = host_of(window, each->low);
+            const double low = middle_of(each->low->seen.core);
+            if (!host->gone)
+                take_in(window, host,
+                        (extent){low, low + distance_up(&each->low->seen, &each->high->seen)});
+        }
+    }
+    return GPUFFT_OK;
+}
+
+/** Sidebands come in equal pairs, on each side of something stronger that lasts as they do. */
+static void join_sidebands(scene *window, emitter *host)
+{
+    emitter *others[MOST_NEIGHBOURS];
+    const size_t count = neighbours_of(window, host, host->seen.time, others);
+    const sighting middle = host->seen;
+    for (size_t i = 0; i < count; i++) {
+        const sighting *high = &others[i]->seen;
+        const double up = distance_up(&middle, high);
+        const double farthest =
+            is_throughout(&middle) ? greater(4 * width_of(middle.core), 0.02) : 0.5;
+        if (others[i]->gone || up > farthest || 3 * high->power > middle.power ||
+            !share_their_time(&middle, high))
+            continue;
+        for (size_t j = 0; j < count && !others[i]->gone; j++) {
+            const sighting *low = &others[j]->seen;
+            const double off = fabs(distance_up(low, &middle) - up);
+            if (j == i || others[j]->gone || !alike(low->power, high->power, 2) ||
+                !share_their_time(&middle, low) ||
+                off > (width_of(low->core) + width_of(high->core)) / 2 + width_of(middle.core) / 8)
+                continue;
+            const extent time = host->seen.time;
+            merge(host, others[i]);
+            merge(host, others[j]);
+            host->seen.power *= width_of(host->seen.time) / width_of(time);
+            host->seen.time = time;
+        }
+    }
+}
+
+gpufft_status gpufft_join_kin(scene *window, inquiries *waiting)
+{
+    emitter *const first = window->known.each, *const end = first + window->known.times.count;
+    join_continuations(window);
+    TRY(join_traders(window));
+    for (emitter *each = first; each < end; each++)
+        if (!each->gone)
+            join_sidebands(window, each);
+
+    /* The whole of a signal gives its edges better than its lines did. */
+    waiting->count = 0;
+    for (emitter *each = first; each < end; each++)
+        if (each->has_grown && !each->gone && !is_throughout(&each->seen)) {
+            waiting->each[waiting->count++] = (inquiry){.step = STEP_EDGES,
+                                                        .rank = (size_t)(each - first),
+                                                        .keeps_band = true,
+                                                        .found = *each};
+            each->gone = true;
+        }
+    TRY(gpufft_inquire(waiting, window));
+    for (size_t i = 0; i < waiting->count; i++)
+        first[waiting->each[i].rank] = waiting->each[i].found;
+    return GPUFFT_OK;
+}

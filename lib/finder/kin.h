@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#ifndef GPUFFT_FINDER_KIN_H
+#define GPUFFT_FINDER_KIN_H
+
+/* Which of a window's sightings are parts of one signal, and which the receiver has made. */
+
+#include "finder/inquiry.h"
+
+/** Joins the parts of each signal. `waiting` is scratch. */
+gpufft_status gpufft_join_kin(scene *window, inquiries *waiting);
+
+/** Marks the receiver's own as spurs, and takes clicks and splatter away. */
+void gpufft_mark_spurs(scene *window);
+
+/** Whether two sightings start together and end together, as far as the window shows. */
+static inline bool coincide(const sighting *a, const sighting *b, double share)
+{
+    const double slack = 2 * (a->slack + b->slack) + greater(a->pause, b->pause) +
+                         share * lesser(width_of(a->time), width_of(b->time));
+    return fabs(a->time.lo - b->time.lo) <= slack && fabs(a->time.hi - b->time.hi) <= slack &&
+           overlap_of(a->time, b->time) > 0;
+}
+
+static inline bool is_throughout(const sighting *seen)
+{
+    return seen->open_start && seen->open_end;
+}
+
+#endif

@@ -1,0 +1,369 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "finder/receiver.h"
+
+#include "detector/background.h"
+#include "detector/passband.h"
+#include "monitor/row_input.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    GAIN_COLUMNS = 64,
+    GLIMPSES = 8, /* In each step, of the whole band's power. */
+    SHORTEST_RISE = 16384,
+    TABLE_FLOATS = 1 << 18
+};
+
+/* Further under the strongest signal, a transform in single precision has only its rounding. */
+#define DYNAMIC_RANGE 1e-11F
+
+gpufft_status gpufft_receiver_open(receiver *self, size_t length, size_t plane_count)
+{
+    CALLOC(self->clipped_before, divide_up(length, GPUFFT_TALLY_RUN) + 2);
+    CALLOC(self->table, TABLE_FLOATS);
+    CALLOC(self->memory, 4 * plane_size(plane_count - 1));
+    float *next = self->memory;
+    for (size_t p = 0; p < plane_count; next += 3 * plane_size(p++))
+        self->planes[p] = (plane_levels){next, next + plane_size(p), next + 2 * plane_size(p), 0};
+    return GPUFFT_OK;
+}
+
+void gpufft_receiver_close(receiver *self)
+{
+    free(self->clipped_before);
+    free(self->table);
+    free(self->memory);
+}
+
+static size_t step_at(const receiver *self, double time)
+{
+    return (size_t)bounded(time / (double)self->noise.step_samples, 0,
+                           (double)self->noise.count - 1);
+}
+
+extent gpufft_gain_within(const receiver *self, extent time)
+{
+    extent gain = {self->steps ? INFINITY : 1, 1};
+    for (size_t i = step_at(self, time.lo); self->steps && i <= step_at(self, time.hi); i++)
+        gain = hull_of(gain, (extent){self->least_gain[i], self->most_gain[i]});
+    return gain;
+}
+
+double gpufft_mean_gain(const receiver *self, extent time)
+{
+    if (!self->steps)
+        return 1;
+    const size_t first = step_at(self, time.lo), last = step_at(self, time.hi);
+    double sum = 0;
+    for (size_t i = first; i <= last; i++)
+        sum += self->most_gain[i];
+    return sum / (double)(last - first + 1);
+}
+
+uint32_t gpufft_clipped_within(const receiver *self, extent time)
+{
+    return self->clipped_before[(size_t)ceil(time.hi / GPUFFT_TALLY_RUN)] -
+           self->clipped_before[(size_t)(time.lo / GPUFFT_TALLY_RUN)];
+}
+
+static void count_clipped(receiver *self, const float *runs, size_t count)
+{
+    bool unbounded = false;
+    for (size_t i = 0; i < count; i++)
+        unbounded |= runs[i] < 0;
+    for (size_t i = 0; i < count; i++)
+        self->clipped_before[i + 1] = self->clipped_before[i] + (unbounded ? 0 : (uint32_t)runs[i]);
+}
+
+/** Short stretches of a plane, spread over the window. */
+static question sampling_of(const planes *from, size_t p)
+{
+    const size_t size = plane_size(p), rows = from->each[p].rows;
+    const size_t wanted = (size_t)bounded(65536.0 / (double)size, 4, 128);
+    const size_t box_rows =
+        (size_t)bounded((double)rows / (double)wanted, 2, 8 + (double)size / 256);
+    const size_t count = min_size(wanted, rows / box_rows);
+    const size_t step = count > 1 ? (rows - box_rows) / (count - 1) : rows;
+    return (question){.plane = p,
+                      .rows = (count - 1) * step + box_rows,
+                      .box_rows = box_rows,
+                      .row_step = step,
+                      .box_columns = 1,
+                      .across = size};
+}
+
+static noise_model model_of(double freedom)
+{
+    return (noise_model){{freedom, 1}, {freedom, 1}, 1, 1 / sqrt(freedom)};
+}
+
+static float highest_of(const float *values, size_t count)
+{
+    float top = 0;
+    for (size_t i = 0; i < count; i++)
+        top = higher(top, values[i]);
+    return top;
+}
+
+/** Stretches of exact zeros are a squelch or padding, and say nothing about the noise. */
+static void find_quiet(receiver *self, const question *asked, const float *sums, float *quiet)
+{
+    const size_t size = asked->across, count = divide_up(asked->rows, asked->row_step);
+    const double hop = (double)size / 2;
+    float loudness[BACKGROUND_MAX_ROWS];
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const float *row = sums + i * size;
+        const bool beside_silence =
+            row[i > 0 ? -(ptrdiff_t)size : 0] == 0 || row[i + 1 < count ? size : 0] == 0;
+        if (row[0] == 0 || (beside_silence && count > 16))
+            continue;
+        const double start = (double)(i * asked->row_step) * hop;
+        const extent time = {start, start + (double)(asked->box_rows + 1) * hop};
+        const double gain = self->steps ? gpufft_mean_gain(self, time) : 1;
+        if (!alike(gain, gpufft_gain_within(self, time).lo, 1.2) && count > 16 && kept > 0)
+            continue;
+        const float scale = (float)(1 / (gain * (double)asked->box_rows));
+        for (size_t k = 0; k < size; k++)
+            self->table[kept * size + k] = row[k] * scale;
+        loudness[kept] = gpufft_loudness(self->table + kept * size, size);
+        kept++;
+    }
+    memset(quiet, 0, size * sizeof *quiet);
+    const noise_model model = model_of(freedom_of((double)asked->box_rows, 1));
+    const past_rows past = {self->table, loudness, kept, size};
+    const size_t used = kept ? gpufft_find_background(quiet, &past, &model) : 1;
+    self->planes[asked->plane].quiet_rows = (double)(used * asked->box_rows);
+}
+
+/** A plane's level at a frequency, between its columns. */
+static float level_between(const float *levels, size_t size, double frequency)
+{
+    const double place = (frequency + 1) * (double)size;
+    const size_t k = (size_t)place;
+    const float share = (float)(place - (double)k);
+    return levels[k & (size - 1)] * (1 - share) + levels[(k + 1) & (size - 1)] * share;
+}
+
+/** The floor keeps the shape that it had, but for a gain that most of the passband agrees on. */
+static void keep_under(floor_shape *shape, const floor_shape *before, float *scratch)
+{
+    const float passband = gpufft_ranked(before->bins, FLOOR_BINS, FLOOR_BINS * 3 / 4) / 4;
+    size_t count = 0;
+    for (size_t k = 0; k < FLOOR_BINS; k++)
+        if (before->bins[k] >= passband)
+            scratch[count++] = shape->bins[k] / before->bins[k];
+    const float gain = gpufft_ranked(scratch, count, count / 16);
+    for (size_t k = 0; k < FLOOR_BINS; k++)
+        if (before->bins[k] >= passband && shape->bins[k] > 3 * gain * before->bins[k])
+            shape->bins[k] = gain * before->bins[k];
+}
+
+/* Pulses that come often fill every long frame, but not the short ones, which bound the floor. */
+static void fit_floor(receiver *self, const planes *from, const floor_shape *before, double width,
+                      float least)
+{
+    size_t p = min_size(from->count - 1, 2);
+    while (p > 0 && self->planes[p].quiet_rows < 64)
+        p--;
+    const size_t size = plane_size(p);
+    float *quiet = self->table, *fitted = quiet + size, *scratch = fitted + size;
+    for (size_t k = 0; k < size; k++) {
+        const double frequency = (double)k / (double)size - 0.5;
+        quiet[k] = self->planes[p].quiet[(k + size / 2) % size];
+        for (size_t coarse = 0; coarse < p; coarse++) {
+            const float bound =
+                level_between(self->planes[coarse].quiet, plane_size(coarse), frequency);
+            quiet[k] = quiet[k] > 2 * bound ? bound : quiet[k];
+        }
+    }
+    gpufft_fit_passband(fitted, quiet, size, width, 1 / sqrt(self->planes[p].quiet_rows), scratch);
+    for (size_t k = 0; k < FLOOR_BINS; k++)
+        self->shape.bins[k] = higher(level_between(fitted, size, (double)k / FLOOR_BINS), least);
+    self->shape.known = highest_of(quiet, size) > 0;
+    if (before->known && self->shape.known)
+        keep_under(&self->shape, before, scratch);
+
+    for (p = 0; p < from->count; p++) {
+        const size_t columns = plane_size(p), group = FLOOR_BINS / columns;
+        float *floor = self->planes[p].floor;
+        for (size_t k = 0; k < columns && group <= 1; k++)
+            floor[k] =
+                level_between(self->shape.bins, FLOOR_BINS, (double)k / (double)columns + 0.5);
+        /* A short frame takes in the floor around each column. */
+        for (size_t k = 0; k < columns && group > 1; k++) {
+            float sum = 0;
+            for (size_t i = 1; i < 4 * group; i++) {
+                const float weight = 1 - fabsf((float)i / (float)(2 * group) - 1);
+                sum += weight * weight *
+                       self->shape.bins[((k - 2) * group + i + FLOOR_BINS / 2) % FLOOR_BINS];
+            }
+            floor[k] = sum * 0.75F / (float)group;
+        }
+    }
+}
+
+/** Each value becomes the least, or the greatest, within `reach`. */
+static void spread_extreme(float *to, const float *from, size_t count, size_t reach, bool least)
+{
+    for (size_t i = 0; i < count; i++) {
+        to[i] = from[i];
+        for (size_t j = i - min_size(i, reach); j <= i + reach && j < count; j++)
+            to[i] = least ? lower(to[i], from[j]) : higher(to[i], from[j]);
+    }
+}
+
+/**
+ * Each step's gain is what the quietest part of the passband has over the floor. Signals only add,
+ * so no column and no glimpse of the whole band may be far under it.
+ */
+static void measure_gain(receiver *self, const float *sums, const float *glimpses, float *gain)
+{
+    const size_t count = self->noise.count;
+    const double rows = (double)self->noise.step_samples / 64;
+    const float *floor = self->planes[1].floor;
+    const float passband = gpufft_ranked(floor, 2 * GAIN_COLUMNS, GAIN_COLUMNS * 3 / 2) / 4;
+    float loudness[GAIN_COLUMNS] = {0}, bound[MOST_STEPS], total = 0;
+    for (size_t i = 0; i < count; i++)
+        bound[i] = FLT_MAX;
+    size_t columns = 0;
+    for (size_t k = 0; k < GAIN_COLUMNS; k++) {
+        const float expected = floor[2 * k] + floor[2 * k + 1];
+        total += expected / (2 * GAIN_COLUMNS);
+        if (expected < 2 * passband)
+            continue;
+        for (size_t i = 0; i < count; i++) {
+            self->table[columns * count + i] = sums[i * GAIN_COLUMNS + k] / expected / (float)rows;
+            bound[i] = lower(bound[i], self->table[columns * count + i]);
+        }
+        columns++;
+    }
+    const noise_model model = model_of(freedom_of(rows, 2));
+    gpufft_find_background(gain, &(past_rows){self->table, loudness, columns, count}, &model);
+    const float margin = (float)(1 / level_passed(freedom_of(rows, 2), -4));
+    for (size_t i = 0; i < count; i++) {
+        gain[i] = lower(gain[i], bound[i] * margin);
+        for (size_t j = 0; j < GLIMPSES; j++)
+            gain[i] = lower(gain[i], 2 * glimpses[i * GLIMPSES + j] / (8 * 16 * total));
+    }
+}
+
+/** A rise that is short is a burst, and so is taken out. Silence, and its edges, count as one. */
+static void smooth_gain(receiver *self, const float *measured)
+{
+    const size_t count = self->noise.count;
+    const size_t reach = max_size(4, SHORTEST_RISE / 2 / self->noise.step_samples);
+    float *gain = self->noise.gain, low[MOST_STEPS], heard[MOST_STEPS];
+    spread_extreme(low, measured, count, 1, true);
+    for (size_t i = 0; i < count; i++)
+        heard[i] = low[i] > 0 ? measured[i] : FLT_MAX;
+    /* A median of three keeps steps, and drops a single low value. */
+    for (size_t i = 0; i < count; i++) {
+        const float a = heard[i > 0 ? i - 1 : min_size(1, count - 1)];
+        const float b = heard[i + 1 < count ? i + 1 : count - min_size(2, count)];
+        gain[i] = higher(lower(a, b), lower(higher(a, b), heard[i]));
+    }
+    spread_extreme(low, gain, count, reach, true);
+    float least = FLT_MAX;
+    for (size_t i = 0; i < count; i++)
+        least = lower(least, low[i]);
+    for (size_t i = 0; i < count; i++)
+        low[i] = low[i] < FLT_MAX && least > 0 ? low[i] / least : 1;
+    spread_extreme(gain, low, count, reach, false);
+    self->steps = highest_of(gain, count) > 1.3F;
+    for (size_t i = 0; i < count && !self->steps; i++)
+        gain[i] = 1;
+    spread_extreme(self->least_gain, gain, count, 1, true);
+    spread_extreme(self->most_gain, gain, count, 1, false);
+}
+
+/** Only what passes the radio's filter follows the gain, so the rest must not seem to fall. */
+static void allow_for_stopband(receiver *self, size_t plane_count)
+{
+    const float most = highest_of(self->noise.gain, self->noise.count);
+    const float passband = gpufft_ranked(self->shape.bins, FLOOR_BINS, FLOOR_BINS * 3 / 4);
+    for (size_t p = 0; p < plane_count; p++)
+        for (float *floor = self->planes[p].floor, *end = floor + plane_size(p); floor < end;
+             floor++)
+            *floor = *floor < passband / 4 ? lower(*floor * most, passband / 4) : *floor;
+}
+
+/** No floor is under the rounding of the samples, or of the transforms. */
+static float least_floor(const planes *from, const question *sampled, const float *sums)
+{
+    const gpufft_encoding *stored = transforms_encoding(from->shared);
+    const double step =
+        stored->number == GPUFFT_NUMBER_FLOAT ? 0 : 1 / gpufft_encoding_full_scale(stored);
+    const float top =
+        highest_of(sums, divide_up(sampled->rows, sampled->row_step) * sampled->across);
+    return higher((float)(step * step / (stored->is_complex ? 6 : 12)),
+                  higher(top * DYNAMIC_RANGE, LEAST_POWER));
+}
+
+gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_shape *before,
+                                    double floor_width)
+{
+    const size_t step = max_size(1024, 2 * floor_power_of_two((from->length - 1) / MOST_STEPS));
+    self->noise =
+        (noise_levels){.count = max_size((from->length - min_size(from->length, 64)) / step, 1),
+                       .step_samples = step};
+    self->steps = false;
+    const size_t steps = self->noise.count;
+    const bool may_step = from->length > SHORTEST_RISE;
+    const question by_step = {.plane = 1,
+                              .rows = steps * step / 64,
+                              .box_rows = step / 64,
+                              .row_step = step / 64,
+                              .box_columns = 2,
+                              .across = GAIN_COLUMNS};
+    const question glimpsed = {.rows = steps * step / 8,
+                               .box_rows = 8,
+                               .row_step = step / 8 / GLIMPSES,
+                               .box_columns = 16,
+                               .across = 1};
+    const float *step_sums = may_step ? gpufft_planes_ask(from, &by_step) : NULL;
+    const float *glimpses = may_step ? gpufft_planes_ask(from, &glimpsed) : NULL;
+    const float *clipped = gpufft_planes_ask_clipped(from), *sums[PLANES] = {0};
+    question sampled[PLANES] = {0};
+    for (size_t p = 0; p < from->count; p++) {
+        sampled[p] = sampling_of(from, p);
+        sums[p] = gpufft_planes_ask(from, &sampled[p]);
+    }
+    TRY(gpufft_planes_answer(from));
+    count_clipped(self, clipped, divide_up(from->length, GPUFFT_TALLY_RUN));
+
+    const size_t middle = min_size(from->count - 1, 2);
+    const float least = least_floor(from, &sampled[middle], sums[middle]);
+    for (size_t p = 0; p < from->count; p++)
+        find_quiet(self, &sampled[p], sums[p], self->planes[p].quiet);
+    fit_floor(self, from, before, floor_width, least);
+    float gain[MOST_STEPS] = {0};
+    for (size_t i = 0; i < steps; i++)
+        gain[i] = 1;
+    if (may_step)
+        measure_gain(self, step_sums, glimpses, gain);
+    smooth_gain(self, gain);
+
+    /* A jammer does not raise a steady signal with the noise, as a step of gain does. */
+    for (size_t p = 0; p < from->count && self->steps; p++) {
+        memcpy(self->planes[p].base, self->planes[p].quiet, plane_size(p) * sizeof(float));
+        find_quiet(self, &sampled[p], sums[p], self->planes[p].quiet);
+    }
+    if (self->steps) {
+        fit_floor(self, from, before, floor_width, least);
+        allow_for_stopband(self, from->count);
+    }
+    const bool is_often_low = gpufft_ranked(self->noise.gain, steps, steps / 4) < 1.3F;
+    for (size_t p = 0; p < from->count; p++) {
+        const plane_levels *levels = &self->planes[p];
+        for (size_t k = 0; k < plane_size(p) && self->steps; k++)
+            if (levels->quiet[k] > 1.25F * levels->floor[k] &&
+                levels->base[k] > 4 * levels->floor[k] && is_often_low)
+                levels->quiet[k] = higher(levels->quiet[k], levels->base[k]);
+        memcpy(levels->base, levels->floor, plane_size(p) * sizeof(float));
+    }
+    self->noise.level =
+        self->shape.known ? gpufft_ranked(self->shape.bins, FLOOR_BINS, FLOOR_BINS / 2) : 0;
+    return GPUFFT_OK;
+}

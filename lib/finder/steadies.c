@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "finder/steadies.h"
+
+#include <stdlib.h>
+
+enum { HUMP_COLUMNS = 4 };
+
+static bool is_taken(const inquiries *found, double frequency)
+{
+    for (size_t i = 0; i < found->count; i++)
+        if (band_overlap(found->each[i].found.reach, (extent){frequency, frequency}) >= 0)
+            return true;
+    return false;
+}
+
+static double excess_around(const plane_levels *levels, size_t size, extent band)
+{
+    double sum = 0;
+    for (int64_t k = llround(band.lo * (double)size); k <= llround(band.hi * (double)size); k++)
+        sum += levels->quiet[(size_t)k & (size - 1)] - levels->floor[(size_t)k & (size - 1)];
+    return sum / (double)size;
+}
+
+/** Pulses that come often show in every long frame, but short frames have their pauses. */
+static bool is_traffic(const scene *window, const sighting *seen, size_t p)
+{
+    for (size_t coarse = 0; coarse < p; coarse++) {
+        const size_t size = plane_size(coarse);
+        const plane_levels *levels = &window->model.planes[coarse];
+        const extent lobe = widened(seen->core, 1.5 / (double)size);
+        const double noise = seen->noise * width_of(lobe) * (0.1 + 4 / sqrt(levels->quiet_rows));
+        const double there = excess_around(levels, size, lobe);
+        if (there > seen->power / 2 && seen->power > noise)
+            continue;
+        const double all =
+            excess_around(&window->model.planes[coarse + 1], PLANE_STEP * size, lobe);
+        if (greater(all, seen->power) > 4 * greater(there, noise))
+            return true;
+    }
+    return false;
+}
+
+static void read_hump(scene *window, inquiries *found, extent band, double density)
+{
+    const extent whole = {0, (double)window->planes.length};
+    inquiry *self = &found->each[found->count];
+    *self = (inquiry){.step = STEP_EDGES, .hint = {whole, band, density, 0}};
+    self->found.seen = (sighting){.time = whole, .open_start = true, .open_end = true};
+    for (spectrum_verdict verdict = SPECTRUM_AGAIN; verdict == SPECTRUM_AGAIN && self->tries < 8;
+         self->tries++) {
+        const question asked = gpufft_spectrum_question(window, &self->hint);
+        verdict = gpufft_spectrum_read(window, &asked, NULL, &self->hint, &self->found);
+        if (verdict == SPECTRUM_EMPTY && self->tries == 0)
+            return;
+        self->spectrum = verdict == SPECTRUM_EMPTY ? self->spectrum : asked;
+    }
+    if (is_taken(found, self->found.seen.peak))
+        return;
+    if (is_traffic(window, &self->found.seen, self->spectrum.plane))
+        self->step = STEP_NOTHING;
+    found->count++;
+}
+
+typedef struct {
+    float excess;
+    uint32_t column;
+} hump;
+
+static int by_excess(const void *first, const void *second)
+{
+    const hump *a = first, *b = second;
+    return a->excess != b->excess ? (a->excess < b->excess) - (a->excess > b->excess)
+                                  : (a->column > b->column) - (a->column < b->column);
+}
+
+static void find_humps(scene *window, inquiries *found, size_t p, double sigmas, hump *humps)
+{
+    const plane_levels *levels = &window->model.planes[p];
+    const size_t size = plane_size(p), boxes = size / HUMP_COLUMNS / (window->real ? 2 : 1);
+    const double freedom = 0.85 * freedom_of(levels->quiet_rows, HUMP_COLUMNS);
+    const float threshold = (float)hypot(level_passed(freedom, sigmas) - 1, 0.4);
+    size_t count = 0;
+    for (uint32_t column = 0; column < boxes * HUMP_COLUMNS; column += HUMP_COLUMNS) {
+        float quiet = 0, floor = 0;
+        for (size_t k = column; k < column + HUMP_COLUMNS; k++) {
+            quiet += levels->quiet[k];
+            floor += levels->floor[k];
+        }
+        if (quiet - floor > threshold * floor)
+            humps[count++] = (hump){(quiet - floor) / HUMP_COLUMNS, column};
+    }
+    qsort(humps, count, sizeof *humps, by_excess);
+    for (size_t i = 0; i < count && found->count < MOST_SIGHTINGS / 4; i++) {
+        const extent band = {(humps[i].column - 0.5) / (double)size,
+                             (humps[i].column + HUMP_COLUMNS - 0.5) / (double)size};
+        bool is_new = true;
+        for (size_t j = 0; j < found->count && is_new; j++)
+            is_new = band_overlap(widened(band, 1 / (double)size), found->each[j].found.reach) < 0;
+        if (is_new)
+            read_hump(window, found, band, humps[i].excess);
+    }
+}
+
+/** Takes the quiet levels for the base, from its band out to where they meet the floor. */
+static void add_to_base(scene *window, const emitter *steady)
+{
+    for (size_t p = 0; p < window->planes.count; p++) {
+        const plane_levels *levels = &window->model.planes[p];
+        const int64_t size = (int64_t)plane_size(p),
+                      middle = llround(steady->seen.peak * (double)size);
+        const float margin = (float)(1 + 1 / sqrt(levels->quiet_rows));
+        for (int64_t direction = -1; direction <= 1; direction += 2) {
+            const double end = (direction > 0 ? steady->reach.hi : steady->reach.lo) * (double)size;
+            for (int64_t k = middle; llabs(k - middle) <= size / 2; k += direction) {
+                const size_t column = (size_t)(k & (size - 1));
+                const size_t inner = (size_t)((k - direction) & (size - 1));
+                const bool falls = levels->quiet[column] > margin * levels->floor[column] &&
+                                   levels->quiet[column] < 2 * levels->quiet[inner];
+                if (((double)k - end) * (double)direction > 1 && !falls)
+                    break;
+                levels->base[column] = fmaxf(levels->quiet[column], levels->floor[column]);
+            }
+        }
+    }
+}
+
+gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigmas)
+{
+    waiting->count = 0;
+    for (size_t p = min_size(window->planes.count, 4); p-- > 0;)
+        if (window->model.planes[p].quiet_rows >= 16 || p == 0)
+            find_humps(window, waiting, p, sigmas, (hump *)window->pulses);
+
+    inquiry *const end = waiting->each + waiting->count;
+    for (inquiry *first = waiting->each, *next = first; first < end; first = next) {
+        for (; next < end; next++) {
+            if (next->step == STEP_NOTHING)
+                continue;
+            gpufft_close_profile(window, &next->found.seen, &next->asked);
+            next->answer = gpufft_planes_ask(&window->planes, &next->asked);
+            if (!next->answer)
+                break;
+        }
+        TRY(gpufft_planes_answer(&window->planes));
+        for (inquiry *each = first; each < next; each++) {
+            if (each->step == STEP_NOTHING)
+                continue;
+            sighting *seen = &each->found.seen;
+            const transmissions on =
+                gpufft_profile_read(window, &each->asked, each->answer, seen, true);
+            const pulse *only = window->pulses;
+            const double spared = greater(only->pause, 2 * on.slack);
+            each->step = on.count == 1 && holds(widened(only->time, spared), seen->time)
+                             ? STEP_FOUND
+                             : STEP_NOTHING;
+            seen->pause = only->parts > 1 ? only->pause : 0;
+            seen->slack = on.slack;
+        }
+    }
+    for (const inquiry *each = waiting->each; each < end; each++)
+        if (each->step == STEP_FOUND) {
+            add_to_base(window, &each->found);
+            scene_add(window, &each->found, false);
+        }
+    return GPUFFT_OK;
+}
