@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 help: |-
-  Writes the burst_detector's messages on the port "events" as the annotations of a SigMF file.
+  Writes the events of a signal_finder or a burst_detector as the annotations of a SigMF file.
 
   It opens the file when it is made, and the file is valid at every moment after that. While the
   flowgraph runs, a hidden copy lies beside it.

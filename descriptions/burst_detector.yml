@@ -6,7 +6,7 @@ help: |-
   center_freq_hz, sample_rate_hz and unit. The ports add:
 
   - "events", as a signal ends: freq_lower_hz, freq_upper_hz, peak_freq_hz, level, snr_db,
-    occupied_bandwidth_hz, power and unfinished.
+    occupied_bandwidth_hz, center_hz, power, kind, overloaded and unfinished.
   - "onsets", as it starts: the same, of its first few rows.
   - "peaks": noise_floor, and the vectors freq_hz, level and snr_db, strongest first.
   - "channels": the vectors index, center_hz, width_hz, power and occupancy.

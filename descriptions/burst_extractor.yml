@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
 help: |-
-  Takes a spectrum_monitor's input, and its burst_detector's messages on the port "events". Gives
-  each burst as a PDU of complex samples on "bursts": mixed to 0 Hz, filtered, and decimated to a
-  rate that suits its width.
+  Takes the input of a signal_finder and its messages on the port "events", or those of a
+  spectrum_monitor and its burst_detector. Gives each burst as a PDU of complex samples on "bursts":
+  mixed to 0 Hz, filtered, and decimated to a rate that suits its width. It passes over events of
+  the kinds noise and spur.
 
   A PDU has its event's keys, but center_freq_hz and sample_rate_hz are its own. It adds
   input_center_freq_hz, first_sample and decimation: its sample i falls on the input's

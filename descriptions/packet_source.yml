@@ -44,5 +44,7 @@ methods:
   uint64_t malformed_packets() const:
     Packets that break the protocol, or whose samples cannot be read.
   uint64_t other_packets() const: Packets with the samples of streams that have no output.
-keeps_gil: [sample_rate, center_freq, time, format, port, buffer_bytes, packets, lost_packets,
-            lost_samples, late_packets, repeated_packets, malformed_packets, other_packets]
+  double bandwidth() const: What a context packet says is usable of the band, in Hz, or 0.
+keeps_gil: [sample_rate, center_freq, bandwidth, time, format, port, buffer_bytes, packets,
+            lost_packets, lost_samples, late_packets, repeated_packets, malformed_packets,
+            other_packets]

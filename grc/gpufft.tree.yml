@@ -9,6 +9,7 @@
 - Monitoring:
   - gpufft_spectrum_monitor
   - gpufft_spectrum_stitcher
+  - gpufft_signal_finder
   - gpufft_burst_detector
   - gpufft_burst_extractor
   - gpufft_spectrum_display

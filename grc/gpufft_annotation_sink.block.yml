@@ -30,7 +30,7 @@ templates:
         ${path}, overwrite=${overwrite}, format="${format}", description=${description})
 
 documentation: |-
-  Writes a Burst Detector's events as SigMF annotations. The file is valid at every moment.
+  Writes the events of a Signal Finder or a Burst Detector as SigMF annotations. The file is valid at every moment.
 
   File: name it NAME.sigmf-meta. Samples recorded to NAME.sigmf-data then open with their bursts marked.
   Overwrite: without it, a file that exists keeps the flowgraph from starting.

@@ -17,28 +17,13 @@ parameters:
 - {id: exclude, label: Exclude, dtype: raw, default: '[]', hide: part}
 - {id: exclude_dc_hz, label: Exclude DC (Hz), dtype: real, default: '0.0', hide: part}
 - {id: exclude_edge_hz, label: Exclude Edge (Hz), dtype: real, default: '0.0', hide: part}
-- {id: max_gap_s, label: Max Gap (s), dtype: real, default: '0.0', hide: part, category: Events}
-- {id: max_gap_hz, label: Max Gap (Hz), dtype: real, default: '0.0', hide: part, category: Events}
-- id: min_duration_s
-  label: Min Duration (s)
-  category: Events
-  dtype: real
-  default: '0.0'
-  hide: part
-- id: max_duration_s
-  label: Max Duration (s)
-  category: Events
-  dtype: real
-  default: '5.0'
-  hide: part
-- id: report_interval_s
-  label: Report Interval (s)
-  category: Reports
-  dtype: real
-  default: '1.0'
-  hide: part
-- {id: max_peaks, label: Max Peaks, dtype: int, default: '10', hide: part, category: Reports}
-- {id: channels, label: Channels, dtype: raw, default: '[]', hide: part, category: Reports}
+- max_gap_s
+- max_gap_hz
+- min_duration_s
+- max_duration_s
+- report_interval_s
+- max_peaks
+- measured_channels
 
 inputs:
 - domain: stream

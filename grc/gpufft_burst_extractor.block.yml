@@ -41,14 +41,14 @@ templates:
             device=${device}, ring_bytes=${ring_bytes}, max_wait_s=${max_wait_s})
 
 documentation: |-
-    Gives each burst that a Burst Detector finds as a PDU of complex samples: mixed to 0 Hz, filtered to its width, and decimated. The keys center_freq_hz and sample_rate_hz describe it.
+    Gives each burst that a Signal Finder or a Burst Detector finds as a PDU of complex samples: mixed to 0 Hz, filtered to its width, and decimated. The keys center_freq_hz and sample_rate_hz describe it.
 
-    Connect its input to the same output as the Spectrum Monitor's, and its port events to the detector's.
+    Connect its input to the same output as the finder's, or the Spectrum Monitor's, and its port events to the one of that name. It passes over events of the kinds noise and spur.
 
     Padding: added before and after each burst. It never crosses a retune or a break.
 
     Min Width: a narrower burst is cut out this wide. A burst's rate is two to four times its width.
 
-    History: how much of the stream is kept on the device. It must outlast the longest burst and the detector's delay. 0 keeps 8 s, but at least 64 MiB and at most 1 GiB. A burst that has left it is counted, and the log says so.
+    History: how much of the stream is kept on the device. It must outlast the longest burst and the delay of its event. 0 keeps 8 s, but at least 64 MiB and at most 1 GiB. A burst that has left it is counted, and the log says so.
 
 file_format: 1

@@ -64,7 +64,7 @@ documentation: |-
 
     persistence: from the monitor, drawn behind the traces.
 
-    events: from a Burst Detector, drawn as boxes on the waterfall.
+    events: from a Signal Finder or a Burst Detector, drawn as boxes on the waterfall.
 
     In the window, the wheel zooms and a drag pans. Over a vertical axis they move that axis. A double click places a marker.
 

@@ -5,14 +5,7 @@ category: '[GPU FFT]'
 flags: [python]
 
 parameters:
--   id: format
-    label: Input Format
-    dtype: enum
-    options: [cf32, cs16, cs8, cu8, f32, s16]
-    option_labels: [Complex float, Complex int16, Complex int8, Complex uint8, Real float, Real int16]
-    option_attributes:
-        port: [complex, sc16, sc8, sc8, float, short]
-        sides: [2, 2, 2, 2, 1, 1]
+-   sample_format
 -   {id: sample_rate, label: Sample Rate, dtype: real, default: samp_rate}
 -   {id: center_freq, label: Center Freq (Hz), dtype: real, default: '0'}
 -   {id: fft_size, label: FFT Size, dtype: int, default: '1024'}
@@ -46,14 +39,7 @@ parameters:
     dtype: raw
     hide: ${ 'none' if 'occupancy' in str(traces) else 'part' }
 -   {id: settle, label: Settle (samples), dtype: int, default: '0', hide: part}
--   id: ignore_tags
-    label: Ignore Tags
-    dtype: raw
-    default: '[]'
-    options: ['[]', '["rx_rate"]', '["rx_freq"]', '["rx_freq", "rx_rate"]', '["rx_time"]',
-        '["rx_freq", "rx_rate", "rx_time"]']
-    option_labels: [none, rx_rate, rx_freq, 'rx_freq, rx_rate', rx_time, all]
-    hide: ${ 'none' if ignore_tags else 'part' }
+-   ignore_tags
 -   id: display_bins
     label: Display Bins
     dtype: int

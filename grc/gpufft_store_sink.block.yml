@@ -45,7 +45,7 @@ templates:
   - set_gain_db(${gain_db})
 
 documentation: |-
-  Keeps a Spectrum Monitor's rows and a Burst Detector's messages in a store, which is one SQLite file. Old spectra merge into coarser steps of time and keep their peaks, so it can run for months.
+  Keeps a Spectrum Monitor's rows and the messages of a Signal Finder or a Burst Detector in a store, which is one SQLite file. Old spectra merge into coarser steps of time and keep their peaks, so it can run for months.
 
   Connect the monitor's mean and, if you like, its max and its occupancy. Use the inputs from the top, in any order.
 
@@ -56,7 +56,7 @@ documentation: |-
   Gain: the radio's, or the variable that sets it. Reports keep the levels of each gain apart.
   Name, Settings: a text and a dictionary, which are kept with the run.
 
-  events, channels: from the Burst Detector's ports of those names.
+  events, channels: from the finder's or the detector's ports of those names. A finder that reads the same output as the monitor also gives each bin's occupancy.
   recordings: from a Burst SigMF Sink, which links each event to its samples.
 
 file_format: 1

@@ -24,6 +24,40 @@ roll_off: {id: alpha, label: Alpha, dtype: real, default: '0.35'}
 ntaps: {id: ntaps, label: Num Taps, dtype: int, default: 11*samp_rate}
 nthreads: {id: nthreads, label: CPU Threads, dtype: int, default: '1', hide: part}
 
+# Of the monitor and the finder.
+sample_format:
+  id: format
+  label: Input Format
+  dtype: enum
+  options: [cf32, cs16, cs8, cu8, f32, s16]
+  option_labels: [Complex float, Complex int16, Complex int8, Complex uint8, Real float, Real int16]
+  option_attributes:
+    port: [complex, sc16, sc8, sc8, float, short]
+    sides: [2, 2, 2, 2, 1, 1]
+ignore_tags:
+  id: ignore_tags
+  label: Ignore Tags
+  dtype: raw
+  default: '[]'
+  options: ['[]', '["rx_rate"]', '["rx_freq"]', '["rx_freq", "rx_rate"]', '["rx_time"]',
+            '["rx_freq", "rx_rate", "rx_time"]']
+  option_labels: [none, rx_rate, rx_freq, 'rx_freq, rx_rate', rx_time, all]
+  hide: ${ 'none' if ignore_tags else 'part' }
+
+# Of the detector and the finder.
+max_gap_s: {id: max_gap_s, label: Max Gap (s), dtype: real, default: '0.0', hide: part, category: Events}
+max_gap_hz: {id: max_gap_hz, label: Max Gap (Hz), dtype: real, default: '0.0', hide: part,
+             category: Events}
+min_duration_s: {id: min_duration_s, label: Min Duration (s), dtype: real, default: '0.0', hide: part,
+                 category: Events}
+max_duration_s: {id: max_duration_s, label: Max Duration (s), dtype: real, default: '5.0', hide: part,
+                 category: Events}
+report_interval_s: {id: report_interval_s, label: Report Interval (s), dtype: real, default: '1.0',
+                    hide: part, category: Reports}
+max_peaks: {id: max_peaks, label: Max Peaks, dtype: int, default: '10', hide: part, category: Reports}
+measured_channels: {id: channels, label: Channels, dtype: raw, default: '[]', hide: part,
+                    category: Reports}
+
 # The generator adds these to a twin itself.
 device: {id: device, label: Device, dtype: string, default: '"auto"', category: Advanced, hide: part,
          options: ['"auto"', '"cpu"', '"cuda"', '"opencl"'],

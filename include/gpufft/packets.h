@@ -120,6 +120,7 @@ typedef struct {
     double sample_rate_hz; /**< 0 if it is not known. */
     double center_freq_hz; /**< 0 if it is not known. */
     gpufft_time time;      /**< Of the next sample, as a mark would give it. */
+    double bandwidth_hz;   /**< What a context packet says is usable, or 0. */
 } gpufft_packet_receiver_info;
 
 /** Makes the object. On failure `*receiver` is NULL and gpufft_last_error() says why. */
@@ -177,6 +178,7 @@ typedef struct {
     const char *refusal; /**< Why its first samples cannot be read, or NULL. The text is static. */
     bool floats, little_endian; /**< These go with `bits`. */
     bool seems_floats;          /**< By the look of its first samples. */
+    double bandwidth_hz;        /**< What its context packets first say is usable, or 0. */
 } gpufft_packet_stream;
 
 /**

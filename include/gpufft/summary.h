@@ -2,6 +2,7 @@
 #ifndef GPUFFT_SUMMARY_H
 #define GPUFFT_SUMMARY_H
 
+#include <gpufft/finder.h>
 #include <gpufft/row.h>
 
 /**
@@ -25,12 +26,13 @@ typedef struct {
     const float *mean; /**< Of linear power. The arrays last until the callback returns. */
     const float *max;
     const float *occupancy; /**< A share of `observed_s`, from 0 to 1. */
+    double clipped_samples; /**< As a finder has counted them, or else NaN. */
 } gpufft_spectrum;
 
 typedef struct {
     size_t bins;
     double step_s; /**< 0 means 1. */
-    /** Called from within process and flush, which it must not call. */
+    /** Called from within the functions below, which it must not call. */
     void (*on_spectrum)(void *context, const gpufft_spectrum *spectrum);
     void *context;
     uint64_t first_sample; /**< Rows that start before it only teach the noise floor. */
@@ -53,7 +55,18 @@ GPUFFT_API gpufft_status gpufft_summary_process(gpufft_summary *summary, const f
                                                 const float *max, const float *occupancy,
                                                 const gpufft_row *row);
 
-/** Gives the spectrum that is under way, if there is one. More rows may follow. */
+/**
+ * Says whether a finder reads the rows' samples, and numbers them alike. If so, and if a row has no
+ * `occupancy`, a bin is occupied while a presence covers it, and each spectrum waits until the
+ * finder's activity has reached its end. Each call first gives all spectra, those that wait too.
+ */
+GPUFFT_API gpufft_status gpufft_summary_expect_activity(gpufft_summary *summary, bool expected);
+
+/** Takes what the finder gives, in order. It may be ahead of the rows, or behind them. */
+GPUFFT_API gpufft_status gpufft_summary_add_activity(gpufft_summary *summary,
+                                                     const gpufft_activity *activity);
+
+/** Ends the spectrum that is under way, if there is one. More rows may follow. */
 GPUFFT_API void gpufft_summary_flush(gpufft_summary *summary);
 
 #endif

@@ -163,7 +163,7 @@ void fix_calls(block &monitor, size_t samples, int rows)
 
 void ignore_pauses(block &sink)
 {
-    dynamic_cast<row_sink &>(sink).heeds_pauses = false;
+    dynamic_cast<followed_sink &>(sink).heeds_pauses = false;
 }
 
 void keep_on_host(block &sink)

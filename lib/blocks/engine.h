@@ -42,7 +42,7 @@ GR_GPUFFT_API uint64_t lost_samples(block &source);
 /** After a run: the time since its first read, which leaves out the making of the rings. */
 GR_GPUFFT_API double seconds_reading(block &source);
 
-/** Before it starts: the number that it gives to its first sample. */
+/** Before a monitor or a finder starts: the number that it gives to its first sample. */
 GR_GPUFFT_API void number_from(block &monitor, uint64_t first_sample);
 
 /**
@@ -52,7 +52,7 @@ GR_GPUFFT_API void number_from(block &monitor, uint64_t first_sample);
  */
 GR_GPUFFT_API void fix_calls(block &monitor, size_t samples, int rows);
 
-/** Before a sink of rows starts: the clock then has no say in its results. */
+/** Before a finder or a sink of rows starts: the clock then has no say in its results. */
 GR_GPUFFT_API void ignore_pauses(block &sink);
 
 /** Before a sink of rows starts: it then works on the host, even behind a GPU. */
@@ -62,8 +62,8 @@ GR_GPUFFT_API void keep_on_host(block &sink);
 GR_GPUFFT_API void make_optional(block &sink);
 
 /**
- * A source for one run of one monitor, which reads the samples where they lie. Its ring only counts
- * them. The memory must outlast the run.
+ * A source for one run of a monitor and a finder, which read the samples where they lie. Its ring
+ * only counts them. The memory must outlast the run.
  */
 GR_GPUFFT_API std::shared_ptr<block> make_array_source(const void *samples, uint64_t count,
                                                        size_t sample_bytes, double rate_hz,

@@ -121,6 +121,14 @@ protected:
         }
     }
 
+    /** A C object's callback, whose context is the block. No exception may pass through C. */
+    template <class Block, class Result, void (Block::*take)(const Result &)>
+    static void relay(void *context, const Result *result)
+    {
+        auto *self = static_cast<Block *>(context);
+        self->guarded([&] { (self->*take)(*result); });
+    }
+
     /** For a setter: sliders drive those, where an exception ends the program. False if refused. */
     template <class Action>
     bool try_to_set(const char *what, Action &&action)

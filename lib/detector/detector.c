@@ -68,6 +68,9 @@ static bool is_at_center(const gpufft_detector *self, const track *signal)
            band_holds(center_bins(self, &self->origin), (band){peak_bin, peak_bin});
 }
 
+/* The share of an event's power that its occupied bandwidth holds. */
+#define OCCUPIED 0.99
+
 typedef struct {
     const gpufft_detector *detector;
     void (*listener)(void *context, const gpufft_event *event);
@@ -82,6 +85,7 @@ static void deliver(void *context, const track *signal)
     const outline *shape = &signal->outline;
     const band edges = outline_edges(shape);
     const double lower_hz = axis->first_bin_hz + (edges.lo - 0.5) * axis->bin_hz;
+    const double middle_bin = gpufft_energy_middle(&signal->energy, OCCUPIED, shape->peak_bin);
     const gpufft_event event = {
         .span = span_of(self, shape->sample_start, shape->sample_end),
         .freq_lower_hz = axis->one_sided ? fmax(lower_hz, axis->center_freq_hz) : lower_hz,
@@ -90,8 +94,10 @@ static void deliver(void *context, const track *signal)
         .level = gpufft_to_level(shape->peak, axis->unit),
         .snr_db = 10 * log10((double)shape->peak / shape->noise),
         .unfinished = to->unfinished,
-        .occupied_bandwidth_hz = gpufft_energy_width(&signal->energy, 0.99) * axis->bin_hz,
-        .power = gpufft_band_power(gpufft_energy_power(&signal->energy), axis)};
+        .occupied_bandwidth_hz = gpufft_energy_width(&signal->energy, OCCUPIED) * axis->bin_hz,
+        .power = gpufft_band_power(gpufft_energy_power(&signal->energy), axis),
+        .center_hz = axis->first_bin_hz + middle_bin * axis->bin_hz,
+        .kind = signal->in_background ? GPUFFT_EVENT_STEADY : GPUFFT_EVENT_BURST};
     to->listener(self->config.context, &event);
 }
 

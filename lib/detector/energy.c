@@ -79,10 +79,21 @@ double gpufft_energy_power(const energy *self)
     return gpufft_band_sum(self->cells, axis, (gpufft_range){0, INFINITY}) / fmax(self->rows, 1);
 }
 
-double gpufft_energy_width(const energy *self, double share)
+static gpufft_range occupied(const energy *self, double share)
 {
     const gpufft_axis axis = {0, 1, cell_count(self)};
-    const gpufft_range held =
-        gpufft_occupied(self->cells, axis, (gpufft_range){0, INFINITY}, share);
+    return gpufft_occupied(self->cells, axis, (gpufft_range){0, INFINITY}, share);
+}
+
+double gpufft_energy_width(const energy *self, double share)
+{
+    const gpufft_range held = occupied(self, share);
     return fmax(held.upper_hz - held.lower_hz, 1);
+}
+
+double gpufft_energy_middle(const energy *self, double share, int32_t otherwise)
+{
+    const gpufft_range held = occupied(self, share);
+    return held.upper_hz > held.lower_hz ? self->bins.lo + (held.lower_hz + held.upper_hz - 1) / 2
+                                         : otherwise;
 }

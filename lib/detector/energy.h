@@ -33,4 +33,7 @@ double gpufft_energy_power(const energy *self);
 /** The bins that hold the middle `share` of its power, and at least one. */
 double gpufft_energy_width(const energy *self, double share);
 
+/** The bin, with its fraction, in the middle of those. `otherwise` if it holds nothing. */
+double gpufft_energy_middle(const energy *self, double share, int32_t otherwise);
+
 #endif

@@ -10,12 +10,28 @@
 #define FIELD(owner, member, kind)                                                                 \
     .name = #member, .type = GPUFFT_FIELD_##kind, .offset = offsetof(owner, member)
 
+const char *gpufft_event_kind_word(uint64_t value)
+{
+    static const char *const words[] = {[GPUFFT_EVENT_BURST] = "burst",
+                                        [GPUFFT_EVENT_STEADY] = "steady",
+                                        [GPUFFT_EVENT_NOISE] = "noise",
+                                        [GPUFFT_EVENT_SPUR] = "spur"};
+    return value < COUNT_OF(words) ? words[value] : "";
+}
+
 /* A new row here needs a column of its name in the store: see UPGRADES in _store/schema.py. */
 static const gpufft_field event_fields[] = {
-    {FIELD(gpufft_event, freq_lower_hz, REAL)}, {FIELD(gpufft_event, freq_upper_hz, REAL)},
-    {FIELD(gpufft_event, peak_freq_hz, REAL)},  {FIELD(gpufft_event, level, LEVEL)},
-    {FIELD(gpufft_event, snr_db, REAL)},        {FIELD(gpufft_event, occupied_bandwidth_hz, REAL)},
-    {FIELD(gpufft_event, power, POWER)},        {FIELD(gpufft_event, unfinished, FLAG)},
+    {FIELD(gpufft_event, freq_lower_hz, REAL)},
+    {FIELD(gpufft_event, freq_upper_hz, REAL)},
+    {FIELD(gpufft_event, peak_freq_hz, REAL)},
+    {FIELD(gpufft_event, level, LEVEL)},
+    {FIELD(gpufft_event, snr_db, REAL)},
+    {FIELD(gpufft_event, occupied_bandwidth_hz, REAL)},
+    {FIELD(gpufft_event, power, POWER)},
+    {FIELD(gpufft_event, unfinished, FLAG)},
+    {FIELD(gpufft_event, center_hz, REAL)},
+    {FIELD(gpufft_event, kind, WORD), .word = gpufft_event_kind_word},
+    {FIELD(gpufft_event, overloaded, FLAG)},
 };
 
 static const gpufft_field reading_fields[] = {

@@ -3,16 +3,28 @@
 
 #include "base/error.h"
 #include "base/vectorized.h"
+#include "detector/airtime.h"
 #include "detector/floor.h"
 #include "monitor/row_input.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define OCCUPIED_RATE 1e-6
 #define LEAST_OCCUPIED 2.0
 /* A time that is meant to start a step may be rounded to just before it. */
 #define ROUNDING_S 1e-6
+
+/** A spectrum that the finder's activity has not reached. */
+typedef struct waiting {
+    struct waiting *next;
+    gpufft_spectrum spectrum;
+    gpufft_row first;
+    uint64_t end;
+    bool has_occupancy;
+    float levels[]; /* The mean, the max and the occupancy. */
+} waiting;
 
 struct gpufft_summary {
     gpufft_summary_config config;
@@ -31,6 +43,12 @@ struct gpufft_summary {
 
     float *power; /* Of the row at hand. When a spectrum is given, its mean. */
     float *occupancy;
+
+    bool expects_activity;
+    airtime air;
+    double *airtimes; /* Two values for each bin. */
+    waiting *open;    /* What the open spectrum will be, if activity is expected. */
+    waiting *oldest, *newest;
 };
 
 static gpufft_status init(gpufft_summary *self, const gpufft_summary_config *config)
@@ -64,11 +82,23 @@ static void forget_floor(gpufft_summary *self)
     self->floor = NULL;
 }
 
+static waiting *take_oldest(gpufft_summary *self)
+{
+    waiting *taken = self->oldest;
+    self->oldest = taken->next;
+    return taken;
+}
+
 void gpufft_summary_destroy(gpufft_summary *summary)
 {
     if (!summary)
         return;
     forget_floor(summary);
+    while (summary->oldest)
+        free(take_oldest(summary));
+    free(summary->open);
+    free(summary->airtimes);
+    gpufft_airtime_free(&summary->air);
     free(summary->sum);
     free(summary->busy);
     free(summary->max);
@@ -124,19 +154,70 @@ static double step_of(const gpufft_summary *self, gpufft_time time)
     return floor(((double)time.seconds + time.fraction + ROUNDING_S) / self->config.step_s);
 }
 
-static void open_spectrum(gpufft_summary *self, const gpufft_row *row, gpufft_time time)
+static gpufft_status open_spectrum(gpufft_summary *self, const gpufft_row *row, gpufft_time time)
 {
+    if (self->expects_activity && !self->open) {
+        self->open = calloc(1, sizeof(waiting) + 3 * self->config.bins * sizeof(float));
+        if (!self->open)
+            return FAIL(GPUFFT_ERROR_MEMORY, "out of host memory");
+    }
     self->first = *row;
     self->first.time = time;
     for (size_t k = 0; k < self->config.bins; k++) {
         self->sum[k] = self->busy[k] = 0;
         self->max[k] = -INFINITY;
     }
+    return GPUFFT_OK;
 }
 
 static float in_db(float power)
 {
     return power > LEAST_POWER ? 10 * log10f(lower(power, 1 / LEAST_POWER)) : GPUFFT_FLOOR_DB;
+}
+
+static void complete(gpufft_summary *self, waiting *due)
+{
+    const size_t bins = self->config.bins;
+    float *occupancy = due->levels + 2 * bins;
+    if (!due->has_occupancy) {
+        const double samples = due->spectrum.observed_s * due->first.sample_rate_hz;
+        gpufft_airtime_busy(&self->air, &due->first, due->end, self->airtimes,
+                            self->airtimes + bins, bins);
+        for (size_t k = 0; k < bins; k++)
+            occupancy[k] = lower((float)(self->airtimes[k] / samples), 1);
+    }
+    due->spectrum.mean = due->levels;
+    due->spectrum.max = due->levels + bins;
+    due->spectrum.occupancy = occupancy;
+    due->spectrum.clipped_samples =
+        (double)gpufft_airtime_clipped(&self->air, due->first.sample_start, due->end);
+}
+
+/** Gives the spectra that end by this sample. */
+static void give_waiting(gpufft_summary *self, uint64_t until)
+{
+    while (self->oldest && self->oldest->end <= until) {
+        waiting *due = take_oldest(self);
+        complete(self, due);
+        gpufft_airtime_forget(&self->air, due->end);
+        self->config.on_spectrum(self->config.context, &due->spectrum);
+        free(due);
+    }
+}
+
+static void hold_back(gpufft_summary *self, const gpufft_spectrum *spectrum)
+{
+    waiting *held = self->open;
+    const size_t bins = self->config.bins;
+    const float *traces[] = {spectrum->mean, spectrum->max, spectrum->occupancy};
+    for (size_t i = 0; i < COUNT_OF(traces); i++)
+        memcpy(held->levels + i * bins, traces[i], bins * sizeof(float));
+    held->spectrum = *spectrum;
+    held->first = self->first;
+    *(self->oldest ? &self->newest->next : &self->oldest) = held;
+    self->newest = held;
+    self->open = NULL;
+    give_waiting(self, self->air.known_until);
 }
 
 void gpufft_summary_flush(gpufft_summary *summary)
@@ -161,9 +242,35 @@ void gpufft_summary_flush(gpufft_summary *summary)
                                       .rbw_hz = first->rbw_hz,
                                       .mean = summary->power,
                                       .max = summary->max,
-                                      .occupancy = summary->occupancy};
+                                      .occupancy = summary->occupancy,
+                                      .clipped_samples = NAN};
     summary->observed_s = 0;
-    summary->config.on_spectrum(summary->config.context, &spectrum);
+    if (summary->open)
+        hold_back(summary, &spectrum);
+    else
+        summary->config.on_spectrum(summary->config.context, &spectrum);
+}
+
+gpufft_status gpufft_summary_expect_activity(gpufft_summary *summary, bool expected)
+{
+    REQUIRE(summary, "summary must not be NULL");
+    gpufft_summary_flush(summary);
+    give_waiting(summary, UINT64_MAX);
+    gpufft_airtime_free(&summary->air);
+    if (expected && !summary->airtimes)
+        CALLOC(summary->airtimes, 2 * summary->config.bins);
+    summary->expects_activity = expected;
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_summary_add_activity(gpufft_summary *summary, const gpufft_activity *activity)
+{
+    REQUIRE(summary && activity, "summary and activity must not be NULL");
+    REQUIRE(activity->presences || !activity->presence_count, "presences must not be NULL");
+    REQUIRE(summary->expects_activity, "call gpufft_summary_expect_activity() first");
+    TRY(gpufft_airtime_add(&summary->air, activity));
+    give_waiting(summary, summary->air.known_until);
+    return GPUFFT_OK;
 }
 
 gpufft_status gpufft_summary_process(gpufft_summary *summary, const float *mean, const float *max,
@@ -181,7 +288,9 @@ gpufft_status gpufft_summary_process(gpufft_summary *summary, const float *mean,
         gpufft_summary_flush(summary);
 
     gpufft_to_power(summary->power, mean, bins, row->unit);
-    if (!occupancy) {
+    const float *busy = occupancy;
+    if (!occupancy && !summary->expects_activity) {
+        busy = summary->occupancy;
         TRY(follow_floor(summary, row));
         compare(summary->occupancy, summary->power, summary->floor->noise, summary->over_floor,
                 bins);
@@ -189,10 +298,15 @@ gpufft_status gpufft_summary_process(gpufft_summary *summary, const float *mean,
     if (row->sample_start < summary->config.first_sample)
         return GPUFFT_OK;
     if (summary->observed_s == 0)
-        open_spectrum(summary, row, time);
+        TRY(open_spectrum(summary, row, time));
+    if (summary->open) {
+        summary->open->end = row->sample_start + row->sample_step;
+        summary->open->has_occupancy = occupancy != NULL;
+    }
     const double row_s = (double)row->sample_step / row->sample_rate_hz;
     add(summary->sum, summary->power, row_s, bins);
-    add(summary->busy, occupancy ? occupancy : summary->occupancy, row_s, bins);
+    if (busy)
+        add(summary->busy, busy, row_s, bins);
     gpufft_keep(summary->max, max ? max : mean, bins, false);
     summary->observed_s += row_s;
     summary->duration_s = fmax(gpufft_time_between(first->time, time), 0) + row_s;

@@ -23,6 +23,26 @@ GPUFFT_API gpufft_status gpufft_monitor_request(gpufft_monitor *monitor, uint64_
 /** A break where the queued samples were dropped, and so the requests among them are due. */
 GPUFFT_API gpufft_status gpufft_monitor_resume(gpufft_monitor *monitor);
 
+/** Takes samples with no break among them. `run` describes them as a row of no frames. */
+typedef struct {
+    gpufft_status (*take)(void *context, const void *samples, const gpufft_row *run);
+    void *context;
+} gpufft_tap;
+
+/** Before any sample. The tap then gets all that would have made rows, under the monitor's lock. */
+GPUFFT_API void gpufft_monitor_set_tap(gpufft_monitor *monitor, gpufft_tap tap);
+
+/** For a monitor with a tap, in place of gpufft_monitor_process_tagged(). It takes them all. */
+GPUFFT_API gpufft_status gpufft_monitor_pass(gpufft_monitor *monitor, const void *samples,
+                                             size_t sample_count, const gpufft_tag *tags,
+                                             size_t tag_count);
+
+/** The same, in place of gpufft_monitor_flush(): passes on the samples that are kept back. */
+GPUFFT_API gpufft_status gpufft_monitor_pass_rest(gpufft_monitor *monitor);
+
+/** At a break: gives the next sample this number. The clocks run on, or back, by the change. */
+GPUFFT_API void gpufft_monitor_renumber(gpufft_monitor *monitor, uint64_t next_sample);
+
 /** The centre or rate that a tag overrides, if it is too far off to be that one rounded. Or 0. */
 GPUFFT_API double gpufft_tag_overrides(const gpufft_tag *tag, const gpufft_monitor_info *told);
 

@@ -52,6 +52,15 @@ inline const gpufft_field *end(const gpufft_table &table)
 /** Of gpufft_event without its span, gpufft_channel_reading and gpufft_peak. */
 GPUFFT_DATA const gpufft_table gpufft_event_fields, gpufft_reading_fields, gpufft_peak_fields;
 
+/** As a field's `word`. */
+GPUFFT_API const char *gpufft_event_kind_word(uint64_t value);
+
+/** Whether somebody transmitted it. What is not of that kind is not worth a recording. */
+static inline bool gpufft_event_is_signal(gpufft_event_kind kind)
+{
+    return kind == GPUFFT_EVENT_BURST || kind == GPUFFT_EVENT_STEADY;
+}
+
 /** Of gpufft_row, without its times. */
 GPUFFT_DATA const gpufft_table gpufft_row_fields;
 

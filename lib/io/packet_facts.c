@@ -28,7 +28,7 @@ void gpufft_packet_facts_learn(gpufft_packet_facts *facts, const gpufft_packet_c
         facts->first_center_hz = said->center_freq_hz;
     gpufft_vita49_context *holds = &facts->holds;
     *holds = (gpufft_vita49_context){of_depth(config->bits), NULL, config->sample_rate_hz,
-                                     config->center_freq_hz};
+                                     config->center_freq_hz, 0};
     gpufft_vita49_update(holds, said);
     facts->sent_rate_hz = holds->sample_rate_hz;
     if (config->overrides & GPUFFT_OVERRIDE_BITS && holds->encoding.bits != config->bits) {

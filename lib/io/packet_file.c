@@ -54,7 +54,8 @@ static gpufft_packet_stream describe(const sighting *seen)
                                    .refusal = seen->first.refusal,
                                    .floats = seen->first.encoding.floats,
                                    .little_endian = seen->first.encoding.little_endian,
-                                   .seems_floats = seen->look >= GPUFFT_VITA49_BIG_FLOATS};
+                                   .seems_floats = seen->look >= GPUFFT_VITA49_BIG_FLOATS,
+                                   .bandwidth_hz = seen->first.bandwidth_hz};
     inet_ntop(seen->to.family, seen->to.address, stream.address, sizeof stream.address);
     return stream;
 }

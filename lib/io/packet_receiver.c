@@ -196,7 +196,8 @@ gpufft_packet_receiver_info gpufft_packet_receiver_read_info(const gpufft_packet
                                         .has_begun = gpufft_depacketizer_has_begun(packets),
                                         .bits = context.encoding.bits,
                                         .sample_rate_hz = context.sample_rate_hz,
-                                        .center_freq_hz = context.center_freq_hz};
+                                        .center_freq_hz = context.center_freq_hz,
+                                        .bandwidth_hz = context.bandwidth_hz};
     if (packets->held.of)
         info.time = gpufft_packet_order_time(&packets->held.of->sorter.order, packets->held.done);
     return info;

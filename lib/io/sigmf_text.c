@@ -115,7 +115,8 @@ void gpufft_text_put_event(sigmf_text *text, const gpufft_event *event, const ch
         gpufft_text_put_number(text, "core:freq_lower_edge", event->freq_lower_hz);
         gpufft_text_put_number(text, "core:freq_upper_edge", event->freq_upper_hz);
     }
-    put_string(text, "core:label", "burst");
+    put_string(text, "core:label",
+               gpufft_event_is_signal(event->kind) ? "burst" : gpufft_event_kind_word(event->kind));
     /* Viewers show the comment, and not the extension's fields. */
     if (unit && isfinite(event->level) && isfinite(event->snr_db)) {
         gpufft_text_put(text, ", \"core:comment\": \"%.4g ", event->level);
@@ -126,7 +127,7 @@ void gpufft_text_put_event(sigmf_text *text, const gpufft_event *event, const ch
     gpufft_event rest = *event;
     rest.freq_lower_hz = rest.freq_upper_hz = NAN;
     if (!(event->occupied_bandwidth_hz > 0))
-        rest.occupied_bandwidth_hz = rest.power = NAN;
+        rest.occupied_bandwidth_hz = rest.power = rest.center_hz = NAN;
     for (size_t i = 0; i < gpufft_event_fields.count; i++)
         put_field(text, &gpufft_event_fields.fields[i], &rest);
     if (unit)

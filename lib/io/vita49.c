@@ -22,6 +22,7 @@ enum { FRACTION_SAMPLES = 1, FRACTION_PICOSECONDS, FRACTION_FREE_SAMPLES };
 /* Bits of a context packet's indicator word. Its fields follow in order from the highest. */
 enum {
     FIRST_FIELD = 30,
+    BANDWIDTH = 29,
     IF_REFERENCE = 28,
     RF_REFERENCE = 27,
     RF_OFFSET = 26,
@@ -105,6 +106,7 @@ static const char *read_context(const uint8_t *words, size_t bytes, gpufft_vita4
     context->center_freq_hz =
         rf_hz != 0 ? rf_hz + hz_at(fields[RF_OFFSET]) : hz_at(fields[IF_REFERENCE]);
     context->sample_rate_hz = rate_hz >= 1 ? rate_hz : 0;
+    context->bandwidth_hz = fmax(hz_at(fields[BANDWIDTH]), 0);
     if (fields[PAYLOAD_FORMAT])
         read_format(big32(fields[PAYLOAD_FORMAT]), packet->is_difi, context);
     return NULL;
@@ -169,6 +171,8 @@ void gpufft_vita49_update(gpufft_vita49_context *known, const gpufft_vita49_cont
         known->sample_rate_hz = news->sample_rate_hz;
     if (news->center_freq_hz != 0)
         known->center_freq_hz = news->center_freq_hz;
+    if (news->bandwidth_hz != 0)
+        known->bandwidth_hz = news->bandwidth_hz;
 }
 
 bool gpufft_vita49_stamp(const gpufft_vita49_packet *packet, double rate_hz, gpufft_time *stamp)

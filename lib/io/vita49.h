@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
     gpufft_vita49_encoding encoding;
     const char *refusal; /**< Stands in for the encoding, if the samples cannot be read. */
-    double sample_rate_hz, center_freq_hz;
+    double sample_rate_hz, center_freq_hz, bandwidth_hz;
 } gpufft_vita49_context;
 
 typedef struct {

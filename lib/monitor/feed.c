@@ -227,6 +227,18 @@ static gpufft_status reduce(gpufft_monitor *monitor, gpufft_feed *feed, size_t *
     return GPUFFT_OK;
 }
 
+static gpufft_status give_to_tap(gpufft_monitor *monitor, const void *samples, size_t count)
+{
+    gpufft_position *at = &monitor->at;
+    gpufft_row run = gpufft_feed_axis(monitor, &monitor->timeline);
+    run.sample_start = at->samples;
+    run.sample_count = run.sample_step = count;
+    run.time = gpufft_timeline_date_of(&monitor->timeline, at->samples);
+    run.after_break = !at->row_since_break;
+    at->row_since_break = true;
+    return monitor->tap.take(monitor->tap.context, samples, &run);
+}
+
 gpufft_status gpufft_feed_run(gpufft_monitor *monitor, gpufft_feed *feed, gpufft_outlet *outlet)
 {
     gpufft_position *at = &monitor->at;
@@ -238,6 +250,8 @@ gpufft_status gpufft_feed_run(gpufft_monitor *monitor, gpufft_feed *feed, gpufft
             count = min_size(count, at->settling);
             at->settling -= count;
             at->row_start += count;
+        } else if (monitor->tap.take) {
+            TRY(give_to_tap(monitor, feed->samples, count));
         } else if (gpufft_outlet_has_room(outlet)) {
             TRY(reduce(monitor, feed, &count, outlet));
         } else {

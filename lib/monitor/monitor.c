@@ -236,7 +236,8 @@ static gpufft_status process(gpufft_monitor *monitor, gpufft_feed input,
         input.count = min_size(input.count, samples_until_reading(monitor));
     const size_t offered = input.count;
     if (offered > 0 && monitor->timeline.dating == GPUFFT_UNDATED)
-        gpufft_timeline_date(&monitor->timeline, 0, gpufft_time_now(), GPUFFT_DATED_BY_HOST);
+        gpufft_timeline_date(&monitor->timeline, monitor->at.samples, gpufft_time_now(),
+                             GPUFFT_DATED_BY_HOST);
 
     gpufft_outlet outlet = {output, 0};
     TRY(gpufft_feed_give_held_row(monitor, &outlet));

@@ -10,6 +10,7 @@
 #include <gpufft/selector.h>
 
 #include "base/lock.h"
+#include "internal/monitor.h"
 #include "monitor/pace.h"
 #include "monitor/persistence.h"
 #include "monitor/scaling.h"
@@ -66,6 +67,7 @@ struct gpufft_monitor {
     double known_independent;
     gpufft_position at;
     gpufft_timeline timeline;
+    gpufft_tap tap; /* If it is set, the reducer is idle. */
 
     bool detect_stalls;
     bool gave_rows; /* In the last call. */

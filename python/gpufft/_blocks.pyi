@@ -52,14 +52,16 @@ class _array_block(_device_block):
 
 _GAP_S: float
 _EVENT: np.dtype[Any]
+_KINDS: list[str]
+"""What an event's `kind` stands for."""
 _READING: np.dtype[Any]
 _PEAK: np.dtype[Any]
 _SPECTRUM: np.dtype[Any]
 
 class _Findings:
-    """What a detector finds from now on. lib/internal/records.h describes the records."""
+    """What a detector or a finder finds from now on, as lib/internal/records.h describes."""
 
-    def __init__(self, detector: burst_detector) -> None: ...
+    def __init__(self, detector: _block) -> None: ...
     def take_events(self) -> NDArray[Any]: ...
     def take_readings(self) -> NDArray[Any]: ...
     def peaks(self) -> NDArray[Any]:
@@ -67,7 +69,7 @@ class _Findings:
     def noise_floor(self) -> float:
         """The mean over all reports, or NaN."""
 
-def _peaks_in(detector: burst_detector, mean: ArrayLike, row: _control.Row) -> NDArray[Any]: ...
+def _peaks_in(detector: _block, mean: ArrayLike, row: _control.Row) -> NDArray[Any]: ...
 
 class _store_feed(_block):
     def __init__(

@@ -13,6 +13,7 @@ import math
 import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +21,8 @@ import numpy as np
 import pmt
 
 from . import _core
-from ._base import option, thread_count
-from ._engine import PIECE_SAMPLES, Extraction, Graph, Options, Plan, plan_for
+from ._base import NOISE, SPUR, option, thread_count
+from ._engine import PIECE_SAMPLES, Extraction, Graph, Options, Plan, make_plan
 from .analysis import analyze, each_burst
 from .io import Recording
 
@@ -113,9 +114,11 @@ def _from_file(
         waterfall=False,
         progress=lambda done, _: progress(done, total),
     )
-    cutter.make_room(min(int(found.bursts.sample_count.max(initial=0)), PIECE_SAMPLES))
+    is_signal = ~np.isin(found.bursts.kind, (NOISE, SPUR))
+    longest = found.bursts.sample_count.max(initial=0, where=is_signal)
+    cutter.make_room(min(int(longest), PIECE_SAMPLES))
     missed, names = 0, found.bursts.dtype.names or ()
-    for burst in each_burst(found):
+    for burst in compress(each_burst(found), is_signal):
         for piece in _pieces(dict(zip(names, burst)), recording.sample_rate):
             # After a stop in the analysis, what it had found is still written.
             done = plan.samples + burst[0] - plan.first_sample
@@ -139,6 +142,7 @@ def _from_stream(
         on_saved(wanted.out / meta.with_suffix(".sigmf-data").name)
 
     with Graph(recording, plan, extraction=wanted) as graph:
+        graph.drop_rows()
         graph.check_channels()
         graph.listen(graph.recorder, "recordings", tell)
         graph.run(lambda done: progress(done, plan.samples))
@@ -155,4 +159,4 @@ def extract(
 ) -> Outcome:
     """`progress` is as for analyze(), but counts a file's samples twice."""
     cut = _from_stream if recording.samples is None else _from_file
-    return cut(recording, plan_for(recording, options), wanted, on_saved, progress)
+    return cut(recording, make_plan(recording, options), wanted, on_saved, progress)

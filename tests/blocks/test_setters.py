@@ -85,6 +85,16 @@ def test_the_detector_outlives_them_too(device):
         stop(graph)
 
 
+def test_the_finder_outlives_them_too():
+    graph, finder = gr.top_block(), gpufft.signal_finder(1e3, device="cpu")
+    start_endless(graph, finder)
+    try:
+        assert slide(finder) > 0
+        assert goes_on(finder)
+    finally:
+        stop(graph)
+
+
 def test_a_refusal_names_its_cause_and_changes_nothing(capfd):
     monitor = gpufft.spectrum_monitor(8, 10, center_freq=5, average=1e9, device="cpu")
     for name, value in [

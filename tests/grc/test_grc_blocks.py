@@ -106,6 +106,9 @@ TYPED = {
         {"mask": "-40", "bins": "1024"},
         {"channels": "[(0, 25e3), (100e3, 50e3)]"},
     ],
+    "gpufft_signal_finder": [
+        {"channels": "[(0, 25e3)]", "ignore_tags": '"rx_rate"', "rbw_hz": "1e3"}
+    ],
     "gpufft_annotation_sink": [{"description": 'The "north" mast'}],
     "gpufft_burst_extractor": [{"history_s": "1/4", "pad_s": "0", "min_width_hz": "50e3"}],
     "gpufft_burst_sigmf_sink": [{"max_bytes": "2**40", "description": 'The "north" mast'}],

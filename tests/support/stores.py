@@ -23,7 +23,9 @@ def made_readings(rows):
 
 def spectra_batch(times, length_s, levels, low_hz=LOW_HZ, bin_hz=BIN_HZ):
     """`levels` are by spectrum, trace and bin."""
-    facts = [(at, at + length_s, length_s, low_hz + bin_hz / 2, bin_hz, bin_hz) for at in times]
+    facts = [
+        (at, at + length_s, length_s, low_hz + bin_hz / 2, bin_hz, bin_hz, np.nan) for at in times
+    ]
     return Batch(np.array(facts, SPECTRUM), np.asarray(levels, np.float32).ravel())
 
 

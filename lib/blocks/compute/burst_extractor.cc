@@ -92,6 +92,8 @@ private:
             return lose("too many events were waiting");
         try {
             gpufft_event event = to_event(message);
+            if (!gpufft_event_is_signal(event.kind))
+                return;
             for (double *hz : {&event.span.center_freq_hz, &event.span.sample_rate_hz})
                 *hz = std::isnan(*hz) ? 0 : *hz;
             burst_of(event);

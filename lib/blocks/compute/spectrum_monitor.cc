@@ -1,16 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include <gnuradio/gpufft/spectrum_monitor.h>
 
-#include "blocks/compute/arguments.h"
-#include "blocks/compute/commands.h"
-#include "blocks/compute/radio_tags.h"
+#include "blocks/compute/monitor_block.h"
 #include "blocks/row_tags.h"
 #include "blocks/scheduler/device_base.h"
-#include "blocks/scheduler/row_sink.h"
-#include "internal/monitor.h"
-
-#include <gnuradio/block_detail.h>
-#include <gnuradio/buffer_reader.h>
 
 #include <algorithm>
 #include <utility>
@@ -22,8 +15,6 @@ namespace
 
 constexpr size_t most_rows_a_call = 16384;
 constexpr uint64_t most_fruitless_breaks = 16;
-constexpr double ring_seconds = 0.25;
-constexpr double smallest_gpu_ring_bytes = 8 << 20, largest_gpu_ring_bytes = 256 << 20;
 
 std::vector<gpufft_trace> to_traces(const std::vector<std::string> &names)
 {
@@ -43,22 +34,17 @@ gpufft_persistence_config to_persistence(const spectrum_monitor_options &options
             options.persistence_max_db, options.persistence_decay_s};
 }
 
-class spectrum_monitor_impl final : public spectrum_monitor,
-                                    public device_base,
-                                    public counts_samples
+class spectrum_monitor_impl final : public monitor_block<spectrum_monitor, device_base>
 {
 public:
     spectrum_monitor_impl(int fft_size, double sample_rate, const spectrum_monitor_options &options)
         : gr::block("gpufft_spectrum_monitor", any_item(), any_item(GPUFFT_MAX_TRACES)),
-          device_base(options, options.nthreads), d_traces(to_traces(options.traces)),
-          d_persistence(to_persistence(options)), d_radio(options.ignore_tags, d_logger)
+          monitor_block(options), d_traces(to_traces(options.traces)),
+          d_persistence(to_persistence(options))
     {
         gpufft_monitor_config config{};
         config.fft_size = at_least(1, fft_size, "fft_size");
         config.sample_rate_hz = sample_rate;
-        config.format = to_format(options.format);
-        config.encoding = options.encoding;
-        config.center_freq_hz = options.center_freq;
         config.window = to_window(options.window);
         config.overlap = options.overlap;
         config.average = at_least(1, options.average, "average");
@@ -69,19 +55,14 @@ public:
         config.unit = d_unit;
         config.calibration_db = {options.calibration_db.data(), options.calibration_db.size()};
         config.threshold = {options.threshold.data(), options.threshold.size()};
-        config.settle_samples = at_least(0, options.settle, "settle");
         config.display_bins = at_least(0, options.display_bins, "display_bins");
         config.persistence = d_persistence;
         config.persistence_rate_hz = options.persistence_rate_hz;
         config.threads = d_threads;
         config.taps_per_bin = at_least(1, options.taps_per_bin, "taps_per_bin");
-        config.detect_stalls = true;
-        d_monitor = create<decltype(d_monitor)>(gpufft_monitor_create, c_device(), &config);
+        make_monitor(config, options);
 
-        d_radio.above.tell_center(options.center_freq);
         const bool is_encoded = config.encoding.bits > 0;
-        d_sample_bytes = is_encoded ? gpufft_encoding_bytes(&config.encoding)
-                                    : gpufft_format_bytes(config.format);
         d_takes_floats =
             is_encoded ? config.encoding.number == GPUFFT_NUMBER_FLOAT
                        : config.format == GPUFFT_FORMAT_CF32 || config.format == GPUFFT_FORMAT_F32;
@@ -90,16 +71,12 @@ public:
         set_item_bytes(d_sample_bytes, d_bins * sizeof(float), static_cast<int>(d_traces.size()));
         set_tag_propagation_policy(TPP_DONT);
         message_port_register_out(pmt::intern("persistence"));
-        message_port_register_in(pmt::intern("cmd"));
-        set_msg_handler(pmt::intern("cmd"), [this](const pmt::pmt_t &message) { obey(message); });
         warn_of_bluestein(*d_logger, "fft_size", config.fft_size);
     }
 
     size_t bins() const override { return d_bins; }
     double rbw_hz() const override { return info().rbw_hz; }
     double min_burst_s() const override { return info().min_burst_s; }
-    double center_freq() const override { return info().center_freq_hz; }
-    double sample_rate() const override { return info().sample_rate_hz; }
     int64_t average() const override { return static_cast<int64_t>(info().average); }
     uint64_t frames() const override { return info().frames; }
     uint64_t spoiled_frames() const override { return info().spoiled_frames; }
@@ -107,21 +84,6 @@ public:
     uint64_t breaks() const override { return info().breaks; }
 
     std::vector<double> frequencies() const override { return frequencies_of(info()); }
-
-    void set_center_freq(double hz) override
-    {
-        try_to_set("center_freq", [&] { request({hz}); });
-    }
-
-    void set_sample_rate(double hz) override
-    {
-        try_to_set("sample_rate", [&] { request({{}, hz}); });
-    }
-
-    void set_time(double time_s) override
-    {
-        try_to_set("time", [&] { request({{}, {}, to_time(pmt::from_double(time_s))}); });
-    }
 
     void set_average(int64_t frames) override
     {
@@ -144,52 +106,19 @@ public:
     }
 
 private:
-    gpufft_monitor_info info() const { return gpufft_monitor_read_info(d_monitor.get()); }
-
-    /** It falls after the samples that are queued by now. */
-    void request(const command &order)
+    void obey_more(const command &order) override
     {
-        const auto address = [](const auto &value) { return value ? &*value : nullptr; };
-        const gpufft_request asked{
-            {address(order.center_hz), address(order.rate_hz), address(order.time)},
-            address(order.when),
-            order.has_own_time,
-            order.center_unknown};
-        const bool moves = order.center_hz && (order.when || order.center_hz != center_freq());
-        const std::lock_guard<std::mutex> guard(d_input_mutex);
-        uint64_t sample = 0;
-        if (const buffer_sptr ring = d_input.lock()) {
-            const gr::thread::scoped_lock ring_guard(*ring->mutex());
-            sample = first_sample - origin + ring->nitems_written();
-        }
-        check(gpufft_monitor_request(d_monitor.get(), sample, &asked));
-        if (moves)
-            d_radio.above.tell_center(*order.center_hz);
-    }
-
-    void obey(const pmt::pmt_t &message)
-    {
-        try_to_set("settings by a cmd message", [&] {
-            const command order = d_commands.read(message);
-            request(order);
-            if (order.center_unknown)
-                d_logger->warn("a cmd message tunes by hand, which does not say where the centre "
-                               "is: add the key tag, so that the radio tags it");
-            if (order.average)
-                set_average(*order.average);
-            if (order.threshold)
-                set_threshold(*order.threshold);
-        });
+        if (order.average)
+            set_average(*order.average);
+        if (order.threshold)
+            set_threshold(*order.threshold);
     }
 
     cadence current_cadence() const override
     {
         const gpufft_monitor_info state = info();
-        const double ring_bytes =
-            state.sample_rate_hz * ring_seconds * static_cast<double>(d_sample_bytes);
         cadence stream{state.hop * state.average, state.hop};
-        stream.gpu_ring_bytes = static_cast<size_t>(
-            std::clamp(ring_bytes, smallest_gpu_ring_bytes, largest_gpu_ring_bytes));
+        stream.gpu_ring_bytes = gpu_ring_bytes();
         /* The host must see which rows are spoiled, which only floats can be. */
         stream.returns_early = !d_takes_floats;
         return stream;
@@ -197,16 +126,8 @@ private:
 
     void begin_stream(bool fresh) override
     {
-        d_radio.above.find(*this);
-        d_commands.channel = d_radio.above.source_port();
         d_tagger = {};
-        if (fresh)
-            d_radio.restart();
-        const std::lock_guard<std::mutex> guard(d_input_mutex);
-        d_input = detail()->input(0)->buffer();
-        check(fresh ? gpufft_monitor_reset(d_monitor.get())
-                    : gpufft_monitor_resume(d_monitor.get()));
-        first_sample = origin + info().samples;
+        monitor_block::begin_stream(fresh);
     }
 
     gpufft_monitor_output room_after(size_t produced, gr_vector_void_star &outputs, size_t room)
@@ -250,9 +171,8 @@ private:
     gpufft_progress process(const gr_vector_const_void_star &inputs, size_t count,
                             gr_vector_void_star &outputs, size_t room) override
     {
-        get_tags_in_range(d_tags, 0, input_offset(), input_offset() + count);
+        const std::vector<gpufft_tag> &tags = tags_on(input_offset(), count);
         gpufft_monitor_info state = info();
-        const std::vector<gpufft_tag> &tags = d_radio.take(d_tags, input_offset(), state);
         gpufft_progress total{};
         while (total.consumed < count && total.produced < room) {
             const gpufft_monitor_output output = room_after(total.produced, outputs, room);
@@ -294,15 +214,8 @@ private:
     gpufft_persistence_config d_persistence;
     bool d_takes_floats = false;
     gpufft_unit d_unit{};
-    size_t d_sample_bytes = 0, d_bins = 0;
-    handle<gpufft_monitor, gpufft_monitor_destroy> d_monitor;
-
-    radio_tags d_radio;
-    command_reader d_commands;
-    std::mutex d_input_mutex; /**< Guards the next, and first_sample. */
-    std::weak_ptr<buffer> d_input;
+    size_t d_bins = 0;
     bool d_told_of_breaks = false;
-    std::vector<tag_t> d_tags;
     std::vector<gpufft_row> d_rows;
     row_tagger d_tagger;
     std::vector<float> d_counts;

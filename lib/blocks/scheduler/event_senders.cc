@@ -31,9 +31,19 @@ void gather(const block_sptr &block, std::set<block_sptr> &joined)
             gather(reader.block, joined);
 }
 
+bool counts(const block_sptr &block)
+{
+    return dynamic_cast<counts_samples *>(block.get()) != nullptr;
+}
+
+bool counts_ring(const block_sptr &block, const buffer_sptr &ring)
+{
+    return counts(block) && input_ring(*block) == ring;
+}
+
 std::shared_ptr<const counts_samples> monitor_above(block_sptr block)
 {
-    while (!dynamic_cast<counts_samples *>(block.get()) && block->detail()->ninputs() > 0)
+    while (!counts(block) && block->detail()->ninputs() > 0)
         block = input_ring(*block)->link();
     return std::dynamic_pointer_cast<counts_samples>(block);
 }
@@ -79,14 +89,16 @@ void event_senders::find(const listener &own_port, const std::shared_ptr<row_fol
     gather(own_port.block, joined);
     std::map<block_sptr, bool> known{{own_port.block, false}};
     for (const block_sptr &block : joined) {
-        const auto sink = std::dynamic_pointer_cast<row_sink>(block);
+        auto *sink = dynamic_cast<followed_sink *>(block.get());
         if (!reaches(block, own_port, known) || !sink)
             continue;
         sink->add_follower(follower);
-        const block_sptr writer = input_ring(*sink)->link();
-        d_detectors.push_back({sink, dynamic_cast<counts_samples *>(writer.get()) &&
-                                         input_ring(*writer) == own_ring});
-        if (const auto monitor = monitor_above(writer))
+        const bool is_finder = counts(block);
+        const block_sptr reader = is_finder ? block : input_ring(*block)->link();
+        d_detectors.push_back({block, sink, is_finder, counts_ring(reader, own_ring)});
+        if (is_finder && counts_ring(own_ring->link(), input_ring(*block)))
+            d_finder_of_rows = sink;
+        if (const auto monitor = monitor_above(reader))
             d_monitors.push_back(monitor);
     }
     if (!d_monitors.empty())
@@ -103,6 +115,7 @@ void event_senders::forget()
     d_relays.clear();
     d_detectors.clear();
     d_monitors.clear();
+    d_finder_of_rows = nullptr;
 }
 
 void event_senders::note_end()
@@ -135,9 +148,9 @@ size_t event_senders::unread_by_relays() const
 
 std::optional<uint64_t> event_senders::first_sample() const
 {
-    const uint64_t first = d_monitors.empty() ? 0 : d_monitors.front()->first_sample;
+    const uint64_t first = d_monitors.empty() ? 0 : d_monitors.front()->first_number();
     for (const auto &monitor : d_monitors)
-        if (monitor->first_sample != first)
+        if (monitor->first_number() != first)
             return std::nullopt;
     return first;
 }
@@ -145,6 +158,7 @@ std::optional<uint64_t> event_senders::first_sample() const
 /*
  * What the monitor had read is judged once the detector has taken the rows that it had written by
  * then. That always comes, however long a row is, so whoever waits for it cannot stall the ring.
+ * A finder needs more samples than a ring holds to judge any, so there it is what it has taken.
  */
 uint64_t event_senders::judged_items()
 {
@@ -152,9 +166,12 @@ uint64_t event_senders::judged_items()
     for (detector &each : d_detectors) {
         if (!each.beside || each.sink->has_flushed())
             continue;
-        /* The last row that it has taken stays in its ring. */
-        if (items_read(*each.sink) + 1 >= each.rows && !relays_catch_up()) {
-            const buffer_sptr rows = input_ring(*each.sink);
+        /* The last item that it has taken stays in its ring. */
+        const uint64_t taken = items_read(*each.block) + 1;
+        if (each.is_finder) {
+            each.judged = relays_catch_up() ? each.judged : taken;
+        } else if (taken >= each.rows && !relays_catch_up()) {
+            const buffer_sptr rows = input_ring(*each.block);
             each.judged = each.items;
             each.items = items_read(*rows->link());
             each.rows = items_written(rows);

@@ -12,8 +12,8 @@
  * - unlock() empties every ring and counts its items from 0 again.
  */
 
+#include "blocks/scheduler/followed_sink.h"
 #include "blocks/scheduler/listener.h"
-#include "blocks/scheduler/row_sink.h"
 
 #include <map>
 #include <optional>
@@ -24,7 +24,7 @@ namespace gr::gpufft
 class event_senders
 {
 public:
-    /** From start(). Each detector among them gives its rows to `follower`. */
+    /** From start(). Each detector or finder among them gives its rows to `follower`. */
     void find(const listener &own_port, const std::shared_ptr<row_follower> &follower);
 
     /** From stop(). */
@@ -36,6 +36,9 @@ public:
     bool have_ended();
     bool have_rows() const { return !d_detectors.empty(); }
     bool have_flushed() const;
+
+    /** For a block that reads a monitor's rows: a finder of the same samples, or NULL. */
+    const followed_sink *finder_of_rows() const { return d_finder_of_rows; }
 
     size_t unread_by_relays() const;
     bool relays_catch_up() { return any_catching_up(d_relays); }
@@ -50,8 +53,10 @@ public:
 
 private:
     struct detector {
-        std::shared_ptr<row_sink> sink;
-        bool beside = false; /**< Its own monitor reads the same ring as the block. */
+        block_sptr block;
+        followed_sink *sink;
+        bool is_finder;
+        bool beside; /**< It, or its own monitor, reads the same ring as the block. */
         /** What the monitor had read and written when it was last looked at. */
         uint64_t items = 0, rows = 0;
         uint64_t judged = 0;
@@ -64,6 +69,7 @@ private:
     std::vector<listener> d_relays;
     std::vector<detector> d_detectors;
     std::vector<std::shared_ptr<const counts_samples>> d_monitors;
+    const followed_sink *d_finder_of_rows = nullptr;
 
     std::mutex d_mutex; /* Guards the next. */
     std::vector<gr::thread::gr_thread_t> d_ended_threads;

@@ -178,7 +178,7 @@ std::vector<ring_block::ring_needs> ring_block::assess_rings()
         input.mirrored = mirrored;
         d_writers_batch &= plan_of(ring->link()) && plan_of(ring->link())->batches;
         needs.push_back({input.from.ring, !mirrored && !input.lent,
-                         !uses_gpu(input.from.ring->link()) &&
+                         !input.lent && !uses_gpu(input.from.ring->link()) &&
                              takers_on(input.from.ring, plan.device_name) > 1});
     }
     for (int port = 0; port < detail()->noutputs(); port++) {

@@ -5,9 +5,7 @@
 #include <gnuradio/buffer_reader.h>
 #include <gpufft/stream.h>
 
-#include <cmath>
-#include <thread>
-#include <utility>
+#include <algorithm>
 
 namespace gr::gpufft
 {
@@ -15,13 +13,6 @@ namespace
 {
 
 constexpr size_t most_batch_rows = 4096;
-constexpr std::chrono::milliseconds further_patience{1500};
-
-std::chrono::milliseconds patience_after(const gpufft_row &row)
-{
-    const double row_s = static_cast<double>(row.sample_step) / row.sample_rate_hz;
-    return std::chrono::milliseconds(std::llround(1000 * std::fmin(1 + 2 * row_s, 1e6)));
-}
 
 } // namespace
 
@@ -35,11 +26,8 @@ io_signature::sptr row_sink::input_signature(int bins, int most_inputs)
 
 void row_sink::forecast(int /*noutput_items*/, gr_vector_int &required)
 {
-    for (size_t port = 0; port < required.size(); port++) {
-        const buffer_reader_sptr ring = detail()->input(static_cast<unsigned>(port));
-        const gr::thread::scoped_lock guard(*ring->mutex());
-        required[port] = ring->done() || has_paused() ? 1 : d_taken + 1;
-    }
+    for (size_t port = 0; port < required.size(); port++)
+        required[port] = items_required(*detail()->input(static_cast<unsigned>(port)));
 }
 
 void row_sink::read_further_inputs(size_t skipped_rows)
@@ -85,8 +73,8 @@ bool row_sink::drain()
         if (!d_batch.empty()) {
             read_further_inputs(end - d_batch.size());
             take(levels + (end - d_batch.size()) * bins, d_batch, trace);
-            d_overdue_at = clock::now() + patience_after(d_batch.back());
-            d_is_overdue = false;
+            const gpufft_row &latest = d_batch.back();
+            expect_more(static_cast<double>(latest.sample_step) / latest.sample_rate_hz);
         }
         d_batch.clear();
         trace = d_rows[0].trace();
@@ -120,10 +108,8 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int &available,
         if (ended) {
             flush();
             d_rows[0].finish();
-        } else if (has_paused()) {
-            const bool is_long = std::exchange(d_is_overdue, true);
-            d_overdue_at = is_long ? std::nullopt : std::optional(*d_overdue_at + further_patience);
-            pause(is_long);
+        } else {
+            heed_pause();
         }
     });
     if (!sound && !ends_at_fault) {
@@ -133,13 +119,7 @@ int row_sink::general_work(int /*noutput_items*/, gr_vector_int &available,
     }
     if (!sound || !ended)
         return sound ? 0 : WORK_DONE;
-    d_flushed = true;
-    for (const std::shared_ptr<row_follower> &follower : d_followers)
-        if (!follower->caught_up) {
-            std::this_thread::sleep_for(std::chrono::milliseconds(1));
-            return 0;
-        }
-    return WORK_DONE;
+    return end_after_followers();
 }
 
 bool row_sink::start()
@@ -169,18 +149,9 @@ bool row_sink::stop()
         flush();
     });
     consume_each(d_taken);
-    d_taken = 0;
-    d_overdue_at.reset();
     d_ring.reset();
-    d_followers.clear();
-    d_flushed = true;
+    let_go();
     return true;
-}
-
-void row_sink::add_follower(std::shared_ptr<row_follower> follower)
-{
-    d_followers.push_back(std::move(follower));
-    d_flushed = false;
 }
 
 } // namespace gr::gpufft

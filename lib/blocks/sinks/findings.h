@@ -2,11 +2,11 @@
 #ifndef GPUFFT_BLOCKS_SINKS_FINDINGS_H
 #define GPUFFT_BLOCKS_SINKS_FINDINGS_H
 
-/* What a detector finds, in the form in which Python takes it. This is for the bindings alone. */
+/* What a detector or a finder finds, in the form in which Python takes it. For the bindings. */
 
 #include "internal/records.h"
 
-#include <gnuradio/gpufft/burst_detector.h>
+#include <gnuradio/gpufft/block.h>
 
 #include <cmath>
 #include <mutex>
@@ -42,12 +42,16 @@ struct findings {
     gpufft_mean_floor floor{NAN, 0, 0};
 };
 
-/** From now on, the detector also adds what it finds to these. */
-GR_GPUFFT_API std::shared_ptr<findings> keep_findings(burst_detector &detector);
+/** A base of the detector and the finder. */
+struct GR_GPUFFT_API finds_events {
+    virtual ~finds_events() = default;
 
-/** What a new detector with this one's settings would report for one row. */
-GR_GPUFFT_API records peaks_in(burst_detector &detector, const std::vector<float> &mean,
-                               const gpufft_row &row);
+    /** From now on, it also adds what it finds to these. */
+    virtual std::shared_ptr<findings> keep_findings() = 0;
+
+    /** What a new detector with this block's settings would report for one row. */
+    virtual records peaks_in(const std::vector<float> &mean, const gpufft_row &row) = 0;
+};
 
 } // namespace gr::gpufft::internal
 

@@ -33,12 +33,10 @@ gpufft_unit level_unit(const pmt::pmt_t &message)
     return unit;
 }
 
-struct idle_follower final : row_follower {
-    idle_follower() { caught_up = true; }
-    void follow(const gpufft_row & /*row*/) override {}
-};
-
-class store_feed_impl final : public store_feed, public row_sink, public message_sink
+class store_feed_impl final : public store_feed,
+                              public row_sink,
+                              public message_sink,
+                              private row_follower
 {
 public:
     store_feed_impl(int bins, double step_s, writer write, uint64_t first, uint64_t end)
@@ -59,8 +57,11 @@ public:
     {
         row_sink::start();
         guarded([this] {
-            d_senders.find({shared_from_base<gr::block>(), pmt::intern("events")},
-                           std::make_shared<idle_follower>());
+            const block_sptr self = shared_from_base<gr::block>();
+            caught_up = true;
+            d_senders.find({self, pmt::intern("events")},
+                           {self, static_cast<row_follower *>(this)});
+            expect_activity_of(d_senders.finder_of_rows());
             d_stopped = false;
             d_timer.start([this] {
                 write();
@@ -76,6 +77,7 @@ public:
         row_sink::stop();
         while (error().empty() && !d_senders.have_flushed())
             std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        guarded([this] { expect_activity_of(nullptr); });
         d_senders.forget();
         take_queued();
         d_timer.stop();
@@ -85,13 +87,33 @@ public:
     }
 
 private:
+    void expect_activity_of(const followed_sink *finder)
+    {
+        const std::lock_guard<std::mutex> guard(d_mutex);
+        d_finder = finder;
+        check(gpufft_summary_expect_activity(d_summary.get(), finder != nullptr));
+    }
+
+    void follow(const gpufft_row & /*row*/) override {}
+
+    void follow_activity(const followed_sink &finder, const gpufft_activity &activity) override
+    {
+        guarded([&] {
+            gather([&] {
+                if (&finder == d_finder)
+                    check(gpufft_summary_add_activity(d_summary.get(), &activity));
+            });
+        });
+    }
+
     void add_spectrum(const gpufft_spectrum &spectrum)
     {
         const double time = gpufft_time_seconds(spectrum.time);
         for (const float *trace : {spectrum.mean, spectrum.max, spectrum.occupancy})
             d_batch.levels.insert(d_batch.levels.end(), trace, trace + d_bins);
         d_batch.spectra.push_back({time, time + spectrum.duration_s, spectrum.observed_s,
-                                   spectrum.first_bin_hz, spectrum.bin_hz, spectrum.rbw_hz});
+                                   spectrum.first_bin_hz, spectrum.bin_hz, spectrum.rbw_hz,
+                                   spectrum.clipped_samples});
         d_batch_bytes += 3 * d_bins * sizeof(float) + sizeof(store_batch::spectrum);
         d_opened_at.reset();
     }
@@ -228,6 +250,7 @@ private:
 
     std::mutex d_mutex; /* Guards the rest. */
     handle<gpufft_summary, gpufft_summary_destroy> d_summary;
+    const followed_sink *d_finder = nullptr; /**< Whose activity gives the occupancy. */
     std::optional<store_clock::time_point> d_opened_at;
     store_batch d_batch;
     size_t d_batch_bytes = 0;

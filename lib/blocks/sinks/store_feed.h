@@ -18,6 +18,7 @@ namespace gr::gpufft::internal
 struct store_batch {
     struct spectrum {
         double time, end_time, observed_s, first_bin_hz, bin_hz, rbw_hz;
+        double clipped_samples; /**< NaN if nobody has counted them. */
     };
     struct recording {
         double time, freq_lower_hz;

@@ -87,6 +87,7 @@ public:
 
     double sample_rate() const override { return info().sample_rate_hz; }
     double center_freq() const override { return info().center_freq_hz; }
+    double bandwidth() const override { return info().bandwidth_hz; }
     double time() const override { return gpufft_time_between({}, info().time); }
     std::string format() const override { return gpufft_format_name(d_format); }
     int port() const override { return info().port; }

@@ -16,6 +16,7 @@ from .checks import (
     within,
 )
 from .errors import InputError, OptionError, Spelling, describe, option, options_spelled, printable
+from .events import NOISE, SPUR, event_fields, is_kind, is_spur, sample_warnings, shown_events
 from .levels import EXCURSION_DB, Band, Levels, in_unit, is_db, to_db
 from .optional import figure_module
 from .outputs import check_outputs, inherited_descriptor, is_stream, replacing

@@ -12,6 +12,7 @@ from .._base import Check, checked
 from .._engine import (
     ANALYSIS_CHECKS,
     EXTRACTION_CHECKS,
+    ROW_DEFAULTS,
     SWEEP_CHECKS,
     UNITS,
     WINDOW,
@@ -35,35 +36,40 @@ Ctrl-C stops the reading, and the outputs are still written."""
 
 _EXTRACT_EXAMPLES = """examples:
   gpufft extract capture.sigmf-meta --out bursts
-  gpufft extract g001_433.92M_2000k.cu8 --out packets --max-gap 10ms
+  gpufft extract g001_433.92M_2000k.cu8 --out packets --pad 2ms
   rtl_sdr -f 868M -s 2.4M - | gpufft extract - --format cu8 --rate 2.4M --center 868M --out bursts
 
 It prints the name of each recording's data file when the recording is whole."""
 
 
-_DETECTOR_FLAGS = (
+_BURST_FLAGS = (
     ("false_alarm_rate", "P", "the chance that a cell of noise starts a burst"),
-    ("min_snr", "DB", "the least threshold over the floor"),
-    ("mask", "LEVELS", "your own threshold: one level, or one for each bin"),
-    ("mask_points", "HZ:LEVEL", "the same as a list of corners, such as 433M:-60,434M:-40"),
-    ("hysteresis", "DB", "how far under the threshold a burst goes on"),
-    (
-        "max_gap",
-        "SECONDS",
-        "join bursts across a pause up to this long, such as 10ms "
-        "(default: what joins a file's pulses into packets, or 0)",
-    ),
+    ("min_snr", "DB", "how far over the floor a burst must be"),
+    ("max_gap", "SECONDS", "join bursts across a pause up to this long, such as 10ms"),
     ("max_gap_hz", "HZ", "join cells across a gap up to this wide"),
     ("min_duration", "SECONDS", "leave out shorter bursts"),
     ("max_duration", "SECONDS", "give a longer burst in pieces"),
-    ("floor_time", "SECONDS", "how long the noise floor remembers"),
-    ("floor_width", "SHARE", "of the band: a wider steady signal is taken for the floor"),
+    (
+        "floor_width",
+        "SHARE",
+        "of the band: a wider steady signal is taken for the floor "
+        f"(default: {ROW_DEFAULTS['floor_width']}, or less if the input states a narrow bandwidth)",
+    ),
     ("exclude", "LOW:HIGH", "a list of ranges in which nothing is sought"),
     ("exclude_dc", "HZ", "the same, this far to each side of the centre"),
     ("exclude_edge", "HZ", "the same, this far in from each end of the band"),
     ("max_peaks", "N", "the most peaks to find"),
     ("channels", "CENTER:WIDTH", "a list of channels, to measure their power and occupancy"),
     ("report_interval", "SECONDS", "measure the channels anew this often (default: once in all)"),
+)
+_ROW_TITLE = (
+    "bursts in the spectrum's own rows (each of these, --fft-size or --average asks for that)"
+)
+_ROW_FLAGS = (
+    ("mask", "LEVELS", "your own threshold: one level, or one for each bin"),
+    ("mask_points", "HZ:LEVEL", "the same as a list of corners, such as 433M:-60,434M:-40"),
+    ("hysteresis", "DB", "how far under the threshold a burst goes on"),
+    ("floor_time", "SECONDS", "how long the noise floor remembers"),
 )
 
 
@@ -171,7 +177,7 @@ def add_analysis_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "fft_size",
         metavar="N",
-        help="samples in a frame (default: 64 to 4096, to suit the input)",
+        help="samples in a frame (default: 64 to 4096, by the input's length)",
     )
     add("overlap", metavar="SHARE", help=f"of one frame with the next (default: {Options.overlap})")
     add(
@@ -183,15 +189,19 @@ def add_analysis_flags(parser: argparse.ArgumentParser) -> None:
         "average",
         metavar="N",
         help="frames in a row: lower it to time short bursts, raise it to find weak ones "
-        "(default: by the input's length and its signals)",
+        "(default: by the input's length)",
     )
     add("unit", metavar=f"{{{','.join(UNITS)}}}", help=f"of levels (default: {Options.unit})")
     add("device", default=Options.device, help="auto (the default), cpu, cuda[:N] or opencl[:N]")
 
-    add = adder(parser, "detector (a list has commas between its parts)")
-    for keyword, metavar, meaning in _DETECTOR_FLAGS:
-        default = getattr(Options, keyword)
-        add(keyword, metavar=metavar, help=meaning + f" (default: {default})" * bool(default))
+    for title, flags, defaults in (
+        ("bursts (a list has commas between its parts)", _BURST_FLAGS, vars(Options)),
+        (_ROW_TITLE, _ROW_FLAGS, ROW_DEFAULTS),
+    ):
+        add = adder(parser, title)
+        for keyword, metavar, meaning in flags:
+            default = defaults.get(keyword)
+            add(keyword, metavar=metavar, help=meaning + f" (default: {default})" * bool(default))
 
 
 def add_spectrum_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,10 +10,11 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, repeat
 from typing import Any
 
-from .._base import format_hz, format_seconds, format_si, format_time, is_db
+from .._base import NOISE, format_hz, format_seconds, format_si, format_time, is_db
 from ..analysis import (
     BURST,
     Analysis,
+    count_spurs,
     describe_frames,
     describe_start,
     describe_tuning,
@@ -27,7 +28,7 @@ _LISTED = 5
 _KEYS = (
     *("samples", "sample_start", "sample_rate", "center_freq", "time"),
     *("fft_size", "overlap", "window", "average", "rbw_hz", "unit"),
-    *("noise_floor", "spoiled_frames", "lost_samples", "device", "elapsed_s"),
+    *("noise_floor", "spoiled_frames", "lost_samples", "clipped_samples", "device", "elapsed_s"),
 )
 
 
@@ -58,6 +59,11 @@ def aligned(table: Sequence[tuple[str, ...]]) -> list[str]:
     return [" ".join(map(str.rjust, cells, widths)) for cells in table]
 
 
+def remarks(event: Any) -> str:
+    """What follows an event's line in a summary."""
+    return "  noise" * bool(event["kind"] == NOISE) + "  overloaded" * bool(event["overloaded"])
+
+
 def summary(recording: Recording, result: Analysis, asked_device: str) -> Iterator[str]:
     rate_hz = result.sample_rate
 
@@ -84,10 +90,10 @@ def summary(recording: Recording, result: Analysis, asked_device: str) -> Iterat
         [(f"{hz(each.freq_hz)} ", level(each.level)) for each in result.peaks[:_LISTED]]
     )
     lines += zip(["Peaks", *[""] * _LISTED], peaks or ["none"])
-    count = len(result.bursts)
-    lines.append(
-        ("Bursts", f"{count or 'none'}" + f", the strongest {_LISTED}:" * (count > _LISTED))
-    )
+    spurs = count_spurs(result)
+    count, strongest = len(result.bursts) - spurs, strongest_bursts(result, _LISTED)
+    counted = f"{count or 'none'}" + f", beside {spurs} spur(s)" * bool(spurs)
+    lines.append(("Bursts", counted + f", the strongest {_LISTED}:" * (count > _LISTED)))
     decimals = max(0, math.ceil(math.log10(rate_hz / result.fft_size)))
     listed = [
         (
@@ -95,9 +101,9 @@ def summary(recording: Recording, result: Analysis, asked_device: str) -> Iterat
             *(f" {hz(lower_hz)}", "to", f"{hz(upper_hz)} "),
             level(value),
         )
-        for first, length, lower_hz, upper_hz, _, value, *_ in strongest_bursts(result, _LISTED)
+        for first, length, lower_hz, upper_hz, _, value, *_ in strongest
     ]
-    lines += [("", each) for each in aligned(listed)]
+    lines += [("", text + remarks(each)) for text, each in zip(aligned(listed), strongest)]
     total = "dBFS" if is_db(result.unit) else "power"
     readings = [
         (

@@ -22,6 +22,7 @@ from .._base import (
     parse_time,
     printable,
     replacing,
+    sample_warnings,
     unseen_channels,
     warn_of_channels,
 )
@@ -98,6 +99,8 @@ def run(args: argparse.Namespace) -> int:
         warn_of_channels(unseen_channels(report.channels, report.channel_totals), UNSEEN)
         if len(report.gains) > 1:
             log.warning("the span has %d gains, so levels are given for each", len(report.gains))
+        for text in sample_warnings(report.clipped_samples, 0):
+            log.warning("%s", text)
         if "png" in paths:
             write_png = png_writer("--png")
             with replacing(paths["png"]) as file:

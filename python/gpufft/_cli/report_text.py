@@ -15,7 +15,7 @@ from .._base import format_hz, format_second, format_seconds, format_si, format_
 from .._report import Report, format_gain
 from .._store import is_surveyed
 from ..analysis import BURST
-from .findings import aligned
+from .findings import aligned, remarks
 
 _LISTED = 5
 _SIGNALS = 20
@@ -54,6 +54,7 @@ def as_json(report: Report) -> Iterator[str]:
         "unit": "dBFS",
         "gains_db": list(report.gains),
         "observed_s": observed_s,
+        "clipped_samples": report.clipped_samples,
         "gaps": [list(map(format_time, each)) for each in report.gaps.tolist()],
         "dropped_before": None if dropped_s is None else format_time(dropped_s),
         "runs": [_dated(each._asdict()) | {"gain_db": each.gain_db} for each in store.runs()[::-1]],
@@ -140,8 +141,8 @@ def _signal_lines(report: Report, bin_hz: float) -> list[str]:
 
 
 def _event_lines(report: Report, bin_hz: float) -> list[str]:
-    count = report.store.count_events(*report.asked)
-    listed = report.store.events(*report.asked, order="level", limit=_LISTED)
+    count = report.store.count_events(*report.asked, spurs=False)
+    listed = report.store.events(*report.asked, order="level", limit=_LISTED, spurs=False)
     rows = [
         (
             *("at", format_time(each.time)[:23].replace("T", " ")),
@@ -152,7 +153,8 @@ def _event_lines(report: Report, bin_hz: float) -> list[str]:
         for each in listed
     ]
     gains_db = {run: gain_db for gain_db, runs in report.gains.items() for run in runs}
-    lines = _named(aligned(rows), map(report.archive.names.get, listed.run.tolist()))
+    lines = [text + remarks(each) for text, each in zip(aligned(rows), listed)]
+    lines = _named(lines, map(report.archive.names.get, listed.run.tolist()))
     return [
         f"{count or 'none'}" + f", the strongest {_LISTED}:" * (count > _LISTED),
         *_at_gains(report, lines, map(gains_db.get, listed.run.tolist())),

@@ -23,6 +23,7 @@ from .._base import (
     describe,
     format_seconds,
     printable,
+    sample_warnings,
     thread_count,
     unseen_channels,
     warn_of_channels,
@@ -87,6 +88,8 @@ class _Tally:
     def added(self, found: Found, added: Added) -> None:
         if added.spoiled_frames:
             self.warned(found, "left out frames that hold NaN or Inf")
+        for text in sample_warnings(added.clipped_samples, added.crowded_samples):
+            self.warned(found, text)
         self.counts["replaced" if added.replaces else "added"] += 1
         text = f"{format_seconds(added.observed_s)}, {added.events} burst(s)"
         text += ", dated by its file" * (not added.is_dated)

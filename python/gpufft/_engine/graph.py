@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Wires a source to the monitor and the detector, and whatever is asked for behind them."""
+"""Wires a source to the monitor and the finder or the detector, and whatever lies behind them."""
 
 from __future__ import annotations
 
@@ -14,12 +14,19 @@ from typing import Any
 import numpy as np
 
 from .. import _blocks, _core
-from .._base import format_si, making_blocks, option, thread_count, warn_of_channels
+from .._base import (
+    format_si,
+    making_blocks,
+    option,
+    sample_warnings,
+    thread_count,
+    warn_of_channels,
+)
 from .._blocks import _control
 from ..io import Part, Player, Radio, Recording
 from .batching import fix_calls, ring_bytes
-from .detector import make_detector
-from .options import PIECE_S, PIECE_SAMPLES, Extraction
+from .detector import make_detector, make_finder
+from .options import PIECE_S, PIECE_SAMPLES, Extraction, Options
 from .plan import Plan, log_interval_s, no_rows
 from .running import Block, Flowgraph
 
@@ -78,20 +85,13 @@ class Graph(Flowgraph):
             lambda: self._input.play(part, output_format=output_format, **self._placing),
             is_heard=not isinstance(self._input, Radio),
         )
-        self._add_rows(traces, options.unit.replace("dBFS", "power") if linear else options.unit)
+        self._unit = options.unit.replace("dBFS", "power") if linear else options.unit
+        self._add_rows(traces)
 
         if not options.max_duration and (is_sensor or extraction):
             fitting_s = PIECE_SAMPLES / self._rate_hz if extraction else math.inf
             options = replace(options, max_duration=min(PIECE_S, fitting_s))
-        # But for a sensor, whose tunings are not known ahead, check_channels() says it sooner.
-        self.detector = self.add(
-            lambda: make_detector(self.bins, options, linear), self.rows[0], is_heard=is_sensor
-        )
-        if not is_sensor or recording.samples:
-            _control.ignore_pauses(self.detector)
-        if not is_sensor:
-            # Its rows come down anyway, and a detector's buffers on a GPU take 20 ms to make.
-            _control.keep_on_host(self.detector)
+        self._add_detector(options, linear)
         self.recorder: _blocks.burst_sigmf_sink | None = None
         if extraction:
             self._add_recorder(extraction, options.max_duration or PIECE_S)
@@ -102,30 +102,37 @@ class Graph(Flowgraph):
     def __exit__(self, *_exception: object) -> None:
         self.close()
 
-    def _add_rows(self, traces: Sequence[str], unit: str) -> None:
+    def _add_reader(self, make: Callable[..., Any], is_heard: bool = True) -> Any:
+        """The monitor or the finder, which number and date the samples alike."""
+        stream = {
+            "format": "cf32" if self._as_stored else self.source.format(),
+            "_encoding": self._input.encoding.fields if self._as_stored else None,
+            "unit": self._unit,
+            "nthreads": thread_count(),
+            # For a file, the source sizes the ring of samples, and fix_calls() those of rows.
+            **self._placing | ({"ring_bytes": 1} if self._recording.samples else {}),
+        }
+        reader = self.add(lambda: make(**stream), self.source, is_heard=is_heard)
+        _control.number_from(reader, self.plan.first_sample)
+        if self.plan.captures[0].time is not None and not self._input.dates_itself:
+            # It takes a tag from before 1980 for a radio's clock, and not for a date.
+            reader.set_time(self.plan.captures[0].time)
+        return reader
+
+    def _add_rows(self, traces: Sequence[str]) -> None:
         plan, sweep = self.plan, self.sweep
         make = partial(
             _blocks.spectrum_monitor,
             plan.fft_size,
             self._rate_hz,
-            format="cf32" if self._as_stored else self.source.format(),
-            _encoding=self._input.encoding.fields if self._as_stored else None,
             window=plan.options.window,
             overlap=plan.options.overlap,
             average=plan.average,
             traces=list(traces),
-            unit=unit,
-            nthreads=thread_count(),
-            # For a file, the source sizes the ring of samples, and fix_calls() those of rows.
-            **self._placing | ({"ring_bytes": 1} if self._recording.samples else {}),
         )
-        self.monitor = self.add(make, self.source)
-        _control.number_from(self.monitor, plan.first_sample)
+        self.monitor: _blocks.spectrum_monitor = self._add_reader(make)
         if self._recording.samples:
             fix_calls(self.monitor, plan, self._input, self._placing["ring_bytes"])
-        if plan.captures[0].time is not None and not self._input.dates_itself:
-            # The monitor takes a tag from before 1980 for a radio's clock, and not for a date.
-            self.monitor.set_time(plan.captures[0].time)
         self.rows: list[Any] = [(self.monitor, port) for port in range(len(traces))]
         """The output of each trace. A sweep has one row for the whole range."""
         self.bins, self.bin_hz = self.monitor.bins(), self._rate_hz / plan.fft_size
@@ -142,13 +149,36 @@ class Graph(Flowgraph):
             self.bins, self.bin_hz = sweep.bins, (sweep.high_hz - sweep.low_hz) / sweep.bins
             self.first_bin_hz = (1 - self.bins) * self.bin_hz / 2
 
+    def _add_detector(self, options: Options, linear: bool) -> None:
+        # But for a sensor, whose tunings are not known ahead, check_channels() says it sooner.
+        is_heard = self._is_sensor
+        self.finder: _blocks.signal_finder | None = None
+        if not self.plan.by_rows:
+            band = self._rate_hz, self._input.bandwidth_hz
+            make = partial(make_finder, *band, options, rbw_hz=self.monitor.rbw_hz())
+            self.finder = finder = self._add_reader(make, is_heard)
+            self.counters |= {
+                "sample(s) that were clipped": finder.clipped_samples,
+                "sample(s) with too many signals for an event each": finder.crowded_samples,
+            }
+        self.detector: _blocks.burst_detector | _blocks.signal_finder = self.finder or self.add(
+            lambda: make_detector(self.bins, options, linear), self.rows[0], is_heard=is_heard
+        )
+        """Whichever sends the events."""
+        if not self._is_sensor or self._recording.samples:
+            _control.ignore_pauses(self.detector)
+        if not self._is_sensor and not self.finder:
+            # Its rows come down anyway, and a detector's buffers on a GPU take 20 ms to make.
+            _control.keep_on_host(self.detector)
+
     def _add_recorder(self, wanted: Extraction, piece_s: float) -> None:
         plan, rate_hz = self.plan, self._rate_hz
         pad_s = wanted.pad_samples(rate_hz) / rate_hz
         # A piece may lie for as long again under another signal. The detector holds its first
         # second and a train's pulses, and the monitor a second or two after a stall.
         row_s = (plan.average * plan.hop + plan.fft_size) / rate_hz
-        late_s = 2 * piece_s + (plan.options.max_gap or 0) + 3 + 256 * row_s
+        held_s = self.finder.delay_s() if self.finder else 256 * row_s
+        late_s = 2 * piece_s + (plan.options.max_gap or 0) + 3 + held_s
         sample_bytes = self.source.output_signature().sizeof_stream_item(0)
         most_s = max(_MOST_HISTORY_BYTES / sample_bytes / rate_hz, 1.25 * piece_s)
         make = partial(
@@ -173,6 +203,11 @@ class Graph(Flowgraph):
             "burst(s) that were not recorded": recorder.skipped_bursts,
         }
         self.counters |= self.missed_bursts
+
+    def drop_rows(self) -> None:
+        """For a run that wants only events. The monitor still tells of an input with no frame."""
+        if self.finder:
+            self.add(lambda: _blocks.null_sink(4 * self.bins, device=self.device), self.rows[0])
 
     def add_store(self, make: Callable[[], Block]) -> Block:
         """A store's block, which takes every trace and every message."""
@@ -263,13 +298,22 @@ class Graph(Flowgraph):
         within = (each for each in self._recording.captures if first < each.sample_start < end)
         return _control.lost_samples(self.source) + sum(each.lost_samples for each in within)
 
+    @property
+    def clipped_samples(self) -> int | None:
+        """Only the finder counts them."""
+        return self.finder.clipped_samples() if self.finder else None
+
+    @property
+    def crowded_samples(self) -> int:
+        return self.finder.crowded_samples() if self.finder else 0
+
     def require_rows(self) -> None:
         if not self.monitor.rows():
             spoiled_frames = self.monitor.spoiled_frames()
             raise self.radio_fault or no_rows(spoiled_frames, self.samples, self.plan.fft_size)
 
     def conclude(self) -> bool:
-        """After the run, tells of a radio's troubles. False if the input was cut short."""
+        """After the run, tells of its troubles. False if the input was cut short."""
         self.require_rows()
         if self.radio_fault:
             # What has come is still worth its outputs.
@@ -279,6 +323,8 @@ class Graph(Flowgraph):
                 "the radio overflowed %d time(s), which lost about %d samples: lower %s",
                 *(self.source.overflows(), self.lost_samples, option("sample_rate")),
             )
+        for text in sample_warnings(self.clipped_samples, self.crowded_samples):
+            log.warning("%s", text)
         # Being stopped is how a live stream ends, but it leaves a file half read.
         is_half_read = self._recording.samples is not None and self.samples != self.plan.samples
         return not (self.radio_fault or is_half_read)

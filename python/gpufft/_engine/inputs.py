@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""Opens a command's input, and plans its reading."""
+"""Opens a command's input."""
 
 from __future__ import annotations
 
@@ -8,8 +8,6 @@ from dataclasses import replace
 from .._base import OptionError, option
 from ..io import RADIO_SCHEME, Overrides, Radio, Recording, open_described
 from .options import Options
-from .plan import Plan, make_plan
-from .resolution import suit_signals
 from .sweep import SweepOptions, start_sweep
 
 
@@ -35,8 +33,3 @@ def open_input(
     except BaseException:
         recording.close()
         raise
-
-
-def plan_for(recording: Recording, options: Options) -> Plan:
-    """With all that the options leave open chosen, for a file by a first look at it."""
-    return make_plan(recording, suit_signals(recording, options))

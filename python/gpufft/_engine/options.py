@@ -37,6 +37,8 @@ PIECE_S = 5.0
 PIECE_SAMPLES = 1 << 25
 _MAX_PAD_SAMPLES = 1 << 24
 UNITS = ("dBFS", "dBFS/Hz", "power", "power/Hz")
+ROW_DEFAULTS = {"min_snr": 1.0, "hysteresis": 6.0, "floor_time": 10.0, "floor_width": 0.75}
+"""Of the options whose default depends on who finds the events."""
 OUTPUTS = ("png", "csv", "annotations", "npz")
 
 
@@ -113,15 +115,15 @@ class Options:
     average: int | None = None
     max_gap: float | None = None
     false_alarm_rate: float = 1e-12
-    min_snr: float = 1.0
+    min_snr: float | None = None
     mask: tuple[float, ...] = ()
     mask_points: Pairs = ()
-    hysteresis: float = 6.0
+    hysteresis: float | None = None
     max_gap_hz: float = 0.0
     min_duration: float = 0.0
     max_duration: float | None = None
-    floor_time: float = 10.0
-    floor_width: float = 0.75
+    floor_time: float | None = None
+    floor_width: float | None = None
     exclude: Pairs = ()
     exclude_dc: float = 0.0
     exclude_edge: float = 0.0
@@ -130,6 +132,17 @@ class Options:
     report_interval: float | None = None
     unit: str = "dBFS"
     device: str = "auto"
+
+    @property
+    def asks_for_rows(self) -> bool:
+        """Whether they give a resolution, or tell of the cells of rows."""
+        given = (self.fft_size, self.average, self.hysteresis, self.floor_time)
+        return bool(self.mask or self.mask_points) or any(each is not None for each in given)
+
+    def for_rows(self, name: str) -> float:
+        """One of the ROW_DEFAULTS, as it was given or else its default."""
+        given: float | None = getattr(self, name)
+        return ROW_DEFAULTS[name] if given is None else given
 
 
 EXTRACTION_CHECKS: dict[str, Check] = {

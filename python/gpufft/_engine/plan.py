@@ -7,6 +7,7 @@ import math
 import statistics
 from dataclasses import dataclass, replace
 from itertools import compress, groupby
+from typing import NamedTuple
 
 from .._base import InputError, OptionError, format_seconds, option
 from ..io import Capture, Recording, Stamp, is_break, make_stamps
@@ -25,6 +26,15 @@ _PIPE_SECONDS = 30.0
 _MOST_DWELL_S = 60.0
 _DWELL_TOLERANCE = 1 / 4
 _LEAST_STEP = 1 / 8
+# A recorded sweep that stays for less gives only scraps, in which the finder can learn no floor.
+_FINDER_DWELL_S = 1.0
+
+
+class Resolution(NamedTuple):
+    fft_size: int
+    average: int
+    by_rows: bool
+    """Whether events come from the rows' detector, and not from the finder."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +48,12 @@ class Plan:
     """Those of every capture that is read."""
     fft_size: int
     average: int
+    by_rows: bool
     options: Options
+
+    @property
+    def resolution(self) -> Resolution:
+        return Resolution(self.fft_size, self.average, self.by_rows)
 
     @property
     def hop(self) -> int:
@@ -89,7 +104,8 @@ def no_rows(spoiled_frames: int, samples: int, fft_size: int) -> InputError:
     return _too_short(samples, fft_size)
 
 
-def make_plan(recording: Recording, options: Options) -> Plan:
+def make_plan(recording: Recording, options: Options, like: Resolution | None = None) -> Plan:
+    """`like` is the resolution of another plan, of which this one reads a part."""
     rate_hz = recording.sample_rate
     first = round(options.start * rate_hz)
     samples = None if options.duration is None else max(1, round(options.duration * rate_hz))
@@ -106,13 +122,16 @@ def make_plan(recording: Recording, options: Options) -> Plan:
     length_samples = samples or math.ceil(_PIPE_SECONDS * rate_hz)
     starts = [each.sample_start for each in captures]
     runs = sorted(b - a for a, b in zip(starts, [*starts[1:], length_samples]))
-    fft_size = options.fft_size or _default_fft_size(length_samples, runs[len(runs) // 2])
+    given = like or options
+    fft_size = given.fft_size or _default_fft_size(length_samples, runs[len(runs) // 2])
     if samples is not None and runs[-1] < fft_size:
         raise _too_short(runs[-1], fft_size)
     hop = fft_size - math.floor(options.overlap * fft_size)
-    average = options.average or _default_average(length_samples, hop, rate_hz)
+    average = given.average or _default_average(length_samples, hop, rate_hz)
+    is_sweep = _dwell_s(captures, rate_hz) < _FINDER_DWELL_S
+    by_rows = like.by_rows if like else options.asks_for_rows or is_sweep
 
-    plan = Plan(first, samples, captures, stamps, fft_size, average, options)
+    plan = Plan(first, samples, captures, stamps, fft_size, average, by_rows, options)
     if len(plan.centers_hz) * fft_size > MAX_TOTAL_BINS:
         raise OptionError(
             f"{len(plan.centers_hz)} tunings of {fft_size} bins exceed {MAX_TOTAL_BINS} bins: "
@@ -121,11 +140,11 @@ def make_plan(recording: Recording, options: Options) -> Plan:
     return plan
 
 
-def log_interval_s(plan: Plan, rate_hz: float) -> float:
-    """A second, or what holds the dwell of a slower sweep, which the log cannot foresee."""
-    visits = [next(each) for _, each in groupby(plan.captures, lambda each: each.center_freq)]
+def _dwell_s(captures: list[Capture], rate_hz: float) -> float:
+    """The longest of a sweep's regular dwells. It is infinite if the captures are no sweep."""
+    visits = [next(each) for _, each in groupby(captures, lambda each: each.center_freq)]
     if len(visits) < 3:
-        return 1.0
+        return math.inf
     times_s = [each.sample_start / rate_hz if each.time is None else each.time for each in visits]
     centers_hz = [each.center_freq or 0.0 for each in visits]
     dwells_s = [b - a for a, b in zip(times_s, times_s[1:])]
@@ -133,4 +152,10 @@ def log_interval_s(plan: Plan, rate_hz: float) -> float:
     usual_s = statistics.median(dwells_s)
     regular_s = [each for each in dwells_s if abs(each - usual_s) <= _DWELL_TOLERANCE * usual_s]
     is_sweep = 2 * len(regular_s) > len(dwells_s) and step_hz >= _LEAST_STEP * rate_hz
-    return max(1.0, 1.02 * max(regular_s)) if is_sweep and usual_s <= _MOST_DWELL_S else 1.0
+    return max(regular_s) if is_sweep and usual_s <= _MOST_DWELL_S else math.inf
+
+
+def log_interval_s(plan: Plan, rate_hz: float) -> float:
+    """A second, or what holds the dwell of a slower sweep, which the log cannot foresee."""
+    dwell_s = _dwell_s(plan.captures, rate_hz)
+    return max(1.0, 1.02 * dwell_s) if math.isfinite(dwell_s) else 1.0

@@ -223,4 +223,5 @@ class spectrum_display(gr.sync_block):
         persistence = next(self._read("persistence", messages.read_persistence), None)
         if persistence and self._error.startswith('a message on "persistence"'):
             self._error = ""
-        return self._history.take(), persistence, list(self._read("events", messages.read_event))
+        events = filter(None, self._read("events", messages.read_event))
+        return self._history.take(), persistence, list(events)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pmt
 
-from .._base import Band, Levels
+from .._base import Band, Levels, is_spur
 from .history import Row
 
 Pmt = Any
@@ -85,8 +85,10 @@ def read_row(description: Pmt, rx_time: Pmt | None, bins: int) -> Row:
     )
 
 
-def read_event(message: Pmt) -> Event:
-    return Event(*(_number(message, name) for name in Event._fields))
+def read_event(message: Pmt) -> Event | None:
+    """None for a spur, which gets no box."""
+    event = Event(*(_number(message, name) for name in Event._fields))
+    return None if is_spur(message) else event
 
 
 def read_persistence(message: Pmt) -> Persistence:

@@ -52,7 +52,9 @@ def _draw_waterfall(axes: Any, report: Report, axis: _drawing.FrequencyAxis) -> 
     labels.scaled = {365: "%Y", 30: "%b %Y", 1: "%b %d", 1 / 24: "%b %d\n%H:%M", 1 / 1440: "%H:%M"}
     labels.scaled |= {1 / _DAY_S: "%H:%M:%S", 1e-6 / _DAY_S: "%S.%f"}
     axes.yaxis.set_major_formatter(labels)
-    events = report.store.events(*report.asked, order="level", limit=_drawing.MARKED_BURSTS)
+    events = report.store.events(
+        *report.asked, order="level", limit=_drawing.MARKED_BURSTS, spurs=False
+    )
     sides = axis.at(events.freq_lower_hz), axis.at(events.freq_upper_hz)
     _drawing.draw_boxes(axes, *sides, _day(events.time), _day(events.time + events.duration_s))
     return image
@@ -131,7 +133,7 @@ def write_png(report: Report, name: str, file: BinaryIO) -> None:
     figure.legend(loc="lower right", bbox_to_anchor=corner, ncol=_LABELS, frameon=False, fontsize=9)
     _drawing.draw_colour_bar(figure, waterfall, _draw_waterfall(waterfall, report, axis), "dBFS")
 
-    count = report.store.count_events(*report.asked)
+    count = report.store.count_events(*report.asked, spurs=False)
     marked = f" (strongest {_drawing.MARKED_BURSTS} marked)" * (count > _drawing.MARKED_BURSTS)
     facts = (
         f"{format_second(bounds.since)} to {format_second(bounds.until)}",

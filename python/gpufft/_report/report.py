@@ -134,6 +134,10 @@ class Report:
     def coverage(self) -> NDArray[np.float64]:
         return self.store.coverage(*self.bounds[:2])
 
+    @cached_property
+    def clipped_samples(self) -> int | None:
+        return self.store.clipped_samples(*self.asked)
+
     @property
     def observed_s(self) -> float:
         return float(np.diff(self.coverage).sum())

@@ -11,6 +11,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+from .._base import shown_events
 from .._blocks import _GAP_S
 from .batch import EVENT, Batch
 from .schema import READING_STEPS_S, TRACES, pack, step_of
@@ -32,9 +33,10 @@ def add_run(db: Connection, name: str, settings: str, step_s: float) -> int:
 
 
 def add_spectrum(db: Connection, facts: tuple[Any, ...], packed: list[bytes]) -> int:
-    """`facts` are its run, axis, step_s, time, end_time and observed_s."""
+    """`facts` are its run, axis, step_s, time, end_time, observed_s and clipped_samples."""
     spectrum = db.execute(
-        "INSERT INTO spectra (run, axis, step_s, time, end_time, observed_s) VALUES (?,?,?,?,?,?)",
+        "INSERT INTO spectra (run, axis, step_s, time, end_time, observed_s, clipped_samples) "
+        "VALUES (?,?,?,?,?,?,?)",
         facts,
     ).lastrowid
     db.execute(
@@ -92,15 +94,16 @@ def _stored_path(path: Path, folder: Path) -> bytes:
 def add_batch(db: Connection, batch: Batch, run: int, step_s: float, folder: Path) -> None:
     if len(batch.spectra):
         levels = batch.levels.reshape(len(batch.spectra), len(TRACES), -1)
-        for (time_s, end_s, observed_s, *axis), traces in zip(batch.spectra.tolist(), levels):
+        for spectrum, traces in zip(batch.spectra.tolist(), levels):
+            time_s, end_s, observed_s, *axis, clipped_samples = spectrum
             facts = (run, _axis(db, *axis, levels.shape[2]), step_s, time_s, end_s, observed_s)
-            add_spectrum(db, facts, list(map(pack, TRACES, traces)))
+            add_spectrum(db, (*facts, clipped_samples), list(map(pack, TRACES, traces)))
             _cover(db, run, time_s, end_s)
     if len(batch.events):
         db.executemany(
             f"INSERT INTO events (run, {', '.join(_EVENT_NAMES)}) "
             f"VALUES ({run}{', ?' * len(_EVENT_NAMES)})",
-            batch.events.tolist(),
+            shown_events(batch.events, _EVENT_NAMES).tolist(),
         )
         db.execute(
             "UPDATE store SET longest_event_s = ?1 WHERE longest_event_s < ?1",

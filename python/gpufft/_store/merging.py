@@ -28,13 +28,14 @@ def _share(db: Connection) -> float:
 
 
 def _make_parent(db: Connection, step_s: float, children: list[Any]) -> None:
-    ids, runs, axes, times_s, ends_s, observed_s = zip(*children)
-    stored, packed = [Stored(key, *rest) for key, _, *rest in children], []
+    ids, runs, axes, times_s, ends_s, observed_s, clipped = zip(*children)
+    stored, packed = [Stored(key, *rest) for key, _, *rest, _ in children], []
     for trace in TRACES:
         merged = read_merged(db, trace, stored)
         packed.append(pack(trace, to_db(merged) if trace == "mean" else merged))
     facts = (runs[0], axes[0], step_s, min(times_s), max(ends_s), sum(observed_s))
-    parent = add_spectrum(db, facts, packed)
+    counted = [each for each in clipped if each is not None]
+    parent = add_spectrum(db, (*facts, sum(counted) if counted else None), packed)
     db.executemany("UPDATE spectra SET parent = ? WHERE id = ?", [(parent, each) for each in ids])
 
 
@@ -61,7 +62,7 @@ def merge_spectra(db: Connection, open_step: tuple[int, float] | None) -> None:
     run, latest_s = open_step or (None, None)
     for finer_s, step_s in zip((0.0, *STEPS_S), STEPS_S):
         waiting = db.execute(
-            """SELECT id, run, axis, time, end_time, observed_s FROM spectra
+            """SELECT id, run, axis, time, end_time, observed_s, clipped_samples FROM spectra
             WHERE parent IS NULL AND step_s >= ?1 AND step_s < ?2 AND coalesce(run = ?3, 1)""",
             (finer_s, step_s, run),
         ).fetchall()

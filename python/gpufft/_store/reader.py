@@ -16,10 +16,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._base import (
+    SPUR,
     Check,
     OptionError,
     channel_list,
     checked,
+    event_fields,
     number,
     option,
     parse_seconds,
@@ -33,13 +35,12 @@ from .files import Reading, faults_named
 from .grid import MAX_CELLS, Spectra, no_spectra, read_grid
 from .occupancy import read_occupancy
 from .runs import Run, read_runs
-from .schema import MAX_BINS, READING_STEPS_S, TRACES
+from .schema import MAX_BINS, READING_STEPS_S, TRACES, column
 from .wal import snapshot
-from .window import AXIS_HIGH, AXIS_LOW, Range, Time, Window, read_coverage
+from .window import AXIS_HIGH, AXIS_LOW, Range, Time, Window, read_clipped, read_coverage
 
-_STORED = [(name, EVENT[name]) for name in EVENT.names or () if name != "unfinished"]
 _EVENT = np.dtype(
-    [("id", np.int64), ("run", np.int64), *_STORED, ("unfinished", bool), ("recorded", bool)]
+    [("id", np.int64), ("run", np.int64), *event_fields(EVENT.names or ()), ("recorded", bool)]
 )
 _RECORDING = (
     "FROM recordings r WHERE (r.time, r.freq_lower_hz, r.run) = (e.time, e.freq_lower_hz, e.run)"
@@ -247,6 +248,14 @@ class Store:
             return read_coverage(db, Window.of(since, until))
 
     @_tried_again
+    def clipped_samples(
+        self, since: Time = None, until: Time = None, range: Range = None
+    ) -> int | None:
+        """In the spectra that touch the span and the range, or None if no finder counted them."""
+        with self._reading() as db:
+            return read_clipped(db, Window.of(since, until, range))
+
+    @_tried_again
     def spectra(
         self,
         since: Time = None,
@@ -289,31 +298,38 @@ class Store:
         order: str = "time",
         limit: int | None = None,
         offset: int = 0,
+        spurs: bool = True,
     ) -> np.recarray[Any, Any]:
         """Those that touch the span and the range, in the order "time", "newest" or "level".
 
         The fields are the columns of the table ``events``, and ``recorded``, which is true where
-        :meth:`recording` has a path.
+        :meth:`recording` has a path. Without ``spurs``, events of that kind are left out.
         """
         parts = [
             np.empty(0, _EVENT),
-            *self._events(Window.of(since, until, range), order, limit, offset),
+            *self._events(Window.of(since, until, range), order, limit, offset, spurs),
         ]
         table: np.recarray[Any, Any] = np.concatenate(parts).view(np.recarray)
         return table
 
     def _events(
-        self, window: Window, order: str = "time", limit: int | None = None, offset: int = 0
+        self,
+        window: Window,
+        order: str = "time",
+        limit: int | None = None,
+        offset: int = 0,
+        spurs: bool = True,
     ) -> Iterator[NDArray[Any]]:
         if order not in _ORDERS:
             raise OptionError(f"{option('order')} must be one of {', '.join(_ORDERS)}")
-        columns = ", ".join((_EVENT.names or ())[:-1])
         bounds = {"limit": _limit(limit), **checked(READER_CHECKS, offset=offset)}
-        chosen = f"{_touching(window)} ORDER BY {_ORDERS[order]} LIMIT :limit OFFSET :offset"
-        if order == "level":
-            # Whole rows would slow the sorting.
-            chosen = f"id IN (SELECT id FROM events WHERE {chosen}) ORDER BY {_ORDERS[order]}"
         with self._reading() as db:
+            columns = ", ".join(column(db, name) for name in (_EVENT.names or ())[:-1])
+            ordered = f"ORDER BY {_ORDERS[order]}"
+            chosen = f"{_touching(db, window, spurs)} {ordered} LIMIT :limit OFFSET :offset"
+            if order == "level":
+                # Whole rows would slow the sorting.
+                chosen = f"id IN (SELECT id FROM events WHERE {chosen}) {ordered}"
             rows = db.execute(
                 f"SELECT {columns}, EXISTS (SELECT 1 {_RECORDING}) FROM events e WHERE {chosen}",
                 window._asdict() | bounds,
@@ -328,18 +344,21 @@ class Store:
             rows = db.execute(
                 f"""SELECT avg(peak_freq_hz), avg(freq_lower_hz), avg(freq_upper_hz), count(*),
                     min(time), max(time + duration_s)
-                FROM events WHERE {_touching(window)} AND freq_upper_hz - freq_lower_hz >= 0
-                    AND peak_freq_hz NOT NULL GROUP BY round(peak_freq_hz / :bin_hz)""",
+                FROM events WHERE {_touching(db, window, spurs=False)}
+                    AND freq_upper_hz - freq_lower_hz >= 0 AND peak_freq_hz NOT NULL
+                GROUP BY round(peak_freq_hz / :bin_hz)""",
                 window._asdict() | {"bin_hz": bin_hz},
             ).fetchall()
         return np.array(rows, np.float64).reshape(-1, 6)
 
     @_tried_again
-    def count_events(self, since: Time = None, until: Time = None, range: Range = None) -> int:
+    def count_events(
+        self, since: Time = None, until: Time = None, range: Range = None, *, spurs: bool = True
+    ) -> int:
         """How many :meth:`events` would give."""
         window = Window.of(since, until, range)
         with self._reading() as db:
-            query = f"SELECT count(*) FROM events WHERE {_touching(window)}"
+            query = f"SELECT count(*) FROM events WHERE {_touching(db, window, spurs)}"
             return int(db.execute(query, window._asdict()).fetchone()[0])
 
     @_tried_again
@@ -384,7 +403,7 @@ class Store:
         return table
 
 
-def _touching(window: Window) -> str:
+def _touching(db: sqlite3.Connection, window: Window, spurs: bool) -> str:
     """The condition on events. What is not bounded is left out, which lets SQLite read in order."""
     conditions = (
         (
@@ -395,7 +414,8 @@ def _touching(window: Window) -> str:
         (window.until, "time < :until"),
         (window.low_hz, "freq_upper_hz >= :low_hz AND freq_lower_hz <= :high_hz"),
     )
-    return " AND ".join(text for bound, text in conditions if math.isfinite(bound)) or "1"
+    bounded = [text for bound, text in conditions if math.isfinite(bound)]
+    return " AND ".join([*bounded, "1" if spurs else f"{column(db, 'kind')} != '{SPUR}'"])
 
 
 def open_store(path: str | os.PathLike[str]) -> Store:

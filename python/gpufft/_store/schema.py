@@ -3,13 +3,15 @@
 
 from __future__ import annotations
 
+from itertools import chain
+from sqlite3 import Connection
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 APPLICATION_ID = int.from_bytes(b"GFFT", "big")
-VERSION = 2
+VERSION = 3
 
 TRACES = ("mean", "max", "occupancy")
 STEPS_S = (1.0, 10.0, 60.0, 600.0, 3600.0)
@@ -137,8 +139,23 @@ UPGRADES = {
         "ALTER TABLE store ADD COLUMN stamp_before INTEGER",
         "UPDATE store SET stamp = random()",
     ),
+    3: (
+        "ALTER TABLE events ADD COLUMN center_hz REAL",
+        "ALTER TABLE events ADD COLUMN kind TEXT NOT NULL DEFAULT 'burst'",
+        "ALTER TABLE events ADD COLUMN overloaded INTEGER NOT NULL DEFAULT 0",
+        "ALTER TABLE spectra ADD COLUMN clipped_samples INTEGER",
+    ),
 }
 """What brings a store to each version. Only writers run them, so readers know every version."""
+
+
+def column(db: Connection, name: str) -> str:
+    """For a reader: the column, or its default in a store that has not been upgraded to it."""
+    (version,) = db.execute("PRAGMA user_version").fetchone()
+    for statement in chain(*(UPGRADES[each] for each in UPGRADES if each > version)):
+        if f"ADD COLUMN {name} " in statement:
+            return statement.partition(" DEFAULT ")[2] or "NULL"
+    return name
 
 
 def step_of(time_s: Any, step_s: float) -> Any:

@@ -49,11 +49,12 @@ STORE_CHECKS: dict[str, Check] = {
 
 
 class store_sink(_blocks._store_feed):
-    """Keeps a spectrum_monitor's rows, and a burst_detector's messages, in a store.
+    """Keeps a spectrum_monitor's rows in a store, with the messages of a finder or a detector.
 
     Its inputs are the monitor's mean trace and, if you like, its max and its occupancy. The message
-    inputs "events" and "channels" take a detector's ports of those names, and "recordings" takes a
-    burst_sigmf_sink's. A store that is already at `path` is continued.
+    inputs "events" and "channels" take those ports of a signal_finder or a burst_detector, and
+    "recordings" takes a burst_sigmf_sink's. A finder that reads the same output as the monitor also
+    gives each bin's occupancy, by its own times. A store that is already at `path` is continued.
 
     `step_s` is the finest step of the spectra, and divides a second. Past `max_bytes`, what was
     written first is dropped; 0 is no cap. `name` and `settings` are kept with the run, the second

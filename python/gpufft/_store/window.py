@@ -16,13 +16,15 @@ from .. import _core
 from .._base import Band, Check, OptionError, checked, frequency_range, option
 from .._blocks import _GAP_S
 from ..io import INPUT_CHECKS
-from .schema import unpack
+from .schema import column, unpack
 
 Time = Union[float, str, datetime, None]
 Range = Union[Sequence[float], str, None]
 
 AXIS_LOW, AXIS_HIGH = "first_bin_hz - bin_hz / 2", "first_bin_hz + bin_hz * (bins - 0.5)"
 _EVERY_BIN = slice(None)
+_TOUCHING = f"""FROM spectra s JOIN axes a ON a.id = axis WHERE end_time > :since AND time < :until
+    AND {AXIS_LOW} < :high_hz AND {AXIS_HIGH} > :low_hz"""
 
 
 _CHECKS: dict[str, Check] = {
@@ -79,12 +81,20 @@ def read_axes(db: Connection) -> dict[int, Axis]:
     return {key: Axis(*rest) for key, *rest in rows}
 
 
+def read_clipped(db: Connection, window: Window) -> int | None:
+    """Each moment once, at the shortest step that is left of it."""
+    clipped_samples: int | None = db.execute(
+        f"""SELECT sum({column(db, "clipped_samples")}) {_TOUCHING}
+            AND NOT EXISTS (SELECT 1 FROM spectra WHERE parent = s.id)""",
+        window._asdict(),
+    ).fetchone()[0]
+    return clipped_samples
+
+
 def read_spectra(db: Connection, window: Window, step_s: float) -> list[Stored]:
     """Each moment once: at the longest step up to `step_s`, or else the shortest that is left."""
     rows = db.execute(
-        f"""SELECT s.id, axis, time, end_time, observed_s FROM spectra s JOIN axes a ON a.id = axis
-        WHERE end_time > :since AND time < :until
-            AND {AXIS_LOW} < :high_hz AND {AXIS_HIGH} > :low_hz
+        f"""SELECT s.id, axis, time, end_time, observed_s {_TOUCHING}
             AND CASE WHEN step_s <= :step_s
                 THEN coalesce((SELECT step_s FROM spectra WHERE id = s.parent) > :step_s, 1)
                 ELSE NOT EXISTS (SELECT 1 FROM spectra WHERE parent = s.id) END""",

@@ -4,11 +4,11 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._base import OptionError, option
-from .._engine import Options, Plan
+from .._engine import Options, Plan, Resolution
 from .._store import MAX_BINS, STEPS_S, TRACES
 
 PART_SAMPLES = 1 << 27
@@ -38,7 +38,8 @@ class Part(NamedTuple):
 @dataclass(frozen=True)
 class Cutting:
     options: Options
-    """With all that was chosen for the whole recording."""
+    resolution: Resolution
+    """As it was chosen for the whole recording."""
     rate_hz: float
     row_samples: int
     step_s: float
@@ -59,7 +60,7 @@ def cut(plan: Plan, rate_hz: float, part_samples: int | None) -> Cutting:
         return count * plan.fft_size * len(TRACES) * 4
 
     # A burst stays out of the floor for a quarter of its time, so an older one is in it anyway.
-    settling = (_FIRST_FLOOR_S + options.floor_time / 4) * rate_hz
+    settling = (_FIRST_FLOOR_S + options.for_rows("floor_time") / 4) * rate_hz
     joining = ((options.max_gap or 0) + options.min_duration) * rate_hz
     lead, tail = round(_LEAD_ROWS * row + settling + joining), round(_TAIL_ROWS * row + joining)
     count = 1
@@ -87,7 +88,8 @@ def cut(plan: Plan, rate_hz: float, part_samples: int | None) -> Cutting:
         for first, end in zip(cuts, cuts[1:])
     ]
     return Cutting(
-        replace(options, fft_size=plan.fft_size, average=plan.average),
+        options,
+        plan.resolution,
         rate_hz,
         row,
         next(steps_s, STEPS_S[-1]),

@@ -9,12 +9,15 @@ from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
-from .._base import InputError
+import numpy as np
+
+from .._base import SPUR, InputError, is_kind
 from .._engine import no_rows
 from ..io import Found
 from . import tasks
 from .cluster import Cluster, KilledWorker
 from .cutting import Cutting
+from .gathering import Outcome
 from .ledger import Ledger
 from .seams import Seams
 
@@ -33,6 +36,8 @@ class Added:
     observed_s: float = 0
     events: int = 0
     spoiled_frames: int = 0
+    clipped_samples: int = 0
+    crowded_samples: int = 0
 
 
 class Listener(Protocol):
@@ -175,7 +180,7 @@ class Driver:
             parts = (replace(cutting, parts=[each]) for each in cutting.parts)
             job.waiting += (_Call(tasks.analyse, (each,)) for each in parts)
 
-    def _write(self, job: _Job, outcome: tasks.Outcome) -> None:
+    def _write(self, job: _Job, outcome: Outcome) -> None:
         writing, batch = job.writing, outcome.batch
         assert writing
         cutting, added = writing.cutting, writing.added
@@ -183,7 +188,9 @@ class Driver:
         job.share = writing.parts / len(cutting.parts)
         batch = replace(batch, events=writing.seams.add(batch.events), stopped=job.share == 1)
         added.observed_s += float(batch.spectra["observed_s"].sum())
-        added.events += len(batch.events)
+        added.events += int(np.count_nonzero(~is_kind(batch.events, SPUR)))
+        added.clipped_samples += int(np.nansum(batch.spectra["clipped_samples"]))
+        added.crowded_samples += outcome.crowded_samples
         added.spoiled_frames += outcome.spoiled_frames
         if batch.stopped and not added.observed_s:
             self._fail(job, no_rows(added.spoiled_frames, 0, 0))

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,13 @@ _MOST_BYTES = 1 << 29
 _JOINED = ["time", "center_hz", "width_hz", "duration_s", "power", "occupancy"]
 
 
+@dataclass
+class Outcome:
+    batch: Batch = field(default_factory=Batch)
+    spoiled_frames: int = 0
+    crowded_samples: int = 0
+
+
 def _by_minute(readings: NDArray[Any]) -> NDArray[Any]:
     """As the store keeps them, which takes far less memory."""
     table, minute_s = np.column_stack([readings[name] for name in _JOINED]), READING_STEPS_S[0]
@@ -33,11 +41,8 @@ def _by_minute(readings: NDArray[Any]) -> NDArray[Any]:
     return joined
 
 
-def gather(recording: Recording, plan: Plan, step_s: float, part: Part) -> tuple[Batch, int]:
-    """With the frames that were spoiled.
-
-    Spectra and channels are those of the part's own samples. Events are all that it reads.
-    """
+def gather(recording: Recording, plan: Plan, step_s: float, part: Part) -> Outcome:
+    """Spectra and channels are those of the part's own samples. Events are all that it reads."""
     batches: list[Batch] = []
     readings = [np.empty(0, READING)]
     size_bytes = 0
@@ -63,4 +68,5 @@ def gather(recording: Recording, plan: Plan, step_s: float, part: Part) -> tuple
             np.concatenate([getattr(each, name) for each in batches])
             for name in ("spectra", "levels", "events")
         )
-        return Batch(spectra, levels, events, readings[0]), graph.monitor.spoiled_frames()
+        batch = Batch(spectra, levels, events, readings[0])
+        return Outcome(batch, graph.monitor.spoiled_frames(), graph.crowded_samples)

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from .._base import NOISE, is_kind
 from .cutting import NEAR_ROWS, Cutting
 
 Events = NDArray[Any]
@@ -48,7 +49,9 @@ def _pairs(before: Events, after: Events, first: int, end: int) -> dict[int, int
     for index, event in enumerate(before):
         span = max(event["sample_start"], first), min(_end(event), end)
         in_time, in_band = _shared(span, spans), _shared(_band(event), _band(after))
-        alike = np.flatnonzero((in_time >= _LEAST_SHARED) & (in_band > 0))
+        # A rise of the noise lies under every signal, and is none of them.
+        matches = is_kind(after, NOISE) == is_kind(event, NOISE)
+        alike = np.flatnonzero(matches & (in_time >= _LEAST_SHARED) & (in_band > 0))
         ranked += [(-in_time[other] * in_band[other], index, int(other)) for other in alike]
     pairs: dict[int, int] = {}
     taken = set()
@@ -126,7 +129,7 @@ class Seams:
         """For one that began before the cut, though the earlier part did not find it."""
         cutting = self._cutting
         earlier = cutting.parts[self._index - 1]
-        trace = _TRACE_FLOOR_TIMES * cutting.options.floor_time * cutting.rate_hz
+        trace = _TRACE_FLOOR_TIMES * cutting.options.for_rows("floor_time") * cutting.rate_hz
         return earlier.read_end + (trace if event["snr_db"] < _TRACE_SNR_DB else 0)
 
     def _spanning(self, event: Any, first: int, end: int) -> Any:
@@ -150,8 +153,10 @@ class Seams:
         if early["sample_start"] >= max(late["sample_start"] - slack, later.read_first + slack):
             return late
         event = self._spanning(early, early["sample_start"], max(_end(early), _end(late)))
-        for name in ("peak_freq_hz", "level", "snr_db"):
+        for name in ("peak_freq_hz", "center_hz", "level", "snr_db"):
             event[name] = (late if late["level"] > early["level"] else early)[name]
+        event["kind"] = (late if late["sample_count"] > early["sample_count"] else early)["kind"]
+        event["overloaded"] |= late["overloaded"]
         event["freq_lower_hz"] = min(early["freq_lower_hz"], late["freq_lower_hz"])
         for name in ("freq_upper_hz", "occupied_bandwidth_hz"):
             event[name] = max(early[name], late[name])

@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._base import InputError, Spelling, options_spelled, threads_limited
-from .._engine import Options, make_plan, plan_for
-from .._store import Batch
+from .._engine import Options, make_plan
 from ..io import Found, Recording, digest_of, open_recording, set_date
 from . import cutting
 from .cutting import Cutting, cut
-from .gathering import gather
+from .gathering import Outcome, gather
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,6 @@ class Request:
     part_samples: int = field(default_factory=lambda: cutting.PART_SAMPLES)
     shares_time: bool = False
     """Several recordings are given one time, which then is no date of their own."""
-
-
-@dataclass
-class Outcome:
-    batch: Batch = field(default_factory=Batch)
-    spoiled_frames: int = 0
 
 
 class Start(NamedTuple):
@@ -100,12 +93,12 @@ def _opened(request: Request, found: Found) -> Iterator[tuple[Recording, bool, l
 
 def start(request: Request, found: Found) -> Start:
     with _opened(request, found) as (recording, is_dated, warnings):
-        plan = plan_for(recording, request.options)
+        plan = make_plan(recording, request.options)
         # Otherwise each part would decompress the file, or unpack its packets, from the start.
         stays_whole = not recording._source.seeks_quickly
         cutting = cut(plan, recording.sample_rate, None if stays_whole else request.part_samples)
         only, *others = cutting.parts
-        outcome = None if others else Outcome(*gather(recording, plan, cutting.step_s, only))
+        outcome = None if others else gather(recording, plan, cutting.step_s, only)
         is_placed = is_dated and not request.shares_time and recording.center_freq is not None
         return Start(cutting, is_dated, not is_placed, warnings, outcome)
 
@@ -121,8 +114,8 @@ def analyse(request: Request, found: Found, cutting: Cutting) -> Outcome:
     )
     with _opened(request, found) as (recording, _, _):
         try:
-            plan = make_plan(recording, options)
+            plan = make_plan(recording, options, cutting.resolution)
         except InputError:
             # No capture of this part fills a frame.
             return Outcome()
-        return Outcome(*gather(recording, plan, cutting.step_s, part))
+        return gather(recording, plan, cutting.step_s, part)

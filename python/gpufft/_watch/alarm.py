@@ -17,7 +17,7 @@ from typing import Any
 
 import pmt
 
-from .._base import format_time
+from .._base import format_time, is_spur
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +43,7 @@ class Alarm:
         threading.Thread(target=self._serve, daemon=True).start()
 
     def take(self, message: Any) -> None:
-        if time.monotonic() < self._taken_s + self._interval_s:
+        if is_spur(message) or time.monotonic() < self._taken_s + self._interval_s:
             return
         self._taken_s = time.monotonic()
         try:

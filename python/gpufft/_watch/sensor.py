@@ -13,7 +13,7 @@ from dataclasses import replace
 from functools import partial
 
 from .._base import OptionError, format_seconds, option
-from .._engine import Graph, Options, Plan, open_input, plan_for
+from .._engine import Graph, Options, Plan, make_plan, open_input
 from .._store import store_sink
 from ..io import RADIO_SCHEME, Recording
 from .alarm import Alarm
@@ -39,10 +39,9 @@ def _open(settings: Settings) -> tuple[Recording, Options]:
 
 def _plan(source: Recording, options: Options) -> Plan:
     """A stream's rows do not depend on the duration, so that all runs of a store are alike."""
-    if source.samples is None:
-        endless = plan_for(source, replace(options, duration=None))
-        options = replace(options, fft_size=endless.fft_size, average=endless.average)
-    return plan_for(source, options)
+    if source.samples is not None:
+        return make_plan(source, options)
+    return make_plan(source, options, make_plan(source, replace(options, duration=None)).resolution)
 
 
 def _clock_s() -> float:

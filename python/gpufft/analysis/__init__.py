@@ -3,7 +3,15 @@
 
 from ._analyze import analyze
 from ._outputs import OutputError, draw
-from ._result import BURST, Analysis, Waterfall, each_burst, strongest_bursts, sweep_facts
+from ._result import (
+    BURST,
+    Analysis,
+    Waterfall,
+    count_spurs,
+    each_burst,
+    strongest_bursts,
+    sweep_facts,
+)
 from ._wording import describe_frames, describe_start, describe_tuning
 
 # The other names are for the module's own packages.

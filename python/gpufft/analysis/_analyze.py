@@ -14,7 +14,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .._base import OptionError, check_outputs, checked, format_seconds, option
-from .._engine import ANALYSIS_CHECKS, Graph, Options, plan_for
+from .._engine import ANALYSIS_CHECKS, Graph, Options, make_plan
 from ..io import INPUT_CHECKS, Overrides, Recording, open_array, open_recording
 from ._findings import TRACES, Collector
 from ._outputs import make_writers, write_outputs
@@ -47,15 +47,15 @@ def analyze(
     average: int | None = None,
     max_gap: float | str | None = None,
     false_alarm_rate: float | str = Options.false_alarm_rate,
-    min_snr: float | str = Options.min_snr,
+    min_snr: float | str | None = None,
     mask: ArrayLike | str | None = None,
     mask_points: ArrayLike | str | None = None,
-    hysteresis: float | str = Options.hysteresis,
+    hysteresis: float | str | None = None,
     max_gap_hz: float | str = Options.max_gap_hz,
     min_duration: float | str = Options.min_duration,
     max_duration: float | str | None = None,
-    floor_time: float | str = Options.floor_time,
-    floor_width: float | str = Options.floor_width,
+    floor_time: float | str | None = None,
+    floor_width: float | str | None = None,
     exclude: ArrayLike | str | None = None,
     exclude_dc: float | str = Options.exclude_dc,
     exclude_edge: float | str = Options.exclude_edge,
@@ -78,6 +78,10 @@ def analyze(
     flag's text, such as ``"2.4M"`` or ``"30ms"``. A file that exists is replaced, but never an
     input. Notes and warnings go to the logger ``gnuradio.gpufft``.
 
+    The bursts are those of a :class:`signal_finder`. With ``fft_size``, ``average``, ``mask``,
+    ``mask_points``, ``hysteresis`` or ``floor_time``, and in a sweep, they are those that
+    a :class:`burst_detector` finds in the spectrum's rows.
+
     :param source: An open recording, a path as :func:`open_recording` takes it, or an array. An
         array needs ``sample_rate``, and also ``format`` unless it is one row of floats or complex
         numbers.
@@ -96,24 +100,25 @@ def analyze(
     :param freq_offset: As for :func:`open_recording`.
     :param start: How many seconds to skip.
     :param duration: How many seconds to read at most.
-    :param fft_size: The samples in a frame. None chooses from 64 to 4096, to suit the input.
+    :param fft_size: The samples in a frame. None chooses from 64 to 4096, by the input's length.
     :param overlap: The share of a frame that the next one repeats.
     :param window: ``"boxcar"``, ``"hann"``, ``"hamming"``, ``"blackman"``, ``"blackmanharris"`` or
         ``"flattop"``.
     :param average: The frames in a row. Lower it to time short bursts, and raise it to find weak
-        ones. None chooses by the input's length, and by a first look at a file's signals.
+        ones. None chooses by the input's length.
     :param max_gap: Joins bursts across a pause of up to this many seconds, as within a packet of
-        pulses. None is 0, unless that first look finds such packets.
+        pulses. The finder joins those by their timing without it.
     :param false_alarm_rate: The chance that a cell of noise starts a burst. It sets the threshold.
-    :param min_snr: The least threshold over the floor, in dB.
+    :param min_snr: How many dB over the floor a burst must be. None is 1 for the rows' detector.
     :param mask: Your own threshold in ``unit``: one level, or one for each bin.
     :param mask_points: The same as pairs of a frequency and a level, which ascend in frequency.
-    :param hysteresis: How many dB under the threshold a burst goes on.
+    :param hysteresis: How many dB under the threshold a burst goes on. None is 6.
     :param max_gap_hz: Joins cells across a gap up to this wide.
     :param min_duration: Leaves out bursts that last fewer seconds.
     :param max_duration: Gives a burst that lasts more seconds in pieces.
-    :param floor_time: How many seconds the noise floor remembers.
+    :param floor_time: How many seconds the noise floor remembers. None is 10.
     :param floor_width: A steady signal wider than this share of the band is taken for the floor.
+        None is 0.75, or less if the input states a narrow bandwidth.
     :param exclude: Pairs of a lower and an upper frequency, between which nothing is sought.
     :param exclude_dc: The same, for this many Hz on each side of the centre.
     :param exclude_edge: The same, for this many Hz at each end of the band.
@@ -212,7 +217,7 @@ def _analyze(
     progress: Callable[[int, int | None], bool | None] | None,
 ) -> Analysis:
     check_outputs(paths, [os.fstat(file.fileno()) for file in recording._files])
-    plan = plan_for(recording, options)
+    plan = make_plan(recording, options)
     writers = make_writers(paths, recording)
     with (
         Graph(recording, plan, TRACES, linear=True) as graph,

@@ -28,7 +28,7 @@ from .._drawing import (
     frequency_axis,
     save,
 )
-from ._result import Analysis, Waterfall, strongest_bursts
+from ._result import Analysis, Waterfall, count_spurs, strongest_bursts
 from ._wording import describe_frames, describe_start, describe_tuning, in_offsets
 
 _TRACE_POINTS = 4096
@@ -107,7 +107,7 @@ def _draw_headings(figure: Figure, result: Analysis, spectra: Any) -> None:
     )
     draw_title(figure, result.name, facts)
 
-    count = len(result.bursts)
+    count = len(result.bursts) - count_spurs(result)
     label = f"{count} burst{'s' * (count != 1)}"
     label += f" (strongest {MARKED_BURSTS} marked)" if count > MARKED_BURSTS else ""
     handles = spectra.get_legend_handles_labels()[0]

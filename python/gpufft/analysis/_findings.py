@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._base import in_unit
+from .._base import in_unit, shown_events
 from .._blocks import _control, _Findings, _peaks_in
 from .._engine import Graph
 from ..io import Recording
@@ -72,7 +72,7 @@ class Collector:
     def gather(self) -> None:
         """Takes what the detector has found so far. Bursts wait in a temporary file."""
         if len(events := self._found.take_events()):
-            bursts = events[list(BURST.names or ())].astype(BURST)
+            bursts = shown_events(events, BURST.names or ())
             for name in ("level", "power"):
                 bursts[name] = in_unit(bursts[name], self._options.unit)
             self._spool.write(bursts.tobytes())
@@ -158,6 +158,8 @@ class Collector:
             elapsed_s=graph.elapsed_s,
             interrupted=interrupted,
             lost_samples=graph.lost_samples,
+            clipped_samples=graph.clipped_samples,
+            crowded_samples=graph.crowded_samples,
             bursts=self._bursts().view(np.recarray),
             channels=self._channels().view(np.recarray),
             waterfalls=[self._waterfall(index) for index in range(len(self._bands))],

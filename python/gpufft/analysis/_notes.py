@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from .._base import InputError, OptionError, is_stream, option
+from .._base import NOISE, SPUR, InputError, OptionError, is_stream, option
 from ..io import DATA, META, Fields, load_metadata, sample_start
 
 _SEAL = "gpufft:metadata_sha256"
@@ -32,8 +32,9 @@ _BURST_COMMENT = re.compile(r"\S+ \S+, SNR \S+ dB")
 
 
 def _is_untouched_burst(annotation: Fields) -> bool:
+    kind = annotation.get("gpufft:kind")
     return (
-        annotation.get("core:label") == "burst"
+        annotation.get("core:label") == (kind if kind in (NOISE, SPUR) else "burst")
         and (
             "gpufft:level" in annotation
             or str(annotation.get("core:generator")).startswith("gpufft ")

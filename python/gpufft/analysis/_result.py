@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from .._blocks import _EVENT, _PEAK, _READING
+from .._base import SPUR, event_fields
+from .._blocks import _PEAK, _READING
 
 
 def _some_fields(record: np.dtype[Any], names: str) -> np.dtype[Any]:
@@ -18,10 +19,11 @@ def _some_fields(record: np.dtype[Any], names: str) -> np.dtype[Any]:
 
 
 PEAK = _some_fields(_PEAK, "freq_hz level")
-BURST = _some_fields(
-    _EVENT,
-    "sample_start sample_count freq_lower_hz freq_upper_hz peak_freq_hz level snr_db time "
-    "occupied_bandwidth_hz power",
+BURST = np.dtype(
+    event_fields(
+        "sample_start sample_count freq_lower_hz freq_upper_hz peak_freq_hz level snr_db time "
+        "occupied_bandwidth_hz power center_hz kind overloaded".split()
+    )
 )
 CHANNEL = _some_fields(_READING, "sample_start sample_count center_hz width_hz power occupancy")
 
@@ -70,7 +72,7 @@ class Analysis:
     window: str
     """The window's name."""
     average: int
-    """The frames in a row, as given or chosen. Bursts are timed to one row."""
+    """The frames in a row, as given or chosen. The rows' detector times bursts to one row."""
     unit: str
     """Of every level: ``"dBFS"``, ``"dBFS/Hz"``, ``"power"`` or ``"power/Hz"``."""
     bin_hz: float
@@ -84,7 +86,7 @@ class Analysis:
     device: str
     """What ran the transforms, such as ``"cpu"`` or ``"cuda:0"``."""
     elapsed_s: float
-    """The time from the first read to the last row, without the first look at a file."""
+    """The time from the first read to the last row."""
     interrupted: bool
     """Whether ``progress`` stopped the reading of a file or an array before its end."""
     center_freqs: NDArray[np.float64] = field(repr=False)
@@ -102,8 +104,9 @@ class Analysis:
     bursts: np.recarray[Any, Any] = field(repr=False)
     """Every burst, earliest first, with the fields ``sample_start``, ``sample_count``,
     ``freq_lower_hz``, ``freq_upper_hz``, ``peak_freq_hz``, ``level``, ``snr_db``, ``time``,
-    ``occupied_bandwidth_hz`` and ``power``. The time is in seconds since 1970, or NaN if it is not
-    known. The power is in dBFS, or is linear if the unit is, and is never a density."""
+    ``occupied_bandwidth_hz``, ``power``, ``center_hz``, ``kind`` and ``overloaded``. The time is in
+    seconds since 1970, or NaN if it is not known. The power is in dBFS, or is linear if the unit
+    is, and is never a density. The kind is ``"burst"``, ``"steady"``, ``"noise"`` or ``"spur"``."""
     waterfalls: list[Waterfall] = field(repr=False)
     """One, or up to four if tunings lie far apart. There are none if none was asked for."""
     channels: np.recarray[Any, Any] = field(repr=False)
@@ -112,6 +115,10 @@ class Analysis:
     ``occupancy``. The power is as a burst's, and the occupancy is a share of the time."""
     lost_samples: int = 0
     """How many samples are known to be missing between those that were analysed."""
+    clipped_samples: int | None = None
+    """How many samples were at the converter's limit. The rows' detector does not count them."""
+    crowded_samples: int = 0
+    """How many samples held too many signals to give each an event of its own."""
 
     @property
     def duration_s(self) -> float:
@@ -144,6 +151,11 @@ def each_burst(result: Analysis) -> Iterator[Any]:
         yield from result.bursts[first : first + 4096].tolist()
 
 
+def count_spurs(result: Analysis) -> int:
+    return int(np.count_nonzero(result.bursts["kind"] == SPUR))
+
+
 def strongest_bursts(result: Analysis, count: int) -> Any:
-    """In the order of their starts."""
-    return result.bursts[np.sort(np.argsort(result.bursts["level"])[-count:])]
+    """In the order of their starts, and with no spur."""
+    real = np.flatnonzero(result.bursts["kind"] != SPUR)
+    return result.bursts[np.sort(real[np.argsort(result.bursts["level"][real])[-count:]])]

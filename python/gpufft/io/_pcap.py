@@ -124,8 +124,10 @@ def read_capture(file: BinaryIO, given: Overrides) -> Contents:
     sum_up(*packets.counts())
     extents = Extents()
     extents.append(0, copy.tell())
+    source = FileSource(Layout(copy, extents, Encoding(stored), is_copy=True))
+    source.bandwidth_hz = stream.bandwidth
     return Contents(
-        FileSource(Layout(copy, extents, Encoding(stored), is_copy=True)),
+        source,
         f"{VITA_49} stream {stream.stream_id}, {bits} bits",
         stream.sample_rate or None,
         captures,

@@ -64,6 +64,7 @@ class Radio(Source):
         self._block: _blocks.radio_source | None = radio
         self.name, self.encoding = printable(name), Encoding(SampleType.parse(radio.format()))
         self.description = f"{printable(radio.label())}, {radio.format()}, gain {radio.gain():g} dB"
+        self.bandwidth_hz = radio.bandwidth()
         self.sweep: Sweep | None = None
 
     @property

@@ -31,11 +31,13 @@ class Source:
     samples: int | None = None
     """None if it is live: its samples come once, when they come."""
     lends = False
-    """Whether a monitor reads any part of it in place."""
+    """Whether a monitor and a finder read any part of it in place."""
     dates_itself = False
     """Whether only its tags tell the time, as it may have run on since it was opened."""
     seeks_quickly = False
     """Whether whoever opens it gets to any part without going through all before."""
+    bandwidth_hz = 0.0
+    """What it says is usable of its band, or 0."""
 
     def play(self, part: Part, **options: Any) -> Any:
         """A block that gives the part, with options as for recording_source where they apply."""

@@ -55,6 +55,7 @@ class Packets(Source):
         self.name, self.encoding = name, Encoding(SampleType.parse(block.format()))
         self._block: _blocks.packet_source | None = block
         self._time_s, self.dates_itself = time_s, time_s is None
+        self.bandwidth_hz = block.bandwidth()
 
     @property
     def block(self) -> _blocks.packet_source:

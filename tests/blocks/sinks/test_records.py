@@ -52,7 +52,8 @@ def test_records_say_what_the_messages_say(unit):
                 )
                 for each in messages
             ]
-            assert records[name].tolist() == np.hstack(said).tolist()
+            held = np.take(_blocks._KINDS, records[name]) if name == "kind" else records[name]
+            assert held.tolist() == np.hstack(said).tolist()
     assert len(found.take_events()) == len(found.take_readings()) == 0
     floors = np.array([each["noise_floor"] for each in peaks])
     weights = [each["sample_count"] for each in peaks]

@@ -46,7 +46,7 @@ def test_the_cap_drops_what_was_written_first(tmp_path, starts_s, one_sink):
     assert 900_000 < path.stat().st_size <= 1_000_000
     with gpufft.open_store(path) as store:
         kept, last_s = np.sort(store.events(), order="id").time.tolist(), START + starts_s[-1]
-        assert len(events) / 2 < len(kept) < len(events) * 3 / 4
+        assert len(events) * 0.45 < len(kept) < len(events) * 3 / 4
         if len(set(starts_s)) > 1 or not one_sink:
             assert kept == events[-len(kept) :]
         assert store.latest() == last_s + 300

@@ -225,7 +225,10 @@ def test_a_store_of_version_1_is_read_as_it_is_and_upgraded_by_a_writer_that_is_
     released = Path(__file__).parents[2] / "released/0.2.0/stored/roof.db"
     path = Path(shutil.copyfile(released, tmp_path / "s.db"))
     with gpufft.open_store(path) as store:
-        events = store.events().tolist()
+        found = store.events(spurs=False)
+        assert store.clipped_samples() is None
+    assert set(found.kind) == {"burst"} and not found.overloaded.any()
+    assert np.isnan(found.center_hz).all()
     assert contents(tmp_path) == {"s.db": released.read_bytes()}
     db = files.open_to_write(path)
     for suffix in ("", "-wal"):
@@ -233,7 +236,7 @@ def test_a_store_of_version_1_is_read_as_it_is_and_upgraded_by_a_writer_that_is_
     db.close()
     make_store(tmp_path / "killed.db", 2, events=1)
     with gpufft.open_store(tmp_path / "killed.db") as store:
-        assert store.events().tolist()[:-1] == events and len(store.runs()) == 2
+        assert str(store.events().tolist()[:-1]) == str(found.tolist()) and len(store.runs()) == 2
     with closing(sqlite3.connect(tmp_path / "killed.db")) as sql:
-        assert sql.execute("PRAGMA user_version").fetchone() == (2,)
+        assert sql.execute("PRAGMA user_version").fetchone() == (3,)
     assert sorted(os.listdir(tmp_path)) == ["killed.db", "s.db"]

@@ -46,8 +46,9 @@ function row(event) {
     span > YEAR_S ? `${format.date(event.time)} ${format.clock(event.time, 60)}`
     : span > 3600 ? format.moment(event.time) : format.clock(event.time, 1e-3);
   const named = event.recording ? make("small", { title: event.recording }, event.recording) : "";
+  const kind = ["noise", "spur"].includes(event.kind) ? make("small", {}, event.kind) : "";
   const cells = [
-    make("a", { href: fragment(placeOf(event)), className: "place" }, stamp, named),
+    make("a", { href: fragment(placeOf(event)), className: "place" }, stamp, named, kind),
     hzText(centre(event)),
     format.duration(event.duration_s) + (event.unfinished ? "+" : ""),
     format.level(event.level),
@@ -72,6 +73,8 @@ function showChosen() {
   fillList($("event"), [
     ...(chosen.recording ? [["Recording", make("span", { className: "wide" }, chosen.recording)]] : []),
     ["Start", make("span", { className: "wide" }, `${format.date(chosen.time)} ${format.clock(chosen.time, 1e-3)} ${format.zoneName()}`)],
+    ["Kind", chosen.kind + (chosen.overloaded ? ", overloaded" : "")],
+    ["Centre", hzText(chosen.center_hz ?? centre(chosen))],
     ["Peak", hzText(centre(chosen))],
     ["Length", format.duration(chosen.duration_s) + (chosen.unfinished ? "+" : "")],
     ["Width", format.si(chosen.freq_upper_hz - chosen.freq_lower_hz, "Hz")],

@@ -103,6 +103,7 @@ function draw(plot) {
     const white = shown.boxes.size > 100 ? "#ffffff48" : "#ffffff80";
     for (const event of view.boxes === "on" ? shown.boxes.values() : []) {
       const chosen = event.id === view.event;
+      if (event.kind === "spur" && !chosen) continue;
       Object.assign(pen, { strokeStyle: chosen ? colour("marker") : white, lineWidth: chosen ? 2 : 1 });
       pen.strokeRect(...boxOf(event, x, y));
     }

@@ -43,7 +43,8 @@ py::array read_list(findings &found)
 py::dtype spectrum_dtype()
 {
     py::list columns;
-    for (const char *name : {"time", "end_time", "observed_s", "first_bin_hz", "bin_hz", "rbw_hz"})
+    for (const char *name :
+         {"time", "end_time", "observed_s", "first_bin_hz", "bin_hz", "rbw_hz", "clipped_samples"})
         columns.append(py::make_tuple(name, "f8"));
     return py::dtype::from_args(columns);
 }
@@ -82,14 +83,22 @@ void bind_store(py::module_ &module)
     module.attr("_GAP_S") = GPUFFT_SUMMARY_GAP_S;
     module.attr("_SPECTRUM") = spectrum_dtype();
     module.attr("_EVENT") = dtype_of(gpufft_event_fields);
+    py::list kinds;
+    for (uint64_t kind = 0; *gpufft_event_kind_word(kind); kind++)
+        kinds.append(gpufft_event_kind_word(kind));
+    module.attr("_KINDS") = kinds;
     module.attr("_READING") = dtype_of(gpufft_reading_fields);
     module.attr("_PEAK") = dtype_of(gpufft_peak_fields);
-    module.def("_peaks_in", [](gr::gpufft::burst_detector &detector, const py::object &mean,
+    module.def("_peaks_in", [](gr::gpufft::block &detector, const py::object &mean,
                                const gpufft_row &row) {
-        return to_array(released(peaks_in, detector, numbers<float>(mean, "mean"), row));
+        return to_array(released(&finds_events::peaks_in, dynamic_cast<finds_events &>(detector),
+                                 numbers<float>(mean, "mean"), row));
     });
     py::class_<findings, std::shared_ptr<findings>>(module, "_Findings")
-        .def(py::init(&keep_findings), py::arg("detector"))
+        .def(py::init([](gr::gpufft::block &detector) {
+                 return dynamic_cast<finds_events &>(detector).keep_findings();
+             }),
+             py::arg("detector"))
         .def("take_events", read_list<&findings::events, true>)
         .def("take_readings", read_list<&findings::readings, true>)
         .def("peaks", read_list<&findings::peaks, false>)

@@ -62,8 +62,12 @@ inline gpufft_event to_event(const py::dict &given)
     gpufft_event event{};
     for (const gpufft_field &field : gpufft_event_fields)
         if (const py::handle value = PyDict_GetItemString(given.ptr(), field.name)) {
-            gpufft_cell cell{value.cast<double>()};
-            if (!gpufft_field_is_real(&field))
+            gpufft_cell cell{};
+            if (gpufft_field_is_real(&field))
+                cell.real = value.cast<double>();
+            else if (field.word)
+                check(gpufft_field_parse(&field, value.cast<std::string>().c_str(), &cell));
+            else
                 cell.whole = value.cast<uint64_t>();
             gpufft_field_set(&field, &event, cell);
         }

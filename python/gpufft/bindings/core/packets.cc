@@ -102,6 +102,7 @@ void bind_packets(py::module_ &module)
         .def_readonly("most_bits", &stream::most_bits)
         .def_readonly("seems_floats", &stream::seems_floats)
         .def_readonly("refusal", &stream::refusal)
+        .def_readonly("bandwidth", &stream::bandwidth_hz)
         .def_readonly("sample_rate", &stream::sample_rate_hz);
     module.def("packet_streams", &packet_streams, "descriptor"_a, without_gil());
 
