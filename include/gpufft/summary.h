@@ -66,6 +66,9 @@ GPUFFT_API gpufft_status gpufft_summary_expect_activity(gpufft_summary *summary,
 GPUFFT_API gpufft_status gpufft_summary_add_activity(gpufft_summary *summary,
                                                      const gpufft_activity *activity);
 
+/** How many spectra it has ended, with those that wait. */
+GPUFFT_API uint64_t gpufft_summary_count(const gpufft_summary *summary);
+
 /** Ends the spectrum that is under way, if there is one. More rows may follow. */
 GPUFFT_API void gpufft_summary_flush(gpufft_summary *summary);
 

@@ -29,6 +29,7 @@ typedef struct waiting {
 struct gpufft_summary {
     gpufft_summary_config config;
     row_clock clock;
+    uint64_t count;
 
     gpufft_detector_config floor_config;
     noise_floor *floor; /* NULL until a row needs it. */
@@ -245,10 +246,16 @@ void gpufft_summary_flush(gpufft_summary *summary)
                                       .occupancy = summary->occupancy,
                                       .clipped_samples = NAN};
     summary->observed_s = 0;
+    summary->count++;
     if (summary->open)
         hold_back(summary, &spectrum);
     else
         summary->config.on_spectrum(summary->config.context, &spectrum);
+}
+
+uint64_t gpufft_summary_count(const gpufft_summary *summary)
+{
+    return summary->count;
 }
 
 gpufft_status gpufft_summary_expect_activity(gpufft_summary *summary, bool expected)

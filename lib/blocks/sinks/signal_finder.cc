@@ -50,8 +50,8 @@ public:
         d_bins = info().bins;
         set_ports({1, 1, {d_sample_bytes}}, {});
 
-        if (!(given.rbw_hz >= 0 && given.rbw_hz <= 16 * sample_rate))
-            throw std::invalid_argument("rbw_hz must be from 0 to 16 times the sample rate");
+        if (!(given.rbw_hz >= 0 && given.rbw_hz <= 8 * sample_rate))
+            throw std::invalid_argument("rbw_hz must be from 0 to 8 times the sample rate");
         d_config.sample_rate_hz = sample_rate;
         d_config.format = stream.format;
         d_config.encoding = stream.encoding;

@@ -115,7 +115,6 @@ private:
                                    spectrum.first_bin_hz, spectrum.bin_hz, spectrum.rbw_hz,
                                    spectrum.clipped_samples});
         d_batch_bytes += 3 * d_bins * sizeof(float) + sizeof(store_batch::spectrum);
-        d_opened_at.reset();
     }
 
     /** Calls `change` under the lock, and then writes if the timer will not, or not in time. */
@@ -201,11 +200,12 @@ private:
             };
             gather([&] {
                 d_rbw_hz = rows[i].rbw_hz;
-                d_opened_at = d_opened_at.value_or(store_clock::now());
+                const uint64_t ended = gpufft_summary_count(d_summary.get());
                 check(gpufft_summary_process(d_summary.get(), row_of(GPUFFT_TRACE_MEAN),
                                              row_of(GPUFFT_TRACE_MAX),
                                              row_of(GPUFFT_TRACE_OCCUPANCY), &rows[i]));
-                d_opened_at = d_opened_at.value_or(store_clock::now());
+                if (!d_opened_at || gpufft_summary_count(d_summary.get()) != ended)
+                    d_opened_at = store_clock::now();
             });
         }
     }

@@ -8,6 +8,7 @@ import pickle
 import runpy
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -140,9 +141,10 @@ def test_the_waterfall_places_the_burst_and_can_be_drawn():
 
 def test_progress_is_told_the_end_and_can_stop_the_reading():
     samples, calls = np.zeros(1 << 27, np.float32), []
-    whole = gpufft.analyze(samples, sample_rate=1e6, progress=lambda *call: calls.append(call))
+    analyze = partial(gpufft.analyze, samples, sample_rate=1e6)
+    whole = analyze(average=128, progress=lambda *call: calls.append(call))
     assert calls == sorted(calls) and calls[-1] == (len(samples), len(samples))
-    part = gpufft.analyze(samples, sample_rate=1e6, progress=lambda done, _: done == 0)
+    part = analyze(progress=lambda done, _: done == 0)
     assert (whole.interrupted, part.interrupted) == (False, True)
     assert 0 < part.samples < len(samples)
 

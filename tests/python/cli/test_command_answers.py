@@ -125,7 +125,7 @@ def test_a_tone_at_the_end_of_5_gib_is_found_at_its_time(tmp_path):
     with (tmp_path / "sparse.cf32").open("wb") as file:
         file.seek(8 * (samples - length))
         file.write(tone(length, 1 / 8))
-    found = spectrum(tmp_path / "sparse.cf32", "--rate", "10M", "--overlap", 0)
+    found = spectrum(tmp_path / "sparse.cf32", "--rate", "10M", "--overlap", 0, "--average", 128)
     burst = max(found["bursts"], key=lambda each: each["level"])
     assert found["samples"] == samples
     assert found["peaks"][0]["freq_hz"] == 1.25e6

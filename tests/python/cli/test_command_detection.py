@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-3.0-or-later
-"""The rows that `gpufft spectrum` chooses for a file's signals, and the detector's flags."""
+"""The bursts that `gpufft spectrum` finds at its defaults, and the flags that choose among them."""
 
 import argparse
 import inspect
@@ -52,7 +52,7 @@ def test_pulses_whose_timing_holds_data_come_as_their_packets(tmp_path, unit):
 
 
 @pytest.mark.parametrize("irregular", [False, True])
-def test_slots_get_rows_that_keep_them_apart(tmp_path, irregular):
+def test_slots_are_kept_apart(tmp_path, irregular):
     steps = np.random.default_rng(2).integers(1, 4 if irregular else 2, 40) * 8000
     edges = [(start, start + 6000) for start in 100_000 + np.cumsum(steps)]
     found = spectrum(written(tmp_path, NOISE + modulated(-50e3, 20) * switched(edges)), *RAW)
@@ -98,7 +98,7 @@ def test_channels_are_measured_once_or_for_each_interval(three_signals):
     assert (used["power"], empty["power"]) == approx((10 * np.log10(9e-4 / 4), -60), abs=0.2)
     burst = found["bursts"][-1]
     assert burst["power"] == approx(10 * np.log10(9e-4), abs=0.1)
-    assert burst["time"].startswith("2025-01-01T00:00:00.49")
+    assert burst["time"].startswith(("2025-01-01T00:00:00.499", "2025-01-01T00:00:00.500"))
     readings = spectrum(three_signals, *flags, "--report-interval", "0.5")["channels"][::2]
     assert [round(each["occupancy"]) for each in readings] == [0, 1, 0, 0, 0]
     assert "100.2500 MHz, 20 kHz wide" in gpufft("spectrum", three_signals, *flags).out

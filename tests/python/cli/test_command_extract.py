@@ -243,7 +243,8 @@ def test_a_wrong_call_is_named(tmp_path, monkeypatch, flags, status, words):
 def test_every_burst_of_a_real_recording_is_written(recordings, tmp_path):
     path = recordings / "V16-beacon-NB-IoT-uplink.sigmf-meta"
     paths = extracted(path, "--out", tmp_path)
-    assert len(paths) == len(spectrum(path)["bursts"]) > 1
+    signals = [each for each in spectrum(path)["bursts"] if each["kind"] in ("burst", "steady")]
+    assert len(paths) == len(signals) > 1
     values = (
         np.fromfile(path.with_suffix(".sigmf-data"), np.int16).astype(float).view(complex) / 2**15
     )
