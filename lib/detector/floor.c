@@ -93,7 +93,7 @@ static void estimate(noise_floor *floor)
     const double rows = (double)floor->quiet_rows;
     const double bin_error = model->spread / sqrt(rows);
     gpufft_fit_passband(floor->noise, floor->background, floor->bins, floor->config->floor_width,
-                        bin_error, floor->scratch);
+                        bin_error, false, floor->scratch);
     /* The passband is a median, which lies under the mean of a skewed distribution. */
     const float scale = (float)(1 / (model->mean * (1 - bin_error * bin_error / 3)));
     for (size_t k = 0; k < floor->bins; k++)

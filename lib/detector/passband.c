@@ -15,11 +15,11 @@
 /* Anything wider than a window's main lobe is ripple while it stays within 4 dB. */
 #define LOBE_BINS 4
 #define RIPPLE 2.5F
-/* A signal past this share of the band stands 10 to 80 dB over noise that is even to within a
- * tenth of that height. */
+/* A signal past this share of the band stands 10 dB or more over noise that is even to within a
+ * tenth of that height. From 40 dB up, centred noise is more likely to be a filter's. */
 #define PLAIN_SHARE (1 / 3.0)
 #define LEAST_BROAD 10.0F
-#define MOST_BROAD 1e8F
+#define MOST_BROAD 1e4F
 #define EVEN_SHARE (1 / 10.0F)
 /* Further under the strongest signal there is only the rounding of single precision. */
 #define DYNAMIC_RANGE 1e-13F
@@ -135,11 +135,11 @@ static size_t edge_bins(const humps *view, float foot)
 /* A filter's passband has a stopband beside it, which is narrow, uneven or very deep, or it has
  * other signals on it. A signal that fills most of the band has level noise. */
 static void remove_broad_signal(float *floor, const float *background, size_t bins, double share,
-                                float wander)
+                                float wander, bool is_modulated)
 {
     const float noise = gpufft_ranked(floor, bins, bins / 8);
     const float height = gpufft_ranked(floor, bins, bins * 3 / 4) / noise;
-    if (height < LEAST_BROAD || height > MOST_BROAD)
+    if (height < LEAST_BROAD)
         return;
     const float even = powf(height, EVEN_SHARE) * wander;
     size_t top = 0;
@@ -158,8 +158,9 @@ static void remove_broad_signal(float *floor, const float *background, size_t bi
             return;
         inside += k > left && k < right && floor[k] > noise * sqrtf(height);
     }
-    if (32 * below < bins || 32 * above < bins || 4 * (below + above) < bins ||
-        (double)inside > share * (double)bins)
+    const bool is_centered = fabs((double)(left + right) - (double)bins) < (double)bins / 32;
+    if ((height > MOST_BROAD && is_centered && !is_modulated) || 32 * below < bins ||
+        32 * above < bins || 4 * (below + above) < bins || (double)inside > share * (double)bins)
         return;
     for (size_t k = left; k <= right; k++)
         floor[k] = lower(floor[k], noise * sqrtf(even));
@@ -184,7 +185,7 @@ static void follow_detail(float *floor, const float *background, size_t bins, fl
 }
 
 void gpufft_fit_passband(float *floor, const float *background, size_t bins, double share,
-                         double error, float *scratch)
+                         double error, bool is_modulated, float *scratch)
 {
     const size_t width = (size_t)ceil(fmin(share, PLAIN_SHARE) * (double)bins);
     size_t reach = bins / 32 < 3 ? 3 : bins / 32;
@@ -217,6 +218,6 @@ void gpufft_fit_passband(float *floor, const float *background, size_t bins, dou
         judge_hump(&view, left, k);
     }
     if (share > PLAIN_SHARE)
-        remove_broad_signal(floor, background, bins, share, wander);
+        remove_broad_signal(floor, background, bins, share, wander, is_modulated);
     follow_detail(floor, background, bins, foot, scratch);
 }

@@ -2,6 +2,7 @@
 #ifndef GPUFFT_DETECTOR_PASSBAND_H
 #define GPUFFT_DETECTOR_PASSBAND_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /**
@@ -13,6 +14,6 @@
  * `scratch` holds 2 * bins floats.
  */
 void gpufft_fit_passband(float *floor, const float *background, size_t bins, double share,
-                         double error, float *scratch);
+                         double error, bool is_modulated, float *scratch);
 
 #endif

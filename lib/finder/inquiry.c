@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finder/inquiry.h"
 
-enum { MOST_TRIES = 5, MOST_ROUNDS = 3 };
+enum { MOST_TRIES = 8, MOST_ROUNDS = 3 };
 
 /** The longest part of a time that no known signal in the same band shares, if that is enough. */
 static extent clear_part(scene *window, extent time, extent band)
@@ -23,8 +23,10 @@ static extent clear_part(scene *window, extent time, extent band)
 static void read_band_next(inquiry *self, scene *window, inquiry_step then)
 {
     const sighting *seen = &self->found.seen;
-    self->hint = (spectrum_hint){clear_part(window, seen->time, seen->core), seen->core,
-                                 seen->power / width_of(seen->core), 2 * width_of(seen->band)};
+    self->hint =
+        (spectrum_hint){clear_part(window, seen->time, seen->core), seen->core,
+                        seen->power / width_of(seen->core),         2 * width_of(seen->band),
+                        then == STEP_EDGES || seen->pause > 0,      false};
     self->step = self->keeps_band ? STEP_FOUND : STEP_BAND;
     self->then = then;
     self->tries = 0;
@@ -51,15 +53,18 @@ static void take_spectrum(inquiry *self, scene *window)
         self->step = STEP_NOTHING;
         return;
     }
-    if (verdict != SPECTRUM_EMPTY)
+    if (verdict >= SPECTRUM_READ)
         self->spectrum = self->asked;
-    if (verdict == SPECTRUM_AGAIN && ++self->tries < MOST_TRIES)
+    if ((verdict == SPECTRUM_AGAIN || verdict == SPECTRUM_LATER) && ++self->tries < MOST_TRIES)
         return;
     const sighting *seen = &self->found.seen;
     const bool has_moved = band_overlap(seen->core, self->timed_band) < width_of(seen->core) / 2;
     self->step = self->then == STEP_EDGES && has_moved && self->rounds < MOST_ROUNDS ? STEP_TIMES
                                                                                      : self->then;
-    self->range = widened(seen->time, 0.75 * width_of(seen->time) + 32 / width_of(seen->band));
+    /* A plain pulse may be one of a packet, whose timing takes several to show. */
+    const double length = width_of(seen->time);
+    self->range = widened(seen->time, is_pulse(seen) ? 2 * LONGEST_PAUSE * length
+                                                     : 0.75 * length + 32 / width_of(seen->band));
     self->tries = 0;
 }
 
@@ -82,6 +87,8 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
     const extent before = seen->time;
     seen->time = times->time;
     seen->slack = found->slack;
+    seen->open_start = seen->time.lo <= 0;
+    seen->open_end = seen->time.hi >= (double)window->planes.length;
     seen->pause = greater(times->parts > 1 ? times->pause : 0, found->count == 1 ? seen->pause : 0);
     if (self->step == STEP_TIMES) {
         self->timed_band = seen->core;
@@ -108,10 +115,10 @@ static void take_profile(inquiries *all, inquiry *self, scene *window)
     if (self->step == STEP_TIMES && widen_range(self, window, &found))
         return;
     /* Where there is no room, the rest come as one. */
-    const size_t room = self->keeps_band ? 1 : MOST_SIGHTINGS - all->count + 1;
+    const size_t room = MOST_SIGHTINGS - all->count + 1;
     if (found.count > room) {
         window->pulses[room - 1].time.hi = window->pulses[found.count - 1].time.hi;
-        window->crowded |= !self->keeps_band;
+        window->crowded = true;
         found.count = room;
     }
     for (size_t i = 1; i < found.count; i++) {

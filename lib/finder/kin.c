@@ -7,7 +7,22 @@ static void merge(emitter *self, emitter *part)
 {
     const extent reach = hull_of(self->reach, beside(part->reach, self->reach));
     const extent band = hull_of(self->seen.band, beside(part->seen.band, self->seen.band));
+    const sighting stronger = self->seen.power > part->seen.power ? self->seen : part->seen;
+    const double energy =
+        self->seen.power * width_of(self->seen.time) + part->seen.power * width_of(part->seen.time);
+    const bool is_minor =
+        stronger.power * width_of(stronger.time) > 0.7 * energy &&
+        !alike(self->seen.power, part->seen.power, 4) &&
+        overlap_of(self->seen.time, part->seen.time) > 0.6 * width_of(stronger.time) &&
+        8 * width_of(stronger.time) > width_of(hull_of(self->seen.time, part->seen.time));
     gpufft_sighting_join(&self->seen, &part->seen);
+    /* A weak part is timed too roughly to lengthen the whole. */
+    if (is_minor) {
+        self->seen.power *= width_of(self->seen.time) / width_of(stronger.time);
+        self->seen.time = stronger.time;
+        self->seen.open_start = stronger.open_start;
+        self->seen.open_end = stronger.open_end;
+    }
     self->reach = beside(reach, band);
     self->has_grown = part->gone = true;
 }
@@ -19,7 +34,8 @@ static size_t neighbours_of(scene *window, const emitter *self, extent time, emi
     size_t kept = 0;
     for (size_t i = 0; i < count && kept < MOST_NEIGHBOURS; i++) {
         emitter *other = &window->known.each[window->numbers[i]];
-        if (other != self && !other->gone && overlap_of(time, other->seen.time) > 0)
+        if (other != self && !other->gone && other->seen.kind == self->seen.kind &&
+            overlap_of(time, other->seen.time) > 0)
             list[kept++] = other;
     }
     return kept;
@@ -33,9 +49,10 @@ static bool carries_on(const sighting *a, const sighting *b)
     const double slack = 2 * (a->slack + b->slack);
     if (is_throughout(a) != is_throughout(b))
         return false;
-    /* Halves on each side of a notch or a fade. */
-    if (!is_throughout(a) && coincide(a, b, 0.01) && -shared < narrower / 5 &&
-        alike(a->density, b->density, 30))
+    /* Lobes on each side of a null or a fade. Channels stay apart, but for a notch. */
+    const double wider = greater(width_of(a->band), width_of(b->band));
+    const double gap = is_channel(a) && is_channel(b) ? narrower / 8 : 0.6 * wider;
+    if (!is_throughout(a) && coincide(a, b, 0.02) && -shared < gap)
         return true;
     if (shared < narrower / 2 || overlap < -slack)
         return false;
@@ -62,6 +79,11 @@ static void join_continuations(scene *window)
         }
 }
 
+static bool share_their_time(const sighting *a, const sighting *b)
+{
+    return overlap_of(a->time, b->time) > 0.6 * width_of(hull_of(a->time, b->time));
+}
+
 /** Two lines, and their profiles at two resolutions. */
 typedef struct {
     emitter *low, *high;
@@ -75,6 +97,23 @@ static double distance_up(const sighting *from, const sighting *to)
     return distance - floor(distance);
 }
 
+/** Whether a signal that is no kin of theirs would drown the pair's profiles. */
+static bool is_disturbed(scene *window, const pair *self, extent time, double size)
+{
+    const sighting *low = &self->low->seen;
+    const extent band =
+        widened((extent){low->peak, low->peak + distance_up(low, &self->high->seen)}, 3 / size);
+    const size_t count = gpufft_calendar_find(&window->known.times, time, window->numbers);
+    for (size_t i = 0; i < count; i++) {
+        const sighting *other = &window->known.each[window->numbers[i]].seen;
+        if (!share_their_time(low, other) && !holds(other->time, time) &&
+            band_overlap(band, other->band) > 0 &&
+            other->power * overlap_of(time, other->time) > low->power * width_of(time))
+            return true;
+    }
+    return false;
+}
+
 static void ask_of_pair(scene *window, pair *self)
 {
     const sighting *low = &self->low->seen, *high = &self->high->seen;
@@ -85,7 +124,10 @@ static void ask_of_pair(scene *window, pair *self)
     for (size_t look = 0; look < 2 && p < window->planes.count; look++, p++) {
         const double size = (double)plane_size(p);
         const double spare = greater(width_of(time) - TRADE_POINTS * size / 2, size);
-        for (size_t side = 0; side < 2 && width_of(time) > 8 * size; side++) {
+        if (width_of(time) < 8 * size ||
+            is_disturbed(window, self, widened(time, -spare / 2), size))
+            continue;
+        for (size_t side = 0; side < 2; side++) {
             question *asked = &self->asked[look][side];
             *asked = rows_within(window, p, widened(time, -spare / 2));
             asked->box_rows = asked->row_step = 1;
@@ -126,11 +168,6 @@ static bool trade_power(const pair *self)
     return false;
 }
 
-static bool share_their_time(const sighting *a, const sighting *b)
-{
-    return overlap_of(a->time, b->time) > 0.6 * width_of(hull_of(a->time, b->time));
-}
-
 /** Pairs each with the next above it that is about as strong, and with the next that is as strong.
  */
 static size_t list_pairs(scene *window, emitter *self, pair *pairs)
@@ -160,7 +197,7 @@ static void take_in(scene *window, emitter *host, extent band)
     for (size_t i = 0; i < count; i++) {
         const sighting *other = &others[i]->seen;
         if (band_overlap(band, other->core) > 0 &&
-            is_throughout(other) <= is_throughout(&host->seen) &&
+            is_throughout(other) == is_throughout(&host->seen) &&
             overlap_of(host->seen.time, other->time) > 0.6 * width_of(other->time))
             merge(host, others[i]);
     }
@@ -212,7 +249,7 @@ static void join_sidebands(scene *window, emitter *host)
         const double farthest =
             is_throughout(&middle) ? greater(4 * width_of(middle.core), 0.02) : 0.5;
         if (others[i]->gone || up > farthest || 3 * high->power > middle.power ||
-            !share_their_time(&middle, high))
+            is_channel(high) || !share_their_time(&middle, high))
             continue;
         for (size_t j = 0; j < count && !others[i]->gone; j++) {
             const sighting *low = &others[j]->seen;
@@ -221,11 +258,8 @@ static void join_sidebands(scene *window, emitter *host)
                 !share_their_time(&middle, low) ||
                 off > (width_of(low->core) + width_of(high->core)) / 2 + width_of(middle.core) / 8)
                 continue;
-            const extent time = host->seen.time;
             merge(host, others[i]);
             merge(host, others[j]);
-            host->seen.power *= width_of(host->seen.time) / width_of(time);
-            host->seen.time = time;
         }
     }
 }
@@ -250,7 +284,10 @@ gpufft_status gpufft_join_kin(scene *window, inquiries *waiting)
             each->gone = true;
         }
     TRY(gpufft_inquire(waiting, window));
-    for (size_t i = 0; i < waiting->count; i++)
-        first[waiting->each[i].rank] = waiting->each[i].found;
+    for (const inquiry *each = waiting->each; each < waiting->each + waiting->count; each++)
+        if (first[each->rank].gone)
+            first[each->rank] = each->found;
+        else
+            scene_add(window, &each->found, true);
     return GPUFFT_OK;
 }

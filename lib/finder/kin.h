@@ -9,8 +9,11 @@
 /** Joins the parts of each signal. `waiting` is scratch. */
 gpufft_status gpufft_join_kin(scene *window, inquiries *waiting);
 
-/** Marks the receiver's own as spurs, and takes clicks and splatter away. */
-void gpufft_mark_spurs(scene *window);
+/** Marks the spike and the images as spurs, which must not be joined to signals. */
+void gpufft_mark_images(scene *window);
+
+/** Marks the receiver's other by-products, and takes clicks and splatter away. */
+gpufft_status gpufft_mark_spurs(scene *window, double sigmas);
 
 /** Whether two sightings start together and end together, as far as the window shows. */
 static inline bool coincide(const sighting *a, const sighting *b, double share)
@@ -19,6 +22,13 @@ static inline bool coincide(const sighting *a, const sighting *b, double share)
                          share * lesser(width_of(a->time), width_of(b->time));
     return fabs(a->time.lo - b->time.lo) <= slack && fabs(a->time.hi - b->time.hi) <= slack &&
            overlap_of(a->time, b->time) > 0;
+}
+
+/** A channel has a flat top and steep sides, which no sidelobe has. */
+static inline bool is_channel(const sighting *seen)
+{
+    return width_of(seen->core) > 0.86 * width_of(seen->band) &&
+           width_of(seen->core) > 4 * seen->blur;
 }
 
 static inline bool is_throughout(const sighting *seen)

@@ -68,7 +68,7 @@ gpufft_status gpufft_planes_open(planes *self, const transforms *shared, size_t 
         points = max_size(points, min_size(frames_at_once(device, size) * size, 2 * length));
         self->sizes.work_bytes = max_size(self->sizes.work_bytes, shared->plans[p].work_bytes);
     }
-    self->clipped_at = reserve(&end, divide_up(length, GPUFFT_TALLY_RUN));
+    self->tallies_at = reserve(&end, 2 * divide_up(length, GPUFFT_TALLY_RUN));
     self->tables_at = (uint32_t)end;
     for (size_t p = 0; p < count; p++) {
         self->each[p].weights = reserve(&end, plane_size(p));
@@ -160,7 +160,7 @@ gpufft_status gpufft_planes_fill(planes *self, size_t length, size_t count)
     const gpufft_encoding *stored = transforms_encoding(shared);
     const gpufft_tally_params tally = {length, shared->format,
                                        stored->number == GPUFFT_NUMBER_FLOAT, rail_of(stored)};
-    const gpufft_tally_buffers tallied = {samples, self->store + self->clipped_at};
+    const gpufft_tally_buffers tallied = {samples, self->store + self->tallies_at};
     TRY(LAUNCH(&self->chunk, gpufft_tally, tally, tallied));
 
     self->length = length;
@@ -231,11 +231,11 @@ const float *gpufft_planes_ask(planes *self, const question *asked)
     return add_answer(self, 1, join);
 }
 
-const float *gpufft_planes_ask_clipped(planes *self)
+const float *gpufft_planes_ask_tallies(planes *self)
 {
-    const uint32_t runs = divide_up(self->length, GPUFFT_TALLY_RUN);
+    const uint32_t runs = 2 * divide_up(self->length, GPUFFT_TALLY_RUN);
     return add_answer(self, 0,
-                      (gpufft_pool_job){.from = self->clipped_at,
+                      (gpufft_pool_job){.from = self->tallies_at,
                                         .rows = 1,
                                         .mask = UINT32_MAX,
                                         .box_rows = 1,

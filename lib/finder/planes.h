@@ -53,7 +53,7 @@ typedef struct {
     gpufft_pool_job *jobs, *device_jobs;
     float *answers;
     /* Places in the store. */
-    uint32_t clipped_at, tables_at, tiles_at, partials_at, answers_at;
+    uint32_t tallies_at, tables_at, tiles_at, partials_at, answers_at;
 
     size_t length, count; /* Of the window, and of its planes. */
     plane each[PLANES];
@@ -92,8 +92,8 @@ gpufft_status gpufft_planes_fill(planes *self, size_t length, size_t count);
  */
 const float *gpufft_planes_ask(planes *self, const question *asked);
 
-/** The same for the clipped samples of each GPUFFT_TALLY_RUN. */
-const float *gpufft_planes_ask_clipped(planes *self);
+/** The same for all that the tally kernel gives. */
+const float *gpufft_planes_ask_tallies(planes *self);
 
 /** Adds a job for the launch of this number. Its first_line is not read. */
 void gpufft_planes_add(planes *self, size_t launch, gpufft_pool_job job);

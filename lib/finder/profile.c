@@ -50,7 +50,8 @@ question gpufft_wide_profile(const scene *self, const sighting *seen, extent ran
     while (p + 1 < self->planes.count && (double)plane_size(p) * width < 2 &&
            (double)plane_size(p + 1) <= length)
         p++;
-    return profile_over(self, p, seen->core, range, lesser(6 / width, length / 32));
+    return profile_over(self, p, seen->core, range,
+                        lesser(6 / width, length / (is_pulse(seen) ? 4 : 32)));
 }
 
 bool gpufft_close_profile(const scene *self, const sighting *seen, question *asked)
@@ -110,7 +111,9 @@ static profile profile_of(scene *self, const question *asked, const float *sums)
                     .most = self->values[0],
                     .least = self->values[1],
                     .score = self->values[2]};
-    const float scale = (float)(1 / (rows * (double)asked->box_columns));
+    const double base = base_under(self, asked);
+    const float scale =
+        (float)(1 / (rows * (double)asked->box_columns * (asked->weighted ? 1 : base)));
     for (long i = 0; i < view.count; i++)
         view.most[i] = sums[i] * scale;
     view.most[view.count - 1] *= (float)rows / (float)((asked->rows - 1) % asked->box_rows + 1);
@@ -123,7 +126,6 @@ static profile profile_of(scene *self, const question *asked, const float *sums)
         view.least[i] /= (float)gain.hi;
     }
 
-    const double base = base_under(self, asked);
     const extent band = {((double)asked->column - 0.5) / size,
                          ((double)(asked->column + (int64_t)asked->box_columns) - 0.5) / size};
     const size_t count =
@@ -208,6 +210,39 @@ static double edge_at(const profile *view, long outer, long inner, long inward)
     return middle - (double)inward * spread * log(share / (1 - share)) / 1.85;
 }
 
+/**
+ * How much earlier than a sharp one a pulse's edge begins, if it ramps. Points that are neither on
+ * nor off measure its slope, once those that the frames alone would give are taken off.
+ */
+static double ramp_before(const profile *view, long outer, long inner, long inward, double edge)
+{
+    const long room = labs(inner - outer);
+    double level = 0, count = 0;
+    for (long i = room / 4; i <= room - room / 4; i++, count++)
+        level += view->most[outer + i * inward] - 1;
+    level /= count;
+    if (level < CLEAR || room < 3 || outer - inward < 0 || outer - inward >= view->count)
+        return 0;
+    double between = 0, area = 0;
+    long end = -1;
+    for (double share = 0; share < 0.85 && end <= room / 2; end++) {
+        share = bounded((view->most[outer + end * inward] - 1) / level, 0, 1);
+        between += share * (1 - share);
+        area += share;
+    }
+    const double half = ((double)end - 0.5 - area) * view->step;
+    for (long i = -1; i < end; i++) {
+        const double share =
+            gpufft_energy_before(0.5 + ((double)i * view->step - half) / view->size);
+        between -= share * (1 - share);
+    }
+    const double frame = FRAME_SPREAD * view->size,
+                 more = greater(between, 0) * view->step * sqrt(M_PI);
+    const double start = half - 2.5 * sqrt(more * (more + 2 * frame));
+    const double sharp = (edge - view->start - (double)outer * view->step) * (double)inward;
+    return bounded(sharp - start, 0, (double)room * view->step / 16);
+}
+
 static size_t list_pulses(scene *self, const profile *view, const question *asked,
                           const sighting *seen, bool is_close)
 {
@@ -224,6 +259,10 @@ static size_t list_pulses(scene *self, const profile *view, const question *aske
         extent time = {first == 0 && at_start ? 0 : edge_at(view, first, last, 1),
                        last == view->count - 1 && at_end ? (double)self->planes.length
                                                          : edge_at(view, last, first, -1)};
+        if (is_plain(width_of(time), width_of(seen->core) - seen->blur / 2) &&
+            view->step == view->size / 2)
+            time = (extent){time.lo - ramp_before(view, first, last, 1, time.lo),
+                            time.hi + ramp_before(view, last, first, -1, time.hi)};
         if (width_of(time) < view->size / 4)
             time = widened(time, (view->size / 4 - width_of(time)) / 2);
         if (is_close) {
@@ -247,7 +286,8 @@ transmissions gpufft_profile_read(scene *self, const question *asked, const floa
     const double unit = base_under(self, asked) * gpufft_mean_gain(&self->model, seen->time);
     const double own = density_in(asked, seen) / unit;
     const long first = index_at(&view, seen->time.lo), last = index_at(&view, seen->time.hi);
-    const float undecided = is_close ? 0.05F : -0.02F;
+    const float undecided =
+        is_close || (width_of(seen->core) < 2 * seen->blur && view.size > 1024) ? 0.05F : -0.02F;
     const double highest = is_close ? own / 4 : INFINITY;
     double level =
         is_close ? 1 + own : greater(mean_level(&view, first, last, false, INFINITY), 1 + own / 4);

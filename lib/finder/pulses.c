@@ -73,7 +73,7 @@ static double pause_of_train(const pulse *pulses, size_t count, double slack, fl
     const extent gaps = usual_range(scratch, count - 1);
     if (lengths.hi <= 1.4 * lengths.lo + slack && gaps.hi <= 1.4 * gaps.lo + slack)
         return 0;
-    return greater(2.5 * gaps.hi, 1.25 * lengths.hi);
+    return greater(4 * gaps.hi, 1.25 * lengths.hi);
 }
 
 size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, float *scratch)

@@ -10,7 +10,9 @@
 
 enum {
     GAIN_COLUMNS = 64,
-    GLIMPSES = 8, /* In each step, of the whole band's power. */
+    GLIMPSES = 8, /* In each step, of the power in each quarter of the band. */
+    QUARTERS = 4,
+    GLIMPSE_ROWS = 12,
     SHORTEST_RISE = 16384,
     TABLE_FLOATS = 1 << 18
 };
@@ -131,7 +133,9 @@ static void find_quiet(receiver *self, const question *asked, const float *sums,
         kept++;
     }
     memset(quiet, 0, size * sizeof *quiet);
-    const noise_model model = model_of(freedom_of((double)asked->box_rows, 1));
+    /* Among few stretches, one that is low by chance must not pass for the only quiet one. */
+    const noise_model model =
+        model_of(greater(freedom_of((double)asked->box_rows, 1) / (kept > 16 ? 1 : 4), 1));
     const past_rows past = {self->table, loudness, kept, size};
     const size_t used = kept ? gpufft_find_background(quiet, &past, &model) : 1;
     self->planes[asked->plane].quiet_rows = (double)(used * asked->box_rows);
@@ -178,7 +182,8 @@ static void fit_floor(receiver *self, const planes *from, const floor_shape *bef
             quiet[k] = quiet[k] > 2 * bound ? bound : quiet[k];
         }
     }
-    gpufft_fit_passband(fitted, quiet, size, width, 1 / sqrt(self->planes[p].quiet_rows), scratch);
+    gpufft_fit_passband(fitted, quiet, size, width, 1 / sqrt(self->planes[p].quiet_rows),
+                        self->is_even, scratch);
     for (size_t k = 0; k < FLOOR_BINS; k++)
         self->shape.bins[k] = higher(level_between(fitted, size, (double)k / FLOOR_BINS), least);
     self->shape.known = highest_of(quiet, size) > 0;
@@ -216,7 +221,7 @@ static void spread_extreme(float *to, const float *from, size_t count, size_t re
 
 /**
  * Each step's gain is what the quietest part of the passband has over the floor. Signals only add,
- * so no column and no glimpse of the whole band may be far under it.
+ * so no column and no glimpse may be far under it.
  */
 static void measure_gain(receiver *self, const float *sums, const float *glimpses, float *gain)
 {
@@ -224,13 +229,15 @@ static void measure_gain(receiver *self, const float *sums, const float *glimpse
     const double rows = (double)self->noise.step_samples / 64;
     const float *floor = self->planes[1].floor;
     const float passband = gpufft_ranked(floor, 2 * GAIN_COLUMNS, GAIN_COLUMNS * 3 / 2) / 4;
-    float loudness[GAIN_COLUMNS] = {0}, bound[MOST_STEPS], total = 0;
+    float loudness[GAIN_COLUMNS] = {0}, bound[MOST_STEPS], quarters[QUARTERS] = {0};
+    for (size_t k = 0; k < plane_size(0); k++)
+        quarters[(k + 2) / 4 % QUARTERS] += self->planes[0].floor[k] * GLIMPSE_ROWS;
     for (size_t i = 0; i < count; i++)
         bound[i] = FLT_MAX;
     size_t columns = 0;
     for (size_t k = 0; k < GAIN_COLUMNS; k++) {
         const float expected = floor[2 * k] + floor[2 * k + 1];
-        total += expected / (2 * GAIN_COLUMNS);
+
         if (expected < 2 * passband)
             continue;
         for (size_t i = 0; i < count; i++) {
@@ -244,8 +251,8 @@ static void measure_gain(receiver *self, const float *sums, const float *glimpse
     const float margin = (float)(1 / level_passed(freedom_of(rows, 2), -4));
     for (size_t i = 0; i < count; i++) {
         gain[i] = lower(gain[i], bound[i] * margin);
-        for (size_t j = 0; j < GLIMPSES; j++)
-            gain[i] = lower(gain[i], 2 * glimpses[i * GLIMPSES + j] / (8 * 16 * total));
+        for (size_t j = i * GLIMPSES * QUARTERS; j < (i + 1) * GLIMPSES * QUARTERS; j++)
+            gain[i] = lower(gain[i], 4 * glimpses[j] / quarters[j % QUARTERS]);
     }
 }
 
@@ -289,15 +296,42 @@ static void allow_for_stopband(receiver *self, size_t plane_count)
             *floor = *floor < passband / 4 ? lower(*floor * most, passband / 4) : *floor;
 }
 
+/** Whether the whole band's power varies far less than that of noise of the same spectrum would. */
+static bool has_even_envelope(const receiver *self, const float *glimpses, size_t count)
+{
+    double sum = 0, squares = 0, changes = 0, products = 0, last = 0;
+    for (size_t k = 0; k < plane_size(1); k++) {
+        sum += self->planes[1].quiet[k];
+        squares += (double)self->planes[1].quiet[k] * self->planes[1].quiet[k];
+    }
+    for (size_t i = 0; i < count; i++, glimpses += QUARTERS) {
+        const double power = (double)glimpses[0] + glimpses[1] + glimpses[2] + glimpses[3];
+        changes += i > 0 ? (power - last) * (power - last) / 2 : 0;
+        products += power * last;
+        last = power;
+    }
+    /* This share of a glimpse's samples are independent. */
+    const double share = sum * sum / (squares * (double)plane_size(1));
+    return share > 0.25 && changes * 8 * GLIMPSE_ROWS * share < 0.6 * products;
+}
+
 /** No floor is under the rounding of the samples, or of the transforms. */
-static float least_floor(const planes *from, const question *sampled, const float *sums)
+static float least_floor(receiver *self, const planes *from, const question *sampled,
+                         const float *sums, const float *grains)
 {
     const gpufft_encoding *stored = transforms_encoding(from->shared);
-    const double step =
-        stored->number == GPUFFT_NUMBER_FLOAT ? 0 : 1 / gpufft_encoding_full_scale(stored);
+    float step = FLT_MAX;
+    for (size_t i = 0; i < divide_up(from->length, GPUFFT_TALLY_RUN); i++)
+        step = lower(step, grains[i]);
+    /* No converter is coarser than 8 bits, so that is a made signal with no noise. */
+    if (step > 1.01F / 127)
+        step = stored->number == GPUFFT_NUMBER_FLOAT
+                   ? 0
+                   : (float)(1 / gpufft_encoding_full_scale(stored));
+    self->grain = step;
     const float top =
         highest_of(sums, divide_up(sampled->rows, sampled->row_step) * sampled->across);
-    return higher((float)(step * step / (stored->is_complex ? 6 : 12)),
+    return higher(step * step / (stored->is_complex ? 6.0F : 12.0F),
                   higher(top * DYNAMIC_RANGE, LEAST_POWER));
 }
 
@@ -318,13 +352,14 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
                               .box_columns = 2,
                               .across = GAIN_COLUMNS};
     const question glimpsed = {.rows = steps * step / 8,
-                               .box_rows = 8,
+                               .box_rows = GLIMPSE_ROWS,
                                .row_step = step / 8 / GLIMPSES,
-                               .box_columns = 16,
-                               .across = 1};
+                               .column = -2,
+                               .box_columns = 4,
+                               .across = QUARTERS};
     const float *step_sums = may_step ? gpufft_planes_ask(from, &by_step) : NULL;
     const float *glimpses = may_step ? gpufft_planes_ask(from, &glimpsed) : NULL;
-    const float *clipped = gpufft_planes_ask_clipped(from), *sums[PLANES] = {0};
+    const float *clipped = gpufft_planes_ask_tallies(from), *sums[PLANES] = {0};
     question sampled[PLANES] = {0};
     for (size_t p = 0; p < from->count; p++) {
         sampled[p] = sampling_of(from, p);
@@ -334,9 +369,11 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
     count_clipped(self, clipped, divide_up(from->length, GPUFFT_TALLY_RUN));
 
     const size_t middle = min_size(from->count - 1, 2);
-    const float least = least_floor(from, &sampled[middle], sums[middle]);
+    const float least = least_floor(self, from, &sampled[middle], sums[middle],
+                                    clipped + divide_up(from->length, GPUFFT_TALLY_RUN));
     for (size_t p = 0; p < from->count; p++)
         find_quiet(self, &sampled[p], sums[p], self->planes[p].quiet);
+    self->is_even = may_step && has_even_envelope(self, glimpses, steps * GLIMPSES);
     fit_floor(self, from, before, floor_width, least);
     float gain[MOST_STEPS] = {0};
     for (size_t i = 0; i < steps; i++)

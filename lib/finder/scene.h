@@ -24,6 +24,11 @@ typedef struct {
     pulse pulses[MOST_POINTS / 2];
 } scene;
 
+static inline bool is_pulse(const sighting *seen)
+{
+    return is_plain(width_of(seen->time), width_of(seen->core) - seen->blur / 2);
+}
+
 /** The rows of a plane whose middles lie within a time, or else the nearest. */
 static inline question rows_within(const scene *self, size_t p, extent time)
 {

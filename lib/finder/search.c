@@ -52,7 +52,7 @@ static void shade_the_restless(search *self)
     const size_t count = window->known.times.count;
     gpufft_calendar_clear(&window->known.times, window->planes.length);
     for (emitter *steady = window->known.each; steady < window->known.each + count; steady++) {
-        const extent band = steady->seen.band;
+        const extent band = steady->reach;
         unsigned eighths = 0;
         for (const seed *each = self->seeds.each; each < self->seeds.each + self->seeds.count;
              each++)
@@ -60,7 +60,7 @@ static void shade_the_restless(search *self)
                 each->excess * width_of(each->band) < 4 * steady->seen.power)
                 eighths |=
                     1U << (unsigned)(8 * middle_of(each->time) / (double)window->planes.length);
-        steady->restless = __builtin_popcount(eighths) >= 4 || steady->seen.pause > 0;
+        steady->restless = __builtin_popcount(eighths) >= 3 || steady->seen.pause > 0;
         scene_add(window, steady, steady->restless);
     }
 }
@@ -106,7 +106,7 @@ static void choose_wave(search *self)
         self->waiting.each[self->waiting.count] =
             (inquiry){.then = STEP_TIMES,
                       .rank = self->waiting.count,
-                      .hint = {each->time, each->band, each->excess, 0},
+                      .hint = {.time = each->time, .band = each->band, .density = each->excess},
                       .range = claim,
                       .found.seen.time = each->time};
         self->waiting.count++;
@@ -137,8 +137,7 @@ static void accept_wave(search *self)
         emitter *found = &order[i]->found;
         sighting *seen = &found->seen;
         const double size = (double)plane_size(order[i]->spectrum.plane);
-        seen->open_start = seen->time.lo <= 0;
-        seen->open_end = seen->time.hi >= (double)window->planes.length;
+
         found->restless = true;
         if (!is_shaded(window, lesser(size, width_of(seen->time)), seen->time, seen->core,
                        seen->power / width_of(seen->core)))
@@ -208,8 +207,9 @@ gpufft_status gpufft_search_run(search *self)
     }
     for (size_t i = 0; i < steady_count; i++)
         gpufft_calendar_mark(&window->known.times, i, window->known.each[i].seen.time);
+    gpufft_mark_images(window);
     TRY(gpufft_join_kin(window, &self->waiting));
-    gpufft_mark_spurs(window);
+    TRY(gpufft_mark_spurs(window, sigmas));
     if (self->seeds.count > 0)
         lump_the_rest(self);
     return sum_parts(self);

@@ -160,5 +160,6 @@ double gpufft_shade_in(const emitters *known, const uint16_t *numbers, size_t co
         sum += brief * (share * (share < 0.75 ? 1.5 / UNEVEN : 1) * shade.lo +
                         edges * (shade.hi - shade.lo));
     }
-    return sum;
+    /* A noise-like signal is the more uneven, the smaller the box. */
+    return sum * (1 + 4 / greater(width_of(time) * width_of(band), 1));
 }

@@ -37,6 +37,7 @@ typedef struct {
     float ends[2];                 /* Its density at each end of the reach. */
     bool restless;  /* At one moment, all of its power may be in a small part of its band. */
     bool has_grown; /* Others have turned out to be part of it. */
+    bool spills;    /* The whole band rises while it lasts, so the receiver makes much of it. */
     bool gone;      /* It has turned out to be part of another. */
 } emitter;
 

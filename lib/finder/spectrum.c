@@ -11,9 +11,13 @@ enum { WANTED_COLUMNS = 20, SPECTRUM_POINTS = 512 };
 question gpufft_spectrum_question(const scene *self, const spectrum_hint *hint)
 {
     size_t p = 0;
-    while (p + 1 < self->planes.count && (double)plane_size(p + 1) < 2 * width_of(hint->time) &&
-           (double)plane_size(p) * width_of(hint->band) < WANTED_COLUMNS)
-        p++;
+    for (; p + 1 < self->planes.count; p++) {
+        /* Frames that are longer than the signal take in its neighbours in time. */
+        const double longer = (double)plane_size(p + 1) / width_of(hint->time);
+        if (longer >= 4 ||
+            (double)plane_size(p) * width_of(hint->band) >= (longer > 1 ? 6 : WANTED_COLUMNS))
+            break;
+    }
     question asked = rows_within(self, p, hint->time);
     const double size = (double)plane_size(p), most = self->real ? size / 2 : size;
     const double columns =
@@ -23,7 +27,11 @@ question gpufft_spectrum_question(const scene *self, const spectrum_hint *hint)
         asked.box_columns *= 2;
     asked.across = (size_t)(columns / (double)asked.box_columns);
     const double taken = (double)(asked.across * asked.box_columns);
-    const double first = floor(middle_of(hint->band) * size - taken / 2 + 0.5);
+    /* The whole band is cut open at half the rate, unless the signal lies there. */
+    const double turns = turns_to(middle_of(hint->band), 0);
+    const bool is_at_edge = fabs(middle_of(hint->band) + turns) > 0.3 && width_of(hint->band) < 0.6;
+    const double middle = taken == size && !is_at_edge ? -turns : middle_of(hint->band);
+    const double first = floor(middle * size - taken / 2 + 0.5);
     asked.column = (int64_t)(self->real ? bounded(first, 0, most - taken) : first);
     return asked;
 }
@@ -186,6 +194,49 @@ static long walk(const spectrum *view, long start, long direction, long other_en
     return last;
 }
 
+/** The excess of some points over what noise and known signals may give them, or else 0. */
+static double sure_excess(const spectrum *view, long first, long end, double rows, double group)
+{
+    double excess = 0, base = 0;
+    for (long k = first; k < end; k++) {
+        excess += is_hidden(view, k) ? 0 : view->excess[k];
+        base += view->base[k];
+    }
+    const double freedom = freedom_of(rows, (double)(end - first) * group);
+    return excess > base * greater(level_passed(freedom, 3) - 1, 0.1) ? excess : 0;
+}
+
+/**
+ * How far the sidebands of a keyed or modulated carrier reach, or 0. They are alike on both sides,
+ * and may be too faint for single points, so it tries rings of growing width.
+ */
+static long sidebands_of(const spectrum *view, long line, long half_width, double rows,
+                         double group)
+{
+    const double own = sure_excess(view, line - half_width, line + half_width + 1, rows, group);
+    long reach = 0;
+    bool follows = false;
+    for (long near = half_width + 1, far = 0;
+         (far = near + near / 2 + 1) <= line && line + far < view->count; near = far) {
+        const double below = sure_excess(view, line - far + 1, line - near + 1, rows, group);
+        const double above = sure_excess(view, line + near, line + far, rows, group);
+        const bool are_alike =
+            below > 0 && above > 0 && alike(below, above, 3) && below + above < 1.4 * own;
+        if (are_alike && follows && below + above > 0.01 * own)
+            reach = far;
+        else if (reach && !are_alike)
+            break;
+        follows = are_alike;
+    }
+    /* Pulses of a sample or two spread over the whole band. */
+    const double below = sure_excess(view, 0, line - half_width, rows, group);
+    const double above = sure_excess(view, line + half_width + 1, view->count, rows, group);
+    if (!reach && rows < 4 && view->step * (double)view->count == 1 && below > 0 && above > 0 &&
+        alike(below, above, 3) && alike(below + above, own, 4))
+        reach = view->count;
+    return reach;
+}
+
 /** The band that leaves `outside` of the power on each side. */
 static extent band_within(const spectrum *view, long first, long last, double outside)
 {
@@ -261,8 +312,23 @@ spectrum_verdict gpufft_spectrum_read(scene *self, const question *asked, const 
     if (start < 0)
         return SPECTRUM_EMPTY;
     long last = walk(&view, start, 1, start);
-    const long first = walk(&view, start, -1, last);
+    long first = walk(&view, start, -1, last);
     last = walk(&view, start, 1, first);
+    const double span = (double)view.count * view.step;
+    const bool was_line = hint->is_line;
+    if (was_line) {
+        const long half_width = (long)(width_of(found->seen.band) / view.step / 2) + 1;
+        const long reach =
+            start <= half_width || start + half_width + 1 >= view.count
+                ? 0
+                : sidebands_of(&view, start, half_width, rows, (double)asked->box_columns);
+        hint->span = 16 * span;
+        if (reach == 0)
+            return span < (width_of(hint->time) < 4096 ? 1 : 1.0 / 32) ? SPECTRUM_LATER
+                                                                       : SPECTRUM_EMPTY;
+        first = (long)bounded((double)(start - reach), 0, (double)first);
+        last = (long)bounded((double)(start + reach), (double)last, (double)view.count - 1);
+    }
 
     double total = 0;
     for (long k = first; k <= last; k++) {
@@ -281,10 +347,12 @@ spectrum_verdict gpufft_spectrum_read(scene *self, const question *asked, const 
     keep_skirts(&view, first, last, duty, found);
 
     /* A skirt that falls as the square of the distance has as much beyond an end as this. */
-    const double span = (double)view.count * view.step;
     const double beyond =
         (first == 0 ? view.smooth[first] : 0) + (last == view.count - 1 ? view.smooth[last] : 0);
     const bool is_cut = beyond * span / 2 > 0.01 * total * view.step;
+    if (was_line)
+        return span < 1.0 / 32 && 3 * (last - first) > 2 * view.count ? SPECTRUM_AGAIN
+                                                                      : SPECTRUM_READ;
     hint->band = seen->core;
     hint->density = seen->power / width_of(seen->core);
     hint->span = is_cut ? 4 * span : greater(hint->span / 4, 2 * width_of(seen->band));
@@ -292,5 +360,10 @@ spectrum_verdict gpufft_spectrum_read(scene *self, const question *asked, const 
     const bool wider =
         is_cut && (next.across * next.box_columns > asked->across * asked->box_columns ||
                    next.column != asked->column);
-    return next.plane > asked->plane || wider ? SPECTRUM_AGAIN : SPECTRUM_READ;
+    if (next.plane > asked->plane || wider)
+        return SPECTRUM_AGAIN;
+    hint->is_line = hint->may_have_sidebands &&
+                    width_of(seen->core) < 2 * seen->blur + 4 / width_of(hint->time) && span < 0.25;
+    hint->span = SPECTRUM_POINTS / (double)plane_size(asked->plane);
+    return hint->is_line ? SPECTRUM_AGAIN : SPECTRUM_READ;
 }

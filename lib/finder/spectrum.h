@@ -11,10 +11,13 @@ typedef struct {
     extent time, band;
     double density; /* Roughly. */
     double span;    /* The least width to look at. */
+    bool may_have_sidebands;
+    bool is_line; /* It has been read as one, and only sidebands are still sought. */
 } spectrum_hint;
 
 typedef enum {
     SPECTRUM_EMPTY, /* There is nothing but what is known. */
+    SPECTRUM_LATER, /* The same, but the hint has changed. */
     SPECTRUM_READ,
     SPECTRUM_AGAIN /* It is read, but the hint, which has changed, asks for a better look. */
 } spectrum_verdict;

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
+#include "detector/background.h"
 #include "finder/kin.h"
 
 /* What a receiver makes of a signal is at least this much weaker, and its image the second. */
 #define BY_PRODUCT 10.0
 #define IMAGE 100.0
+
+/* The receiver's offset disturbs this much of the band on each side of the centre. */
+#define CENTER 0.004
 
 typedef enum { UNRELATED, SPUR, SPLATTER } relation;
 
@@ -15,45 +19,137 @@ static bool is_spike(const sighting *seen)
            width_of(seen->core) < greater(2 * seen->blur, 1e-3);
 }
 
+static bool is_within(const sighting *weak, const sighting *strong)
+{
+    const double shared =
+        overlap_of(widened(strong->time, 2 * (weak->slack + strong->slack)), weak->time);
+    /* What shows only in long frames may be the sum of several bursts. */
+    const bool is_vague = weak->slack > 4096 && weak->power * IMAGE < strong->power &&
+                          !is_throughout(strong) && 16 * weak->slack > width_of(strong->time);
+    return shared > 0.9 * width_of(weak->time) || (is_vague && shared > width_of(strong->time) / 2);
+}
+
 static bool is_image(const sighting *weak, const emitter *source)
 {
+    if (!is_within(weak, &source->seen))
+        return false;
     const extent mirror =
         widened((extent){-source->seen.band.hi, -source->seen.band.lo}, weak->blur / 2);
     return weak->power * IMAGE < source->seen.power &&
            band_overlap(mirror, weak->core) > 0.7 * width_of(weak->core);
 }
 
+/** Clipping makes its by-products where it is worst, or wherever it never stops. */
+static bool is_from_clipping(const scene *window, const sighting *weak, const sighting *strong)
+{
+    if (!weak->overloaded || !strong->overloaded)
+        return false;
+    const double own = gpufft_clipped_within(&window->model, weak->time) / width_of(weak->time);
+    const double usual =
+        gpufft_clipped_within(&window->model, strong->time) / width_of(strong->time);
+    if (is_throughout(weak))
+        return own > 0.01 && is_throughout(strong);
+    return own > 1.5 * usual || (!is_throughout(strong) && weak->power * 3 * IMAGE < strong->power);
+}
+
+/** Whether a signal within another has a shape and a time of its own. */
+static bool stands_alone(const sighting *weak, const sighting *strong)
+{
+    const double length = width_of(strong->time);
+    return strong->pause == 0 && !strong->overloaded && weak->density > 100 * weak->noise &&
+           weak->power * 1000 > strong->power && width_of(weak->time) > length / 16 &&
+           (holds(widened(strong->time, -length / 16), weak->time) || is_channel(weak));
+}
+
+static bool is_brief(const sighting *seen)
+{
+    return width_of(seen->time) * width_of(seen->core) < 64;
+}
+
+static bool is_at_center(const sighting *seen)
+{
+    return band_overlap(widened(seen->core, greater(seen->blur, CENTER)), (extent){0, 0}) >= 0;
+}
+
+/** For one that lies within the other's time. */
+static relation inner_relation(const scene *window, const sighting *weak, const emitter *source,
+                               bool is_near)
+{
+    const sighting *strong = &source->seen;
+    const bool is_weak = weak->power * BY_PRODUCT < strong->power;
+    if (is_weak && is_from_clipping(window, weak, strong))
+        return is_brief(weak) && !is_throughout(weak) ? SPLATTER : SPUR;
+    if (is_throughout(strong))
+        return !is_throughout(weak) && is_brief(weak) &&
+                       band_overlap(widened(source->reach, weak->blur), weak->core) > 0
+                   ? SPLATTER
+                   : UNRELATED;
+    if ((source->spills || strong->overloaded) &&
+        (is_weak || strong->pause > 0 || strong->overloaded) && !stands_alone(weak, strong))
+        return is_near || is_brief(weak) ? SPLATTER : SPUR;
+    if (is_channel(weak) && weak->power * IMAGE > strong->power)
+        return UNRELATED;
+    if (is_weak && coincide(weak, strong, 0.05))
+        return is_near ? SPLATTER : SPUR;
+    const double reach = 2 * (weak->slack + strong->slack) + width_of(weak->time);
+    const bool at_an_edge =
+        weak->time.hi < strong->time.lo + reach || weak->time.lo > strong->time.hi - reach;
+    const bool is_part =
+        is_near && is_brief(weak) &&
+        weak->power * width_of(weak->time) * BY_PRODUCT < strong->power * width_of(strong->time) &&
+        (at_an_edge || source->spills);
+    return is_part || (is_weak && (is_near || (at_an_edge && is_brief(weak)))) ? SPLATTER
+                                                                               : UNRELATED;
+}
+
 static relation relation_of(const scene *window, const sighting *weak, const emitter *source)
 {
     const sighting *strong = &source->seen;
-    const double slack = 2 * (weak->slack + strong->slack), length = width_of(weak->time);
-    const bool within = overlap_of(widened(strong->time, slack), weak->time) > 0.9 * length;
     const bool is_near =
         band_overlap(widened(source->reach, width_of(strong->band)), weak->band) > 0;
-    if (within && is_image(weak, source) && (is_throughout(weak) || !is_throughout(strong)))
-        return SPUR;
-    if (within && strong->overloaded && weak->overloaded &&
-        (is_throughout(weak) ? weak->power * IMAGE < strong->power &&
-                                   gpufft_clipped_within(&window->model, weak->time) > length / 100
-                             : length * width_of(weak->core) < 64))
-        return is_throughout(weak) ? SPUR : SPLATTER;
-    if (is_throughout(strong) || is_throughout(weak))
+    if (is_within(weak, strong) &&
+        (width_of(weak->time) < width_of(strong->time) / 8 ? weak->power < 2 * strong->power
+                                                           : weak->power < strong->power))
+        return inner_relation(window, weak, source, is_near);
+    if (is_throughout(strong) || is_throughout(weak) ||
+        weak->power * 3 * BY_PRODUCT > strong->power)
         return UNRELATED;
-    if (coincide(weak, strong, 0.05))
-        return is_near ? SPLATTER : SPUR;
-    const bool at_an_edge =
-        holds(widened((extent){strong->time.lo, strong->time.lo}, slack + length), weak->time) ||
-        holds(widened((extent){strong->time.hi, strong->time.hi}, slack + length), weak->time);
-    if (within && (is_near || (at_an_edge && length * width_of(weak->core) < 64)))
-        return SPLATTER;
     /* A transmitter warms up, and the receiver's offset settles, on each side of a burst. */
-    const bool at_center = band_overlap(widened(weak->band, weak->blur), (extent){0, 0}) >= 0;
-    if (overlap_of(widened(strong->time, slack), weak->time) > 0 &&
-        weak->power * 3 * BY_PRODUCT < strong->power &&
-        (at_center || (band_overlap(strong->band, weak->core) > 0 &&
-                       length < width_of(strong->time) && !holds(weak->time, strong->time))))
-        return at_center ? SPUR : SPLATTER;
-    return UNRELATED;
+    const double slack = 2 * (weak->slack + strong->slack), after = weak->time.lo - strong->time.hi;
+    const bool touches = overlap_of(widened(strong->time, slack), weak->time) > 0;
+    if (is_at_center(weak) && (touches || (after > 0 && after < width_of(strong->time) / 2 &&
+                                           width_of(weak->core) < width_of(strong->band) / 4)))
+        return SPUR;
+    const bool is_answer = weak->density > 30 * weak->noise && !is_brief(weak) &&
+                           alike(width_of(weak->core), width_of(strong->core), 1.5);
+    return touches && !is_answer && band_overlap(strong->band, weak->core) > 0 &&
+                   width_of(weak->time) < width_of(strong->time)
+               ? SPLATTER
+               : UNRELATED;
+}
+
+/** Whether it would pass the threshold over noise that was `doubt` times as high. */
+static bool is_sure(const sighting *seen, double sigmas, double doubt)
+{
+    const double width = greater(width_of(seen->core), 1 / width_of(seen->time));
+    return 1 + seen->power / (width * seen->noise) >
+           doubt * level_passed(width * width_of(seen->time), sigmas);
+}
+
+/**
+ * Thresholds hold for Gaussian noise, and a receiver's is not always that. Its offset wanders, a
+ * converter with too little noise flickers by its last bit, and a gain that is driven hard moves.
+ */
+static bool is_unrest(const scene *window, const sighting *seen, double sigmas, bool is_driven)
+{
+    const double bit = window->model.grain * window->model.grain;
+    if (window->model.noise.level < bit / 2 && seen->power < bit)
+        return true;
+    if (is_at_center(seen) && width_of(seen->core) < 2 * CENTER && !is_sure(seen, sigmas, 8))
+        return true;
+    return (is_driven || is_brief(seen)) && !is_throughout(seen)
+               ? !is_sure(seen, sigmas, is_driven ? 3 : 2)
+               : is_driven && !is_sure(seen, sigmas, width_of(seen->core) > 0.1 ? 4 : 2);
 }
 
 /** A step of gain makes every signal click. */
@@ -61,30 +157,126 @@ static bool is_at_a_step(const scene *window, const sighting *seen)
 {
     const extent gain = gpufft_gain_within(&window->model, seen->time);
     return gain.hi > 1.5 * gain.lo &&
-           width_of(seen->time) < 3 * (double)window->model.noise.step_samples &&
-           width_of(seen->time) * width_of(seen->core) < 64;
+           width_of(seen->time) < 3 * (double)window->model.noise.step_samples && is_brief(seen);
 }
 
-void gpufft_mark_spurs(scene *window)
+void gpufft_mark_images(scene *window)
 {
     emitter *const first = window->known.each, *const end = first + window->known.times.count;
     for (emitter *each = first; each < end; each++) {
+        sighting *seen = &each->seen;
+        bool is_spur = is_spike(seen);
+        const size_t count =
+            window->real ? 0
+                         : gpufft_calendar_find(&window->known.times, seen->time, window->numbers);
+        for (size_t i = 0; i < count && !is_spur; i++) {
+            const emitter *source = first + window->numbers[i];
+            /* The image of a steady signal is steady, or else is at the edge of the noise. */
+            is_spur =
+                is_image(seen, source) && (!is_throughout(&source->seen) || is_throughout(seen) ||
+                                           seen->density * IMAGE < source->seen.density);
+        }
+        seen->kind = is_spur ? GPUFFT_EVENT_SPUR : GPUFFT_EVENT_BURST;
+    }
+}
+
+static bool has_weaker_within(scene *window, const sighting *strong)
+{
+    const size_t count = gpufft_calendar_find(&window->known.times, strong->time, window->numbers);
+    for (size_t i = 0; i < count; i++) {
+        const emitter *other = &window->known.each[window->numbers[i]];
+        if (!other->gone && other->seen.power * BY_PRODUCT < strong->power &&
+            is_within(&other->seen, strong))
+            return true;
+    }
+    return false;
+}
+
+/** Compares the middle of each burst that may have by-products with the floor, across the band. */
+static gpufft_status find_spills(scene *window)
+{
+    enum { BATCH = 256, COLUMNS = 32 };
+    emitter *next = window->known.each, *const end = next + window->known.times.count;
+    while (next < end && window->planes.count > 1) {
+        struct {
+            emitter *source;
+            const float *sums;
+            size_t rows;
+        } asked[BATCH];
+        size_t count = 0;
+        for (; next < end && count < BATCH; next++) {
+            if (next->gone || is_throughout(&next->seen) || width_of(next->seen.time) < 512 ||
+                next->seen.power < 3 * window->model.noise.level ||
+                (next > window->known.each + 8 && !has_weaker_within(window, &next->seen)))
+                continue;
+            question middle =
+                rows_within(window, 1, widened(next->seen.time, -width_of(next->seen.time) / 8));
+            middle.across = COLUMNS;
+            middle.box_columns = plane_size(1) / COLUMNS;
+            asked[count].source = next;
+            asked[count].rows = middle.rows;
+            asked[count].sums = gpufft_planes_ask(&window->planes, &middle);
+            count += asked[count].sums != NULL;
+        }
+        TRY(gpufft_planes_answer(&window->planes));
+        for (size_t i = 0; i < count; i++) {
+            float rises[COLUMNS];
+            const size_t group = plane_size(1) / COLUMNS;
+            for (size_t k = 0; k < COLUMNS; k++)
+                rises[k] = asked[i].sums[k] / (float)(asked[i].rows * group) /
+                           window->model.planes[1].base[k * group + 1];
+            const sighting *seen = &asked[i].source->seen;
+            const double gain =
+                lesser(gpufft_gain_within(
+                           &window->model,
+                           widened(seen->time, 4.0 * (double)window->model.noise.step_samples))
+                           .lo,
+                       1e9);
+            const double quiet = gpufft_ranked(rises, COLUMNS, COLUMNS / 4) / gain,
+                         scatter = 1.15 + 1 / sqrt((double)asked[i].rows);
+            asked[i].source->spills =
+                width_of(seen->core) < 0.6 && (quiet > scatter || quiet * scatter * scatter < 1);
+        }
+    }
+    return GPUFFT_OK;
+}
+
+gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
+{
+    emitter *const first = window->known.each, *const end = first + window->known.times.count;
+    TRY(find_spills(window));
+    bool is_driven = false;
+    for (emitter *each = first; each < end; each++) {
         each->seen.overloaded = gpufft_clipped_within(&window->model, each->seen.time) > 0;
-        each->seen.kind = is_spike(&each->seen) ? GPUFFT_EVENT_SPUR : GPUFFT_EVENT_BURST;
+        is_driven |= each->spills && !each->gone;
     }
     for (emitter *each = first; each < end; each++) {
         sighting *seen = &each->seen;
-        each->gone |= is_at_a_step(window, seen);
-        const size_t count = gpufft_calendar_find(
-            &window->known.times, widened(seen->time, 4 * seen->slack), window->numbers);
+        each->gone |= is_at_a_step(window, seen) || (seen->kind != GPUFFT_EVENT_SPUR &&
+                                                     is_unrest(window, seen, sigmas, is_driven));
+        const size_t count =
+            gpufft_calendar_find(&window->known.times,
+                                 (extent){seen->time.lo - 4 * seen->slack -
+                                              (fabs(seen->peak + turns_to(seen->peak, 0)) < 0.01
+                                                   ? 4 * width_of(seen->time)
+                                                   : 0),
+                                          seen->time.hi + 4 * seen->slack},
+                                 window->numbers);
+        double covered = 0;
         for (size_t i = 0; i < count && !each->gone; i++) {
             const emitter *source = first + window->numbers[i];
-            if (source->gone || source->seen.kind == GPUFFT_EVENT_SPUR ||
-                seen->power * BY_PRODUCT > source->seen.power)
+            if (source->gone || source->seen.kind == GPUFFT_EVENT_SPUR || source == each)
                 continue;
             const relation found = relation_of(window, seen, source);
             each->gone = found == SPLATTER;
             seen->kind = found == SPUR ? GPUFFT_EVENT_SPUR : seen->kind;
+            if ((source->spills || source->seen.overloaded) && !is_throughout(&source->seen) &&
+                seen->power * IMAGE < source->seen.power && !is_within(seen, &source->seen))
+                covered += greater(overlap_of(seen->time, source->seen.time), 0);
         }
+        /* A faint by-product may seem to go on from one burst to the next. */
+        if (covered > 0.7 * width_of(seen->time) && !is_throughout(seen))
+            seen->kind = GPUFFT_EVENT_SPUR;
     }
+    return GPUFFT_OK;
 }

@@ -44,7 +44,8 @@ static void read_hump(scene *window, inquiries *found, extent band, double densi
 {
     const extent whole = {0, (double)window->planes.length};
     inquiry *self = &found->each[found->count];
-    *self = (inquiry){.step = STEP_EDGES, .hint = {whole, band, density, 0}};
+    *self =
+        (inquiry){.step = STEP_EDGES, .hint = {.time = whole, .band = band, .density = density}};
     self->found.seen = (sighting){.time = whole, .open_start = true, .open_end = true};
     for (spectrum_verdict verdict = SPECTRUM_AGAIN; verdict == SPECTRUM_AGAIN && self->tries < 8;
          self->tries++) {
@@ -127,8 +128,8 @@ static void add_to_base(scene *window, const emitter *steady)
 gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigmas)
 {
     waiting->count = 0;
-    for (size_t p = min_size(window->planes.count, 4); p-- > 0;)
-        if (window->model.planes[p].quiet_rows >= 16 || p == 0)
+    for (size_t p = window->planes.count > 1; p < min_size(window->planes.count, 4); p++)
+        if (window->model.planes[p].quiet_rows >= 16 || p <= 1)
             find_humps(window, waiting, p, sigmas, (hump *)window->pulses);
 
     inquiry *const end = waiting->each + waiting->count;
@@ -137,6 +138,7 @@ gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigma
             if (next->step == STEP_NOTHING)
                 continue;
             gpufft_close_profile(window, &next->found.seen, &next->asked);
+            next->asked.weighted = false;
             next->answer = gpufft_planes_ask(&window->planes, &next->asked);
             if (!next->answer)
                 break;

@@ -8,6 +8,9 @@
  * Floats have no rail of their own. Where they are `unbounded`, a run with a part over 1 counts -1,
  * and a sample must also lie outside the unit circle, as a tone at full scale does not. A real
  * sample is paired with the one before it for that. Floats that are not finite are set to 0.
+ *
+ * After the counts come the runs' grains: the least change, other than none, from one sample to the
+ * next among a run's first. That is the converter's step, whatever the samples are stored as.
  */
 
 #include "kernels/samples.h"
@@ -21,7 +24,7 @@ typedef struct {
 
 typedef struct {
     GLOBAL void *samples;
-    GLOBAL float *clipped;
+    GLOBAL float *tallies; /* The counts, and then the grains. */
 } gpufft_tally_buffers;
 
 HOST gpufft_grid gpufft_tally_grid(const gpufft_tally_params *p, const gpufft_tally_buffers *b)
@@ -58,12 +61,31 @@ DEVICE float gpufft_tally_run(gpufft_format format, const gpufft_tally_params *p
     return p->unbounded && beyond ? -1.0F : (float)clipped;
 }
 
+DEVICE float gpufft_tally_grain(gpufft_format format, const gpufft_tally_buffers *b,
+                                gpufft_index first, gpufft_index end)
+{
+    const gpufft_index parts = GPUFFT_PARTS(format);
+    float grain = FLT_MAX;
+    for (gpufft_index i = first * parts; i + parts < end * parts; i++) {
+        const float change = gpufft_load_part(format, b->samples, i + parts) -
+                             gpufft_load_part(format, b->samples, i);
+        const float size = change < 0 ? -change : change;
+        grain = size > 0 && size < grain ? size : grain;
+    }
+    return grain;
+}
+
 DEVICE void gpufft_tally_as(gpufft_format format, const gpufft_tally_params *p,
                             const gpufft_tally_buffers *b, gpufft_strip strip)
 {
-    EACH (run, strip)
-        b->clipped[run] = gpufft_tally_run(format, p, b, run * GPUFFT_TALLY_RUN,
-                                           gpufft_least((run + 1) * GPUFFT_TALLY_RUN, p->count));
+    const gpufft_index runs = (p->count + GPUFFT_TALLY_RUN - 1) / GPUFFT_TALLY_RUN;
+    EACH (run, strip) {
+        const gpufft_index first = run * GPUFFT_TALLY_RUN;
+        b->tallies[run] =
+            gpufft_tally_run(format, p, b, first, gpufft_least(first + GPUFFT_TALLY_RUN, p->count));
+        b->tallies[runs + run] =
+            gpufft_tally_grain(format, b, first, gpufft_least(first + 8, p->count));
+    }
 }
 
 DEVICE void gpufft_tally_at(const gpufft_tally_params *p, const gpufft_tally_buffers *b,
