@@ -161,6 +161,30 @@ def test_a_fault_of_the_extractor_is_reported_and_its_events_are_counted(lazy):
     assert while_running > 10
 
 
+def test_a_fault_of_the_finder_is_reported_and_leaves_no_leak_or_hang(lazy):
+    def attempt_search():
+        try:
+            block = gpufft.signal_finder(1e3, **OPTIONS)
+        except RuntimeError as refusal:
+            return str(refusal)
+        feed(graph := gr.top_block(), noise(1000), block)
+        run(graph)
+        return block.error()
+
+    gc.collect()
+    live, while_running = lazy.gpufft_lazy_live_objects(), 0
+    for call in itertools.count(1):
+        lazy.gpufft_lazy_reset(call)
+        lazy.gpufft_lazy_fail_call(call)
+        message = attempt_search()
+        assert lazy.gpufft_lazy_live_objects() == live
+        assert "injected failure" in message or not message
+        while_running += "fault on lazy:0" in message
+        if not lazy.gpufft_lazy_has_failed() & 0xFF:
+            break
+    assert while_running > 10
+
+
 def test_a_fault_ends_a_graph_whose_source_never_does(lazy):
     graph, block = gr.top_block(), gpufft.fft_vcc(256, True, [], device="lazy")
     graph.connect(blocks.null_source(2048), block, blocks.null_sink(2048))

@@ -19,6 +19,8 @@ SIGNAL = np.dtype(
 _BUSY = 1e-3
 # In a short span, a few cells of noise reach that. So with no event, a stretch needs this.
 _SURELY_BUSY = 1e-2
+# At least this share of the bins under a rise of the noise hold nothing else.
+_QUIET_SHARE = 0.1
 
 
 def _stretches(marked: NDArray[np.bool_]) -> list[Any]:
@@ -36,22 +38,35 @@ def find_signals(
     low_hz = band_of(spectra).low_hz
     places = (events[:, :3] - low_hz) / spectra.bin_hz
     peaks = places[:, 0].clip(0, bins - 1).astype(int)
-    busy = occupancy >= _BUSY
+    edges = np.rint(places[:, 1:]).clip(0, bins).astype(int)
+    is_rise = events[:, 6] > 0
+    risen = np.zeros(bins, bool)
+    for lower, upper in edges[is_rise]:
+        risen[lower:upper] = True
+    # A rise of the noise is one signal, and must not join all those that lie over it.
+    of_rises = np.zeros(bins)
+    for first, end in _stretches(risen):
+        of_rises[first:end] = np.quantile(occupancy[first:end], _QUIET_SHARE)
+    busy = occupancy - of_rises >= _BUSY
     # What is too rare to be busy has the width of its events.
     rare = np.zeros(bins, bool)
-    for peak, (lower, upper) in zip(peaks, np.rint(places[:, 1:]).clip(0, bins).astype(int)):
+    for peak, (lower, upper) in zip(peaks[~is_rise], edges[~is_rise]):
         if not busy[peak]:
             rare[min(lower, peak) : max(upper, peak + 1)] = True
 
     found = []
-    for first, end in _stretches(busy) + _stretches(rare & ~busy):
-        own = events[(peaks >= first) & (peaks < end)]
-        busiest = first + np.argmax(occupancy[first:end])
-        if np.isnan(overall["mean"][first:end]).all() or not (
-            len(own) or occupancy[busiest] >= _SURELY_BUSY
+    stretches = [(each, False) for each in _stretches(busy) + _stretches(rare & ~busy)]
+    for (first, end), rises in stretches + [(each, True) for each in _stretches(risen)]:
+        own = events[(peaks >= first) & (peaks < end) & (is_rise == rises)]
+        # The bin that tells of a rise is one with nothing else in it.
+        there = occupancy[first:end]
+        telling = first + np.argmax(-abs(there - of_rises[first]) if rises else there)
+        span = slice(telling, telling + 1) if rises else slice(first, end)
+        if np.isnan(overall["mean"][span]).all() or not (
+            len(own) or occupancy[telling] >= _SURELY_BUSY
         ):
             continue
-        heard = spectra.time[spectra.occupancy[:, busiest] >= _BUSY]
+        heard = spectra.time[spectra.occupancy[:, telling] >= _BUSY]
         # Events are timed exactly, but one that goes on is not yet stored.
         first_s = np.r_[own[:, 4], heard + spectra.line_s * bool(len(own))].min()
         last_s = np.r_[own[:, 5], heard + spectra.line_s * (not len(own))].max()
@@ -59,9 +74,9 @@ def find_signals(
             (
                 low_hz + first * spectra.bin_hz,
                 low_hz + end * spectra.bin_hz,
-                spectra.freq_hz[first + np.nanargmax(overall["mean"][first:end])],
-                np.nanmax(overall["max"][first:end]),
-                occupancy[busiest],
+                spectra.freq_hz[span.start + np.nanargmax(overall["mean"][span])],
+                np.nanmax(overall["max"][span]),
+                occupancy[telling],
                 own[:, 3].sum(),
                 max(first_s, bounds.since),
                 min(last_s, bounds.until),

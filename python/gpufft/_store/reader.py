@@ -16,6 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .._base import (
+    NOISE,
     SPUR,
     Check,
     OptionError,
@@ -339,17 +340,20 @@ class Store:
 
     @_tried_again
     def _events_by_peak(self, window: Window, bin_hz: float) -> NDArray[np.float64]:
-        """For each bin with peaks: their mean, their mean edges, their count, first and last."""
+        """For each bin with peaks: their mean, their mean edges, their count, first and last.
+
+        A last column says whether they are rises of the noise, which are kept apart.
+        """
         with self._reading() as db:
             rows = db.execute(
                 f"""SELECT avg(peak_freq_hz), avg(freq_lower_hz), avg(freq_upper_hz), count(*),
-                    min(time), max(time + duration_s)
+                    min(time), max(time + duration_s), {column(db, "kind")} = '{NOISE}' AS rise
                 FROM events WHERE {_touching(db, window, spurs=False)}
                     AND freq_upper_hz - freq_lower_hz >= 0 AND peak_freq_hz NOT NULL
-                GROUP BY round(peak_freq_hz / :bin_hz)""",
+                GROUP BY rise, round(peak_freq_hz / :bin_hz)""",
                 window._asdict() | {"bin_hz": bin_hz},
             ).fetchall()
-        return np.array(rows, np.float64).reshape(-1, 6)
+        return np.array(rows, np.float64).reshape(-1, 7)
 
     @_tried_again
     def count_events(

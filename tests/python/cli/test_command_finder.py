@@ -77,3 +77,14 @@ def test_a_report_takes_no_spur_for_a_signal(tmp_path):
     assert [each["events"] for each in report["signals"]] == [0, 1]
     assert report["clipped_samples"] is None
     assert "Events       1\n" in gpufft("report", path).out
+
+
+def test_a_jammer_is_one_signal_of_a_report_and_hides_no_other(tmp_path):
+    index = np.arange(9 * LENGTH // 2)
+    jammed = 0.003 * noise(len(index)) * np.where(abs(index - 450_000) < 250_000, 10, 1)
+    (jammed + 0.1 * np.exp(0.2j * np.pi * index)).astype(np.complex64).tofile(tmp_path / "scene")
+    gpufft("watch", tmp_path / "scene", "--format", "cf32", *RAW[2:], "--store", tmp_path / "s.db")
+    jammer, carrier = strict_json(gpufft("report", tmp_path / "s.db", "--json").out)["signals"]
+    assert [jammer["occupancy"], carrier["occupancy"]] == approx([5 / 9, 1], abs=0.02)
+    assert jammer["freq_upper_hz"] - jammer["freq_lower_hz"] == approx(1e5, rel=0.01)
+    assert carrier["freq_upper_hz"] - carrier["freq_lower_hz"] < 2e3

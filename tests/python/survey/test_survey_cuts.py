@@ -4,14 +4,17 @@
 import gzip
 import io
 import tarfile
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from command_runner import gpufft, spectrum
-from gnuradio.gpufft import open_recording, open_store
-from gnuradio.gpufft._engine import Options, make_plan
-from gnuradio.gpufft._survey import cutting
+from gnuradio.gpufft import analyze, open_recording, open_store
+from gnuradio.gpufft._blocks import _KINDS
+from gnuradio.gpufft._engine import Options, Resolution, make_plan
+from gnuradio.gpufft._survey import cutting, tasks
 from gnuradio.gpufft._survey.seams import Seams
+from gnuradio.gpufft.io import find_recording
 from surveys import DATE_S, RATE, bursts_by_name, dask_cluster, report, scene, write_take
 
 SECONDS, SIZE, AVERAGE = 93, 256, 4
@@ -77,6 +80,30 @@ def test_bursts_and_carriers_across_cuts_come_out_once(survey, tmp_path):
             and abs(each["sample_start"] - start_s * RATE) < 2 * ROW
         )
         assert burst["duration_s"] == pytest.approx(min(length_s, SECONDS - start_s), abs=0.015)
+
+
+def test_the_finders_parts_join_too(tmp_path, monkeypatch):
+    monkeypatch.setattr(cutting, "_PART_MARGINS", 1)
+    tones = [
+        (0, 21, 44e3, 0.02),
+        (3, 12, 30e3, 0.02),
+        (10.4, 0.2, -2e4, 0.02),
+        (10.45, 3, 1e4, 0.1),
+    ]
+    path = write_take(tmp_path, "long", scene(21, [*tones, (10.501, 0.05, -4e4, 0.02)]))
+    request = tasks.Request({}, Options(min_snr=10, device="cpu"), str)
+    with open_recording(path) as recording:
+        plan = make_plan(recording, request.options, Resolution(SIZE, AVERAGE, by_rows=False))
+    whole = cutting.cut(plan, RATE, 1)
+    parts = (replace(whole, parts=[each]) for each in whole.parts)
+    batches = [tasks.analyse(request, find_recording(path), each).batch for each in parts]
+    seams = Seams(whole)
+    found = np.sort(np.concatenate([seams.add(each.events) for each in batches]), order="center_hz")
+    expected = np.sort(analyze(path, min_snr=10, device="cpu").bursts, order="center_hz")
+    assert (len(batches), len(found), len(expected)) == (2, 5, 5)
+    for name, most in (("sample_start", ROW), ("sample_count", ROW), ("center_hz", 20)):
+        assert found[name] == pytest.approx(expected[name], abs=most)
+    assert np.take(_KINDS, found["kind"]).tolist() == expected["kind"].tolist()
 
 
 def test_the_floor_is_learned_before_a_cut(survey, tmp_path):
