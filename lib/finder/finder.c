@@ -206,7 +206,7 @@ void gpufft_finder_destroy(gpufft_finder *finder)
 gpufft_finder_info gpufft_finder_read_info(const gpufft_finder *finder)
 {
     const teller *told = &finder->teller;
-    const double wait_s = greater(finder->config.events.max_gap_s, LONGEST_WAIT_S);
+    const double wait_s = greater(finder->config.events.max_gap_s, LONGEST_HOLD_S);
     return (gpufft_finder_info){
         .next_sample = told->origin + finder->held_start + finder->held_count,
         .judged_sample = told->origin + finder->judged,

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finder/inquiry.h"
 
-enum { MOST_TRIES = 8, MOST_ROUNDS = 3 };
+enum { MOST_TRIES = 8, MOST_ROUNDS = 3, MOST_MOVES = 8 };
 
 /** The longest part of a time that no known signal in the same band shares, if that is enough. */
 static extent clear_part(scene *window, extent time, extent band)
@@ -23,10 +23,14 @@ static extent clear_part(scene *window, extent time, extent band)
 static void read_band_next(inquiry *self, scene *window, inquiry_step then)
 {
     const sighting *seen = &self->found.seen;
-    self->hint =
-        (spectrum_hint){clear_part(window, seen->time, seen->core), seen->core,
-                        seen->power / width_of(seen->core),         2 * width_of(seen->band),
-                        then == STEP_EDGES || seen->pause > 0,      false};
+    self->hint = (spectrum_hint){clear_part(window, seen->time, seen->core),
+                                 seen->core,
+                                 seen->power / width_of(seen->core),
+                                 2 * width_of(seen->band),
+                                 seen->pause,
+                                 self->hint.whole,
+                                 then == STEP_EDGES && seen->pause == 0 && self->moves == 0,
+                                 false};
     self->step = self->keeps_band ? STEP_FOUND : STEP_BAND;
     self->then = then;
     self->tries = 0;
@@ -63,8 +67,9 @@ static void take_spectrum(inquiry *self, scene *window)
                                                                                      : self->then;
     /* A plain pulse may be one of a packet, whose timing takes several to show. */
     const double length = width_of(seen->time);
-    self->range = widened(seen->time, is_pulse(seen) ? 2 * LONGEST_PAUSE * length
-                                                     : 0.75 * length + 32 / width_of(seen->band));
+    self->range = widened(seen->time,
+                          is_pulse(seen) ? 2 * LONGEST_PAUSE * length
+                                         : 0.75 * length + 32 / width_of(seen->band) + seen->pause);
     self->tries = 0;
 }
 
@@ -85,6 +90,7 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
 {
     sighting *seen = &self->found.seen;
     const extent before = seen->time;
+    const bool was_keyed = seen->pause > 0;
     seen->time = times->time;
     seen->slack = found->slack;
     seen->open_start = seen->time.lo <= 0;
@@ -94,6 +100,8 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
         self->timed_band = seen->core;
         self->rounds++;
         read_band_next(self, window, STEP_EDGES);
+    } else if (seen->pause > 0 && !was_keyed && self->rounds < MOST_ROUNDS) {
+        read_band_next(self, window, STEP_TIMES);
     } else if (overlap_of(before, seen->time) < 0.7 * width_of(hull_of(before, seen->time))) {
         read_band_next(self, window, STEP_FOUND);
     } else {
@@ -102,6 +110,17 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
                            gpufft_share_of_frames(&self->spectrum, seen->time);
         self->step = STEP_FOUND;
     }
+}
+
+/** For a signal that drifts, sweeps or hops: takes all that the second profile took in. */
+static void follow(inquiry *self)
+{
+    sighting *seen = &self->found.seen;
+    const double size = (double)plane_size(self->asked.plane), first = (double)self->asked.column;
+    const extent taken = {(first - 1) / size, (first + (double)self->asked.box_columns) / size};
+    seen->band = seen->core = self->hint.whole = width_of(taken) < 1 ? taken : seen->band;
+    self->range = widened(seen->time, width_of(seen->time));
+    self->step = STEP_TIMES;
 }
 
 static void take_profile(inquiries *all, inquiry *self, scene *window)
@@ -114,6 +133,10 @@ static void take_profile(inquiries *all, inquiry *self, scene *window)
     }
     if (self->step == STEP_TIMES && widen_range(self, window, &found))
         return;
+    if (found.goes_on && !self->keeps_band && self->moves++ < MOST_MOVES) {
+        follow(self);
+        return;
+    }
     /* Where there is no room, the rest come as one. */
     const size_t room = MOST_SIGHTINGS - all->count + 1;
     if (found.count > room) {

@@ -22,7 +22,7 @@ typedef enum {
 typedef struct {
     inquiry_step step, then;
     size_t rank; /* Of its seed. */
-    int tries, rounds;
+    int tries, rounds, moves;
     bool keeps_band;
     spectrum_hint hint;
     extent range;      /* Of the first profile. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finder/kin.h"
 
-enum { MOST_PAIRS = 256, TRADE_POINTS = 1024, MOST_NEIGHBOURS = 64 };
+enum { MOST_PAIRS = 64, TRADE_POINTS = 1024, MOST_NEIGHBOURS = 64 };
 
-static void merge(emitter *self, emitter *part)
+static void merge(scene *window, emitter *self, emitter *part)
 {
     const extent reach = hull_of(self->reach, beside(part->reach, self->reach));
     const extent band = hull_of(self->seen.band, beside(part->seen.band, self->seen.band));
@@ -25,6 +25,8 @@ static void merge(emitter *self, emitter *part)
     }
     self->reach = beside(reach, band);
     self->has_grown = part->gone = true;
+    gpufft_calendar_mark(&window->known.times, (size_t)(self - window->known.each),
+                         self->seen.time);
 }
 
 /** The known emitters that share some of this one's time, but for itself. */
@@ -73,7 +75,7 @@ static void join_continuations(scene *window)
             const size_t count = neighbours_of(window, self, time, others);
             for (size_t i = 0; i < count; i++)
                 if (carries_on(&self->seen, &others[i]->seen)) {
-                    merge(self, others[i]);
+                    merge(window, self, others[i]);
                     grown = true;
                 }
         }
@@ -107,7 +109,7 @@ static bool is_disturbed(scene *window, const pair *self, extent time, double si
     for (size_t i = 0; i < count; i++) {
         const sighting *other = &window->known.each[window->numbers[i]].seen;
         if (!share_their_time(low, other) && !holds(other->time, time) &&
-            band_overlap(band, other->band) > 0 &&
+            !alike(other->power, low->power, 4) && band_overlap(band, other->band) > 0 &&
             other->power * overlap_of(time, other->time) > low->power * width_of(time))
             return true;
     }
@@ -117,7 +119,11 @@ static bool is_disturbed(scene *window, const pair *self, extent time, double si
 static void ask_of_pair(scene *window, pair *self)
 {
     const sighting *low = &self->low->seen, *high = &self->high->seen;
-    const extent time = meet_of(low->time, high->time);
+    const extent shared = meet_of(low->time, high->time);
+    /* One tone may have come as single symbols, so the other's pause must show too. */
+    const extent time = share_their_time(low, high) ? shared
+                                                    : meet_of(widened(shared, width_of(shared)),
+                                                              hull_of(low->time, high->time));
     size_t p = 0;
     while (p + 1 < window->planes.count && (double)plane_size(p) * distance_up(low, high) < 1)
         p++;
@@ -172,7 +178,7 @@ static bool trade_power(const pair *self)
  */
 static size_t list_pairs(scene *window, emitter *self, pair *pairs)
 {
-    emitter *others[MOST_NEIGHBOURS], *nearest[2] = {NULL, NULL};
+    emitter *others[MOST_NEIGHBOURS], *nearest[2] = {NULL, NULL}, *around = NULL;
     const size_t count = neighbours_of(window, self, self->seen.time, others);
     for (size_t i = 0; i < count; i++) {
         const sighting *other = &others[i]->seen;
@@ -181,11 +187,21 @@ static size_t list_pairs(scene *window, emitter *self, pair *pairs)
             if (alike(self->seen.power, other->power, k ? 1.3 : 8) &&
                 (!nearest[k] || distance < distance_up(&self->seen, &nearest[k]->seen)))
                 nearest[k] = others[i];
+        if (!is_throughout(other) && !share_their_time(&self->seen, other) &&
+            alike(self->seen.power, other->power, 4) &&
+            holds(widened(other->time, width_of(other->time) / 4), self->seen.time) &&
+            width_of(other->time) > width_of(self->seen.time) &&
+            band_overlap(other->core, self->seen.core) < 0)
+            around = others[i];
     }
     size_t listed = 0;
     for (size_t k = 0; k < 2; k++)
         if (nearest[k] && (k == 0 || nearest[1] != nearest[0]))
             pairs[listed++] = (pair){.low = self, .high = nearest[k]};
+    if (around)
+        pairs[listed++] = distance_up(&self->seen, &around->seen) < 0.5
+                              ? (pair){.low = self, .high = around}
+                              : (pair){.low = around, .high = self};
     return listed;
 }
 
@@ -193,13 +209,15 @@ static size_t list_pairs(scene *window, emitter *self, pair *pairs)
 static void take_in(scene *window, emitter *host, extent band)
 {
     emitter *others[MOST_NEIGHBOURS];
-    const size_t count = neighbours_of(window, host, host->seen.time, others);
+    const size_t count =
+        neighbours_of(window, host, widened(host->seen.time, host->seen.pause), others);
     for (size_t i = 0; i < count; i++) {
         const sighting *other = &others[i]->seen;
         if (band_overlap(band, other->core) > 0 &&
             is_throughout(other) == is_throughout(&host->seen) &&
-            overlap_of(host->seen.time, other->time) > 0.6 * width_of(other->time))
-            merge(host, others[i]);
+            overlap_of(widened(host->seen.time, host->seen.pause), other->time) >
+                0.6 * width_of(other->time))
+            merge(window, host, others[i]);
     }
 }
 
@@ -215,11 +233,11 @@ static emitter *host_of(scene *window, emitter *part)
 
 static gpufft_status join_traders(scene *window)
 {
-    pair pairs[MOST_PAIRS + 2];
+    pair pairs[MOST_PAIRS + 3];
     emitter *next = window->known.each, *const end = next + window->known.times.count;
     while (next < end) {
         size_t count = 0;
-        for (; next < end && count < MOST_PAIRS / 4; next++)
+        for (; next < end && count < MOST_PAIRS; next++)
             count += next->gone ? 0 : list_pairs(window, next, pairs + count);
         for (size_t i = 0; i < count; i++)
             ask_of_pair(window, &pairs[i]);
@@ -227,11 +245,17 @@ static gpufft_status join_traders(scene *window)
         for (const pair *each = pairs; each < pairs + count; each++) {
             if (!trade_power(each))
                 continue;
-            emitter *host = host_of(window, each->low);
+            emitter *host =
+                host_of(window, width_of(each->low->seen.time) > width_of(each->high->seen.time)
+                                    ? each->low
+                                    : each->high);
             const double low = middle_of(each->low->seen.core);
-            if (!host->gone)
-                take_in(window, host,
-                        (extent){low, low + distance_up(&each->low->seen, &each->high->seen)});
+            if (host->gone)
+                continue;
+            take_in(window, host,
+                    (extent){low, low + distance_up(&each->low->seen, &each->high->seen)});
+            /* Each tone had pauses, but the whole has none. */
+            host->seen.pause = 0;
         }
     }
     return GPUFFT_OK;
@@ -258,8 +282,8 @@ static void join_sidebands(scene *window, emitter *host)
                 !share_their_time(&middle, low) ||
                 off > (width_of(low->core) + width_of(high->core)) / 2 + width_of(middle.core) / 8)
                 continue;
-            merge(host, others[i]);
-            merge(host, others[j]);
+            merge(window, host, others[i]);
+            merge(window, host, others[j]);
         }
     }
 }

@@ -48,7 +48,7 @@ question gpufft_wide_profile(const scene *self, const sighting *seen, extent ran
     const double width = width_of(seen->core), length = width_of(seen->time);
     size_t p = 0;
     while (p + 1 < self->planes.count && (double)plane_size(p) * width < 2 &&
-           (double)plane_size(p + 1) <= length)
+           (double)plane_size(p + 1) <= (seen->pause > 0 ? seen->pause / 4 : length))
         p++;
     return profile_over(self, p, seen->core, range,
                         lesser(6 / width, length / (is_pulse(seen) ? 4 : 32)));
@@ -58,14 +58,17 @@ bool gpufft_close_profile(const scene *self, const sighting *seen, question *ask
 {
     const double length = width_of(seen->time), width = width_of(seen->core);
     /* Only a narrow band can be a line of a train of pulses. */
-    const double spacing = length / (length * width < 64 ? 1024 : 128);
+    const double spacing = length / (length * width < 64     ? 1024
+                                     : length * width < 1024 ? 384
+                                                             : 128);
     const double gain = gpufft_mean_gain(&self->model, seen->time);
     for (size_t p = 0; p < self->planes.count; p++) {
         const double size = (double)plane_size(p);
         if (PLANE_STEP * size < 4 * spacing && p + 1 < self->planes.count && size * width < 2)
             continue;
         *asked =
-            profile_over(self, p, seen->core, widened(seen->time, 2 * seen->slack + size), spacing);
+            profile_over(self, p, seen->core,
+                         widened(seen->time, 2 * seen->slack + 3 * size + length / 16), spacing);
         const double ratio = density_in(asked, seen) / (base_under(self, asked) * gain);
         const bool is_last = size * width >= 2 || p + 1 == self->planes.count;
         if (ratio >= (size > length / 16 ? CLEAR / 4 : CLEAR) || is_last)
@@ -259,8 +262,7 @@ static size_t list_pulses(scene *self, const profile *view, const question *aske
         extent time = {first == 0 && at_start ? 0 : edge_at(view, first, last, 1),
                        last == view->count - 1 && at_end ? (double)self->planes.length
                                                          : edge_at(view, last, first, -1)};
-        if (is_plain(width_of(time), width_of(seen->core) - seen->blur / 2) &&
-            view->step == view->size / 2)
+        if (is_plain(width_of(time), sharp_core_of(seen)) && view->step == view->size / 2)
             time = (extent){time.lo - ramp_before(view, first, last, 1, time.lo),
                             time.hi + ramp_before(view, last, first, -1, time.hi)};
         if (width_of(time) < view->size / 4)
@@ -274,7 +276,8 @@ static size_t list_pulses(scene *self, const profile *view, const question *aske
         }
         time = meet_of(time, (extent){0, (double)self->planes.length});
         if (width_of(time) > 0 && (sure || width_of(time) > 0.8 * width_of(seen->time)))
-            self->pulses[count++] = (pulse){time, width_of(seen->core), 0, 1};
+            self->pulses[count++] =
+                (pulse){time, sharp_core_of(seen), width_of(seen->band), seen->pause, 1};
     }
     return count;
 }
@@ -300,8 +303,14 @@ transmissions gpufft_profile_read(scene *self, const question *asked, const floa
     }
     transmissions found = {.slack = view.step * (1 + 8 / (view.freedom * pow(view.level - 1, 2))),
                            .seen = time_of(asked)};
-    const double usual = mean_level(&view, first, last, false, 4 * (1 + own));
-    found.power = seen->power * greater(usual - 1, 0) / own;
+    if (is_close && own >= CLEAR && seen->pause == 0) {
+        const long outside = (long)((1.5 * seen->slack + view.size) / view.step) + 1;
+        const double inside = mean_level(&view, first, last, false, INFINITY) - 1;
+        const double before = mean_level(&view, 0, first - outside, false, INFINITY) - 1;
+        const double after = mean_level(&view, last + outside, view.count - 1, false, INFINITY) - 1;
+        found.goes_on =
+            alike(inside, own, 2.5) && (alike(before, inside, 1.5) || alike(after, inside, 1.5));
+    }
     const size_t count =
         gpufft_join_pulses(self->pulses, list_pulses(self, &view, asked, seen, is_close),
                            found.slack, self->values[0]);

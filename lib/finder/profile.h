@@ -16,7 +16,8 @@ typedef struct {
     size_t count; /* Of the scene's pulses: the signal's transmissions, in order. */
     double slack; /* Of their times. */
     extent seen;  /* The time that the profile covered. */
-    double power; /* Over them, but without bursts that stand far over the rest. */
+    bool
+        goes_on; /* In the second profile, its power lasts beyond its time, at another frequency. */
 } transmissions;
 
 /** The first profile, over `range`. */

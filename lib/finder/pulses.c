@@ -16,7 +16,7 @@ static double gap_after(const pulse *each)
 static double own_pause(const pulse *each)
 {
     const bool modulated = each->pause == 0 && !is_plain(width_of(each->time), each->width);
-    return modulated ? DROPOUT / each->width : each->pause;
+    return modulated ? lesser(DROPOUT / each->full_width, width_of(each->time) / 4) : each->pause;
 }
 
 double gpufft_pulse_reach(const pulse *last)
@@ -28,7 +28,10 @@ double gpufft_pulse_reach(const pulse *last)
 
 static void absorb_next(pulse *self, const pulse *next)
 {
-    self->width = width_of(next->time) > width_of(self->time) ? next->width : self->width;
+    if (width_of(next->time) > width_of(self->time)) {
+        self->width = next->width;
+        self->full_width = next->full_width;
+    }
     self->time = hull_of(self->time, next->time);
     self->pause = greater(self->pause, next->pause);
     self->parts += next->parts;
@@ -73,7 +76,7 @@ static double pause_of_train(const pulse *pulses, size_t count, double slack, fl
     const extent gaps = usual_range(scratch, count - 1);
     if (lengths.hi <= 1.4 * lengths.lo + slack && gaps.hi <= 1.4 * gaps.lo + slack)
         return 0;
-    return greater(4 * gaps.hi, 1.25 * lengths.hi);
+    return 4 * gaps.hi;
 }
 
 size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, float *scratch)

@@ -13,7 +13,7 @@
 
 typedef struct {
     extent time;
-    double width; /* Of its core. */
+    double width, full_width; /* Of its core, and of its band. */
     double pause; /* The longest gap that joins it to the next or to the last, whatever they are. */
     size_t parts; /* The pulses that it was joined from. */
 } pulse;

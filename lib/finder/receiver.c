@@ -63,6 +63,14 @@ double gpufft_mean_gain(const receiver *self, extent time)
     return sum / (double)(last - first + 1);
 }
 
+bool gpufft_silent_within(const receiver *self, extent time)
+{
+    bool silent = false;
+    for (size_t i = step_at(self, time.lo); i <= step_at(self, time.hi); i++)
+        silent |= self->noise.is_silent[i];
+    return silent;
+}
+
 uint32_t gpufft_clipped_within(const receiver *self, extent time)
 {
     return self->clipped_before[(size_t)ceil(time.hi / GPUFFT_TALLY_RUN)] -
@@ -278,6 +286,10 @@ static void smooth_gain(receiver *self, const float *measured)
     for (size_t i = 0; i < count; i++)
         low[i] = low[i] < FLT_MAX && least > 0 ? low[i] / least : 1;
     spread_extreme(gain, low, count, reach, false);
+    for (size_t i = 0; i < count; i++) {
+        self->noise.is_silent[i] = measured[i] == 0;
+        gain[i] = self->noise.is_silent[i] ? 1 : gain[i];
+    }
     self->steps = highest_of(gain, count) > 1.3F;
     for (size_t i = 0; i < count && !self->steps; i++)
         gain[i] = 1;
@@ -391,12 +403,14 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
         fit_floor(self, from, before, floor_width, least);
         allow_for_stopband(self, from->count);
     }
-    const bool is_often_low = gpufft_ranked(self->noise.gain, steps, steps / 4) < 1.3F;
     for (size_t p = 0; p < from->count; p++) {
         const plane_levels *levels = &self->planes[p];
-        for (size_t k = 0; k < plane_size(p) && self->steps; k++)
-            if (levels->quiet[k] > 1.25F * levels->floor[k] &&
-                levels->base[k] > 4 * levels->floor[k] && is_often_low)
+        const size_t middle_rank = plane_size(p) / 2;
+        const bool is_often_low =
+            self->steps && gpufft_ranked(levels->base, plane_size(p), middle_rank) <
+                               1.3F * gpufft_ranked(levels->floor, plane_size(p), middle_rank);
+        for (size_t k = 0; k < plane_size(p) && is_often_low; k++)
+            if (levels->base[k] > 4 * levels->floor[k])
                 levels->quiet[k] = higher(levels->quiet[k], levels->base[k]);
         memcpy(levels->base, levels->floor, plane_size(p) * sizeof(float));
     }

@@ -24,6 +24,7 @@ typedef struct {
     size_t count, step_samples;
     double level;
     float gain[MOST_STEPS];
+    bool is_silent[MOST_STEPS]; /* It holds a stretch of exact zeros. */
 } noise_levels;
 
 /** For one plane, by column, at a gain of 1. */
@@ -62,6 +63,8 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
 extent gpufft_gain_within(const receiver *self, extent time);
 
 double gpufft_mean_gain(const receiver *self, extent time);
+
+bool gpufft_silent_within(const receiver *self, extent time);
 
 uint32_t gpufft_clipped_within(const receiver *self, extent time);
 

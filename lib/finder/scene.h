@@ -26,7 +26,7 @@ typedef struct {
 
 static inline bool is_pulse(const sighting *seen)
 {
-    return is_plain(width_of(seen->time), width_of(seen->core) - seen->blur / 2);
+    return seen->pause == 0 && is_plain(width_of(seen->time), sharp_core_of(seen));
 }
 
 /** The rows of a plane whose middles lie within a time, or else the nearest. */

@@ -8,6 +8,9 @@
 
 enum { MOST_WAVES = 48, WAVE_SEEDS = 1024 };
 
+/* A seed waits for a later wave if it is this far under the best, which may explain it. */
+#define WAVE_DEPTH 50.0F
+
 gpufft_status gpufft_search_create(search **made, const transforms *shared, size_t length,
                                    size_t plane_count, double rbw_share)
 {
@@ -94,11 +97,14 @@ static void choose_wave(search *self)
     gpufft_calendar_clear(&self->claims, self->window.planes.length);
     self->waiting.count = 0;
     size_t kept = 0;
+    float least = 0;
     for (const seed *each = self->seeds.each; each < self->seeds.each + self->seeds.count; each++) {
         if (is_shaded(&self->window, each->size, each->time, each->band,
                       each->excess - each->allowance / 2))
             continue;
-        if (self->waiting.count == WAVE_SEEDS || is_claimed(self, each)) {
+        least = least > 0 ? least : each->deflection / WAVE_DEPTH;
+        if (self->waiting.count == WAVE_SEEDS || each->deflection < least ||
+            is_claimed(self, each)) {
             self->seeds.each[kept++] = *each;
             continue;
         }

@@ -29,6 +29,13 @@ typedef struct {
     bool open_start, open_end; /* It goes on beyond the window. */
 } sighting;
 
+/** The width of its core, without what the frames add. */
+static inline double sharp_core_of(const sighting *seen)
+{
+    const double width = width_of(seen->core), blur = 0.7 * seen->blur;
+    return greater(sqrt(greater(width * width - blur * blur, 0)), 2 / width_of(seen->time));
+}
+
 /** A sighting with its spectrum. */
 typedef struct {
     sighting seen;

@@ -14,14 +14,15 @@ question gpufft_spectrum_question(const scene *self, const spectrum_hint *hint)
     for (; p + 1 < self->planes.count; p++) {
         /* Frames that are longer than the signal take in its neighbours in time. */
         const double longer = (double)plane_size(p + 1) / width_of(hint->time);
-        if (longer >= 4 ||
+        if (longer >= 4 || (hint->pause > 0 && (double)plane_size(p + 1) > hint->pause) ||
             (double)plane_size(p) * width_of(hint->band) >= (longer > 1 ? 6 : WANTED_COLUMNS))
             break;
     }
     question asked = rows_within(self, p, hint->time);
     const double size = (double)plane_size(p), most = self->real ? size / 2 : size;
-    const double columns =
-        bounded(greater(hint->span, 4 * width_of(hint->band)) * size, lesser(48, most), most);
+    const double columns = bounded(
+        greater(greater(hint->span, 2 * width_of(hint->whole)), 4 * width_of(hint->band)) * size,
+        lesser(48, most), most);
     asked.box_columns = 1;
     while (columns > (double)(asked.box_columns * SPECTRUM_POINTS))
         asked.box_columns *= 2;
@@ -314,6 +315,14 @@ spectrum_verdict gpufft_spectrum_read(scene *self, const question *asked, const 
     long last = walk(&view, start, 1, start);
     long first = walk(&view, start, -1, last);
     last = walk(&view, start, 1, first);
+    if (width_of(hint->whole) > 0) {
+        const extent whole = beside(hint->whole, band_of_points(&view, 0, view.count));
+        for (long k = point_at(&view, whole.lo); k <= point_at(&view, whole.hi); k++)
+            if (view.smooth[k] > view.smooth[start] / 100 && stands_out(&view, k, view.sure)) {
+                first = k < first ? walk(&view, k, -1, last) : first;
+                last = k > last ? walk(&view, k, 1, first) : last;
+            }
+    }
     const double span = (double)view.count * view.step;
     const bool was_line = hint->is_line;
     if (was_line) {

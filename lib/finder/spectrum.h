@@ -11,6 +11,8 @@ typedef struct {
     extent time, band;
     double density; /* Roughly. */
     double span;    /* The least width to look at. */
+    double pause;   /* Of a packet, whose spectrum is a comb in frames that hold several pulses. */
+    extent whole;   /* Unless it is empty, all that stands out in this band is one signal. */
     bool may_have_sidebands;
     bool is_line; /* It has been read as one, and only sidebands are still sought. */
 } spectrum_hint;

@@ -66,6 +66,14 @@ static bool is_brief(const sighting *seen)
     return width_of(seen->time) * width_of(seen->core) < 64;
 }
 
+/** Whether it would pass the threshold over noise that was `doubt` times as high. */
+static bool is_sure(const sighting *seen, double sigmas, double doubt)
+{
+    const double width = greater(width_of(seen->core), 1 / width_of(seen->time));
+    return 1 + seen->power / (width * seen->noise) >
+           doubt * level_passed(width * width_of(seen->time), sigmas);
+}
+
 static bool is_at_center(const sighting *seen)
 {
     return band_overlap(widened(seen->core, greater(seen->blur, CENTER)), (extent){0, 0}) >= 0;
@@ -102,14 +110,19 @@ static relation inner_relation(const scene *window, const sighting *weak, const 
                                                                                : UNRELATED;
 }
 
-static relation relation_of(const scene *window, const sighting *weak, const emitter *source)
+static relation relation_of(const scene *window, const sighting *weak, const emitter *source,
+                            double sigmas)
 {
     const sighting *strong = &source->seen;
+    if (weak->power * 1000 < strong->power && overlap_of(weak->time, strong->time) > 0 &&
+        !is_sure(weak, sigmas, 4) &&
+        band_overlap(widened(strong->band, greater(width_of(strong->band), 0.002)), weak->core) > 0)
+        return SPLATTER;
     const bool is_near =
         band_overlap(widened(source->reach, width_of(strong->band)), weak->band) > 0;
-    if (is_within(weak, strong) &&
-        (width_of(weak->time) < width_of(strong->time) / 8 ? weak->power < 2 * strong->power
-                                                           : weak->power < strong->power))
+    if (is_within(weak, strong) && (width_of(weak->time) < width_of(strong->time) / 8
+                                        ? weak->power < (strong->pause > 0 ? 8 : 2) * strong->power
+                                        : weak->power < strong->power))
         return inner_relation(window, weak, source, is_near);
     if (is_throughout(strong) || is_throughout(weak) ||
         weak->power * 3 * BY_PRODUCT > strong->power)
@@ -128,24 +141,34 @@ static relation relation_of(const scene *window, const sighting *weak, const emi
                : UNRELATED;
 }
 
-/** Whether it would pass the threshold over noise that was `doubt` times as high. */
-static bool is_sure(const sighting *seen, double sigmas, double doubt)
+/** Long frames make lines out of the skirts of bursts that repeat. */
+static bool is_sum_of_bursts(scene *window, const sighting *line)
 {
-    const double width = greater(width_of(seen->core), 1 / width_of(seen->time));
-    return 1 + seen->power / (width * seen->noise) >
-           doubt * level_passed(width * width_of(seen->time), sigmas);
+    const size_t found = gpufft_calendar_find(&window->known.times, line->time, window->numbers);
+    size_t count = 0;
+    for (size_t i = 0; i < found; i++)
+        if (!is_throughout(&window->known.each[window->numbers[i]].seen))
+            window->numbers[count++] = window->numbers[i];
+    return line->power < width_of(line->core) * 4 *
+                             gpufft_shade_in(&window->known, window->numbers, count,
+                                             2.8 / line->blur, line->time, line->core);
 }
 
 /**
  * Thresholds hold for Gaussian noise, and a receiver's is not always that. Its offset wanders, a
  * converter with too little noise flickers by its last bit, and a gain that is driven hard moves.
  */
-static bool is_unrest(const scene *window, const sighting *seen, double sigmas, bool is_driven)
+static bool is_unrest(scene *window, const sighting *seen, double sigmas, double drive)
 {
+    const bool is_driven = drive > 0;
+    if (width_of(seen->band) > 0.8 && seen->power * 8 < drive)
+        return true;
     const double bit = window->model.grain * window->model.grain;
     if (window->model.noise.level < bit / 2 && seen->power < bit)
         return true;
     if (is_at_center(seen) && width_of(seen->core) < 2 * CENTER && !is_sure(seen, sigmas, 8))
+        return true;
+    if (is_throughout(seen) && !is_sure(seen, sigmas, 4) && is_sum_of_bursts(window, seen))
         return true;
     return (is_driven || is_brief(seen)) && !is_throughout(seen)
                ? !is_sure(seen, sigmas, is_driven ? 3 : 2)
@@ -192,6 +215,14 @@ static bool has_weaker_within(scene *window, const sighting *strong)
     return false;
 }
 
+/** All that is heard then comes and goes with the signal. */
+static bool opens_a_squelch(const scene *window, const sighting *seen)
+{
+    const double step = (double)window->model.noise.step_samples;
+    return gpufft_silent_within(&window->model, (extent){seen->time.lo - step, seen->time.lo}) &&
+           gpufft_silent_within(&window->model, (extent){seen->time.hi, seen->time.hi + step});
+}
+
 /** Compares the middle of each burst that may have by-products with the floor, across the band. */
 static gpufft_status find_spills(scene *window)
 {
@@ -235,7 +266,8 @@ static gpufft_status find_spills(scene *window)
             const double quiet = gpufft_ranked(rises, COLUMNS, COLUMNS / 4) / gain,
                          scatter = 1.15 + 1 / sqrt((double)asked[i].rows);
             asked[i].source->spills =
-                width_of(seen->core) < 0.6 && (quiet > scatter || quiet * scatter * scatter < 1);
+                width_of(seen->core) < 0.6 &&
+                (quiet > scatter || quiet * scatter * scatter < 1 || opens_a_squelch(window, seen));
         }
     }
     return GPUFFT_OK;
@@ -245,15 +277,15 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
 {
     emitter *const first = window->known.each, *const end = first + window->known.times.count;
     TRY(find_spills(window));
-    bool is_driven = false;
+    double drive = 0;
     for (emitter *each = first; each < end; each++) {
         each->seen.overloaded = gpufft_clipped_within(&window->model, each->seen.time) > 0;
-        is_driven |= each->spills && !each->gone;
+        drive = each->spills && !each->gone ? greater(drive, each->seen.power) : drive;
     }
     for (emitter *each = first; each < end; each++) {
         sighting *seen = &each->seen;
-        each->gone |= is_at_a_step(window, seen) || (seen->kind != GPUFFT_EVENT_SPUR &&
-                                                     is_unrest(window, seen, sigmas, is_driven));
+        each->gone |= is_at_a_step(window, seen) ||
+                      (seen->kind != GPUFFT_EVENT_SPUR && is_unrest(window, seen, sigmas, drive));
         const size_t count =
             gpufft_calendar_find(&window->known.times,
                                  (extent){seen->time.lo - 4 * seen->slack -
@@ -267,7 +299,7 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
             const emitter *source = first + window->numbers[i];
             if (source->gone || source->seen.kind == GPUFFT_EVENT_SPUR || source == each)
                 continue;
-            const relation found = relation_of(window, seen, source);
+            const relation found = relation_of(window, seen, source, sigmas);
             each->gone = found == SPLATTER;
             seen->kind = found == SPUR ? GPUFFT_EVENT_SPUR : seen->kind;
             if ((source->spills || source->seen.overloaded) && !is_throughout(&source->seen) &&
@@ -277,6 +309,9 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
         /* A faint by-product may seem to go on from one burst to the next. */
         if (covered > 0.7 * width_of(seen->time) && !is_throughout(seen))
             seen->kind = GPUFFT_EVENT_SPUR;
+        /* The window cuts this rise too short to pass for a step of the gain. */
+        if ((seen->open_start || seen->open_end) && width_of(seen->band) > 0.95 && is_channel(seen))
+            seen->kind = GPUFFT_EVENT_NOISE;
     }
     return GPUFFT_OK;
 }

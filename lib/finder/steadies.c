@@ -102,6 +102,15 @@ static void find_humps(scene *window, inquiries *found, size_t p, double sigmas,
     }
 }
 
+/** The least base around a column. Long frames are few, so shorter ones steady their levels. */
+static float plateau_at(const plane_levels *levels, size_t size, size_t column)
+{
+    float least = INFINITY;
+    for (size_t k = column + size - 2; k <= column + size + 3; k++)
+        least = fminf(least, levels->base[k & (size - 1)]);
+    return least;
+}
+
 /** Takes the quiet levels for the base, from its band out to where they meet the floor. */
 static void add_to_base(scene *window, const emitter *steady)
 {
@@ -119,7 +128,10 @@ static void add_to_base(scene *window, const emitter *steady)
                                    levels->quiet[column] < 2 * levels->quiet[inner];
                 if (((double)k - end) * (double)direction > 1 && !falls)
                     break;
-                levels->base[column] = fmaxf(levels->quiet[column], levels->floor[column]);
+                levels->base[column] = fmaxf(
+                    fmaxf(levels->quiet[column], levels->floor[column]),
+                    p >= 3 ? plateau_at(levels - 1, (size_t)size / PLANE_STEP, column / PLANE_STEP)
+                           : 0);
             }
         }
     }
@@ -152,7 +164,8 @@ gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigma
                 gpufft_profile_read(window, &each->asked, each->answer, seen, true);
             const pulse *only = window->pulses;
             const double spared = greater(only->pause, 2 * on.slack);
-            each->step = on.count == 1 && holds(widened(only->time, spared), seen->time)
+            each->step = on.count == 1 && 32 * on.slack < width_of(seen->time) &&
+                                 holds(widened(only->time, spared), seen->time)
                              ? STEP_FOUND
                              : STEP_NOTHING;
             seen->pause = only->parts > 1 ? only->pause : 0;

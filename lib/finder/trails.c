@@ -106,8 +106,7 @@ static int by_start(const void *first, const void *second)
 static pulse pulse_of(const trails *self, const sighting *seen)
 {
     const double gap = self->config->max_gap_s * self->sample_rate_hz;
-    const double width = sqrt(greater(pow(width_of(seen->core), 2) - pow(0.7 * seen->blur, 2), 0));
-    return (pulse){seen->time, greater(width, 2 / width_of(seen->time)), greater(seen->pause, gap),
+    return (pulse){seen->time, sharp_core_of(seen), width_of(seen->band), greater(seen->pause, gap),
                    1};
 }
 
@@ -206,7 +205,9 @@ static void settle_train(trails *self, size_t count, double now, ending how)
         const bool is_past = !seen->open_end && seen->time.hi < now;
         /* A packet or a modulated burst is whole once something else has followed it. */
         const bool is_whole =
-            is_over || i + KEPT_PULSES < joined || (i + 1 < joined && seen->pause > 0);
+            is_over || i + KEPT_PULSES < joined ||
+            (i + 1 < joined && seen->time.hi + LONGEST_HOLD_S * self->sample_rate_hz < now) ||
+            (i + 1 < joined && seen->pause > 0);
         const bool is_burst = as_told(self, head, now, true).kind == GPUFFT_EVENT_BURST;
         const bool ends = how == END_ALL || (how == END_BURSTS && is_burst) ||
                           (is_past && (is_whole || how != END_SETTLED));

@@ -12,8 +12,9 @@
 #include "finder/pulses.h"
 #include "finder/sighting.h"
 
-/** A pulse waits this long at most for the next. */
-#define LONGEST_WAIT_S 0.5
+/** A pulse waits this long at most for the next, and the second for a packet to show. */
+#define LONGEST_WAIT_S 0.4
+#define LONGEST_HOLD_S 1.0
 
 typedef struct {
     sighting seen;
