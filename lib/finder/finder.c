@@ -14,7 +14,7 @@
 enum {
     /* A window takes its earlier floor from so many before it, however many lanes there are. */
     MOST_LANES = 16,
-    GPU_LANES = 8,
+    USUAL_LANES = 8,
     LEAST_CORE = 1 << 10,
     MOST_CORE = 1 << 22,
     WANTED_WINDOW = 1 << 17,
@@ -24,6 +24,8 @@ enum {
 
 /* A core lasts at most this long, since an event waits for the end of its own. */
 #define CORE_S 0.75
+/* Windows that are being searched delay their events, and so span at most this long. */
+#define LANES_S 2.0
 /* Above this rate even the longest frame is too short for a carrier of a few hertz. */
 #define FINEST_PLANE_HZ 4.2e6
 
@@ -85,11 +87,13 @@ static size_t planes_for(layout shape, size_t length)
 static size_t lanes_for(const gpufft_finder *self)
 {
     const gpufft_device *device = self->base.device;
+    const size_t most = (size_t)bounded(
+        LANES_S * self->teller.clock.sample_rate_hz / (double)self->shape.core, 2, USUAL_LANES);
     if (!device->capabilities.many_threads)
-        return min_size(max_size(self->config.threads, 1), GPU_LANES);
+        return min_size(max_size(self->config.threads, 1), most);
     const size_t fitting = device->backend->spare_bytes(device->ordinal) / 4 /
                            (WINDOW_SAMPLE_BYTES * self->shape.length + (64 << 20));
-    return max_size(min_size(min_size(fitting, gpufft_cores()), GPU_LANES), 1);
+    return max_size(min_size(min_size(fitting, gpufft_cores()), most), 1);
 }
 
 static void join_lane(const gpufft_finder *self, lane *each)

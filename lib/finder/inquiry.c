@@ -95,7 +95,7 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
     seen->slack = found->slack;
     seen->open_start = seen->time.lo <= 0;
     seen->open_end = seen->time.hi >= (double)window->planes.length;
-    seen->pause = greater(times->parts > 1 ? times->pause : 0, found->count == 1 ? seen->pause : 0);
+    seen->pause = times->parts > 1 || found->count == 1 ? times->pause : 0;
     if (self->step == STEP_TIMES) {
         self->timed_band = seen->core;
         self->rounds++;

@@ -121,9 +121,11 @@ static void ask_of_pair(scene *window, pair *self)
     const sighting *low = &self->low->seen, *high = &self->high->seen;
     const extent shared = meet_of(low->time, high->time);
     /* One tone may have come as single symbols, so the other's pause must show too. */
-    const extent time = share_their_time(low, high) ? shared
-                                                    : meet_of(widened(shared, width_of(shared)),
-                                                              hull_of(low->time, high->time));
+    const extent time =
+        share_their_time(low, high)
+            ? shared
+            : meet_of(widened(shared, width_of(shared)),
+                      width_of(low->time) > width_of(high->time) ? low->time : high->time);
     size_t p = 0;
     while (p + 1 < window->planes.count && (double)plane_size(p) * distance_up(low, high) < 1)
         p++;
@@ -168,7 +170,10 @@ static bool trade_power(const pair *self)
         const double n = (double)count, covariance = n * products - sum_a * sum_b;
         const double correlation =
             covariance / sqrt((n * squares_a - sum_a * sum_a) * (n * squares_b - sum_b * sum_b));
-        if (correlation < -greater(0.15, 4 / sqrt(n + 12)) && -covariance > 0.04 * sum_a * sum_b)
+        if (correlation <
+                -greater(share_their_time(&self->low->seen, &self->high->seen) ? 0.15 : 0.5,
+                         4 / sqrt(n + 12)) &&
+            -covariance > 0.04 * sum_a * sum_b)
             return true;
     }
     return false;

@@ -276,8 +276,7 @@ static size_t list_pulses(scene *self, const profile *view, const question *aske
         }
         time = meet_of(time, (extent){0, (double)self->planes.length});
         if (width_of(time) > 0 && (sure || width_of(time) > 0.8 * width_of(seen->time)))
-            self->pulses[count++] =
-                (pulse){time, sharp_core_of(seen), width_of(seen->band), seen->pause, 1};
+            self->pulses[count++] = (pulse){time, sharp_core_of(seen), width_of(seen->band), 0, 1};
     }
     return count;
 }
@@ -313,7 +312,7 @@ transmissions gpufft_profile_read(scene *self, const question *asked, const floa
     }
     const size_t count =
         gpufft_join_pulses(self->pulses, list_pulses(self, &view, asked, seen, is_close),
-                           found.slack, self->values[0]);
+                           found.slack, seen->pause, self->values[0]);
     for (size_t i = 0; i < count; i++)
         if (overlap_of(self->pulses[i].time, seen->time) > 0)
             self->pulses[found.count++] = self->pulses[i];

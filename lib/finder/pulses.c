@@ -79,7 +79,8 @@ static double pause_of_train(const pulse *pulses, size_t count, double slack, fl
     return 4 * gaps.hi;
 }
 
-size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, float *scratch)
+size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, double usual_pause,
+                          float *scratch)
 {
     for (size_t first = 0, end = 1; first < count; first = end++) {
         while (end < count &&
@@ -88,7 +89,7 @@ size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, float *scra
             end++;
         const double pause = pause_of_train(pulses + first, end - first, slack, scratch);
         for (size_t i = first; i < end; i++)
-            pulses[i].pause = greater(pulses[i].pause, pause);
+            pulses[i].pause = greater(pulses[i].pause, pause > 0 ? pause : usual_pause);
     }
     return bridge_gaps(pulses, count);
 }

@@ -29,8 +29,10 @@ double gpufft_pulse_reach(const pulse *last);
 
 /**
  * Joins pulses, which are in order, and gives the count that is left. Times are known to `slack`.
+ * `usual_pause` holds where their own timing shows none.
  * `scratch` has room for a value of each.
  */
-size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, float *scratch);
+size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, double usual_pause,
+                          float *scratch);
 
 #endif

@@ -77,7 +77,9 @@ void gpufft_sighting_join(sighting *self, const sighting *other)
     joined.core = joined_band(self->core, added.core, share, 0.05);
     joined.slack = greater(self->slack, added.slack);
     joined.power = energy / width_of(joined.time);
-    joined.pause = greater(self->pause, added.pause);
+    joined.pause = share > 0.9   ? added.pause
+                   : share < 0.1 ? self->pause
+                                 : greater(self->pause, added.pause);
     joined.kind = share > 0.5 ? added.kind : self->kind;
     joined.overloaded = self->overloaded || added.overloaded;
     joined.open_start = self->time.lo <= added.time.lo ? self->open_start : added.open_start;

@@ -24,8 +24,9 @@ static bool is_within(const sighting *weak, const sighting *strong)
     const double shared =
         overlap_of(widened(strong->time, 2 * (weak->slack + strong->slack)), weak->time);
     /* What shows only in long frames may be the sum of several bursts. */
-    const bool is_vague = weak->slack > 4096 && weak->power * IMAGE < strong->power &&
-                          !is_throughout(strong) && 16 * weak->slack > width_of(strong->time);
+    const bool is_vague = weak->slack > 4096 && weak->density < 30 * weak->noise &&
+                          weak->power * IMAGE < strong->power && !is_throughout(strong) &&
+                          16 * weak->slack > width_of(strong->time);
     return shared > 0.9 * width_of(weak->time) || (is_vague && shared > width_of(strong->time) / 2);
 }
 
@@ -161,7 +162,7 @@ static bool is_sum_of_bursts(scene *window, const sighting *line)
 static bool is_unrest(scene *window, const sighting *seen, double sigmas, double drive)
 {
     const bool is_driven = drive > 0;
-    if (width_of(seen->band) > 0.8 && seen->power * 8 < drive)
+    if (width_of(seen->band) > 0.94 && seen->power * 8 < drive)
         return true;
     const double bit = window->model.grain * window->model.grain;
     if (window->model.noise.level < bit / 2 && seen->power < bit)

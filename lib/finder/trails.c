@@ -191,7 +191,7 @@ static void settle_train(trails *self, size_t count, double now, ending how)
 {
     const sighting *last = &self->each[self->members[count - 1]].seen;
     const bool is_over = !last->open_end && last->time.hi + wait_after(self, last) < now;
-    const size_t joined = gpufft_join_pulses(self->pulses, count, last->slack, self->scratch);
+    const size_t joined = gpufft_join_pulses(self->pulses, count, last->slack, 0, self->scratch);
     for (size_t i = 0, member = 0; i < joined; i++) {
         trail *head = &self->each[self->members[member++]];
         for (size_t part = 1; part < self->pulses[i].parts; part++) {

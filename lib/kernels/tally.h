@@ -65,7 +65,7 @@ DEVICE float gpufft_tally_grain(gpufft_format format, const gpufft_tally_buffers
                                 gpufft_index first, gpufft_index end)
 {
     const gpufft_index parts = GPUFFT_PARTS(format);
-    float grain = FLT_MAX;
+    float grain = 1.0F;
     for (gpufft_index i = first * parts; i + parts < end * parts; i++) {
         const float change = gpufft_load_part(format, b->samples, i + parts) -
                              gpufft_load_part(format, b->samples, i);

@@ -360,6 +360,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
             of_rows(width, flag);
         }
         of_values(width);
+        of_finding(width);
     }
     of_running_sums(2);
     of_long_resamplers();

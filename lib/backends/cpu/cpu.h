@@ -33,6 +33,7 @@ void gpufft_cpu_resample_by_avx2(const gpufft_launch *launch);
 bool gpufft_cpu_contest(const gpufft_launch *launch);
 bool gpufft_cpu_map(const gpufft_launch *launch);
 bool gpufft_cpu_mix(const gpufft_launch *launch);
+bool gpufft_cpu_pool(const gpufft_launch *launch);
 
 /** VOLK picks each routine on its first call, without a lock. This makes those calls. */
 void gpufft_cpu_choose_routines(void);

@@ -170,6 +170,8 @@ bool gpufft_cpu_run_form(const gpufft_launch *launch)
         return gpufft_cpu_contest(launch);
     case gpufft_mix_id:
         return gpufft_cpu_mix(launch);
+    case gpufft_pool_id:
+        return gpufft_cpu_pool(launch);
     default:
         return false;
     }
