@@ -38,6 +38,7 @@ typedef struct {
     bool integrated;     /* It works on pinned memory where that lies, since it has no other. */
     bool writes_pinned;  /* A kernel can write to pinned memory, where `locate` gives an address. */
     bool opaque;         /* The caller's own code can use neither its memory nor its queues. */
+    bool spectrograms;   /* It has the faster forms of that kernel. */
     bool doubles;        /* It transforms in double precision. */
     size_t buffer_bytes; /* The most that one allocation holds, or that can be pinned as one. */
     size_t chunk_bytes;  /* The best size for a chunk's input or output. */

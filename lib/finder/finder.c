@@ -14,9 +14,11 @@
 enum {
     /* A window takes its earlier floor from so many before it, however many lanes there are. */
     MOST_LANES = 16,
-    USUAL_LANES = 8,
+    CPU_LANES = 8,
+
     LEAST_CORE = 1 << 10,
     MOST_CORE = 1 << 22,
+    MOST_MARGIN = 1 << 16,
     WANTED_WINDOW = 1 << 17,
     LEAST_WINDOW = 32,
     WINDOW_SAMPLE_BYTES = 56 /* On the device. */
@@ -36,6 +38,7 @@ typedef struct {
 
 typedef struct {
     search *work;
+    char *samples;
     double start;
     pthread_t thread;
     bool has_thread;
@@ -53,7 +56,8 @@ struct gpufft_finder {
     unsigned forks;
 
     layout shape;
-    char *held; /* On the device: the window that is being filled. */
+    char *held;    /* On the device: the window that is being filled. */
+    void *carried; /* Marked once it has what it shares with the last. */
     size_t held_count;
     uint64_t held_start, judged, sent; /* Since the last break. `sent` is the end of the cores. */
 
@@ -68,7 +72,7 @@ static layout layout_for(double sample_rate_hz)
 {
     const size_t core =
         floor_power_of_two((size_t)bounded(CORE_S * sample_rate_hz, LEAST_CORE, MOST_CORE));
-    const size_t margin = core / 16;
+    const size_t margin = min_size(core / 16, MOST_MARGIN);
     const size_t past =
         (size_t)bounded((double)WANTED_WINDOW - (double)core, (double)margin, 3 * (double)core);
     return (layout){past, core, margin, past + core + margin,
@@ -88,9 +92,9 @@ static size_t lanes_for(const gpufft_finder *self)
 {
     const gpufft_device *device = self->base.device;
     const size_t most = (size_t)bounded(
-        LANES_S * self->teller.clock.sample_rate_hz / (double)self->shape.core, 2, USUAL_LANES);
+        LANES_S * self->teller.clock.sample_rate_hz / (double)self->shape.core, 2, MOST_LANES);
     if (!device->capabilities.many_threads)
-        return min_size(max_size(self->config.threads, 1), most);
+        return min_size(max_size(self->config.threads, 1), min_size(most, CPU_LANES));
     const size_t fitting = device->backend->spare_bytes(device->ordinal) / 4 /
                            (WINDOW_SAMPLE_BYTES * self->shape.length + (64 << 20));
     return max_size(min_size(min_size(fitting, gpufft_cores()), most), 1);
@@ -108,7 +112,9 @@ static void close_lanes(gpufft_finder *self)
     for (lane *each = self->lanes; each < self->lanes + MOST_LANES; each++) {
         join_lane(self, each);
         gpufft_search_destroy(each->work);
+        gpufft_device_free(self->base.device, each->samples);
         each->work = NULL;
+        each->samples = NULL;
     }
     gpufft_device_free(self->base.device, self->held);
     self->held = NULL;
@@ -180,6 +186,7 @@ static gpufft_status init(gpufft_finder *self, gpufft_device *device,
                              .threads = device->capabilities.shares_memory ? 1 : config->threads}));
     TRY(gpufft_pipeline_check_threads(config->threads));
     self->shared.device = self->base.device;
+    TRY(device->backend->event_create(device->ordinal, false, &self->carried));
     self->forks = gpufft_forks();
     self->teller.clock = (gpufft_span){.center_freq_hz = config->center_freq_hz,
                                        .sample_rate_hz = config->sample_rate_hz};
@@ -200,6 +207,8 @@ void gpufft_finder_destroy(gpufft_finder *finder)
         return;
     gpufft_pipeline_destroy(finder->base.pipeline);
     close_lanes(finder);
+    if (finder->carried)
+        finder->base.device->backend->event_destroy(finder->base.device->ordinal, finder->carried);
     gpufft_transforms_close(&finder->shared);
     gpufft_device_close(finder->base.device);
     gpufft_teller_free(&finder->teller);
@@ -278,6 +287,7 @@ static void write_order(const gpufft_finder *self, search_order *order, uint64_t
 {
     order->length = self->held_count;
     order->plane_count = planes_for(self->shape, self->held_count);
+    order->margin = self->shape.margin;
     order->false_alarm_rate = self->config.events.false_alarm_rate;
     order->floor_width = self->config.events.floor_width;
     order->before = self->floors[self->launched % MOST_LANES];
@@ -310,14 +320,20 @@ static gpufft_status launch(gpufft_finder *self, size_t margin)
     write_order(self, &each->work->order, core_end);
     each->start = (double)self->held_start;
 
-    const planes *to = &each->work->window.planes;
+    if (!each->samples)
+        TRY(gpufft_device_alloc(self->base.device, &each->samples,
+                                self->shape.length * self->shared.sample_bytes));
+    planes *to = &each->work->window.planes;
+    to->samples = self->held;
+    self->held = each->samples;
+    each->samples = to->samples;
     const gpufft_chunk *chunk = &to->chunk;
     const size_t bytes = self->shared.sample_bytes;
     const size_t kept = min_size(self->held_count, self->shape.past + margin);
-    TRY(chunk->backend->copy(chunk->queue, to->samples, self->held, self->held_count * bytes));
+    TRY(chunk->backend->follow(chunk->queue, self->carried));
     TRY(chunk->backend->copy(chunk->queue, self->held,
                              to->samples + (self->held_count - kept) * bytes, kept * bytes));
-    TRY(chunk->backend->wait(chunk->queue));
+    TRY(chunk->backend->mark(chunk->queue, self->carried));
     self->held_start += self->held_count - kept;
     self->held_count = kept;
     self->sent = core_end;

@@ -120,6 +120,7 @@ static void follow(inquiry *self)
     const extent taken = {(first - 1) / size, (first + (double)self->asked.box_columns) / size};
     seen->band = seen->core = self->hint.whole = width_of(taken) < 1 ? taken : seen->band;
     self->range = widened(seen->time, width_of(seen->time));
+    seen->moves = true;
     self->step = STEP_TIMES;
 }
 

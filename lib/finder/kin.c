@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finder/kin.h"
 
-enum { MOST_PAIRS = 64, TRADE_POINTS = 1024, MOST_NEIGHBOURS = 64 };
+enum { MOST_PAIRS = 64, TRADE_POINTS = 512, MOST_NEIGHBOURS = 64 };
 
 static void merge(scene *window, emitter *self, emitter *part)
 {
@@ -43,6 +43,11 @@ static size_t neighbours_of(scene *window, const emitter *self, extent time, emi
     return kept;
 }
 
+static bool share_their_time(const sighting *a, const sighting *b)
+{
+    return overlap_of(a->time, b->time) > 0.6 * width_of(hull_of(a->time, b->time));
+}
+
 /** The second is the same signal as the first, going on, or seen again. */
 static bool carries_on(const sighting *a, const sighting *b)
 {
@@ -50,14 +55,25 @@ static bool carries_on(const sighting *a, const sighting *b)
     const double narrower = lesser(width_of(a->band), width_of(b->band));
     const double slack = 2 * (a->slack + b->slack);
     if (is_throughout(a) != is_throughout(b))
-        return false;
+        return (is_throughout(a) ? a : b)->moves && shared > narrower / 2 &&
+               alike(a->power, b->power, 2.5);
     /* Lobes on each side of a null or a fade. Channels stay apart, but for a notch. */
     const double wider = greater(width_of(a->band), width_of(b->band));
     const double gap = is_channel(a) && is_channel(b) ? narrower / 8 : 0.6 * wider;
     if (!is_throughout(a) && coincide(a, b, 0.02) && -shared < gap)
         return true;
-    if (shared < narrower / 2 || overlap < -slack)
+    const double lost =
+        a->moves || b->moves ? greater(width_of(a->time), width_of(b->time)) / 32 : 0;
+    if (overlap < -slack / 2 - lost ||
+        shared < -greater(a->blur, b->blur) - (lost > 0 ? narrower / 4 : 0))
         return false;
+    /* One that drifts or sweeps passes from one band into the next. */
+    const double shorter = lesser(width_of(a->time), width_of(b->time));
+    if (shared < narrower / 2)
+        return overlap < shorter / 2 && alike(a->power, b->power, overlap < slack ? 10 : 2.5);
+    const sighting *longer = width_of(a->time) > shorter ? a : b;
+    if (longer->moves && alike(a->power, b->power, 2.5))
+        return true;
     if (overlap < slack && alike(a->power, b->power, 2.5))
         return true;
     return alike(a->power, b->power, 20) &&
@@ -71,19 +87,19 @@ static void join_continuations(scene *window)
          self++)
         for (bool grown = !self->gone; grown;) {
             grown = false;
-            const extent time = widened(self->seen.time, 4 * self->seen.slack);
+            const extent time = widened(
+                self->seen.time,
+                4 * self->seen.slack + (self->seen.moves ? width_of(self->seen.time) / 32 : 0));
             const size_t count = neighbours_of(window, self, time, others);
             for (size_t i = 0; i < count; i++)
                 if (carries_on(&self->seen, &others[i]->seen)) {
+                    self->seen.moves |= band_overlap(self->seen.core, others[i]->seen.core) <
+                                            width_of(others[i]->seen.core) / 2 &&
+                                        !share_their_time(&self->seen, &others[i]->seen);
                     merge(window, self, others[i]);
                     grown = true;
                 }
         }
-}
-
-static bool share_their_time(const sighting *a, const sighting *b)
-{
-    return overlap_of(a->time, b->time) > 0.6 * width_of(hull_of(a->time, b->time));
 }
 
 /** Two lines, and their profiles at two resolutions. */

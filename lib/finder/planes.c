@@ -8,15 +8,23 @@
 
 enum {
     MOST_JOBS = 4096,
+    LARGEST_FUSED = 8192,
     MOST_PARTIALS = 1 << 20,
     LONGEST_SUM = 256, /* A GPU's thread adds its cells one after another. */
-    GPU_POINTS = 1 << 22,
+    GPU_POINTS = 1 << 21,
     CPU_POINTS = 1 << 11
 };
 
 static size_t frames_at_once(const gpufft_device *device, size_t size)
 {
     return max_size((device->capabilities.many_threads ? GPU_POINTS : CPU_POINTS) / size, 1);
+}
+
+/** Whether one kernel makes a plane, with no plan and no scratch. */
+static bool is_fused(const transforms *self, size_t p)
+{
+    return self->device->capabilities.spectrograms && plane_size(p) <= LARGEST_FUSED &&
+           !gpufft_format_is_real(self->format);
 }
 
 gpufft_status gpufft_transforms_need(transforms *self, gpufft_pipeline *pipeline, size_t count)
@@ -27,7 +35,8 @@ gpufft_status gpufft_transforms_need(transforms *self, gpufft_pipeline *pipeline
                                          .shape = {size},
                                          .kind = GPUFFT_KIND_C2C,
                                          .frames = frames_at_once(self->device, size)};
-        TRY(gpufft_plans_open(&self->plans[p], self->device, &batch));
+        if (!is_fused(self, p))
+            TRY(gpufft_plans_open(&self->plans[p], self->device, &batch));
         TRY(gpufft_device_alloc(self->device, &self->tapers[p], size * sizeof(float)));
         float *taps = NULL;
         TRY(gpufft_window_taps(&(gpufft_window){.name = "hann"}, size, 1, &taps));
@@ -65,7 +74,8 @@ gpufft_status gpufft_planes_open(planes *self, const transforms *shared, size_t 
     for (size_t p = 0; p < count; p++) {
         const size_t size = plane_size(p);
         self->each[p] = (plane){.size = size, .cells = reserve(&end, 2 * length)};
-        points = max_size(points, min_size(frames_at_once(device, size) * size, 2 * length));
+        if (!is_fused(shared, p))
+            points = max_size(points, min_size(frames_at_once(device, size) * size, 2 * length));
         self->sizes.work_bytes = max_size(self->sizes.work_bytes, shared->plans[p].work_bytes);
     }
     self->tallies_at = reserve(&end, 2 * divide_up(length, GPUFFT_TALLY_RUN));
@@ -84,16 +94,14 @@ gpufft_status gpufft_planes_open(planes *self, const transforms *shared, size_t 
     if (shared->packed.bits)
         self->sizes.scratch_bytes[2] = length * gpufft_format_bytes(shared->format);
     TRY(gpufft_slot_open(&self->slot, device, &self->sizes));
-    TRY(gpufft_device_alloc(device, &self->samples, length * shared->sample_bytes));
+
     TRY(gpufft_device_alloc(device, &self->store, end * sizeof(float)));
     TRY(gpufft_device_alloc(device, &self->device_jobs, MOST_JOBS * sizeof *self->jobs));
     TRY(gpufft_pinned_alloc((void **)&self->jobs, device, MOST_JOBS * sizeof *self->jobs));
     TRY(gpufft_pinned_alloc((void **)&self->answers, device, MOST_ANSWERS * sizeof(float)));
     CALLOC(self->waiting, MOST_JOBS);
-    self->chunk = (gpufft_chunk){.device = device,
-                                 .backend = device->backend,
-                                 .queue = self->slot.queue,
-                                 .input = {self->samples}};
+    self->chunk =
+        (gpufft_chunk){.device = device, .backend = device->backend, .queue = self->slot.queue};
     return GPUFFT_OK;
 }
 
@@ -109,7 +117,7 @@ void gpufft_planes_close(planes *self)
     gpufft_pinned_free(self->jobs, device);
     gpufft_device_free(device, self->device_jobs);
     gpufft_device_free(device, self->store);
-    gpufft_device_free(device, self->samples);
+
     if (self->slot.device)
         gpufft_slot_close(&self->slot);
     *self = (planes){0};
@@ -123,10 +131,16 @@ static gpufft_status fill_plane(planes *self, size_t p, const char *samples)
     const size_t hop_bytes = size / 2 * gpufft_format_bytes(shared->format);
     char *const *scratch = self->slot.scratch;
     void *spectra = scratch[1] ? scratch[1] : scratch[0];
+    gpufft_gather_params gather = {
+        .frames = rows, .size = size, .hop = size / 2, .folds = 1, .format = shared->format};
+    if (is_fused(shared, p)) {
+        const gpufft_spectrogram_buffers whole = {samples, shared->tapers[p],
+                                                  self->store + self->each[p].cells};
+        return LAUNCH(chunk, gpufft_spectrogram, gather, whole);
+    }
     for (size_t row = 0, frames = 0; row < rows; row += frames) {
         frames = min_size(frames_at_once(shared->device, size), rows - row);
-        const gpufft_gather_params gather = {
-            .frames = frames, .size = size, .hop = size / 2, .folds = 1, .format = shared->format};
+        gather.frames = frames;
         const gpufft_gather_buffers framed = {samples + row * hop_bytes, shared->tapers[p],
                                               scratch[0]};
         TRY(LAUNCH(chunk, gpufft_gather, gather, framed));
@@ -154,6 +168,7 @@ gpufft_status gpufft_planes_fill(planes *self, size_t length, size_t count)
     const transforms *shared = self->shared;
     char *samples = self->samples;
     if (shared->packed.bits) {
+        self->chunk.input[0] = samples;
         samples = self->slot.scratch[2];
         TRY(gpufft_encoding_unpack(&shared->packed, &self->chunk, (float *)samples, length));
     }

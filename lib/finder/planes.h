@@ -48,7 +48,7 @@ typedef struct {
     gpufft_slot_sizes sizes;
     gpufft_slot slot;
     gpufft_chunk chunk;
-    char *samples;
+    char *samples; /* Its owner's, on the device. */
     float *store;
     gpufft_pool_job *jobs, *device_jobs;
     float *answers;

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finder/profile.h"
 
+#include "monitor/row_input.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -173,12 +175,12 @@ static void decide(profile *view)
 {
     float lead = 0;
     for (long i = 0; i < view->count; i++) {
-        lead = (lead > SWITCH ? SWITCH : lead < -SWITCH ? -SWITCH : lead) + view->score[i];
+        lead = lower(higher(lead, -SWITCH), SWITCH) + view->score[i];
         view->score[i] = lead;
     }
     bool on = lead > 0;
     for (long i = view->count - 1; i >= 0; i--) {
-        on = view->score[i] > SWITCH || (on && view->score[i] >= -SWITCH);
+        on = (view->score[i] > SWITCH) | (on & (view->score[i] >= -SWITCH));
         view->score[i] = on;
     }
 }

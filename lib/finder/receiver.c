@@ -18,7 +18,7 @@ enum {
 };
 
 /* Further under the strongest signal, a transform in single precision has only its rounding. */
-#define DYNAMIC_RANGE 1e-11F
+#define DYNAMIC_RANGE 1e-10F
 
 gpufft_status gpufft_receiver_open(receiver *self, size_t length, size_t plane_count)
 {
@@ -73,24 +73,30 @@ bool gpufft_silent_within(const receiver *self, extent time)
 
 uint32_t gpufft_clipped_within(const receiver *self, extent time)
 {
+    if (!self->is_clipped)
+        return 0;
     return self->clipped_before[(size_t)ceil(time.hi / GPUFFT_TALLY_RUN)] -
            self->clipped_before[(size_t)(time.lo / GPUFFT_TALLY_RUN)];
 }
 
 static void count_clipped(receiver *self, const float *runs, size_t count)
 {
-    bool unbounded = false;
-    for (size_t i = 0; i < count; i++)
+    unsigned unbounded = 0, any = 0;
+    for (size_t i = 0; i < count; i++) {
         unbounded |= runs[i] < 0;
-    for (size_t i = 0; i < count; i++)
-        self->clipped_before[i + 1] = self->clipped_before[i] + (unbounded ? 0 : (uint32_t)runs[i]);
+        any |= runs[i] > 0;
+    }
+    self->is_clipped = any && !unbounded;
+    for (size_t i = 0; i < count && self->is_clipped; i++)
+        self->clipped_before[i + 1] = self->clipped_before[i] + (uint32_t)runs[i];
 }
 
 /** Short stretches of a plane, spread over the window. */
 static question sampling_of(const planes *from, size_t p)
 {
     const size_t size = plane_size(p), rows = from->each[p].rows;
-    const size_t wanted = (size_t)bounded(65536.0 / (double)size, 4, 128);
+    const size_t wanted = (size_t)bounded(32768.0 / (double)size, p + 1 < PLANES ? 8 : 4,
+                                          from->length > 1 << 21 ? 64 : 128);
     const size_t box_rows =
         (size_t)bounded((double)rows / (double)wanted, 2, 8 + (double)size / 256);
     const size_t count = min_size(wanted, rows / box_rows);
@@ -201,9 +207,13 @@ static void fit_floor(receiver *self, const planes *from, const floor_shape *bef
     for (p = 0; p < from->count; p++) {
         const size_t columns = plane_size(p), group = FLOOR_BINS / columns;
         float *floor = self->planes[p].floor;
-        for (size_t k = 0; k < columns && group <= 1; k++)
-            floor[k] =
-                level_between(self->shape.bins, FLOOR_BINS, (double)k / (double)columns + 0.5);
+        for (size_t bin = 0, each = columns / FLOOR_BINS; bin < FLOOR_BINS && each > 0; bin++) {
+            const float *bins = self->shape.bins, level = bins[(bin + FLOOR_BINS / 2) % FLOOR_BINS];
+            const float slope =
+                (bins[(bin + FLOOR_BINS / 2 + 1) % FLOOR_BINS] - level) / (float)each;
+            for (int i = 0; i < (int)each; i++)
+                floor[bin * each + (size_t)i] = level + slope * (float)i;
+        }
         /* A short frame takes in the floor around each column. */
         for (size_t k = 0; k < columns && group > 1; k++) {
             float sum = 0;
@@ -221,10 +231,17 @@ static void fit_floor(receiver *self, const planes *from, const floor_shape *bef
 static void spread_extreme(float *to, const float *from, size_t count, size_t reach, bool least)
 {
     for (size_t i = 0; i < count; i++) {
-        to[i] = from[i];
+        float extreme = from[i];
         for (size_t j = i - min_size(i, reach); j <= i + reach && j < count; j++)
-            to[i] = least ? lower(to[i], from[j]) : higher(to[i], from[j]);
+            extreme = least ? lower(extreme, from[j]) : higher(extreme, from[j]);
+        to[i] = extreme;
     }
+}
+
+/** Of the second plane, which stand for a step. */
+static size_t step_rows(const receiver *self)
+{
+    return min_size(self->noise.step_samples / 64, 64);
 }
 
 /**
@@ -234,7 +251,7 @@ static void spread_extreme(float *to, const float *from, size_t count, size_t re
 static void measure_gain(receiver *self, const float *sums, const float *glimpses, float *gain)
 {
     const size_t count = self->noise.count;
-    const double rows = (double)self->noise.step_samples / 64;
+    const double rows = (double)step_rows(self);
     const float *floor = self->planes[1].floor;
     const float passband = gpufft_ranked(floor, 2 * GAIN_COLUMNS, GAIN_COLUMNS * 3 / 2) / 4;
     float loudness[GAIN_COLUMNS] = {0}, bound[MOST_STEPS], quarters[QUARTERS] = {0};
@@ -333,7 +350,8 @@ static float least_floor(receiver *self, const planes *from, const question *sam
 {
     const gpufft_encoding *stored = transforms_encoding(from->shared);
     float step = FLT_MAX;
-    for (size_t i = 0; i < divide_up(from->length, GPUFFT_TALLY_RUN); i++)
+    for (size_t i = 0, runs = divide_up(from->length, GPUFFT_TALLY_RUN); i < runs;
+         i += runs / 2048 + 1)
         step = lower(step, grains[i]);
     /* No converter is coarser than 8 bits, so that is a made signal with no noise. */
     if (step > 1.01F / 127)
@@ -359,7 +377,7 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
     const bool may_step = from->length > SHORTEST_RISE;
     const question by_step = {.plane = 1,
                               .rows = steps * step / 64,
-                              .box_rows = step / 64,
+                              .box_rows = step_rows(self),
                               .row_step = step / 64,
                               .box_columns = 2,
                               .across = GAIN_COLUMNS};
@@ -380,7 +398,7 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
     TRY(gpufft_planes_answer(from));
     count_clipped(self, clipped, divide_up(from->length, GPUFFT_TALLY_RUN));
 
-    const size_t middle = min_size(from->count - 1, 2);
+    const size_t middle = min_size(from->count - 1, 1);
     const float least = least_floor(self, from, &sampled[middle], sums[middle],
                                     clipped + divide_up(from->length, GPUFFT_TALLY_RUN));
     for (size_t p = 0; p < from->count; p++)

@@ -40,7 +40,8 @@ typedef struct {
     noise_levels noise;
     bool is_even; /* Whether a modulated carrier has most of the power. */
     double grain; /* The converter's step, or 0. */
-    bool steps;   /* Whether the gain is anything but 1. */
+    bool is_clipped;
+    bool steps; /* Whether the gain is anything but 1. */
     /* Where the gain steps is known only to a step, so it has two bounds. */
     float least_gain[MOST_STEPS], most_gain[MOST_STEPS];
     plane_levels planes[PLANES];

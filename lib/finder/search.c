@@ -59,7 +59,8 @@ static void shade_the_restless(search *self)
         unsigned eighths = 0;
         for (const seed *each = self->seeds.each; each < self->seeds.each + self->seeds.count;
              each++)
-            if (band_overlap(band, each->band) > width_of(each->band) / 4 &&
+            if (width_of(each->band) < 4 * width_of(band) &&
+                band_overlap(band, each->band) > width_of(each->band) / 4 &&
                 each->excess * width_of(each->band) < 4 * steady->seen.power)
                 eighths |=
                     1U << (unsigned)(8 * middle_of(each->time) / (double)window->planes.length);

@@ -11,7 +11,7 @@ enum { MOST_PARTS = 34 };
 
 /** What the search of a window is told. */
 typedef struct {
-    size_t length, plane_count;
+    size_t length, plane_count, margin;
     double false_alarm_rate, floor_width;
     floor_shape before;
     /* The mean spectrum is wanted from each of these times to the next, in this plane. */

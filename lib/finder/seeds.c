@@ -155,9 +155,10 @@ static gpufft_status sift(seeds *self, planes *from, gpufft_sift_params params)
 static int by_deflection(const void *first, const void *second)
 {
     const seed *a = first, *b = second;
-    const double keys[] = {b->deflection - a->deflection, a->time.lo - b->time.lo,
-                           a->band.lo - b->band.lo,       a->size - b->size,
-                           a->time.hi - b->time.hi,       a->band.hi - b->band.hi};
+    if (a->deflection != b->deflection)
+        return a->deflection < b->deflection ? 1 : -1;
+    const double keys[] = {a->time.lo - b->time.lo, a->band.lo - b->band.lo, a->size - b->size,
+                           a->time.hi - b->time.hi, a->band.hi - b->band.hi};
     size_t i = 0;
     while (i + 1 < COUNT_OF(keys) && keys[i] == 0)
         i++;

@@ -81,6 +81,7 @@ void gpufft_sighting_join(sighting *self, const sighting *other)
                    : share < 0.1 ? self->pause
                                  : greater(self->pause, added.pause);
     joined.kind = share > 0.5 ? added.kind : self->kind;
+    joined.moves = self->moves || added.moves;
     joined.overloaded = self->overloaded || added.overloaded;
     joined.open_start = self->time.lo <= added.time.lo ? self->open_start : added.open_start;
     joined.open_end = self->time.hi >= added.time.hi ? self->open_end : added.open_end;
@@ -126,10 +127,17 @@ extent gpufft_shade_of(const emitter *source, double size, extent band)
         steady += UNEVEN * source->ends[middle_of(band) > middle] * half * half /
                   (nearest * (off + width / 2));
     }
-    /* Switching a carrier spreads power / (2 pi f)^2 of energy over each unit of frequency. */
-    const double spread = sin(M_PI * lesser(far + 1 / size, 0.5));
+    /* Switching a carrier spreads power / (2 pi f)^2 of energy over each unit of frequency.
+     * For samples, pi f becomes its sine, which a parabola stands in for. */
+    const double off_click = lesser(far + 1 / size, 0.5),
+                 spread = M_PI * off_click * (1 - 0.7268 * off_click);
     const double click = UNEVEN * seen->power * (8.0 / 3) / (size * 4 * spread * spread);
-    return (extent){seen->pause > 0 ? steady + click : steady, steady + click};
+    if (seen->pause == 0)
+        return (extent){steady, steady + click};
+    /* Frames that hold several pulses gather their clicks into lines. */
+    const double comb = bounded(4 * size / seen->pause, 1, 64);
+    const double keyed = steady * comb + click * comb * comb;
+    return (extent){keyed, keyed};
 }
 
 /** The share of a time's frames that hold some of a signal, but by their energy for a long one. */

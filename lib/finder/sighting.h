@@ -26,6 +26,7 @@ typedef struct {
     double pause; /* If it is a packet of pulses, the longest gap that would still be part of it. */
     gpufft_event_kind kind;
     bool overloaded;
+    bool moves;                /* It drifts, sweeps or hops within its band. */
     bool open_start, open_end; /* It goes on beyond the window. */
 } sighting;
 

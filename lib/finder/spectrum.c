@@ -104,6 +104,7 @@ static spectrum view_of(scene *self, const question *asked, const float *sums)
                      .smooth = self->values[3]};
     const float gain = sums ? (float)gpufft_mean_gain(&self->model, time_of(asked)) : 1;
     const float *under = sums ? levels->base : levels->floor, share = 1 / (float)group;
+    const float each_row = 1 / (float)asked->rows;
     for (size_t i = 0, k = (size_t)asked->column; i < asked->across; i++) {
         float base = 0, floor = 0, quiet = 0;
         for (const size_t end = k + group; k != end; k++) {
@@ -112,7 +113,7 @@ static spectrum view_of(scene *self, const question *asked, const float *sums)
             quiet += levels->quiet[k & (size - 1)];
         }
         view.base[i] = base * gain * share;
-        view.excess[i] = (sums ? sums[i] / (float)asked->rows : quiet) * share - view.base[i];
+        view.excess[i] = (sums ? sums[i] * each_row : quiet) * share - view.base[i];
         /* A burst must stand 6 dB over a steady signal. */
         view.doubt[i] = 3 * (base - floor) * gain * share;
     }
@@ -130,7 +131,7 @@ static long point_at(const spectrum *view, double frequency)
 
 static bool is_hidden(const spectrum *view, long k)
 {
-    return view->excess[k] < view->doubt[k] && view->doubt[k] > 0.5 * view->base[k];
+    return view->doubt[k] > 0.5F * view->base[k] && view->excess[k] < view->doubt[k];
 }
 
 static void smooth_over(spectrum *view, const spectrum_hint *hint, double rows, double group)
@@ -144,19 +145,18 @@ static void smooth_over(spectrum *view, const spectrum_hint *hint, double rows, 
     view->sure = greater(level_passed(freedom, 4) - 1, 0.12);
     view->faint = greater(level_passed(freedom, 2.3) - 1, 0.1);
     view->valley = VALLEY * (1 + 12 / freedom);
-    double sum = 0, count = 0;
-    for (long k = -reach; k < view->count; k++) {
+    for (long k = 0; k < view->count && reach == 0; k++)
+        view->smooth[k] = is_hidden(view, k) ? 0 : view->excess[k];
+    double sum = 0;
+    int count = 0;
+    for (long k = -reach; k < view->count && reach > 0; k++) {
         const long in = k + reach, out = k - reach - 1;
-        if (in < view->count && !is_hidden(view, in)) {
-            sum += view->excess[in];
-            count++;
-        }
-        if (out >= 0 && !is_hidden(view, out)) {
-            sum -= view->excess[out];
-            count--;
-        }
+        const bool enters = in < view->count && !is_hidden(view, in),
+                   leaves = out >= 0 && !is_hidden(view, out);
+        sum += (enters ? (double)view->excess[in] : 0) - (leaves ? view->excess[out] : 0);
+        count += enters - leaves;
         if (k >= 0)
-            view->smooth[k] = is_hidden(view, k) ? 0 : (float)(sum / count);
+            view->smooth[k] = is_hidden(view, k) ? 0 : (float)sum / (float)count;
     }
 }
 

@@ -320,7 +320,8 @@ gpufft_status gpufft_teller_take(teller *self, const search *done, double start,
         self->config->on_activity(self->config->events.context, &activity);
 
     self->trails.sample_rate_hz = self->clock.sample_rate_hz;
-    gpufft_trails_add(&self->trails, self->sightings, count, shifted(core, start));
+    gpufft_trails_add(&self->trails, self->sightings, count, shifted(core, start),
+                      (double)order->margin);
     gpufft_trails_settle(&self->trails, start + core.hi, END_SETTLED);
     for (size_t part = 0; part < order->part_count; part++) {
         TRY(add_to_report(self, done, part, start, &activity));

@@ -62,20 +62,20 @@ static void extend(trail *self, const sighting *seen, bool is_first)
         gpufft_sighting_join(old, &added);
 }
 
-void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, extent core)
+void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, extent core,
+                       double margin)
 {
     const size_t known = self->count;
     size_t open = 0;
     for (size_t i = 0; i < known; i++) {
         self->each[i].taken = false;
-        if (self->each[i].seen.open_end ||
-            self->each[i].seen.time.hi > core.lo - width_of(core) / 16)
+        if (self->each[i].seen.open_end || self->each[i].seen.time.hi > core.lo - margin)
             self->members[open++] = i;
     }
     for (const sighting *seen = sightings; seen < sightings + count; seen++) {
         trail *best = NULL;
         double best_fit = 0;
-        for (size_t i = 0; i < open && seen->time.lo < core.lo + width_of(core) / 16; i++) {
+        for (size_t i = 0; i < open && seen->time.lo < core.lo + margin; i++) {
             trail *each = &self->each[self->members[i]];
             const double fit = likeness(each, seen, core.lo) - (each->taken ? 0.1 : 0);
             best = fit > best_fit ? each : best;
@@ -88,7 +88,7 @@ void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, ex
         }
         trail *added = &self->each[self->count++];
         *added = (trail){.seen = *seen, .from_the_start = seen->time.lo <= 0, .taken = true};
-        added->born = added->seen.time.lo = greater(seen->time.lo, core.lo - width_of(core) / 16);
+        added->born = added->seen.time.lo = greater(seen->time.lo, core.lo - margin);
     }
     /* A weak signal that one window misses goes on, if the next finds it again. */
     for (size_t i = 0; i < known; i++)

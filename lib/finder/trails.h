@@ -48,8 +48,9 @@ typedef enum {
 gpufft_status gpufft_trails_init(trails *self);
 void gpufft_trails_free(trails *self);
 
-/** Takes the sightings that share some of a core's time. */
-void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, extent core);
+/** Takes the sightings that share some of a core's time. Windows reach `margin` beyond it. */
+void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, extent core,
+                       double margin);
 
 /** Tells what can be told, now that the cores reach `now`. */
 void gpufft_trails_settle(trails *self, double now, ending how);

@@ -7,6 +7,7 @@
 #include "kernels/resample_form.h"
 #include "kernels/screen_form.h"
 #include "kernels/slide_form.h"
+#include "kernels/spectrogram_form.h"
 #include "kernels/taper_form.h"
 #include "kernels/welch_form.h"
 
@@ -24,6 +25,10 @@
     X(gpufft_resample, gpufft_resample, 1, 1, 256)                                                 \
     X(gpufft_screen, gpufft_screen, 0, GPUFFT_TILE, 256)                                           \
     X(gpufft_slide, gpufft_slide, 0, 1, 256)                                                       \
+    X(gpufft_spectrogram, gpufft_spectrogram, 16, 256, 256)                                        \
+    X(gpufft_spectrogram, gpufft_spectrogram, 128, 256, 256)                                       \
+    X(gpufft_spectrogram, gpufft_spectrogram, 1024, 256, 256)                                      \
+    X(gpufft_spectrogram, gpufft_spectrogram, 8192, 256, 256)                                      \
     X(gpufft_taper, gpufft_tile_sums, 0, 1, 256)                                                   \
     X(gpufft_taper, gpufft_taper, 0, 1, 256)                                                       \
     X(gpufft_welch, gpufft_welch, 256, 16, 16)                                                     \

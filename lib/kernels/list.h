@@ -25,6 +25,7 @@
 #include "kernels/slice.h"
 #include "kernels/slide.h"
 #include "kernels/smooth.h"
+#include "kernels/spectrogram.h"
 #include "kernels/spoil.h"
 #include "kernels/spread.h"
 #include "kernels/sum.h"
@@ -63,6 +64,7 @@
     X(gpufft_slice, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_slide, 1, GPUFFT_STRIP)                                                               \
     X(gpufft_smooth, 1, GPUFFT_STRIP)                                                              \
+    X(gpufft_spectrogram, 1, SIZE_MAX)                                                             \
     X(gpufft_spoil, 4, SIZE_MAX)                                                                   \
     X(gpufft_spread, 4, SIZE_MAX)                                                                  \
     X(gpufft_sum, 1, GPUFFT_STRIP)                                                                 \

@@ -3,8 +3,9 @@
 #define GPUFFT_KERNELS_POOL_H
 
 /*
- * Sums boxes of tables, for a list of jobs at once. All tables lie in one store of floats, and no
- * job reads what another writes. Each line of the grid holds GPUFFT_POOL_LINE sums of one job.
+ * Sums boxes of tables, for a list of jobs at once. All tables lie in one store of floats, on a
+ * boundary of 16 bytes, and no job reads what another writes. Each line of the grid holds
+ * GPUFFT_POOL_LINE sums of one job.
  */
 
 #include "kernels/values.h"
@@ -57,6 +58,27 @@ DEVICE float gpufft_pool_gain(const gpufft_pool_job *job, GLOBAL const float *st
     return job->gains ? store[job->gains + (i >> job->gain_shift)] : 1.0F;
 }
 
+typedef struct WHOLE(16) {
+    float a, b, c, d;
+} gpufft_four_floats;
+
+/** Nearly all of the cells are in whole boxes of four by four, whose rows a GPU loads at once. */
+DEVICE float gpufft_pool_square(GLOBAL const float *top, uint32_t stride,
+                                GLOBAL const float *weights)
+{
+    gpufft_four_floats down = *(GLOBAL const gpufft_four_floats *)top;
+    UNROLL
+    for (gpufft_index row = 1; row < 4; row++) {
+        const gpufft_four_floats next = *(GLOBAL const gpufft_four_floats *)(top + row * stride);
+        down.a += next.a;
+        down.b += next.b;
+        down.c += next.c;
+        down.d += next.d;
+    }
+    const gpufft_four_floats by = *(GLOBAL const gpufft_four_floats *)weights;
+    return down.a * by.a + down.b * by.b + down.c * by.c + down.d * by.d;
+}
+
 DEVICE void gpufft_pool_at(const gpufft_pool_params *p, const gpufft_pool_buffers *b,
                            gpufft_strip strip)
 {
@@ -69,8 +91,12 @@ DEVICE void gpufft_pool_at(const gpufft_pool_params *p, const gpufft_pool_buffer
         const uint32_t i = index / job.across, rows = gpufft_pool_rows(&job, i);
         const uint32_t first = job.column + (index - i * job.across) * job.box_columns;
         GLOBAL const float *top = b->store + job.from + (gpufft_index)i * job.row_step * job.stride;
-        float sum = 0.0F;
-        for (uint32_t k = 0; k < job.box_columns; k++) {
+        const bool is_square = rows == 4 && job.box_columns == 4 && job.weights &&
+                               (job.from | job.stride | job.weights | first) % 4 == 0;
+        float sum = is_square ? gpufft_pool_square(top + (first & job.mask), job.stride,
+                                                   b->store + job.weights + (first & job.mask))
+                              : 0.0F;
+        for (uint32_t k = 0; k < job.box_columns && !is_square; k++) {
             const uint32_t column = (first + k) & job.mask;
             float down = 0.0F;
             OVERLAP_FEW_LOADS

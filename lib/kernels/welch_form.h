@@ -15,6 +15,7 @@
  */
 
 #include "kernels/group.h"
+#include "kernels/spectrogram.h"
 #include "kernels/welch.h"
 
 #define GPUFFT_POINTS 16U
@@ -72,19 +73,6 @@ DEVICE void gpufft_transform_points(gpufft_complex *v, uint32_t count)
     for (uint32_t stage = 1; stage <= 4; stage++)
         if (GPUFFT_POINTS >> stage >= count)
             gpufft_butterflies(v, GPUFFT_POINTS >> stage);
-}
-
-/** exp(-2 pi i turns / size) */
-DEVICE gpufft_complex gpufft_twiddle(uint32_t turns, uint32_t size)
-{
-    const float half_turns = (float)turns * (-2.0F / (float)size);
-#ifdef __CUDACC__
-    gpufft_complex value;
-    sincospif(half_turns, &value.im, &value.re);
-    return value;
-#else
-    return gpufft_complex_of(cospif(half_turns), sinpif(half_turns));
-#endif
 }
 
 DEVICE void gpufft_load_points_as(gpufft_format format, gpufft_complex *v,

@@ -370,5 +370,7 @@ void gpufft_try_kernels(const gpufft_trial *trial, const uint32_t *widths, size_
          size *= 2)
         for (gpufft_format format = 0; format <= GPUFFT_FORMAT_CU8; format++)
             of_welch(size, format, 1 + below(15));
+    if (device->capabilities.spectrograms)
+        of_spectrograms();
     end_comparing();
 }

@@ -9,6 +9,7 @@
 void of_running_sums(uint32_t floats);
 void of_values(uint32_t width);
 void of_finding(uint32_t width);
+void of_spectrograms(void);
 
 /** Noise with NaN, Inf and 0 in it. */
 static inline float *spoiled(size_t count)

@@ -85,13 +85,16 @@ static void count_case(const gpufft_launch *launch)
     GPUFFT_FORMS(COUNT)
 }
 
-/* A Welch kernel is only for the sizes that the device has it for. */
+/* The Welch and spectrogram kernels are only for the devices that have their forms. */
 static void require_cases(gpufft_kernel kernel, size_t welch_size, size_t cases)
 {
     begin(kernel);
-    require(cases > 0 || (kernel == gpufft_welch_id &&
-                          !gpufft_device_has_welch(state.trial->device, welch_size)),
-            "it has no case, or one of its forms has none");
+    require(
+        cases > 0 ||
+            (kernel == gpufft_spectrogram_id && !state.trial->device->capabilities.spectrograms) ||
+            (kernel == gpufft_welch_id &&
+             !gpufft_device_has_welch(state.trial->device, welch_size)),
+        "it has no case, or one of its forms has none");
 }
 
 void end_comparing(void)

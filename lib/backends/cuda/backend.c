@@ -80,6 +80,7 @@ static gpufft_status open_device(int ordinal, gpufft_capabilities *capabilities)
                                           .best_in_place = true,
                                           .integrated = is_integrated(ordinal),
                                           .writes_pinned = true,
+                                          .spectrograms = true,
                                           .doubles = true,
                                           .buffer_bytes = SIZE_MAX,
                                           .chunk_bytes = 4 << 20,

@@ -196,6 +196,8 @@ void gpufft_opencl_find_welch(int ordinal, gpufft_capabilities *capabilities)
     for (uint32_t *size = &launch.params.gpufft_welch.gather.size;
          way_of(ordinal, &launch) == BY_FORMS; *size *= 2)
         capabilities->largest_welch = *size;
+    /* Those forms need the same of a device. */
+    capabilities->spectrograms = capabilities->largest_welch == GPUFFT_LARGEST_WELCH;
 }
 
 /** The groups that a program takes for a launch, which are none if it is not for that launch. */
