@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finder/inquiry.h"
 
+#include <string.h>
+
 enum { MOST_TRIES = 8, MOST_ROUNDS = 3, MOST_MOVES = 8 };
 
 /** The longest part of a time that no known signal in the same band shares, if that is enough. */
@@ -63,10 +65,15 @@ static void take_spectrum(inquiry *self, scene *window)
         return;
     const sighting *seen = &self->found.seen;
     const bool has_moved = band_overlap(seen->core, self->timed_band) < width_of(seen->core) / 2;
-    self->step = self->then == STEP_EDGES && has_moved && self->rounds < MOST_ROUNDS ? STEP_TIMES
-                                                                                     : self->then;
-    /* A plain pulse may be one of a packet, whose timing takes several to show. */
     const double length = width_of(seen->time);
+    const extent around = meet_of(widened(seen->time, LONGEST_PAUSE * length),
+                                  (extent){0, (double)window->planes.length});
+    const bool lacks_context = is_pulse(seen) && !holds(self->range, around);
+    self->step =
+        self->then == STEP_EDGES && (has_moved || lacks_context) && self->rounds < MOST_ROUNDS
+            ? STEP_TIMES
+            : self->then;
+    /* A plain pulse may be one of a packet, whose timing takes several to show. */
     self->range = widened(seen->time,
                           is_pulse(seen) ? 2 * LONGEST_PAUSE * length
                                          : 0.75 * length + 32 / width_of(seen->band) + seen->pause);
@@ -138,6 +145,15 @@ static void take_profile(inquiries *all, inquiry *self, scene *window)
         follow(self);
         return;
     }
+    /* Parts that were found to be one come apart again only at a long pause. */
+    for (size_t i = 1; i < found.count && self->keeps_band; i++)
+        if (8 * (window->pulses[i].time.lo - window->pulses[i - 1].time.hi) <
+            width_of(self->found.seen.time)) {
+            window->pulses[i - 1].time.hi = window->pulses[i].time.hi;
+            memmove(window->pulses + i, window->pulses + i + 1,
+                    (--found.count - i) * sizeof(pulse));
+            i--;
+        }
     /* Where there is no room, the rest come as one. */
     const size_t room = MOST_SIGHTINGS - all->count + 1;
     if (found.count > room) {

@@ -5,8 +5,7 @@ enum { MOST_PAIRS = 64, TRADE_POINTS = 512, MOST_NEIGHBOURS = 64 };
 
 static void merge(scene *window, emitter *self, emitter *part)
 {
-    const extent reach = hull_of(self->reach, beside(part->reach, self->reach));
-    const extent band = hull_of(self->seen.band, beside(part->seen.band, self->seen.band));
+
     const sighting stronger = self->seen.power > part->seen.power ? self->seen : part->seen;
     const double energy =
         self->seen.power * width_of(self->seen.time) + part->seen.power * width_of(part->seen.time);
@@ -23,7 +22,8 @@ static void merge(scene *window, emitter *self, emitter *part)
         self->seen.open_start = stronger.open_start;
         self->seen.open_end = stronger.open_end;
     }
-    self->reach = beside(reach, band);
+    self->reach =
+        hull_of(beside(self->reach, self->seen.band), beside(part->reach, self->seen.band));
     self->has_grown = part->gone = true;
     gpufft_calendar_mark(&window->known.times, (size_t)(self - window->known.each),
                          self->seen.time);
@@ -41,6 +41,33 @@ static size_t neighbours_of(scene *window, const emitter *self, extent time, emi
             list[kept++] = other;
     }
     return kept;
+}
+
+void gpufft_join_packets(scene *window)
+{
+    trains *all = &window->trains;
+    all->longest_wait = INFINITY;
+    all->packet.pause = 0;
+    all->count = 0;
+    for (emitter *each = window->known.each; each < window->known.each + window->known.times.count;
+         each++)
+        if (!each->gone && !is_throughout(&each->seen))
+            all->list[all->count++] = &each->seen;
+    gpufft_trains_sort(all);
+    for (size_t first = 0; first < all->count; first++) {
+        const size_t count = all->list[first] ? gpufft_trains_take(all, first) : 0;
+        sighting **member = all->members;
+        for (const pulse *each = all->pulses; each < all->pulses + count; member += each++->parts) {
+            emitter *head = (emitter *)*member;
+            for (size_t i = 1; i < each->parts && each->pause > 0; i++) {
+                gpufft_sighting_join(&head->seen, member[i]);
+                ((emitter *)member[i])->gone = true;
+                head->seen.pause = each->pause;
+            }
+            gpufft_calendar_mark(&window->known.times, (size_t)(head - window->known.each),
+                                 head->seen.time);
+        }
+    }
 }
 
 static bool share_their_time(const sighting *a, const sighting *b)
@@ -115,6 +142,14 @@ static double distance_up(const sighting *from, const sighting *to)
     return distance - floor(distance);
 }
 
+/** Only close lines are neighbours across half the rate. */
+static bool is_above(const sighting *from, const sighting *to)
+{
+    const double distance = distance_up(from, to),
+                 start = middle_of(from->core) + turns_to(middle_of(from->core), 0);
+    return distance < (start + distance > 0.5 ? 0.125 : 0.875);
+}
+
 /** Whether a signal that is no kin of theirs would drown the pair's profiles. */
 static bool is_disturbed(scene *window, const pair *self, extent time, double size)
 {
@@ -170,6 +205,12 @@ static void ask_of_pair(scene *window, pair *self)
 /** Whether power passes from one line to the other, as it does in any frequency modulation. */
 static bool trade_power(const pair *self)
 {
+    /* Noise would hide it in lines as weak as these, so to come and go as equals is enough. */
+    const sighting *low = &self->low->seen, *high = &self->high->seen;
+    if (!low->open_start && !low->open_end && coincide(low, high, 0.02) &&
+        alike(low->power, high->power, 2) && low->power < 2 * low->noise * distance_up(low, high) &&
+        8 * greater(low->slack, high->slack) < width_of(low->time))
+        return true;
     for (size_t look = 0; look < 2; look++) {
         const float *a = self->sums[look][0], *b = self->sums[look][1];
         if (!a || !b)
@@ -204,7 +245,8 @@ static size_t list_pairs(scene *window, emitter *self, pair *pairs)
     for (size_t i = 0; i < count; i++) {
         const sighting *other = &others[i]->seen;
         const double distance = distance_up(&self->seen, other);
-        for (size_t k = 0; k < 2 && distance < 0.5 && share_their_time(&self->seen, other); k++)
+        for (size_t k = 0;
+             k < 2 && is_above(&self->seen, other) && share_their_time(&self->seen, other); k++)
             if (alike(self->seen.power, other->power, k ? 1.3 : 8) &&
                 (!nearest[k] || distance < distance_up(&self->seen, &nearest[k]->seen)))
                 nearest[k] = others[i];
@@ -220,7 +262,7 @@ static size_t list_pairs(scene *window, emitter *self, pair *pairs)
         if (nearest[k] && (k == 0 || nearest[1] != nearest[0]))
             pairs[listed++] = (pair){.low = self, .high = nearest[k]};
     if (around)
-        pairs[listed++] = distance_up(&self->seen, &around->seen) < 0.5
+        pairs[listed++] = is_above(&self->seen, &around->seen)
                               ? (pair){.low = self, .high = around}
                               : (pair){.low = around, .high = self};
     return listed;

@@ -6,6 +6,9 @@
 
 #include "finder/inquiry.h"
 
+/** Joins the pulses that have been found one by one, where their timing makes them a packet. */
+void gpufft_join_packets(scene *window);
+
 /** Joins the parts of each signal. `waiting` is scratch. */
 gpufft_status gpufft_join_kin(scene *window, inquiries *waiting);
 

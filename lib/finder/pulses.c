@@ -87,9 +87,13 @@ size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, double usua
                gap_after(&pulses[end - 1]) <=
                    greater(gpufft_pulse_reach(&pulses[end - 1]), gpufft_pulse_reach(&pulses[end])))
             end++;
-        const double pause = pause_of_train(pulses + first, end - first, slack, scratch);
+        /* A packet among them has already shown the emitter's timing, from more pulses. */
+        double pause = 0;
         for (size_t i = first; i < end; i++)
-            pulses[i].pause = greater(pulses[i].pause, pause > 0 ? pause : usual_pause);
+            pause = greater(pause, pulses[i].pause);
+        pause = pause > 0 ? pause : pause_of_train(pulses + first, end - first, slack, scratch);
+        for (size_t i = first; i < end; i++)
+            pulses[i].pause = pause > 0 ? pause : usual_pause;
     }
     return bridge_gaps(pulses, count);
 }

@@ -4,9 +4,8 @@
 
 /* All that is known of one window. */
 
-#include "finder/pulses.h"
 #include "finder/receiver.h"
-#include "finder/sighting.h"
+#include "finder/trains.h"
 
 enum { MOST_POINTS = 1 << 15 };
 
@@ -19,6 +18,7 @@ typedef struct {
     bool crowded; /* It held more signals than there was room for. */
 
     /* Scratch. */
+    trains trains;
     uint16_t numbers[MOST_SIGHTINGS];
     float values[4][MOST_POINTS + 1];
     pulse pulses[MOST_POINTS / 2];

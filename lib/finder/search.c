@@ -23,6 +23,7 @@ gpufft_status gpufft_search_create(search **made, const transforms *shared, size
     TRY(gpufft_receiver_open(&self->window.model, length, plane_count));
     CALLOC(self->window.known.each, MOST_SIGHTINGS);
     CALLOC(self->waiting.each, MOST_SIGHTINGS);
+    TRY(gpufft_trains_init(&self->window.trains, MOST_SIGHTINGS));
     return gpufft_seeds_open(&self->seeds, shared->device);
 }
 
@@ -36,6 +37,7 @@ void gpufft_search_destroy(search *self)
     gpufft_receiver_close(&self->window.model);
     free(self->window.known.each);
     free(self->waiting.each);
+    gpufft_trains_free(&self->window.trains);
     free(self);
 }
 
@@ -211,6 +213,7 @@ gpufft_status gpufft_search_run(search *self)
         choose_wave(self);
         TRY(gpufft_inquire(&self->waiting, window));
         accept_wave(self);
+        gpufft_join_packets(window);
     }
     for (size_t i = 0; i < steady_count; i++)
         gpufft_calendar_mark(&window->known.times, i, window->known.each[i].seen.time);

@@ -64,7 +64,10 @@ static extent joined_band(extent own, extent other, double share, double left_ou
 void gpufft_sighting_join(sighting *self, const sighting *other)
 {
     sighting added = *other;
-    turn_by(&added, turns_to(middle_of(added.band), middle_of(self->band)));
+    gpufft_sighting_center(self);
+    gpufft_sighting_center(&added);
+    if (band_overlap(self->band, added.band) > -0.125)
+        turn_by(&added, turns_to(middle_of(added.band), middle_of(self->band)));
     const double own_energy = self->power * width_of(self->time);
     const double energy = own_energy + added.power * width_of(added.time);
     const double share = energy > 0 ? 1 - own_energy / energy : 0;
@@ -136,7 +139,8 @@ extent gpufft_shade_of(const emitter *source, double size, extent band)
         return (extent){steady, steady + click};
     /* Frames that hold several pulses gather their clicks into lines. */
     const double comb = bounded(4 * size / seen->pause, 1, 64);
-    const double keyed = steady * comb + click * comb * comb;
+    const double lines = lesser(steady * comb + click * comb * comb, 0.1 * seen->power / width);
+    const double keyed = greater(steady + click, lines);
     return (extent){keyed, keyed};
 }
 

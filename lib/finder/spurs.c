@@ -80,10 +80,15 @@ static bool is_at_center(const sighting *seen)
     return band_overlap(widened(seen->core, greater(seen->blur, CENTER)), (extent){0, 0}) >= 0;
 }
 
-/** For one that lies within the other's time. */
-static relation inner_relation(const scene *window, const sighting *weak, const emitter *source,
-                               bool is_near)
+static bool is_near(const sighting *weak, const emitter *source)
 {
+    return band_overlap(widened(source->reach, width_of(source->seen.band)), weak->band) > 0;
+}
+
+/** For one that lies within the other's time. */
+static relation inner_relation(const scene *window, const sighting *weak, const emitter *source)
+{
+    const bool near = is_near(weak, source);
     const sighting *strong = &source->seen;
     const bool is_weak = weak->power * BY_PRODUCT < strong->power;
     if (is_weak && is_from_clipping(window, weak, strong))
@@ -95,20 +100,19 @@ static relation inner_relation(const scene *window, const sighting *weak, const 
                    : UNRELATED;
     if ((source->spills || strong->overloaded) &&
         (is_weak || strong->pause > 0 || strong->overloaded) && !stands_alone(weak, strong))
-        return is_near || is_brief(weak) ? SPLATTER : SPUR;
+        return near || is_brief(weak) ? SPLATTER : SPUR;
     if (is_channel(weak) && weak->power * IMAGE > strong->power)
         return UNRELATED;
     if (is_weak && coincide(weak, strong, 0.05))
-        return is_near ? SPLATTER : SPUR;
+        return near ? SPLATTER : SPUR;
     const double reach = 2 * (weak->slack + strong->slack) + width_of(weak->time);
     const bool at_an_edge =
         weak->time.hi < strong->time.lo + reach || weak->time.lo > strong->time.hi - reach;
     const bool is_part =
-        is_near && is_brief(weak) &&
+        near && is_brief(weak) &&
         weak->power * width_of(weak->time) * BY_PRODUCT < strong->power * width_of(strong->time) &&
         (at_an_edge || source->spills);
-    return is_part || (is_weak && (is_near || (at_an_edge && is_brief(weak)))) ? SPLATTER
-                                                                               : UNRELATED;
+    return is_part || (is_weak && (near || (at_an_edge && is_brief(weak)))) ? SPLATTER : UNRELATED;
 }
 
 static relation relation_of(const scene *window, const sighting *weak, const emitter *source,
@@ -119,20 +123,22 @@ static relation relation_of(const scene *window, const sighting *weak, const emi
         !is_sure(weak, sigmas, 4) &&
         band_overlap(widened(strong->band, greater(width_of(strong->band), 0.002)), weak->core) > 0)
         return SPLATTER;
-    const bool is_near =
-        band_overlap(widened(source->reach, width_of(strong->band)), weak->band) > 0;
+
     if (is_within(weak, strong) && (width_of(weak->time) < width_of(strong->time) / 8
                                         ? weak->power < (strong->pause > 0 ? 8 : 2) * strong->power
                                         : weak->power < strong->power))
-        return inner_relation(window, weak, source, is_near);
+        return inner_relation(window, weak, source);
     if (is_throughout(strong) || is_throughout(weak) ||
         weak->power * 3 * BY_PRODUCT > strong->power)
         return UNRELATED;
     /* A transmitter warms up, and the receiver's offset settles, on each side of a burst. */
     const double slack = 2 * (weak->slack + strong->slack), after = weak->time.lo - strong->time.hi;
+    const bool leads = weak->time.hi < strong->time.lo &&
+                       strong->time.lo - weak->time.lo < width_of(strong->time) / 8;
     const bool touches = overlap_of(widened(strong->time, slack), weak->time) > 0;
-    if (is_at_center(weak) && (touches || (after > 0 && after < width_of(strong->time) / 2 &&
-                                           width_of(weak->core) < width_of(strong->band) / 4)))
+    if (is_at_center(weak) && (touches || leads ||
+                               (after > 0 && after < width_of(strong->time) / 2 &&
+                                width_of(weak->core) < width_of(strong->band) / 4)))
         return SPUR;
     const bool is_answer = weak->density > 30 * weak->noise && !is_brief(weak) &&
                            alike(width_of(weak->core), width_of(strong->core), 1.5);
@@ -293,7 +299,7 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
                                               (fabs(seen->peak + turns_to(seen->peak, 0)) < 0.01
                                                    ? 4 * width_of(seen->time)
                                                    : 0),
-                                          seen->time.hi + 4 * seen->slack},
+                                          seen->time.hi + 4 * seen->slack + width_of(seen->time)},
                                  window->numbers);
         double covered = 0;
         for (size_t i = 0; i < count && !each->gone; i++) {
@@ -303,8 +309,9 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
             const relation found = relation_of(window, seen, source, sigmas);
             each->gone = found == SPLATTER;
             seen->kind = found == SPUR ? GPUFFT_EVENT_SPUR : seen->kind;
-            if ((source->spills || source->seen.overloaded) && !is_throughout(&source->seen) &&
-                seen->power * IMAGE < source->seen.power && !is_within(seen, &source->seen))
+            if ((source->spills || source->seen.overloaded || is_near(seen, source)) &&
+                !is_throughout(&source->seen) && seen->power * IMAGE < source->seen.power &&
+                !is_within(seen, &source->seen))
                 covered += greater(overlap_of(seen->time, source->seen.time), 0);
         }
         /* A faint by-product may seem to go on from one burst to the next. */

@@ -13,18 +13,15 @@ enum { MOST_TRAILS = 4 * MOST_SIGHTINGS, KEPT_PULSES = 32 };
 gpufft_status gpufft_trails_init(trails *self)
 {
     CALLOC(self->each, MOST_TRAILS);
-    CALLOC(self->pulses, MOST_TRAILS);
-    CALLOC(self->members, MOST_TRAILS);
-    CALLOC(self->scratch, MOST_TRAILS);
-    return GPUFFT_OK;
+    CALLOC(self->open, MOST_TRAILS);
+    return gpufft_trains_init(&self->trains, MOST_TRAILS);
 }
 
 void gpufft_trails_free(trails *self)
 {
     free(self->each);
-    free(self->pulses);
-    free(self->members);
-    free(self->scratch);
+    free(self->open);
+    gpufft_trains_free(&self->trains);
 }
 
 /** How well a sighting fits as the same signal, seen again by the next window. 0 if it does not. */
@@ -70,13 +67,13 @@ void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, ex
     for (size_t i = 0; i < known; i++) {
         self->each[i].taken = false;
         if (self->each[i].seen.open_end || self->each[i].seen.time.hi > core.lo - margin)
-            self->members[open++] = i;
+            self->open[open++] = i;
     }
     for (const sighting *seen = sightings; seen < sightings + count; seen++) {
         trail *best = NULL;
         double best_fit = 0;
         for (size_t i = 0; i < open && seen->time.lo < core.lo + margin; i++) {
-            trail *each = &self->each[self->members[i]];
+            trail *each = &self->each[self->open[i]];
             const double fit = likeness(each, seen, core.lo) - (each->taken ? 0.1 : 0);
             best = fit > best_fit ? each : best;
             best_fit = greater(fit, best_fit);
@@ -93,63 +90,6 @@ void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, ex
     /* A weak signal that one window misses goes on, if the next finds it again. */
     for (size_t i = 0; i < known; i++)
         self->each[i].seen.open_end &= self->each[i].taken || self->each[i].seen.time.hi >= core.lo;
-}
-
-static int by_start(const void *first, const void *second)
-{
-    const sighting *a = &((const trail *)first)->seen, *b = &((const trail *)second)->seen;
-    if (a->time.lo != b->time.lo)
-        return a->time.lo < b->time.lo ? -1 : 1;
-    return (a->peak > b->peak) - (a->peak < b->peak);
-}
-
-static pulse pulse_of(const trails *self, const sighting *seen)
-{
-    const double gap = self->config->max_gap_s * self->sample_rate_hz;
-    return (pulse){seen->time, sharp_core_of(seen), width_of(seen->band), greater(seen->pause, gap),
-                   1};
-}
-
-static double wait_after(const trails *self, const sighting *seen)
-{
-    const pulse last = pulse_of(self, seen);
-    return greater(lesser(gpufft_pulse_reach(&last), LONGEST_WAIT_S * self->sample_rate_hz),
-                   last.pause);
-}
-
-static bool is_same_emitter(const trails *self, const sighting *last, const sighting *next)
-{
-    const double shared = band_overlap(last->core, next->core);
-    if (last->kind != next->kind)
-        return false;
-    const bool at_once = overlap_of(last->time, next->time) > last->slack + next->slack;
-    if ((at_once ? self->config->max_gap_hz : self->config->max_gap_s) > 0)
-        return -band_overlap(last->band, next->band) * self->sample_rate_hz <=
-               self->config->max_gap_hz;
-    return shared > 0.5 * lesser(width_of(last->core), width_of(next->core)) &&
-           alike(last->power, next->power, 10) &&
-           (!at_once || last->pause > 0 || next->pause > 0 ||
-            alike(width_of(last->core), width_of(next->core), 2));
-}
-
-/** Lists the trails from `first` on that may be one emitter's pulses, and marks them as taken. */
-static size_t gather_train(trails *self, size_t first)
-{
-    size_t count = 0;
-    double end = 0;
-    for (size_t i = first; i < self->count && (count == 0 || self->each[i].seen.time.lo <= end);
-         i++) {
-        trail *next = &self->each[i];
-        if (next->taken ||
-            (count > 0 &&
-             !is_same_emitter(self, &self->each[self->members[count - 1]].seen, &next->seen)))
-            continue;
-        next->taken = true;
-        self->pulses[count] = pulse_of(self, &next->seen);
-        self->members[count++] = i;
-        end = greater(end, next->seen.time.hi + wait_after(self, &next->seen));
-    }
-    return count;
 }
 
 static sighting as_told(const trails *self, const trail *each, double until, bool goes_on)
@@ -187,17 +127,16 @@ static void tell_of(trails *self, trail *each, double now, bool ends)
     }
 }
 
-static void settle_train(trails *self, size_t count, double now, ending how)
+static void settle_train(trails *self, size_t joined, double now, ending how)
 {
-    const sighting *last = &self->each[self->members[count - 1]].seen;
-    const bool is_over = !last->open_end && last->time.hi + wait_after(self, last) < now;
-    const size_t joined = gpufft_join_pulses(self->pulses, count, last->slack, 0, self->scratch);
+    const trains *train = &self->trains;
+    const bool is_over = train->end < now;
     for (size_t i = 0, member = 0; i < joined; i++) {
-        trail *head = &self->each[self->members[member++]];
-        for (size_t part = 1; part < self->pulses[i].parts; part++) {
-            trail *next = &self->each[self->members[member++]];
+        trail *head = (trail *)train->members[member++];
+        for (size_t part = 1; part < train->pulses[i].parts; part++) {
+            trail *next = (trail *)train->members[member++];
             gpufft_sighting_join(&head->seen, &next->seen);
-            head->seen.pause = self->pulses[i].pause;
+            head->seen.pause = train->pulses[i].pause;
             head->announced |= next->announced;
             next->born = NAN;
         }
@@ -220,12 +159,17 @@ void gpufft_trails_settle(trails *self, double now, ending how)
 {
     if (how == END_SETTLED && self->count > MOST_TRAILS / 2)
         how = self->count > MOST_TRAILS - MOST_SIGHTINGS * 3 / 2 ? END_ALL : END_PAST;
-    qsort(self->each, self->count, sizeof *self->each, by_start);
-    for (size_t i = 0; i < self->count; i++)
-        self->each[i].taken = false;
-    for (size_t i = 0; i < self->count; i++)
-        if (!self->each[i].taken)
-            settle_train(self, gather_train(self, i), now, how);
+    trains *all = &self->trains;
+    all->packet.pause = 0;
+    all->max_gap = self->config->max_gap_s * self->sample_rate_hz;
+    all->max_gap_width = self->config->max_gap_hz / self->sample_rate_hz;
+    all->longest_wait = LONGEST_WAIT_S * self->sample_rate_hz;
+    for (all->count = 0; all->count < self->count; all->count++)
+        all->list[all->count] = &self->each[all->count].seen;
+    gpufft_trains_sort(all);
+    for (size_t i = 0; i < all->count; i++)
+        if (all->list[i])
+            settle_train(self, gpufft_trains_take(all, i), now, how);
     size_t kept = 0;
     for (size_t i = 0; i < self->count; i++)
         if (!isnan(self->each[i].born))

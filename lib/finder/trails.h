@@ -9,8 +9,7 @@
  * samples since the last break.
  */
 
-#include "finder/pulses.h"
-#include "finder/sighting.h"
+#include "finder/trains.h"
 
 /** A pulse waits this long at most for the next, and the second for a packet to show. */
 #define LONGEST_WAIT_S 0.4
@@ -32,9 +31,8 @@ typedef struct {
 
     trail *each;
     size_t count;
-    pulse *pulses;
-    size_t *members;
-    float *scratch;
+    trains trains;
+    size_t *open; /* Scratch. */
 } trails;
 
 typedef enum {
