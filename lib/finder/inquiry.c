@@ -25,6 +25,7 @@ static extent clear_part(scene *window, extent time, extent band)
 static void read_band_next(inquiry *self, scene *window, inquiry_step then)
 {
     const sighting *seen = &self->found.seen;
+
     self->hint = (spectrum_hint){clear_part(window, seen->time, seen->core),
                                  seen->core,
                                  seen->power / width_of(seen->core),
@@ -56,7 +57,7 @@ static void take_spectrum(inquiry *self, scene *window)
     const spectrum_verdict verdict =
         gpufft_spectrum_read(window, &self->asked, self->answer, &self->hint, &self->found);
     if (verdict == SPECTRUM_EMPTY && self->tries == 0) {
-        self->step = STEP_NOTHING;
+        self->step = self->keeps_band ? STEP_FOUND : STEP_NOTHING;
         return;
     }
     if (verdict >= SPECTRUM_READ)
@@ -64,15 +65,23 @@ static void take_spectrum(inquiry *self, scene *window)
     if ((verdict == SPECTRUM_AGAIN || verdict == SPECTRUM_LATER) && ++self->tries < MOST_TRIES)
         return;
     const sighting *seen = &self->found.seen;
+    /* A valley in a comb has cut off most of the power that gave it its time. */
+    if (self->then == STEP_EDGES && 2 * seen->power < self->timed_power &&
+        width_of(self->hint.whole) == 0) {
+        self->hint.whole = self->hint.band = self->timed_band;
+        self->hint.is_line = self->hint.may_have_sidebands = false;
+        self->tries = 1;
+        return;
+    }
     const bool has_moved = band_overlap(seen->core, self->timed_band) < width_of(seen->core) / 2;
     const double length = width_of(seen->time);
     const extent around = meet_of(widened(seen->time, LONGEST_PAUSE * length),
                                   (extent){0, (double)window->planes.length});
     const bool lacks_context = is_pulse(seen) && !holds(self->range, around);
-    self->step =
-        self->then == STEP_EDGES && (has_moved || lacks_context) && self->rounds < MOST_ROUNDS
-            ? STEP_TIMES
-            : self->then;
+    self->step = self->then == STEP_EDGES && (has_moved || lacks_context) && !self->keeps_band &&
+                         self->rounds < MOST_ROUNDS
+                     ? STEP_TIMES
+                     : self->then;
     /* A plain pulse may be one of a packet, whose timing takes several to show. */
     self->range = widened(seen->time,
                           is_pulse(seen) ? 2 * LONGEST_PAUSE * length
@@ -102,9 +111,12 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
     seen->slack = found->slack;
     seen->open_start = seen->time.lo <= 0;
     seen->open_end = seen->time.hi >= (double)window->planes.length;
-    seen->pause = times->parts > 1 || found->count == 1 ? times->pause : 0;
+    seen->pulse_length = times->shortest > 0 ? times->shortest : seen->pulse_length;
+    const double pause = times->parts > 1 || found->count == 1 ? times->pause : 0;
+    seen->pause = was_keyed ? lesser(pause, seen->pause) : pause;
     if (self->step == STEP_TIMES) {
         self->timed_band = seen->core;
+        self->timed_power = seen->power;
         self->rounds++;
         read_band_next(self, window, STEP_EDGES);
     } else if (seen->pause > 0 && !was_keyed && self->rounds < MOST_ROUNDS) {
@@ -112,9 +124,8 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
     } else if (overlap_of(before, seen->time) < 0.7 * width_of(hull_of(before, seen->time))) {
         read_band_next(self, window, STEP_FOUND);
     } else {
-        if (!self->keeps_band)
-            seen->power *= gpufft_share_of_frames(&self->spectrum, self->hint.time) /
-                           gpufft_share_of_frames(&self->spectrum, seen->time);
+        seen->power *= gpufft_share_of_frames(&self->spectrum, self->hint.time) /
+                       gpufft_share_of_frames(&self->spectrum, seen->time);
         self->step = STEP_FOUND;
     }
 }
@@ -136,7 +147,10 @@ static void take_profile(inquiries *all, inquiry *self, scene *window)
     transmissions found = gpufft_profile_read(window, &self->asked, self->answer, &self->found.seen,
                                               self->step == STEP_EDGES);
     if (found.count == 0) {
-        self->step = self->keeps_band ? STEP_FOUND : STEP_NOTHING;
+        /* A neighbour may hide it in short frames. But a line may only be that neighbour's comb. */
+        const bool stands =
+            self->step == STEP_EDGES && !is_pulse(&self->found.seen) && !self->hint.is_line;
+        self->step = self->keeps_band || stands ? STEP_FOUND : STEP_NOTHING;
         return;
     }
     if (self->step == STEP_TIMES && widen_range(self, window, &found))

@@ -26,7 +26,8 @@ typedef struct {
     bool keeps_band;
     spectrum_hint hint;
     extent range;      /* Of the first profile. */
-    extent timed_band; /* The core for which that was read. */
+    extent timed_band; /* The core and the power for which that was read. */
+    double timed_power;
     question asked, spectrum;
     const float *answer;
     emitter found;

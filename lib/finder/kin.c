@@ -132,6 +132,8 @@ static void join_continuations(scene *window)
 /** Two lines, and their profiles at two resolutions. */
 typedef struct {
     emitter *low, *high;
+    extent between;
+    bool is_whole; /* Each lasts as long as the other. */
     question asked[2][2];
     const float *sums[2][2];
 } pair;
@@ -170,10 +172,12 @@ static bool is_disturbed(scene *window, const pair *self, extent time, double si
 static void ask_of_pair(scene *window, pair *self)
 {
     const sighting *low = &self->low->seen, *high = &self->high->seen;
+    self->between = (extent){middle_of(low->core), middle_of(low->core) + distance_up(low, high)};
+    self->is_whole = share_their_time(low, high);
     const extent shared = meet_of(low->time, high->time);
     /* One tone may have come as single symbols, so the other's pause must show too. */
     const extent time =
-        share_their_time(low, high)
+        self->is_whole
             ? shared
             : meet_of(widened(shared, width_of(shared)),
                       width_of(low->time) > width_of(high->time) ? low->time : high->time);
@@ -208,7 +212,8 @@ static bool trade_power(const pair *self)
     /* Noise would hide it in lines as weak as these, so to come and go as equals is enough. */
     const sighting *low = &self->low->seen, *high = &self->high->seen;
     if (!low->open_start && !low->open_end && coincide(low, high, 0.02) &&
-        alike(low->power, high->power, 2) && low->power < 2 * low->noise * distance_up(low, high) &&
+        alike(low->power, high->power, 2) &&
+        low->power < 8 * low->noise * lesser(width_of(self->between), 0.125) &&
         8 * greater(low->slack, high->slack) < width_of(low->time))
         return true;
     for (size_t look = 0; look < 2; look++) {
@@ -227,10 +232,9 @@ static bool trade_power(const pair *self)
         const double n = (double)count, covariance = n * products - sum_a * sum_b;
         const double correlation =
             covariance / sqrt((n * squares_a - sum_a * sum_a) * (n * squares_b - sum_b * sum_b));
-        if (correlation <
-                -greater(share_their_time(&self->low->seen, &self->high->seen) ? 0.15 : 0.5,
-                         4 / sqrt(n + 12)) &&
-            -covariance > 0.04 * sum_a * sum_b)
+        const bool is_even = alike(n * squares_a - sum_a * sum_a, n * squares_b - sum_b * sum_b, 6);
+        if (correlation < -greater(self->is_whole ? 0.15 : 0.7, 4 / sqrt(n + 12)) &&
+            (self->is_whole || is_even) && -covariance > 0.04 * sum_a * sum_b)
             return true;
     }
     return false;
@@ -312,11 +316,10 @@ static gpufft_status join_traders(scene *window)
                 host_of(window, width_of(each->low->seen.time) > width_of(each->high->seen.time)
                                     ? each->low
                                     : each->high);
-            const double low = middle_of(each->low->seen.core);
+
             if (host->gone)
                 continue;
-            take_in(window, host,
-                    (extent){low, low + distance_up(&each->low->seen, &each->high->seen)});
+            take_in(window, host, each->between);
             /* Each tone had pauses, but the whole has none. */
             host->seen.pause = 0;
         }
@@ -364,7 +367,12 @@ gpufft_status gpufft_join_kin(scene *window, inquiries *waiting)
     waiting->count = 0;
     for (emitter *each = first; each < end; each++)
         if (each->has_grown && !each->gone && !is_throughout(&each->seen)) {
-            waiting->each[waiting->count++] = (inquiry){.step = STEP_EDGES,
+            waiting->each[waiting->count++] = (inquiry){.then = STEP_EDGES,
+                                                        .hint = {.time = each->seen.time,
+                                                                 .band = each->seen.core,
+                                                                 .density = each->seen.density,
+                                                                 .pause = each->seen.pause,
+                                                                 .whole = each->seen.band},
                                                         .rank = (size_t)(each - first),
                                                         .keeps_band = true,
                                                         .found = *each};

@@ -60,9 +60,9 @@ bool gpufft_close_profile(const scene *self, const sighting *seen, question *ask
 {
     const double length = width_of(seen->time), width = width_of(seen->core);
     /* Only a narrow band can be a line of a train of pulses. */
-    const double spacing = length / (length * width < 64     ? 1024
-                                     : length * width < 1024 ? 384
-                                                             : 128);
+    const double usual = length / (length * width < 64 ? 1024 : length * width < 1024 ? 384 : 128);
+    const double spacing =
+        seen->pause > 0 ? bounded(seen->pause / 16, length / 8192, usual) : usual;
     const double gain = gpufft_mean_gain(&self->model, seen->time);
     for (size_t p = 0; p < self->planes.count; p++) {
         const double size = (double)plane_size(p);
@@ -277,8 +277,16 @@ static size_t list_pulses(scene *self, const profile *view, const question *aske
                           : time.hi;
         }
         time = meet_of(time, (extent){0, (double)self->planes.length});
-        if (width_of(time) > 0 && (sure || width_of(time) > 0.8 * width_of(seen->time)))
-            self->pulses[count++] = (pulse){time, sharp_core_of(seen), width_of(seen->band), 0, 1};
+        if (width_of(time) <= 0 || (!sure && width_of(time) <= 0.8 * width_of(seen->time)))
+            continue;
+        /* Gaps that long frames show only at times are left to the second profile. */
+        const bool is_unclear = !is_close && asked->plane > 0 && count > 0 &&
+                                time.lo - self->pulses[count - 1].time.hi < 2 * view->size;
+        if (is_unclear)
+            self->pulses[count - 1].time.hi = time.hi;
+        else
+            self->pulses[count++] =
+                (pulse){time, sharp_core_of(seen), width_of(seen->band), 0, 1, 0};
     }
     return count;
 }

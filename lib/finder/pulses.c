@@ -34,6 +34,7 @@ static void absorb_next(pulse *self, const pulse *next)
     }
     self->time = hull_of(self->time, next->time);
     self->pause = greater(self->pause, next->pause);
+    self->shortest = greater(self->shortest, next->shortest);
     self->parts += next->parts;
 }
 
@@ -61,7 +62,7 @@ static extent usual_range(const float *values, size_t count)
 }
 
 /** The longest pause within packets, or 0 unless these are plain pulses whose timing holds data. */
-static double pause_of_train(const pulse *pulses, size_t count, double slack, float *scratch)
+static double pause_of_train(pulse *pulses, size_t count, double slack, float *scratch)
 {
     size_t plain = 0;
     for (size_t i = 0; i < count; i++) {
@@ -76,6 +77,8 @@ static double pause_of_train(const pulse *pulses, size_t count, double slack, fl
     const extent gaps = usual_range(scratch, count - 1);
     if (lengths.hi <= 1.4 * lengths.lo + slack && gaps.hi <= 1.4 * gaps.lo + slack)
         return 0;
+    for (size_t i = 0; i < count; i++)
+        pulses[i].shortest = lengths.lo;
     return 4 * gaps.hi;
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     double width, full_width; /* Of its core, and of its band. */
     double pause; /* The longest gap that joins it to the next or to the last, whatever they are. */
     size_t parts; /* The pulses that it was joined from. */
+    double shortest; /* Their usual least length, if their timing has made it a packet. */
 } pulse;
 
 /** Whether its spectrum is no wider than its length makes it: it carries no data of its own. */

@@ -84,6 +84,7 @@ void gpufft_sighting_join(sighting *self, const sighting *other)
                    : share < 0.1 ? self->pause
                                  : greater(self->pause, added.pause);
     joined.kind = share > 0.5 ? added.kind : self->kind;
+    joined.pulse_length = greater(self->pulse_length, added.pulse_length);
     joined.moves = self->moves || added.moves;
     joined.overloaded = self->overloaded || added.overloaded;
     joined.open_start = self->time.lo <= added.time.lo ? self->open_start : added.open_start;

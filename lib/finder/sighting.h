@@ -24,6 +24,7 @@ typedef struct {
     double noise;              /* The floor's density there. */
     double level, level_share; /* The density at the peak with the noise, and over what width. */
     double pause; /* If it is a packet of pulses, the longest gap that would still be part of it. */
+    double pulse_length; /* Of its shorter pulses then, or 0. */
     gpufft_event_kind kind;
     bool overloaded;
     bool moves;                /* It drifts, sweeps or hops within its band. */

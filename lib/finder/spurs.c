@@ -162,8 +162,9 @@ static bool is_sum_of_bursts(scene *window, const sighting *line)
 }
 
 /**
- * Thresholds hold for Gaussian noise, and a receiver's is not always that. Its offset wanders, a
- * converter with too little noise flickers by its last bit, and a gain that is driven hard moves.
+ * Thresholds hold for Gaussian noise, and a receiver's is not always that. Its stopband holds only
+ * its own rounding, its offset wanders, a converter with too little noise flickers by its last bit,
+ * and a gain that is driven hard moves.
  */
 static bool is_unrest(scene *window, const sighting *seen, double sigmas, double drive)
 {
@@ -172,6 +173,9 @@ static bool is_unrest(scene *window, const sighting *seen, double sigmas, double
         return true;
     const double bit = window->model.grain * window->model.grain;
     if (window->model.noise.level < bit / 2 && seen->power < bit)
+        return true;
+    if (100 * seen->density < window->model.noise.level &&
+        100 * seen->noise < window->model.noise.level)
         return true;
     if (is_at_center(seen) && width_of(seen->core) < 2 * CENTER && !is_sure(seen, sigmas, 8))
         return true;

@@ -73,10 +73,14 @@ static void tell(void *context, void (*listener)(void *, const gpufft_event *),
     gpufft_sighting_center(&seen);
     const gpufft_unit unit = self->config->unit;
     const double width = lesser(width_of(seen.band), 1);
+    /* A decoder needs the edges of a packet's pulses, even where noise hides their spectrum. */
+    const double edges =
+        seen.pause > 0 && seen.pulse_length > 0 ? lesser(5 / seen.pulse_length, 4 * width) : 0;
+    const double half = lesser(greater(width, edges), 1) / 2;
     const gpufft_event event = {
         .span = span_of(self, seen.time),
-        .freq_lower_hz = hz_of(self, middle_of(seen.band) - width / 2),
-        .freq_upper_hz = hz_of(self, middle_of(seen.band) + width / 2),
+        .freq_lower_hz = hz_of(self, middle_of(seen.band) - half),
+        .freq_upper_hz = hz_of(self, middle_of(seen.band) + half),
         .peak_freq_hz = hz_of(self, bounded(seen.peak, seen.band.lo, seen.band.hi)),
         .level = gpufft_to_level(seen.level * unit_scale(self, seen.level_share), unit),
         .snr_db = 10 * log10(seen.level / seen.noise),

@@ -61,8 +61,12 @@ size_t gpufft_trains_take(trains *self, size_t first)
         sighting *next = self->list[i];
         if (!next)
             continue;
-        const pulse own = {next->time, sharp_core_of(next), width_of(next->band),
-                           greater(next->pause, self->max_gap), 1};
+        const pulse own = {next->time,
+                           sharp_core_of(next),
+                           width_of(next->band),
+                           greater(next->pause, self->max_gap),
+                           1,
+                           next->pulse_length};
         if (next->time.lo > self->end)
             break;
         if (count > 0 && !is_same_emitter(self, self->members[count - 1], next))
@@ -81,7 +85,13 @@ size_t gpufft_trains_take(trains *self, size_t first)
         count > 2 && self->packet.pause > 0 && is_same_emitter(self, &self->packet, last);
     const size_t joined = gpufft_join_pulses(self->pulses, count, last->slack,
                                              is_known ? self->packet.pause : 0, self->scratch);
-    if (self->pulses[joined - 1].pause > 0) {
+    for (size_t i = 0, member = 0; i < joined; member += self->pulses[i++].parts)
+        if (self->pulses[i].parts > 1) {
+            self->members[member]->pulse_length = self->pulses[i].shortest;
+            self->members[member]->pause = self->pulses[i].pause;
+        }
+    if (self->pulses[joined - 1].pause > 0 &&
+        (self->packet.pause == 0 || 3 * last->power > self->packet.power)) {
         self->packet = *last;
         self->packet.pause = self->pulses[joined - 1].pause;
     }

@@ -12,7 +12,8 @@ typedef struct {
     double longest_wait;           /* For the pulse after a plain one. */
     sighting **list;               /* The caller fills it. One that has been taken is NULL. */
     size_t count;
-    sighting packet; /* The last, whose timing holds for its emitter's next pulses too. */
+    sighting
+        packet; /* The last strong one, whose timing holds for its emitter's next pulses too. */
 
     /* Of the last train. Each of its pulses stands for the next `parts` of its members. */
     sighting **members;
