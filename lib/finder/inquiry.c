@@ -40,9 +40,13 @@ static void read_band_next(inquiry *self, scene *window, inquiry_step then)
 }
 
 /** False if the step needs no question. */
-static bool pose(inquiry *self, const scene *window)
+static bool pose(inquiry *self, scene *window)
 {
     const sighting *seen = &self->found.seen;
+    if (self->step < STEP_FOUND && scene_is_spent(window)) {
+        self->step = self->rounds > 0 || self->keeps_band ? STEP_FOUND : STEP_LATER;
+        window->crowded = true;
+    }
     if (self->step == STEP_BAND)
         self->asked = gpufft_spectrum_question(window, &self->hint);
     else if (self->step == STEP_TIMES)
@@ -50,6 +54,17 @@ static bool pose(inquiry *self, const scene *window)
     else if (self->step == STEP_EDGES && !gpufft_close_profile(window, seen, &self->asked))
         self->step = STEP_FOUND;
     return self->step < STEP_FOUND;
+}
+
+/** One signal keeps its power as it moves. What was followed was others. */
+static void give_up_following(inquiry *self)
+{
+    self->found = self->unmoved;
+    self->hint.whole = (extent){0, 0};
+    self->hint.time = self->found.seen.time;
+    self->spectrum = self->unmoved_spectrum;
+    self->moves = MOST_MOVES;
+    self->step = STEP_EDGES;
 }
 
 static void take_spectrum(inquiry *self, scene *window)
@@ -65,15 +80,23 @@ static void take_spectrum(inquiry *self, scene *window)
     if ((verdict == SPECTRUM_AGAIN || verdict == SPECTRUM_LATER) && ++self->tries < MOST_TRIES)
         return;
     const sighting *seen = &self->found.seen;
+    if (self->found.seen.moves && !self->keeps_band &&
+        !alike(seen->power, self->unmoved.seen.power, 1.6)) {
+        give_up_following(self);
+        return;
+    }
     /* A valley in a comb has cut off most of the power that gave it its time. */
-    if (self->then == STEP_EDGES && 2 * seen->power < self->timed_power &&
+    const bool has_shrunk =
+        4 * width_of(seen->band) < width_of(self->timed_band) && width_of(self->timed_band) > 0.1;
+    if (self->then == STEP_EDGES && 2 * seen->power < self->timed_power && !has_shrunk &&
         width_of(self->hint.whole) == 0) {
         self->hint.whole = self->hint.band = self->timed_band;
         self->hint.is_line = self->hint.may_have_sidebands = false;
         self->tries = 1;
         return;
     }
-    const bool has_moved = band_overlap(seen->core, self->timed_band) < width_of(seen->core) / 2;
+    const bool has_moved = (has_shrunk && 2 * seen->power < self->timed_power) ||
+                           band_overlap(seen->core, self->timed_band) < width_of(seen->core) / 2;
     const double length = width_of(seen->time);
     const extent around = meet_of(widened(seen->time, LONGEST_PAUSE * length),
                                   (extent){0, (double)window->planes.length});
@@ -100,6 +123,19 @@ static bool widen_range(inquiry *self, const scene *window, const transmissions 
     const bool late = self->range.hi < length && last->time.hi + after > found->seen.hi;
     self->range = (extent){self->range.lo - early * more, self->range.hi + late * more};
     return early || late;
+}
+
+/** Whether a better inquiry has already grown over this one, and may well be the same packet. */
+static bool is_covered(const inquiries *all, const inquiry *self)
+{
+    for (const inquiry *other = all->each;
+         other < all->each + self->rank && self == all->each + self->rank && self->rounds == 0;
+         other++)
+        if (other->has_widened && other->step != STEP_LATER &&
+            overlap_of(other->range, self->range) > 0 &&
+            band_overlap(other->found.seen.core, self->found.seen.core) > 0)
+            return true;
+    return false;
 }
 
 static void take_times(inquiry *self, scene *window, const pulse *times, const transmissions *found)
@@ -133,11 +169,13 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
 /** For a signal that drifts, sweeps or hops: takes all that the second profile took in. */
 static void follow(inquiry *self)
 {
+    self->unmoved = self->found;
+    self->unmoved_spectrum = self->spectrum;
     sighting *seen = &self->found.seen;
     const double size = (double)plane_size(self->asked.plane), first = (double)self->asked.column;
     const extent taken = {(first - 1) / size, (first + (double)self->asked.box_columns) / size};
     seen->band = seen->core = self->hint.whole = width_of(taken) < 1 ? taken : seen->band;
-    self->range = widened(seen->time, width_of(seen->time));
+    self->range = widened(seen->time, 2 * width_of(seen->time));
     seen->moves = true;
     self->step = STEP_TIMES;
 }
@@ -153,12 +191,23 @@ static void take_profile(inquiries *all, inquiry *self, scene *window)
         self->step = self->keeps_band || stands ? STEP_FOUND : STEP_NOTHING;
         return;
     }
-    if (self->step == STEP_TIMES && widen_range(self, window, &found))
+    if (self->step == STEP_TIMES && !self->found.seen.moves && widen_range(self, window, &found)) {
+        self->step = is_covered(all, self) ? STEP_LATER : STEP_TIMES;
+        self->has_widened = true;
         return;
-    if (found.goes_on && !self->keeps_band && self->moves++ < MOST_MOVES) {
+    }
+    if (found.goes_on && !self->keeps_band && self->moves < MOST_MOVES) {
+        self->moves++;
         follow(self);
         return;
     }
+    const bool is_followed = self->found.seen.moves && !self->keeps_band;
+    /* Of what following has found, only the part that holds its first time is the same signal. */
+    for (size_t i = 1; i < found.count && is_followed; i++)
+        if (overlap_of(window->pulses[i].time, self->unmoved.seen.time) >
+            overlap_of(window->pulses->time, self->unmoved.seen.time))
+            window->pulses[0] = window->pulses[i];
+    found.count = is_followed ? 1 : found.count;
     /* Parts that were found to be one come apart again only at a long pause. */
     for (size_t i = 1; i < found.count && self->keeps_band; i++)
         if (8 * (window->pulses[i].time.lo - window->pulses[i - 1].time.hi) <

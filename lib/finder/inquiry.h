@@ -16,21 +16,23 @@ typedef enum {
     STEP_TIMES, /* Reads the first profile. */
     STEP_EDGES, /* Reads the second. */
     STEP_FOUND,
-    STEP_NOTHING
+    STEP_NOTHING,
+    STEP_LATER /* Its seed should wait for what another finds. */
 } inquiry_step;
 
 typedef struct {
     inquiry_step step, then;
     size_t rank; /* Of its seed. */
     int tries, rounds, moves;
-    bool keeps_band;
+    bool keeps_band, has_widened;
     spectrum_hint hint;
     extent range;      /* Of the first profile. */
     extent timed_band; /* The core and the power for which that was read. */
     double timed_power;
-    question asked, spectrum;
+    question asked, spectrum, unmoved_spectrum;
     const float *answer;
     emitter found;
+    emitter unmoved; /* As it was before it was last followed. */
 } inquiry;
 
 typedef struct {
@@ -38,7 +40,7 @@ typedef struct {
     size_t count; /* At most MOST_SIGHTINGS. */
 } inquiries;
 
-/** Takes them all to STEP_FOUND or STEP_NOTHING. One that finds several signals adds others. */
+/** Takes them all to STEP_FOUND or beyond. One that finds several signals adds others. */
 gpufft_status gpufft_inquire(inquiries *self, scene *window);
 
 #endif

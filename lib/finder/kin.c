@@ -9,11 +9,8 @@ static void merge(scene *window, emitter *self, emitter *part)
     const sighting stronger = self->seen.power > part->seen.power ? self->seen : part->seen;
     const double energy =
         self->seen.power * width_of(self->seen.time) + part->seen.power * width_of(part->seen.time);
-    const bool is_minor =
-        stronger.power * width_of(stronger.time) > 0.7 * energy &&
-        !alike(self->seen.power, part->seen.power, 4) &&
-        overlap_of(self->seen.time, part->seen.time) > 0.6 * width_of(stronger.time) &&
-        8 * width_of(stronger.time) > width_of(hull_of(self->seen.time, part->seen.time));
+    const bool is_minor = stronger.power * width_of(stronger.time) > 0.7 * energy &&
+                          !alike(self->seen.power, part->seen.power, 4);
     gpufft_sighting_join(&self->seen, &part->seen);
     /* A weak part is timed too roughly to lengthen the whole. */
     if (is_minor) {
@@ -256,7 +253,7 @@ static size_t list_pairs(scene *window, emitter *self, pair *pairs)
                 nearest[k] = others[i];
         if (!is_throughout(other) && !share_their_time(&self->seen, other) &&
             alike(self->seen.power, other->power, 4) &&
-            holds(widened(other->time, width_of(other->time) / 4), self->seen.time) &&
+            overlap_of(other->time, self->seen.time) > width_of(self->seen.time) / 4 &&
             width_of(other->time) > width_of(self->seen.time) &&
             band_overlap(other->core, self->seen.core) < 0)
             around = others[i];
@@ -319,6 +316,9 @@ static gpufft_status join_traders(scene *window)
 
             if (host->gone)
                 continue;
+            emitter *guest = host == each->low ? each->high : each->low;
+            if (!guest->gone && guest != host)
+                merge(window, host, guest);
             take_in(window, host, each->between);
             /* Each tone had pauses, but the whole has none. */
             host->seen.pause = 0;
@@ -359,6 +359,7 @@ gpufft_status gpufft_join_kin(scene *window, inquiries *waiting)
     emitter *const first = window->known.each, *const end = first + window->known.times.count;
     join_continuations(window);
     TRY(join_traders(window));
+    join_continuations(window);
     for (emitter *each = first; each < end; each++)
         if (!each->gone)
             join_sidebands(window, each);

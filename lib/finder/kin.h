@@ -12,6 +12,12 @@ void gpufft_join_packets(scene *window);
 /** Joins the parts of each signal. `waiting` is scratch. */
 gpufft_status gpufft_join_kin(scene *window, inquiries *waiting);
 
+/** Finds out whether each emitter that may spill does. */
+gpufft_status gpufft_find_spills(scene *window);
+
+/** Whether a known burst makes so much noise that a weaker box within its time means nothing. */
+bool gpufft_is_spilled_on(scene *window, extent time, double power, bool *is_unsure);
+
 /** Marks the spike and the images as spurs, which must not be joined to signals. */
 void gpufft_mark_images(scene *window);
 

@@ -8,6 +8,7 @@
 
 enum {
     MOST_JOBS = 4096,
+    ANSWER_CELLS = 32, /* What the host's work on one answer is worth. */
     LARGEST_FUSED = 8192,
     MOST_PARTIALS = 1 << 20,
     LONGEST_SUM = 256, /* A GPU's thread adds its cells one after another. */
@@ -178,6 +179,7 @@ gpufft_status gpufft_planes_fill(planes *self, size_t length, size_t count)
     const gpufft_tally_buffers tallied = {samples, self->store + self->tallies_at};
     TRY(LAUNCH(&self->chunk, gpufft_tally, tally, tallied));
 
+    self->cells_asked = 0;
     self->length = length;
     self->count = count;
     for (size_t p = 0; p < count; p++) {
@@ -225,6 +227,7 @@ const float *gpufft_planes_ask(planes *self, const question *asked)
     if (self->job_count + 2 > MOST_JOBS || self->answer_count + job.count > MOST_ANSWERS ||
         self->partial_count + parts * asked->across > MOST_PARTIALS)
         return NULL;
+    self->cells_asked += job.count * (cells + ANSWER_CELLS);
     if (!in_parts)
         return add_answer(self, 0, job);
 

@@ -60,6 +60,7 @@ typedef struct {
 
     /* Jobs wait with the number of their launch in first_line. */
     gpufft_pool_job *waiting;
+    size_t cells_asked; /* Since it was filled. */
     size_t job_count, answer_count, partial_count;
 } planes;
 

@@ -133,13 +133,11 @@ static profile profile_of(scene *self, const question *asked, const float *sums)
 
     const extent band = {((double)asked->column - 0.5) / size,
                          ((double)(asked->column + (int64_t)asked->box_columns) - 0.5) / size};
-    const size_t count =
-        gpufft_calendar_find(&self->known.times, widened(time, size), self->numbers);
+    const size_t count = gpufft_find_shading(&self->known, size, time, band, self->numbers);
     for (size_t i = 0; i < count; i++) {
         const emitter *source = &self->known.each[self->numbers[i]];
         const sighting *other = &source->seen;
-        if (source->gone || overlap_of(widened(time, size), other->time) < 0)
-            continue;
+
         const extent shade = gpufft_shade_of(source, size, band);
         const double unit = base * gpufft_gain_within(&self->model, other->time).lo;
         if (shade.lo > 0.02 * unit)
@@ -318,7 +316,7 @@ transmissions gpufft_profile_read(scene *self, const question *asked, const floa
         const double before = mean_level(&view, 0, first - outside, false, INFINITY) - 1;
         const double after = mean_level(&view, last + outside, view.count - 1, false, INFINITY) - 1;
         found.goes_on =
-            alike(inside, own, 2.5) && (alike(before, inside, 1.5) || alike(after, inside, 1.5));
+            alike(inside, own, 2.5) && (alike(before, inside, 1.4) || alike(after, inside, 1.4));
     }
     const size_t count =
         gpufft_join_pulses(self->pulses, list_pulses(self, &view, asked, seen, is_close),

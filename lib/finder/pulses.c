@@ -3,7 +3,7 @@
 
 #include "detector/background.h"
 
-enum { LEAST_PULSES = 8 };
+enum { LEAST_PULSES = 8, JUDGED_GAPS = 48 };
 
 /* A modulated signal may drop out for this many reciprocal widths, which is a few symbols. */
 #define DROPOUT 16.0
@@ -61,6 +61,29 @@ static extent usual_range(const float *values, size_t count)
                     gpufft_ranked(values, count, count - 1 - outer)};
 }
 
+/** Whether most gaps have one of a few lengths, as a clock gives them and chance does not. */
+static bool are_clocked(float *gaps, size_t count, double slack)
+{
+    count = count < JUDGED_GAPS ? count : JUDGED_GAPS;
+    size_t left = count;
+    for (int length = 0; length < 3; length++) {
+        size_t most = 0;
+        extent best = {0, 0};
+        for (size_t i = 0; i < left; i++) {
+            const extent near = {gaps[i], 1.2 * gaps[i] + slack};
+            size_t within = 0;
+            for (size_t j = 0; j < left; j++)
+                within += gaps[j] >= near.lo && gaps[j] <= near.hi;
+            best = within > most ? near : best;
+            most = within > most ? within : most;
+        }
+        for (size_t i = left; i-- > 0;)
+            if (gaps[i] >= best.lo && gaps[i] <= best.hi)
+                gaps[i] = gaps[--left];
+    }
+    return 4 * left < count;
+}
+
 /** The longest pause within packets, or 0 unless these are plain pulses whose timing holds data. */
 static double pause_of_train(pulse *pulses, size_t count, double slack, float *scratch)
 {
@@ -69,13 +92,14 @@ static double pause_of_train(pulse *pulses, size_t count, double slack, float *s
         scratch[i] = (float)width_of(pulses[i].time);
         plain += is_plain(scratch[i], pulses[i].width);
     }
-    if (count < LEAST_PULSES || 3 * plain < 2 * count)
+    if (count < LEAST_PULSES || 3 * plain < count)
         return 0;
     const extent lengths = usual_range(scratch, count);
     for (size_t i = 0; i + 1 < count; i++)
         scratch[i] = (float)greater(gap_after(&pulses[i]), 0);
     const extent gaps = usual_range(scratch, count - 1);
-    if (lengths.hi <= 1.4 * lengths.lo + slack && gaps.hi <= 1.4 * gaps.lo + slack)
+    if ((lengths.hi <= 1.4 * lengths.lo + slack && gaps.hi <= 1.4 * gaps.lo + slack) ||
+        !are_clocked(scratch, count - 1, slack))
         return 0;
     for (size_t i = 0; i < count; i++)
         pulses[i].shortest = lengths.lo;
@@ -93,7 +117,8 @@ size_t gpufft_join_pulses(pulse *pulses, size_t count, double slack, double usua
         /* A packet among them has already shown the emitter's timing, from more pulses. */
         double pause = 0;
         for (size_t i = first; i < end; i++)
-            pause = greater(pause, pulses[i].pause);
+            pause = pulses[i].pause > 0 && (pause == 0 || pulses[i].pause < pause) ? pulses[i].pause
+                                                                                   : pause;
         pause = pause > 0 ? pause : pause_of_train(pulses + first, end - first, slack, scratch);
         for (size_t i = first; i < end; i++)
             pulses[i].pause = pause > 0 ? pause : usual_pause;

@@ -164,6 +164,16 @@ static float level_between(const float *levels, size_t size, double frequency)
     return levels[k & (size - 1)] * (1 - share) + levels[(k + 1) & (size - 1)] * share;
 }
 
+float gpufft_taken_in(const float *levels, size_t size, size_t group, size_t column)
+{
+    float sum = 0;
+    for (size_t i = 1; i < 4 * group; i++) {
+        const float weight = 1 - fabsf((float)i / (float)(2 * group) - 1);
+        sum += weight * weight * levels[((column - 2) * group + i) & (size - 1)];
+    }
+    return sum * 0.75F / (float)group;
+}
+
 /** The floor keeps the shape that it had, but for a gain that most of the passband agrees on. */
 static void keep_under(floor_shape *shape, const floor_shape *before, float *scratch)
 {
@@ -204,6 +214,7 @@ static void fit_floor(receiver *self, const planes *from, const floor_shape *bef
     if (before->known && self->shape.known)
         keep_under(&self->shape, before, scratch);
 
+    const float passband = gpufft_ranked(self->shape.bins, FLOOR_BINS, FLOOR_BINS * 3 / 4);
     for (p = 0; p < from->count; p++) {
         const size_t columns = plane_size(p), group = FLOOR_BINS / columns;
         float *floor = self->planes[p].floor;
@@ -214,16 +225,10 @@ static void fit_floor(receiver *self, const planes *from, const floor_shape *bef
             for (int i = 0; i < (int)each; i++)
                 floor[bin * each + (size_t)i] = level + slope * (float)i;
         }
-        /* A short frame takes in the floor around each column. */
-        for (size_t k = 0; k < columns && group > 1; k++) {
-            float sum = 0;
-            for (size_t i = 1; i < 4 * group; i++) {
-                const float weight = 1 - fabsf((float)i / (float)(2 * group) - 1);
-                sum += weight * weight *
-                       self->shape.bins[((k - 2) * group + i + FLOOR_BINS / 2) % FLOOR_BINS];
-            }
-            floor[k] = sum * 0.75F / (float)group;
-        }
+        /* Short frames leak the passband into the stopband. */
+        for (size_t k = 0; k < columns && group > 1; k++)
+            floor[k] = higher(gpufft_taken_in(self->shape.bins, FLOOR_BINS, group, k + columns / 2),
+                              lower(self->planes[p].quiet[k], passband / 30));
     }
 }
 

@@ -60,6 +60,9 @@ void gpufft_receiver_close(receiver *self);
 gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_shape *before,
                                     double floor_width);
 
+/** What a column of short frames takes in of `size` levels that are `group` times as fine. */
+float gpufft_taken_in(const float *levels, size_t size, size_t group, size_t column);
+
 /** The lowest and the highest that the gain may be within a time. */
 extent gpufft_gain_within(const receiver *self, extent time);
 

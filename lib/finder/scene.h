@@ -24,6 +24,12 @@ typedef struct {
     pulse pulses[MOST_POINTS / 2];
 } scene;
 
+/** Whether a crowded window has had its share of work, which is some tens of times the usual. */
+static inline bool scene_is_spent(const scene *self)
+{
+    return self->planes.cells_asked > 1024 * max_size(self->planes.length, 1 << 18);
+}
+
 static inline bool is_pulse(const sighting *seen)
 {
     return seen->pause == 0 && is_plain(width_of(seen->time), sharp_core_of(seen));

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { MOST_WAVES = 48, WAVE_SEEDS = 1024 };
+enum { MOST_WAVES = 256 };
 
 /* A seed waits for a later wave if it is this far under the best, which may explain it. */
 #define WAVE_DEPTH 50.0F
@@ -73,8 +73,7 @@ static void shade_the_restless(search *self)
 
 static bool is_shaded(scene *window, double size, extent time, extent band, double density)
 {
-    const size_t count =
-        gpufft_calendar_find(&window->known.times, widened(time, size / 2), window->numbers);
+    const size_t count = gpufft_find_shading(&window->known, size, time, band, window->numbers);
     return count > 0 &&
            density < gpufft_shade_in(&window->known, window->numbers, count, size, time, band);
 }
@@ -105,8 +104,12 @@ static void choose_wave(search *self)
         if (is_shaded(&self->window, each->size, each->time, each->band,
                       each->excess - each->allowance / 2))
             continue;
+        bool is_unsure = false;
+        if (gpufft_is_spilled_on(&self->window, each->time, each->excess * width_of(each->band),
+                                 &is_unsure))
+            continue;
         least = least > 0 ? least : each->deflection / WAVE_DEPTH;
-        if (self->waiting.count == WAVE_SEEDS || each->deflection < least ||
+        if (is_unsure || self->waiting.count == WAVE_SEEDS || each->deflection < least ||
             is_claimed(self, each)) {
             self->seeds.each[kept++] = *each;
             continue;
@@ -118,7 +121,7 @@ static void choose_wave(search *self)
                       .hint = {.time = each->time, .band = each->band, .density = each->excess},
                       .range = claim,
                       .found.seen.time = each->time};
-        self->waiting.count++;
+        self->chosen[self->waiting.count++] = *each;
         gpufft_calendar_add(&self->claims, claim);
     }
     self->seeds.count = kept;
@@ -137,10 +140,15 @@ static void accept_wave(search *self)
     scene *window = &self->window;
     inquiry **order = (inquiry **)window->pulses;
     size_t count = 0;
+    const size_t left = self->seeds.count;
     for (inquiry *each = self->waiting.each; each < self->waiting.each + self->waiting.count;
          each++)
         if (each->step == STEP_FOUND)
             order[count++] = each;
+        else if (each->step == STEP_LATER)
+            self->seeds.each[self->seeds.count++] = self->chosen[each->rank];
+    if (self->seeds.count > left)
+        gpufft_seeds_sort(&self->seeds);
     qsort((void *)order, count, sizeof(inquiry *), by_rank);
     for (size_t i = 0; i < count; i++) {
         emitter *found = &order[i]->found;
@@ -209,8 +217,10 @@ gpufft_status gpufft_search_run(search *self)
     window->crowded |= self->seeds.crowded;
     const size_t steady_count = window->known.times.count;
     shade_the_restless(self);
-    for (size_t wave = 0; self->seeds.count > 0 && wave < MOST_WAVES; wave++) {
+    for (size_t wave = 0; self->seeds.count > 0 && wave < MOST_WAVES && !scene_is_spent(window);
+         wave++) {
         choose_wave(self);
+        TRY(gpufft_find_spills(window));
         TRY(gpufft_inquire(&self->waiting, window));
         accept_wave(self);
         gpufft_join_packets(window);

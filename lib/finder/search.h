@@ -7,7 +7,7 @@
 #include "finder/inquiry.h"
 #include "finder/seeds.h"
 
-enum { MOST_PARTS = 34 };
+enum { MOST_PARTS = 34, WAVE_SEEDS = 1024 };
 
 /** What the search of a window is told. */
 typedef struct {
@@ -25,6 +25,7 @@ typedef struct {
     scene window;
     seeds seeds;
     inquiries waiting;
+    seed chosen[WAVE_SEEDS]; /* By rank. */
     calendar claims;
     const float *parts[MOST_PARTS]; /* Sums, which last until the next search. */
     size_t part_rows[MOST_PARTS];

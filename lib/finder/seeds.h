@@ -38,6 +38,9 @@ typedef struct {
 gpufft_status gpufft_seeds_open(seeds *self, gpufft_device *device);
 void gpufft_seeds_close(seeds *self, gpufft_device *device);
 
+/** Puts the best first. */
+void gpufft_seeds_sort(seeds *self);
+
 /** Also sets the planes' weights, which are 1 / base. Noise passes `sigmas` as seldom as a box. */
 gpufft_status gpufft_seeds_find(seeds *self, planes *from, const receiver *model, double sigmas);
 

@@ -78,7 +78,9 @@ void gpufft_sighting_join(sighting *self, const sighting *other)
     joined.time = hull_of(self->time, added.time);
     joined.band = joined_band(self->band, added.band, share, 0.005);
     joined.core = joined_band(self->core, added.core, share, 0.05);
-    joined.slack = greater(self->slack, added.slack);
+    joined.slack = share > 0.9   ? added.slack
+                   : share < 0.1 ? self->slack
+                                 : greater(self->slack, added.slack);
     joined.power = energy / width_of(joined.time);
     joined.pause = share > 0.9   ? added.pause
                    : share < 0.1 ? self->pause
@@ -149,6 +151,31 @@ extent gpufft_shade_of(const emitter *source, double size, extent band)
 static double share_of(extent time, extent signal, double size)
 {
     return bounded(overlap_of(time, widened(signal, 0.45 * size)) / width_of(time), 0, 1);
+}
+
+size_t gpufft_find_shading(const emitters *known, double size, extent time, extent band,
+                           uint16_t *numbers)
+{
+    time = widened(time, size / 2);
+    const size_t count = gpufft_calendar_find(&known->times, time, numbers);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        const emitter *source = &known->each[numbers[i]];
+        const sighting *seen = &source->seen;
+        if (source->gone || overlap_of(time, widened(seen->time, seen->slack)) <= 0)
+            continue;
+        /* Skirts and clicks both fall as the square of the distance. */
+        const double gap = -band_overlap(band, source->reach) - 8 / size,
+                     reach = width_of(source->reach);
+        const double skirt = (source->ends[0] + source->ends[1]) * reach * reach;
+        const double click = seen->power / size *
+                             (seen->pause > 0                      ? 4096
+                              : seen->open_start && seen->open_end ? 1e-3
+                                                                   : 1);
+        if (gap <= 0 || skirt + click > 0.01 * seen->noise * gap * gap)
+            numbers[kept++] = numbers[i];
+    }
+    return kept;
 }
 
 double gpufft_shade_in(const emitters *known, const uint16_t *numbers, size_t count, double size,

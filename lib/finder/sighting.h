@@ -46,8 +46,9 @@ typedef struct {
     float ends[2];                 /* Its density at each end of the reach. */
     bool restless;  /* At one moment, all of its power may be in a small part of its band. */
     bool has_grown; /* Others have turned out to be part of it. */
-    bool spills;    /* The whole band rises while it lasts, so the receiver makes much of it. */
-    bool gone;      /* It has turned out to be part of another. */
+    bool may_spill, is_tested; /* The next is wanted, and is known. */
+    bool spills; /* The whole band rises while it lasts, so the receiver makes much of it. */
+    bool gone;   /* It has turned out to be part of another. */
 } emitter;
 
 /** Numbered things by their times. */
@@ -84,6 +85,10 @@ void gpufft_sighting_join(sighting *self, const sighting *other);
  * in the frames that hold its start or its end.
  */
 extent gpufft_shade_of(const emitter *source, double size, extent band);
+
+/** Lists those that are near enough to a box to matter in it, and gives their count. */
+size_t gpufft_find_shading(const emitters *known, double size, extent time, extent band,
+                           uint16_t *numbers);
 
 /** The most that these emitters give to a box, as a mean density. */
 double gpufft_shade_in(const emitters *known, const uint16_t *numbers, size_t count, double size,

@@ -74,13 +74,14 @@ static extent band_of_points(const spectrum *view, long first, long end)
 }
 
 /** Halves a range of points until the shade in it is too small to matter. */
-static void cast_shade(const scene *self, spectrum *view, const question *asked, size_t count)
+static void cast_shade(scene *self, spectrum *view, const question *asked, size_t count)
 {
     for (long first = 0, points = SPECTRUM_POINTS; first < view->count;) {
         const long end = first + points < view->count ? first + points : view->count;
         const double shade =
             gpufft_shade_in(&self->known, self->numbers, count, (double)plane_size(asked->plane),
                             time_of(asked), band_of_points(view, first, end));
+        self->planes.cells_asked += 40 * count;
         if (points > 1 && shade * (double)points > 0.25 * view->base[first]) {
             points /= 2;
             continue;
@@ -117,8 +118,8 @@ static spectrum view_of(scene *self, const question *asked, const float *sums)
         /* A burst must stand 6 dB over a steady signal. */
         view.doubt[i] = 3 * (base - floor) * gain * share;
     }
-    const size_t count = gpufft_calendar_find(
-        &self->known.times, widened(time_of(asked), (double)size / 2), self->numbers);
+    const size_t count = gpufft_find_shading(&self->known, (double)size, time_of(asked),
+                                             band_of_points(&view, 0, view.count), self->numbers);
     if (count > 0 && sums)
         cast_shade(self, &view, asked, count);
     return view;

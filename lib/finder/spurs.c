@@ -11,8 +11,11 @@
 
 typedef enum { UNRELATED, SPUR, SPLATTER } relation;
 
-static bool is_spike(const sighting *seen)
+static bool is_spike(const sighting *seen, bool real)
 {
+    if (real)
+        return is_throughout(seen) && seen->band.lo < seen->blur / 2 &&
+               seen->core.hi < greater(2 * seen->blur, 1e-3);
     const double middle = middle_of(seen->core) + turns_to(middle_of(seen->core), 0);
     return fabs(seen->peak + turns_to(seen->peak, 0)) < seen->blur / 2 &&
            fabs(middle) < width_of(seen->core) && is_throughout(seen) &&
@@ -199,7 +202,7 @@ void gpufft_mark_images(scene *window)
     emitter *const first = window->known.each, *const end = first + window->known.times.count;
     for (emitter *each = first; each < end; each++) {
         sighting *seen = &each->seen;
-        bool is_spur = is_spike(seen);
+        bool is_spur = is_spike(seen, window->real);
         const size_t count =
             window->real ? 0
                          : gpufft_calendar_find(&window->known.times, seen->time, window->numbers);
@@ -212,6 +215,33 @@ void gpufft_mark_images(scene *window)
         }
         seen->kind = is_spur ? GPUFFT_EVENT_SPUR : GPUFFT_EVENT_BURST;
     }
+}
+
+static bool could_spill(const scene *window, const emitter *source)
+{
+    const sighting *seen = &source->seen;
+    return !source->gone && !is_throughout(seen) && width_of(seen->time) >= 512 &&
+           window->planes.count > 1 && seen->power >= 3 * window->model.noise.level;
+}
+
+bool gpufft_is_spilled_on(scene *window, extent time, double power, bool *is_unsure)
+{
+    const size_t count = gpufft_calendar_find(&window->known.times, time, window->numbers);
+    for (size_t i = 0; i < count; i++) {
+        emitter *source = &window->known.each[window->numbers[i]];
+        const sighting *strong = &source->seen;
+        const bool is_rough =
+            strong->pause > 0 || gpufft_clipped_within(&window->model, strong->time) > 0;
+        if (!could_spill(window, source) ||
+            power * (is_rough ? BY_PRODUCT : 1000) > strong->power ||
+            overlap_of(widened(strong->time, 2 * strong->slack), time) < 0.75 * width_of(time))
+            continue;
+        if (source->spills)
+            return true;
+        source->may_spill = true;
+        *is_unsure |= !source->is_tested;
+    }
+    return false;
 }
 
 static bool has_weaker_within(scene *window, const sighting *strong)
@@ -235,11 +265,11 @@ static bool opens_a_squelch(const scene *window, const sighting *seen)
 }
 
 /** Compares the middle of each burst that may have by-products with the floor, across the band. */
-static gpufft_status find_spills(scene *window)
+gpufft_status gpufft_find_spills(scene *window)
 {
     enum { BATCH = 256, COLUMNS = 32 };
     emitter *next = window->known.each, *const end = next + window->known.times.count;
-    while (next < end && window->planes.count > 1) {
+    while (next < end) {
         struct {
             emitter *source;
             const float *sums;
@@ -247,10 +277,9 @@ static gpufft_status find_spills(scene *window)
         } asked[BATCH];
         size_t count = 0;
         for (; next < end && count < BATCH; next++) {
-            if (next->gone || is_throughout(&next->seen) || width_of(next->seen.time) < 512 ||
-                next->seen.power < 3 * window->model.noise.level ||
-                (next > window->known.each + 8 && !has_weaker_within(window, &next->seen)))
+            if (!next->may_spill || next->is_tested)
                 continue;
+            next->is_tested = true;
             question middle =
                 rows_within(window, 1, widened(next->seen.time, -width_of(next->seen.time) / 8));
             middle.across = COLUMNS;
@@ -287,7 +316,12 @@ static gpufft_status find_spills(scene *window)
 gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
 {
     emitter *const first = window->known.each, *const end = first + window->known.times.count;
-    TRY(find_spills(window));
+    for (emitter *each = first; each < end; each++) {
+        each->is_tested = each->spills;
+        each->may_spill = could_spill(window, each) &&
+                          (each <= first + 8 || has_weaker_within(window, &each->seen));
+    }
+    TRY(gpufft_find_spills(window));
     double drive = 0;
     for (emitter *each = first; each < end; each++) {
         each->seen.overloaded = gpufft_clipped_within(&window->model, each->seen.time) > 0;

@@ -24,6 +24,12 @@ static double excess_around(const plane_levels *levels, size_t size, extent band
 /** Pulses that come often show in every long frame, but short frames have their pauses. */
 static bool is_traffic(const scene *window, const sighting *seen, size_t p)
 {
+    /* Likewise, narrow bursts that fill every short frame leave gaps between the bins of long ones.
+     */
+    if (p + 1 < min_size(window->planes.count, 4) && window->model.planes[p + 1].quiet_rows >= 16 &&
+        3 * excess_around(&window->model.planes[p + 1], plane_size(p + 1), seen->band) <
+            seen->power)
+        return true;
     for (size_t coarse = 0; coarse < p; coarse++) {
         const size_t size = plane_size(coarse);
         const plane_levels *levels = &window->model.planes[coarse];
@@ -91,7 +97,7 @@ static void find_humps(scene *window, inquiries *found, size_t p, double sigmas,
             humps[count++] = (hump){(quiet - floor) / HUMP_COLUMNS, column};
     }
     qsort(humps, count, sizeof *humps, by_excess);
-    for (size_t i = 0; i < count && found->count < MOST_SIGHTINGS / 4; i++) {
+    for (size_t i = 0; i < count && found->count < MOST_SIGHTINGS * 3 / 4; i++) {
         const extent band = {(humps[i].column - 0.5) / (double)size,
                              (humps[i].column + HUMP_COLUMNS - 0.5) / (double)size};
         bool is_new = true;
@@ -177,5 +183,13 @@ gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigma
             add_to_base(window, &each->found);
             scene_add(window, &each->found, false);
         }
+    /* Short frames find the moments in which a tone of FSK is off, but its mean must count. */
+    for (size_t p = min_size(window->planes.count, 3); window->known.times.count > 0 && --p > 0;) {
+        const plane_levels *fine = &window->model.planes[p], *coarse = fine - 1;
+        for (size_t k = 0; k < plane_size(p - 1); k++) {
+            const float mean = gpufft_taken_in(fine->base, plane_size(p), PLANE_STEP, k);
+            coarse->base[k] = mean > 1.5F * coarse->base[k] ? mean : coarse->base[k];
+        }
+    }
     return GPUFFT_OK;
 }
