@@ -12,6 +12,7 @@ SPEED_SUITES = (
     "filter",
     "channels",
     "detector",
+    "finder",
     "bursts",
     "sweep",
     "chain",

@@ -69,7 +69,7 @@ bool gpufft_close_profile(const scene *self, const sighting *seen, question *ask
         if (PLANE_STEP * size < 4 * spacing && p + 1 < self->planes.count && size * width < 2)
             continue;
         *asked =
-            profile_over(self, p, seen->core,
+            profile_over(self, p, widened(seen->core, seen->moves ? width / 2 : 0),
                          widened(seen->time, 2 * seen->slack + 3 * size + length / 16), spacing);
         const double ratio = density_in(asked, seen) / (base_under(self, asked) * gain);
         const bool is_last = size * width >= 2 || p + 1 == self->planes.count;

@@ -40,8 +40,8 @@ def test_every_suite_gives_checked_figures(saved):
         if row.unit == "GS/s" and name.startswith("twins/"):
             assert 0 <= row.error < 2e-3, name  # Beside stock, which it may equal.
         elif row.unit == "GS/s":
-            # The detector's error is in the frequencies of bursts that are 2% of the band wide.
-            assert 0 < row.error < (0.02 if "detector/" in name else 1e-4), name
+            # These errors are in the frequencies of bursts that are over 2% of the band wide.
+            assert 0 < row.error < (0.02 if name.startswith(("detector", "finder")) else 1e-4), name
 
 
 def test_saved_figures_are_drawn(saved, tmp_path):
