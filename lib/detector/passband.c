@@ -146,6 +146,7 @@ static void remove_broad_signal(float *floor, const float *background, size_t bi
     for (size_t k = 0; k < bins; k++)
         top = floor[k] > floor[top] ? k : top;
     size_t left = top, right = top, below = 0, above = 0, inside = 0;
+    float beside = 0;
     while (left > 0 && floor[left] > noise * even)
         left--;
     while (right + 1 < bins && floor[right] > noise * even)
@@ -154,6 +155,7 @@ static void remove_broad_signal(float *floor, const float *background, size_t bi
         const bool level = floor[k] <= noise * even && floor[k] * even >= noise;
         below += level && k <= left;
         above += level && k >= right;
+        beside += level && (k <= left || k >= right) ? floor[k] : 0;
         if (k > left && k < right && background[k] > floor[k] * HIGH)
             return;
         inside += k > left && k < right && floor[k] > noise * sqrtf(height);
@@ -163,7 +165,7 @@ static void remove_broad_signal(float *floor, const float *background, size_t bi
         32 * above < bins || 4 * (below + above) < bins || (double)inside > share * (double)bins)
         return;
     for (size_t k = left; k <= right; k++)
-        floor[k] = lower(floor[k], noise * sqrtf(even));
+        floor[k] = lower(floor[k], beside / (float)(below + above));
 }
 
 /* Raises the floor over ripple that is too fine for the wide median, such as a filter's stopband,

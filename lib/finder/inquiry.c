@@ -72,7 +72,10 @@ static void take_spectrum(inquiry *self, scene *window)
     const spectrum_verdict verdict =
         gpufft_spectrum_read(window, &self->asked, self->answer, &self->hint, &self->found);
     if (verdict == SPECTRUM_EMPTY && self->tries == 0) {
-        self->step = self->keeps_band ? STEP_FOUND : STEP_NOTHING;
+        /* Long frames do not reach the ends of a window. */
+        const bool is_at_end =
+            self->rounds > 0 && (self->found.seen.open_start || self->found.seen.open_end);
+        self->step = self->keeps_band || is_at_end ? STEP_FOUND : STEP_NOTHING;
         return;
     }
     if (verdict >= SPECTRUM_READ)
@@ -184,6 +187,11 @@ static void take_profile(inquiries *all, inquiry *self, scene *window)
 {
     transmissions found = gpufft_profile_read(window, &self->asked, self->answer, &self->found.seen,
                                               self->step == STEP_EDGES);
+    if (self->found.seen.moves && !self->keeps_band && self->step == STEP_TIMES &&
+        (found.is_crowded || found.count == 0)) {
+        give_up_following(self);
+        return;
+    }
     if (found.count == 0) {
         /* A neighbour may hide it in short frames. But a line may only be that neighbour's comb. */
         const bool stands =

@@ -310,7 +310,13 @@ transmissions gpufft_profile_read(scene *self, const question *asked, const floa
     }
     transmissions found = {.slack = view.step * (1 + 8 / (view.freedom * pow(view.level - 1, 2))),
                            .seen = time_of(asked)};
-    if (is_close && own >= CLEAR && seen->pause == 0) {
+    const long from = is_close ? first : 0, points = is_close ? last + 1 - first : view.count;
+    for (long i = 0; i < 16 && points >= 16 && (is_close || seen->moves); i++) {
+        const double mean = mean_level(&view, from + i * points / 16,
+                                       from + (i + 1) * points / 16 - 1, false, INFINITY);
+        found.is_crowded |= mean - 1 > 2 * own;
+    }
+    if (is_close && own >= CLEAR && seen->pause == 0 && !found.is_crowded) {
         const long outside = (long)((1.5 * seen->slack + view.size) / view.step) + 1;
         const double inside = mean_level(&view, first, last, false, INFINITY) - 1;
         const double before = mean_level(&view, 0, first - outside, false, INFINITY) - 1;

@@ -13,9 +13,10 @@
 #include "finder/scene.h"
 
 typedef struct {
-    size_t count; /* Of the scene's pulses: the signal's transmissions, in order. */
-    double slack; /* Of their times. */
-    extent seen;  /* The time that the profile covered. */
+    size_t count;    /* Of the scene's pulses: the signal's transmissions, in order. */
+    double slack;    /* Of their times. */
+    extent seen;     /* The time that the profile covered. */
+    bool is_crowded; /* At times it has far more than the power of the signal. */
     bool
         goes_on; /* In the second profile, its power lasts beyond its time, at another frequency. */
 } transmissions;

@@ -182,9 +182,15 @@ static void keep_under(floor_shape *shape, const floor_shape *before, float *scr
     for (size_t k = 0; k < FLOOR_BINS; k++)
         if (before->bins[k] >= passband)
             scratch[count++] = shape->bins[k] / before->bins[k];
-    const float gain = gpufft_ranked(scratch, count, count / 16);
+    const float low = gpufft_ranked(scratch, count, count / 16);
+    float gain = 0, agreeing = 0;
+    for (size_t i = 0; i < count; i++) {
+        gain += scratch[i] <= 1.4F * low ? scratch[i] : 0;
+        agreeing += scratch[i] <= 1.4F * low ? 1 : 0;
+    }
+    gain /= agreeing;
     for (size_t k = 0; k < FLOOR_BINS; k++)
-        if (before->bins[k] >= passband && shape->bins[k] > 3 * gain * before->bins[k])
+        if (before->bins[k] >= passband && shape->bins[k] > 2 * gain * before->bins[k])
             shape->bins[k] = gain * before->bins[k];
 }
 
@@ -198,11 +204,13 @@ static void fit_floor(receiver *self, const planes *from, const floor_shape *bef
     const size_t size = plane_size(p);
     float *quiet = self->table, *fitted = quiet + size, *scratch = fitted + size;
     for (size_t k = 0; k < size; k++) {
-        const double frequency = (double)k / (double)size - 0.5;
+
         quiet[k] = self->planes[p].quiet[(k + size / 2) % size];
         for (size_t coarse = 0; coarse < p; coarse++) {
-            const float bound =
-                level_between(self->planes[coarse].quiet, plane_size(coarse), frequency);
+            const size_t columns = plane_size(coarse),
+                         below = (k * columns / size + columns / 2) % columns;
+            const float *levels = self->planes[coarse].quiet,
+                        bound = higher(levels[below], levels[(below + 1) % columns]);
             quiet[k] = quiet[k] > 2 * bound ? bound : quiet[k];
         }
     }
@@ -282,7 +290,8 @@ static void measure_gain(receiver *self, const float *sums, const float *glimpse
     for (size_t i = 0; i < count; i++) {
         gain[i] = lower(gain[i], bound[i] * margin);
         for (size_t j = i * GLIMPSES * QUARTERS; j < (i + 1) * GLIMPSES * QUARTERS; j++)
-            gain[i] = lower(gain[i], 4 * glimpses[j] / quarters[j % QUARTERS]);
+            if (quarters[j % QUARTERS] > 4 * GLIMPSE_ROWS * passband)
+                gain[i] = lower(gain[i], 4 * glimpses[j] / quarters[j % QUARTERS]);
     }
 }
 

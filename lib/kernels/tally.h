@@ -6,8 +6,9 @@
  * Counts the clipped samples in each run of GPUFFT_TALLY_RUN: those with a part at `rail` or more.
  *
  * Floats have no rail of their own. Where they are `unbounded`, a run with a part over 1 counts -1,
- * and a sample must also lie outside the unit circle, as a tone at full scale does not. A real
- * sample is paired with the one before it for that. Floats that are not finite are set to 0.
+ * and one of its clipped samples must lie outside the unit circle, as a tone at full scale does
+ * not. A real sample is paired with the one before it for that. Floats that are not finite are set
+ * to 0.
  *
  * After the counts come the runs' grains: the least change, other than none, from one sample to the
  * next among a run's first. That is the converter's step, whatever the samples are stored as.
@@ -39,7 +40,7 @@ DEVICE float gpufft_tally_run(gpufft_format format, const gpufft_tally_params *p
 {
     const gpufft_index parts = GPUFFT_PARTS(format);
     const float rail = p->rail * p->rail;
-    uint32_t reached = 0, clipped = 0, beyond = 0;
+    uint32_t reached = 0, clipped = 0, beyond = 0, outside = 0;
     OVERLAP_LOADS
     for (gpufft_index i = first * parts; i < end * parts; i++) {
         const float part = gpufft_load_part(format, b->samples, i);
@@ -55,10 +56,11 @@ DEVICE float gpufft_tally_run(gpufft_format format, const gpufft_tally_params *p
         const gpufft_complex x = gpufft_load_sample(format, b->samples, i);
         const float re = x.re * x.re, im = x.im * x.im, highest = re > im ? re : im;
         beyond |= highest > 1.0F;
-        clipped += highest >= rail && (!p->unbounded || re + im + before > 1.02F);
+        clipped += highest >= rail;
+        outside |= highest >= rail && re + im + before > 1.02F;
         before = parts == 1 && re >= rail ? re : 0.0F;
     }
-    return p->unbounded && beyond ? -1.0F : (float)clipped;
+    return !p->unbounded ? (float)clipped : beyond ? -1.0F : (float)(outside * clipped);
 }
 
 DEVICE float gpufft_tally_grain(gpufft_format format, const gpufft_tally_buffers *b,

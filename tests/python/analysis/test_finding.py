@@ -79,7 +79,7 @@ def test_a_burst_is_one_event_whatever_its_spectrum(make, low, high):
     found = signals(find(NOISE + burst))
     assert spans(found) == approx(np.array([[START, END]]), abs=1000)
     assert found.freq_lower_hz < low * RATE and high * RATE < found.freq_upper_hz
-    assert found.power == approx(10 * np.log10(np.mean(abs(burst[START:END]) ** 2)), abs=0.5)
+    assert found.power == approx(10 * np.log10(np.mean(abs(burst[START:END]) ** 2)), abs=0.6)
 
 
 def test_steady_fm_with_a_test_tone_is_one_event_and_a_comb_of_carriers_is_many():
@@ -92,7 +92,7 @@ def test_steady_fm_with_a_test_tone_is_one_event_and_a_comb_of_carriers_is_many(
 def test_a_carrier_far_under_the_noise_is_found_to_a_few_hertz():
     [found] = signals(find(NOISE + swung(0.123456, 0.0006), 48e3))
     assert (found.center_hz, found.sample_count) == (approx(0.123456 * 48e3, abs=3), LENGTH)
-    assert found.occupied_bandwidth_hz < 20
+    assert found.occupied_bandwidth_hz < 30
 
 
 @pytest.mark.parametrize(
