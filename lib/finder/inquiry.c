@@ -152,7 +152,7 @@ static void take_times(inquiry *self, scene *window, const pulse *times, const t
     seen->open_end = seen->time.hi >= (double)window->planes.length;
     seen->pulse_length = times->shortest > 0 ? times->shortest : seen->pulse_length;
     const double pause = times->parts > 1 || found->count == 1 ? times->pause : 0;
-    seen->pause = was_keyed ? lesser(pause, seen->pause) : pause;
+    seen->pause = lesser(pause, was_keyed ? seen->pause : width_of(seen->time) / 2);
     if (self->step == STEP_TIMES) {
         self->timed_band = seen->core;
         self->timed_power = seen->power;

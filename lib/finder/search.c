@@ -66,7 +66,7 @@ static void shade_the_restless(search *self)
                 each->excess * width_of(each->band) < 4 * steady->seen.power)
                 eighths |=
                     1U << (unsigned)(8 * middle_of(each->time) / (double)window->planes.length);
-        steady->restless = __builtin_popcount(eighths) >= 3 || steady->seen.pause > 0;
+        steady->restless = __builtin_popcount(eighths) >= 3;
         scene_add(window, steady, steady->restless);
     }
 }
@@ -76,6 +76,12 @@ static bool is_shaded(scene *window, double size, extent time, extent band, doub
     const size_t count = gpufft_find_shading(&window->known, size, time, band, window->numbers);
     return count > 0 &&
            density < gpufft_shade_in(&window->known, window->numbers, count, size, time, band);
+}
+
+static bool is_news(scene *window, const seed *box, bool *is_unsure)
+{
+    return !is_shaded(window, box->size, box->time, box->band, box->excess - box->allowance / 2) &&
+           !gpufft_is_spilled_on(window, box->time, box->excess * width_of(box->band), is_unsure);
 }
 
 /** Whether a better seed of this wave may turn out to be the same signal, or its cause. */
@@ -101,12 +107,8 @@ static void choose_wave(search *self)
     size_t kept = 0;
     float least = 0;
     for (const seed *each = self->seeds.each; each < self->seeds.each + self->seeds.count; each++) {
-        if (is_shaded(&self->window, each->size, each->time, each->band,
-                      each->excess - each->allowance / 2))
-            continue;
         bool is_unsure = false;
-        if (gpufft_is_spilled_on(&self->window, each->time, each->excess * width_of(each->band),
-                                 &is_unsure))
+        if (!is_news(&self->window, each, &is_unsure))
             continue;
         least = least > 0 ? least : each->deflection / WAVE_DEPTH;
         if (is_unsure || self->waiting.count == WAVE_SEEDS || each->deflection < least ||
@@ -225,6 +227,12 @@ gpufft_status gpufft_search_run(search *self)
         accept_wave(self);
         gpufft_join_packets(window);
     }
+    /* Of the seeds that there was no time for, only those that are news still count. */
+    size_t left = 0;
+    for (size_t i = 0; i < self->seeds.count; i++)
+        if (is_news(window, &self->seeds.each[i], &(bool){false}))
+            self->seeds.each[left++] = self->seeds.each[i];
+    self->seeds.count = left;
     for (size_t i = 0; i < steady_count; i++)
         gpufft_calendar_mark(&window->known.times, i, window->known.each[i].seen.time);
     gpufft_mark_images(window);

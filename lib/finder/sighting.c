@@ -82,9 +82,8 @@ void gpufft_sighting_join(sighting *self, const sighting *other)
                    : share < 0.1 ? self->slack
                                  : greater(self->slack, added.slack);
     joined.power = energy / width_of(joined.time);
-    joined.pause = share > 0.9   ? added.pause
-                   : share < 0.1 ? self->pause
-                                 : greater(self->pause, added.pause);
+    const sighting *major = share > 0.5 ? &added : self, *minor = share > 0.5 ? self : &added;
+    joined.pause = major->pause > 0 || fabs(share - 0.5) > 0.4 ? major->pause : minor->pause;
     joined.kind = share > 0.5 ? added.kind : self->kind;
     joined.pulse_length = greater(self->pulse_length, added.pulse_length);
     joined.moves = self->moves || added.moves;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { WANTED_COLUMNS = 20, SPECTRUM_POINTS = 512 };
+enum { WANTED_COLUMNS = 20, SPECTRUM_POINTS = 512, COMB_GAP = 16, COMB_GAPS = 3 };
 
 /* A valley parts two signals if it lies this far under both. */
 #define VALLEY 10.0
@@ -196,6 +196,22 @@ static long walk(const spectrum *view, long start, long direction, long other_en
     return last;
 }
 
+/**
+ * Goes on from the end of a walk over the narrow gaps of a comb, which is what long frames make of
+ * anything that repeats. Counts the gaps.
+ */
+static long cross_comb(const spectrum *view, long start, long end, long direction, int *gaps)
+{
+    for (long k = end + direction; k >= 0 && k < view->count && labs(k - end) <= COMB_GAP;
+         k += direction)
+        if (view->smooth[k] > view->smooth[start] / 30 && view->smooth[k] > 2 * view->smooth[end] &&
+            stands_out(view, k, view->sure)) {
+            k = end = walk(view, k, direction, k);
+            ++*gaps;
+        }
+    return end;
+}
+
 /** The excess of some points over what noise and known signals may give them, or else 0. */
 static double sure_excess(const spectrum *view, long first, long end, double rows, double group)
 {
@@ -316,6 +332,13 @@ spectrum_verdict gpufft_spectrum_read(scene *self, const question *asked, const 
     long last = walk(&view, start, 1, start);
     long first = walk(&view, start, -1, last);
     last = walk(&view, start, 1, first);
+    int gaps = 0;
+    if (sums && asked->plane >= 3 && !hint->is_line) {
+        const long lowest = cross_comb(&view, start, first, -1, &gaps),
+                   highest = cross_comb(&view, start, last, 1, &gaps);
+        first = gaps >= COMB_GAPS ? lowest : first;
+        last = gaps >= COMB_GAPS ? highest : last;
+    }
     if (width_of(hint->whole) > 0) {
         const extent whole = beside(hint->whole, band_of_points(&view, 0, view.count));
         for (long k = point_at(&view, whole.lo); k <= point_at(&view, whole.hi); k++)
@@ -370,6 +393,8 @@ spectrum_verdict gpufft_spectrum_read(scene *self, const question *asked, const 
     const bool wider =
         is_cut && (next.across * next.box_columns > asked->across * asked->box_columns ||
                    next.column != asked->column);
+    if (gaps >= COMB_GAPS && next.plane > asked->plane)
+        return SPECTRUM_READ;
     if (next.plane > asked->plane || wider)
         return SPECTRUM_AGAIN;
     hint->is_line = hint->may_have_sidebands &&

@@ -78,6 +78,13 @@ static bool is_sure(const sighting *seen, double sigmas, double doubt)
            doubt * level_passed(width * width_of(seen->time), sigmas);
 }
 
+/** A spark lifts the whole band for a sample or two. Among many, noise hides some of that. */
+static bool is_impulse(const sighting *seen, size_t others)
+{
+    return others >= 16 ? width_of(seen->time) <= 40 && width_of(seen->band) > 0.25
+                        : width_of(seen->time) <= 24 && width_of(seen->core) > 0.6;
+}
+
 static bool is_at_center(const sighting *seen)
 {
     return band_overlap(widened(seen->core, greater(seen->blur, CENTER)), (extent){0, 0}) >= 0;
@@ -131,6 +138,14 @@ static relation relation_of(const scene *window, const sighting *weak, const emi
                                         ? weak->power < (strong->pause > 0 ? 8 : 2) * strong->power
                                         : weak->power < strong->power))
         return inner_relation(window, weak, source);
+    const bool is_click = is_brief(weak) && width_of(weak->time) * 16 < width_of(strong->time) &&
+                          weak->power < 2 * strong->power &&
+                          band_overlap(weak->core, strong->core) > 0 &&
+                          width_of(weak->core) > width_of(strong->core);
+    if (is_click && !is_throughout(strong) &&
+        overlap_of(widened(strong->time, 2 * (weak->slack + strong->slack) + width_of(weak->time)),
+                   weak->time) > 0)
+        return SPLATTER;
     if (is_throughout(strong) || is_throughout(weak) ||
         weak->power * 3 * BY_PRODUCT > strong->power)
         return UNRELATED;
@@ -323,8 +338,10 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
     }
     TRY(gpufft_find_spills(window));
     double drive = 0;
+    size_t impulses = 0;
     for (emitter *each = first; each < end; each++) {
         each->seen.overloaded = gpufft_clipped_within(&window->model, each->seen.time) > 0;
+        impulses += is_impulse(&each->seen, 0);
         drive = each->spills && !each->gone ? greater(drive, each->seen.power) : drive;
     }
     for (emitter *each = first; each < end; each++) {
@@ -355,8 +372,10 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
         /* A faint by-product may seem to go on from one burst to the next. */
         if (covered > 0.7 * width_of(seen->time) && !is_throughout(seen))
             seen->kind = GPUFFT_EVENT_SPUR;
-        /* The window cuts this rise too short to pass for a step of the gain. */
-        if ((seen->open_start || seen->open_end) && width_of(seen->band) > 0.95 && is_channel(seen))
+        /* The window may cut a rise too short to pass for a step of the gain. */
+        if (((seen->open_start || seen->open_end) && width_of(seen->band) > 0.95 &&
+             is_channel(seen)) ||
+            is_impulse(seen, impulses))
             seen->kind = GPUFFT_EVENT_NOISE;
     }
     return GPUFFT_OK;

@@ -168,13 +168,12 @@ gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigma
             sighting *seen = &each->found.seen;
             const transmissions on =
                 gpufft_profile_read(window, &each->asked, each->answer, seen, true);
+            /* A keyed signal is left to be found as a burst, whose spectrum is not read as a comb.
+             */
             const pulse *only = window->pulses;
-            const double spared = greater(only->pause, 2 * on.slack);
-            each->step = on.count == 1 && 32 * on.slack < width_of(seen->time) &&
-                                 holds(widened(only->time, spared), seen->time)
-                             ? STEP_FOUND
-                             : STEP_NOTHING;
-            seen->pause = only->parts > 1 ? only->pause : 0;
+            const bool lasts = on.count == 1 && only->pause == 0 &&
+                               holds(widened(only->time, 2 * on.slack), seen->time);
+            each->step = lasts && 32 * on.slack < width_of(seen->time) ? STEP_FOUND : STEP_NOTHING;
             seen->slack = on.slack;
         }
     }

@@ -49,7 +49,9 @@ static bool is_same_emitter(const trains *self, const sighting *last, const sigh
         band_overlap(last->core, next->core) > lesser(last_width, next_width) / 2 ||
         (!at_once && band_overlap(last->band, next->core) > 0 &&
          band_overlap(last->core, next->band) > 0);
-    return is_close && alike(last->power, next->power, 10) &&
+    const bool leads = !at_once && (last->pause > 0 || next->pause > 0) &&
+                       band_overlap(last->band, next->band) > -greater(last_width, next_width);
+    return (is_close || leads) && alike(last->power, next->power, 10) &&
            (!at_once || last->pause > 0 || next->pause > 0 || alike(last_width, next_width, 2));
 }
 
