@@ -27,15 +27,17 @@ TARGETS_GS_PER_S = {True: 10, False: 0.02}
 """On a GPU, and on one core."""
 
 
-def _scene(apart: int) -> jobs.Array:
-    """It repeats without a click. Each burst is of MSK, and lasts a tenth of the time to the next."""
+def _scene(apart: int, setting: Setting) -> jobs.Array:
+    """It repeats without a click. Each burst is of MSK, for a tenth of the time to the next."""
     rng = np.random.default_rng(0)
-    count, length = len(CENTERS) * apart, apart // 10
+    # Noise that repeats within a window is a comb of lines, and a ring holds whole pages.
+    unit = int(np.lcm(len(CENTERS) * apart, 2048))
+    count, length = unit * -(-setting.size(1 << 23, 1 << 20) // unit), apart // 10
     lines = np.zeros(count, np.complex64)
     places = np.linspace(-0.45, -0.02, CARRIERS) + rng.uniform(-0.005, 0.005, CARRIERS)
     lines[np.rint(places * count).astype(int)] = rng.uniform(1, 4, CARRIERS) * count
     x = np.fft.ifft(lines) + 4 * rng.standard_normal(2 * count).view(complex)
-    for index, center in enumerate(CENTERS):
+    for index, center in enumerate(np.resize(CENTERS, count // apart)):
         swing = np.repeat(rng.choice([-1, 1], length // SYMBOL + 1), SYMBOL)[:length] / (4 * SYMBOL)
         x[index * apart + apart // 2 :][:length] += 12 * np.exp(
             2j * np.pi * np.cumsum(center + swing)
@@ -68,13 +70,11 @@ def _apart(rate: float, setting: Setting) -> int:
 
 def of_the_block(rate: float, setting: Setting) -> Row:
     apart = _apart(rate, setting)
-    rate, pattern = apart * BURSTS_PER_S / (16 if setting.tiny else 1), _scene(apart)
+    rate, pattern = apart * BURSTS_PER_S / (16 if setting.tiny else 1), _scene(apart, setting)
     graph = Graph(replace(jobs.welch(256, "cs8", 0, 1), period=len(pattern)), pattern=pattern)
-    # The source repeats its ring, which must hold whole scenes and whole pages.
-    unit = int(np.lcm(len(pattern), 2048))
-    graph.source.set_min_output_buffer(
-        unit * (RING_BYTES // (2 * unit) + 1 if setting.on_gpu else 1)
-    )
+    # The source repeats its ring, which must hold whole scenes.
+    scenes = RING_BYTES // pattern.nbytes + 1 if setting.on_gpu else 1
+    graph.source.set_min_output_buffer(scenes * len(pattern))
     finder = gpufft.signal_finder(rate, **setting.options(format="cs8", max_duration_s=np.inf))
     store = blocks.message_debug()
     graph.connect(graph.source, finder)
@@ -105,10 +105,10 @@ def of_the_block(rate: float, setting: Setting) -> Row:
 def of_a_file(rate: float, setting: Setting) -> Row:
     """What `gpufft spectrum` does, from its first read to its last event."""
     apart = _apart(rate, setting)
-    pattern = _scene(apart)
+    pattern = _scene(apart, setting)
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "scene.cs8")).open("wb") as file:
-            for _ in range(setting.size(FILE_SAMPLES[setting.on_gpu], 1 << 20) // len(pattern)):
+            for _ in range(-(-setting.size(FILE_SAMPLES[setting.on_gpu], 1 << 20) // len(pattern))):
                 pattern.tofile(file)
         found = gpufft.analyze(path, rate=rate, center=0, device=setting.device, waterfall=False)
     bursts = found.bursts[found.bursts.kind == "burst"]
