@@ -112,7 +112,7 @@ void dictionary::read_fields(const gpufft_table &table, void *item) const
 
 void dictionary::add(const char *key, const pmt::pmt_t &value)
 {
-    entries = pmt::dict_add(entries, pmt::intern(key), value);
+    entries = pmt::acons(pmt::intern(key), value, entries);
 }
 
 void dictionary::add_fields(const gpufft_table &table, const void *item)

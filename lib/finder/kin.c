@@ -149,6 +149,19 @@ static bool is_above(const sighting *from, const sighting *to)
     return distance < (start + distance > 0.5 ? 0.125 : 0.875);
 }
 
+/** One signal's lines are evenly spaced. A carrier elsewhere beats with both, as if they traded. */
+static bool is_stranger(const sighting *low, const sighting *high, const sighting *other)
+{
+    if (!is_throughout(low) || !is_throughout(other) || 8 * other->power < low->power)
+        return false;
+    const double spacing = distance_up(low, high), half = spacing / 2;
+    const double offset = remainder(distance_up(low, other) - half, 1) + half;
+    const double doubt = width_of(other->core) + greater(width_of(low->core), width_of(high->core));
+    /* The pair may have up to three weaker lines between them. */
+    return lesser(fabs(remainder(offset, spacing / 3)), fabs(remainder(offset, spacing / 4))) >
+           doubt;
+}
+
 /** Whether a signal that is no kin of theirs would drown the pair's profiles. */
 static bool is_disturbed(scene *window, const pair *self, extent time, double size)
 {
@@ -158,6 +171,8 @@ static bool is_disturbed(scene *window, const pair *self, extent time, double si
     const size_t count = gpufft_calendar_find(&window->known.times, time, window->numbers);
     for (size_t i = 0; i < count; i++) {
         const sighting *other = &window->known.each[window->numbers[i]].seen;
+        if (band_overlap(band, other->core) > 0 && is_stranger(low, &self->high->seen, other))
+            return true;
         if (!share_their_time(low, other) && !holds(other->time, time) &&
             !alike(other->power, low->power, 4) && band_overlap(band, other->band) > 0 &&
             other->power * overlap_of(time, other->time) > low->power * width_of(time))
