@@ -72,9 +72,9 @@ static void take_spectrum(inquiry *self, scene *window)
     const spectrum_verdict verdict =
         gpufft_spectrum_read(window, &self->asked, self->answer, &self->hint, &self->found);
     if (verdict == SPECTRUM_EMPTY && self->tries == 0) {
-        /* Long frames do not reach the ends of a window. */
+        /* Long frames do not reach the ends of a window. What lasts throughout, they must show. */
         const bool is_at_end =
-            self->rounds > 0 && (self->found.seen.open_start || self->found.seen.open_end);
+            self->rounds > 0 && self->found.seen.open_start != self->found.seen.open_end;
         self->step = self->keeps_band || is_at_end ? STEP_FOUND : STEP_NOTHING;
         return;
     }

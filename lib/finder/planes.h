@@ -19,7 +19,7 @@ enum { PLANES = 5, PLANE_STEP = 8, MOST_LAUNCHES = 24, MOST_ANSWERS = 1 << 19 };
 
 static inline size_t plane_size(size_t plane)
 {
-    return (size_t)16 << 3 * plane;
+    return (size_t)16 << 3 * (plane < PLANES ? plane : PLANES);
 }
 
 /** What all windows of a finder share. */

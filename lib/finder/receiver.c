@@ -373,8 +373,8 @@ static float least_floor(receiver *self, const planes *from, const question *sam
                    ? 0
                    : (float)(1 / gpufft_encoding_full_scale(stored));
     self->grain = step;
-    const float top =
-        highest_of(sums, divide_up(sampled->rows, sampled->row_step) * sampled->across);
+    const float top = highest_of(sums, divide_up(sampled->rows, max_size(sampled->row_step, 1)) *
+                                           sampled->across);
     return higher(step * step / (stored->is_complex ? 6.0F : 12.0F),
                   higher(top * DYNAMIC_RANGE, LEAST_POWER));
 }
@@ -405,7 +405,8 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
     const float *glimpses = may_step ? gpufft_planes_ask(from, &glimpsed) : NULL;
     const float *clipped = gpufft_planes_ask_tallies(from), *sums[PLANES] = {0};
     question sampled[PLANES] = {0};
-    for (size_t p = 0; p < from->count; p++) {
+    const size_t count = from->count;
+    for (size_t p = 0; p < count; p++) {
         sampled[p] = sampling_of(from, p);
         sums[p] = gpufft_planes_ask(from, &sampled[p]);
     }
@@ -415,7 +416,7 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
     const size_t middle = min_size(from->count - 1, 1);
     const float least = least_floor(self, from, &sampled[middle], sums[middle],
                                     clipped + divide_up(from->length, GPUFFT_TALLY_RUN));
-    for (size_t p = 0; p < from->count; p++)
+    for (size_t p = 0; p < count; p++)
         find_quiet(self, &sampled[p], sums[p], self->planes[p].quiet);
     self->is_even = may_step && has_even_envelope(self, glimpses, steps * GLIMPSES);
     fit_floor(self, from, before, floor_width, least);
@@ -427,7 +428,7 @@ gpufft_status gpufft_receiver_learn(receiver *self, planes *from, const floor_sh
     smooth_gain(self, gain);
 
     /* A jammer does not raise a steady signal with the noise, as a step of gain does. */
-    for (size_t p = 0; p < from->count && self->steps; p++) {
+    for (size_t p = 0; p < count && self->steps; p++) {
         memcpy(self->planes[p].base, self->planes[p].quiet, plane_size(p) * sizeof(float));
         find_quiet(self, &sampled[p], sums[p], self->planes[p].quiet);
     }

@@ -44,7 +44,7 @@ static gpufft_status set_weights(planes *from, const receiver *model)
         for (size_t k = 0; k < each->size; k++)
             weights[k] = 1 / model->planes[p].base[k];
         const double hop = each->size / 2.0;
-        const size_t rows = GROWTH << gain_shift_of(model, each->size);
+        const size_t rows = GROWTH << gain_shift_of(model, plane_size(p));
         for (size_t i = 0; i * rows < each->rows && model->steps; i++) {
             const extent time = {(double)(i * rows) * hop, (double)((i + 1) * rows + 1) * hop - 1};
             tables[each->gains - from->tables_at + i] =

@@ -117,9 +117,10 @@ static void tell_of(trails *self, trail *each, double now, bool ends)
         self->tell(self->context, config->on_onset, &seen, true);
         each->announced = true;
     }
-    for (; round(until) - round(each->seen.time.lo) > piece; each->seen.time.lo += piece) {
+    while (round(until) - round(each->seen.time.lo) > piece) {
         const sighting seen = as_told(self, each, each->seen.time.lo + piece, goes_on);
         self->tell(self->context, config->on_event, &seen, true);
+        each->seen.time.lo += piece;
     }
     if (ends) {
         const sighting seen = as_told(self, each, until, goes_on);

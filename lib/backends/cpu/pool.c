@@ -10,7 +10,7 @@ enum { POOL_COLUMNS = 1024 };
 
 /** Sums `count` columns that do not wrap. A constant count lets the sums stay in registers. */
 DEVICE void sum_down(float *restrict down, const float *top, size_t stride, size_t rows,
-                     size_t count, const float *weights)
+                     size_t count, bool is_weighted, const float *weights)
 {
     if (rows == 4) {
         for (size_t k = 0; k < count; k++)
@@ -22,7 +22,7 @@ DEVICE void sum_down(float *restrict down, const float *top, size_t stride, size
             for (size_t k = 0; k < count; k++)
                 down[k] += top[row * stride + k];
     }
-    for (size_t k = 0; weights && k < count; k++)
+    for (size_t k = 0; is_weighted && k < count; k++)
         down[k] *= weights[k];
 }
 
@@ -30,6 +30,7 @@ DEVICE void sum_across(float *restrict sums, const float *down, size_t count, si
                        float gain, float bias)
 {
     for (size_t j = 0; j < count; j++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): sum_down() filled it. */
         float sum = down[j * group];
         for (size_t k = 1; k < group; k++)
             sum += down[j * group + k];
@@ -48,12 +49,15 @@ DEVICE void pool_as(size_t across, size_t group, const gpufft_pool_job *job, flo
             const size_t sums = min_size(most, across - j), count = sums * group;
             const size_t first = (job->column + j * group) & job->mask;
             const size_t before = min_size(count, (size_t)job->mask + 1 - first);
-            const float *weights = job->weights ? store + job->weights : NULL;
+            const float *weights = store + job->weights;
             if (before == count) {
-                sum_down(down, top + first, job->stride, rows, count, weights ? weights + first : NULL);
+                sum_down(down, top + first, job->stride, rows, count, job->weights,
+                         weights + first);
             } else {
-                sum_down(down, top + first, job->stride, rows, before, weights ? weights + first : NULL);
-                sum_down(down + before, top, job->stride, rows, count - before, weights);
+                sum_down(down, top + first, job->stride, rows, before, job->weights,
+                         weights + first);
+                sum_down(down + before, top, job->stride, rows, count - before, job->weights,
+                         weights);
             }
             sum_across(store + job->to + i * across + j, down, sums, group,
                        gpufft_pool_gain(job, store, i), job->bias * (float)(rows * group));
