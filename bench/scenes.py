@@ -149,7 +149,7 @@ def make_scene(seed: int) -> tuple[NDArray[np.complex64], list[Truth], bool]:
     if steps:
         air[rng.integers(SAMPLES) :] *= _log_uniform(rng, 0.3, 3)
     if rolls_off:
-        air = np.fft.ifft(np.fft.fft(air) / (1 + (np.fft.fftfreq(SAMPLES) / 0.47) ** 30))
+        air = np.fft.ifft(np.fft.fft(air) / (1 + (np.fft.fftfreq(SAMPLES, 1.0) / 0.47) ** 30))
     if mirrors:
         air += air.conj() * _log_uniform(rng, 0.003, 0.03) * 1j ** rng.uniform(0, 4)
     if offsets:
@@ -209,9 +209,8 @@ def main() -> None:
     for seed in range(given.first, given.first + given.count):
         scores.append(each := score(seed))
         if each.f1 < 1:
-            print(
-                f"{seed}: {each.f1:.2f}, {each.false} false, missed {[miss.kind for miss in each.missed]}"
-            )
+            missed = [truth.kind for truth in each.missed]
+            print(f"{seed}: {each.f1:.2f}, {each.false} false, missed {missed}")
     powers = np.concatenate([each.power_errors_db for each in scores])
     edges = np.concatenate([each.edge_errors for each in scores])
     print(f"F1 {np.mean([each.f1 for each in scores]):.3f}")
