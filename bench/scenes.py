@@ -48,7 +48,7 @@ def _noise(rng: Generator, count: int) -> Samples:
 
 def _filtered(x: NDArray[Any], width: float) -> Samples:
     """Through a transmitter's filter, which passes `width` of the rate."""
-    response = np.exp(-((np.fft.fftfreq(len(x)) / (0.5 * width)) ** 8))
+    response = np.exp(-((np.fft.fftfreq(len(x), 1.0) / (0.5 * width)) ** 8))
     return np.asarray(np.fft.ifft(np.fft.fft(x) * response), complex)
 
 

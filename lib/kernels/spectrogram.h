@@ -47,10 +47,13 @@ DEVICE void gpufft_spectrogram_at(const gpufft_spectrogram_params *p,
         for (uint32_t first = 0; first < p->size; first += 16) {
             gpufft_complex run = gpufft_complex_of(0.0F, 0.0F);
             for (uint32_t k = 0; k < 16; k++) {
-                const gpufft_complex sample = gpufft_load_sample((gpufft_format)p->format, b->samples, strip.line * p->hop + first + k);
-                run = gpufft_plus(run, gpufft_times(gpufft_scaled(sample, b->window[first + k]), turns[k]));
+                const gpufft_complex sample = gpufft_load_sample(
+                    (gpufft_format)p->format, b->samples, strip.line * p->hop + first + k);
+                run = gpufft_plus(
+                    run, gpufft_times(gpufft_scaled(sample, b->window[first + k]), turns[k]));
             }
-            sum = gpufft_plus(sum, gpufft_times(run, gpufft_twiddle((uint32_t)(first * bin % p->size), p->size)));
+            sum = gpufft_plus(
+                sum, gpufft_times(run, gpufft_twiddle((uint32_t)(first * bin % p->size), p->size)));
         }
         ((GLOBAL float *)b->output)[strip.line * p->size + bin] = gpufft_power_of(sum);
     }

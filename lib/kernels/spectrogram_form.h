@@ -20,29 +20,34 @@ HOST gpufft_groups gpufft_spectrogram_groups(const gpufft_spectrogram_params *p,
 {
     if (p->size != size)
         return gpufft_no_groups();
-    return gpufft_groups_of(gpufft_runs(p->frames * size, GPUFFT_GROUP_ROUNDS * GPUFFT_GROUP_POINTS), 1,
-                            gpufft_padded(GPUFFT_GROUP_POINTS) * sizeof(gpufft_complex));
+    return gpufft_groups_of(
+        gpufft_runs(p->frames * size, GPUFFT_GROUP_ROUNDS * GPUFFT_GROUP_POINTS), 1,
+        gpufft_padded(GPUFFT_GROUP_POINTS) * sizeof(gpufft_complex));
 }
 
 /** Leaves bins thread + k * threads, where `g` is the threads of one frame of `size`. */
-DEVICE void gpufft_transform_frame(gpufft_complex *v, uint32_t size, const gpufft_complex *second_turns,
+DEVICE void gpufft_transform_frame(gpufft_complex *v, uint32_t size,
+                                   const gpufft_complex *second_turns,
                                    const gpufft_complex *last_turns, gpufft_group g)
 {
     gpufft_transform_points(v, 1);
     if (size == GPUFFT_POINTS)
         return;
     BARRIER();
-    gpufft_exchange_points(v, g.thread * GPUFFT_POINTS, 1, size > 256 ? second_turns : last_turns, g);
+    gpufft_exchange_points(v, g.thread * GPUFFT_POINTS, 1, size > 256 ? second_turns : last_turns,
+                           g);
     gpufft_transform_points(v, size > 256 ? 1 : 256 / size);
     if (size <= 256)
         return;
     BARRIER();
-    gpufft_exchange_points(v, g.thread / GPUFFT_POINTS * 256 + g.thread % GPUFFT_POINTS, GPUFFT_POINTS, last_turns, g);
+    gpufft_exchange_points(v, g.thread / GPUFFT_POINTS * 256 + g.thread % GPUFFT_POINTS,
+                           GPUFFT_POINTS, last_turns, g);
     gpufft_transform_points(v, GPUFFT_GROUP_POINTS / size);
 }
 
 DEVICE void gpufft_load_half(gpufft_complex *v, const gpufft_spectrogram_params *p,
-                             const gpufft_spectrogram_buffers *b, uint32_t frame, bool odd, gpufft_group g)
+                             const gpufft_spectrogram_buffers *b, uint32_t frame, bool odd,
+                             gpufft_group g)
 {
     gpufft_complex late[GPUFFT_POINTS];
     gpufft_load_points(v, p, b, frame, g);
@@ -54,7 +59,9 @@ DEVICE void gpufft_load_half(gpufft_complex *v, const gpufft_spectrogram_params 
     for (uint32_t k = 0; k < GPUFFT_POINTS; k++) {
         v[k] = gpufft_plus(v[k], gpufft_scaled(late[k], odd ? -1.0F : 1.0F));
         if (odd)
-            v[k] = gpufft_turned(gpufft_times(v[k], k % 2 ? gpufft_times(first_turn, half_step) : first_turn), k / 2);
+            v[k] = gpufft_turned(
+                gpufft_times(v[k], k % 2 ? gpufft_times(first_turn, half_step) : first_turn),
+                k / 2);
     }
 }
 
@@ -62,7 +69,8 @@ DEVICE void gpufft_spectrogram_in(const gpufft_spectrogram_params *p,
                                   const gpufft_spectrogram_buffers *b, gpufft_group g)
 {
     const bool is_halved = g.variant > GPUFFT_GROUP_POINTS;
-    const uint32_t size = is_halved ? GPUFFT_GROUP_POINTS : g.variant, together = GPUFFT_GROUP_POINTS / size;
+    const uint32_t size = is_halved ? GPUFFT_GROUP_POINTS : g.variant,
+                   together = GPUFFT_GROUP_POINTS / size;
     const uint32_t last_count = (size > 256 ? GPUFFT_GROUP_POINTS : 256) / size;
     gpufft_group own = g;
     own.threads = size / GPUFFT_POINTS;
@@ -72,7 +80,8 @@ DEVICE void gpufft_spectrogram_in(const gpufft_spectrogram_params *p,
     UNROLL
     for (uint32_t k = 0; k < GPUFFT_POINTS; k++) {
         second_turns[k] = gpufft_twiddle(k * (own.thread % GPUFFT_POINTS), 256);
-        last_turns[k] = gpufft_twiddle(k / last_count * (own.thread + k % last_count * own.threads), size);
+        last_turns[k] =
+            gpufft_twiddle(k / last_count * (own.thread + k % last_count * own.threads), size);
     }
 
     GLOBAL float *output = (GLOBAL float *)b->output;
@@ -102,7 +111,8 @@ DEVICE void gpufft_spectrogram_in(const gpufft_spectrogram_params *p,
             if (size == GPUFFT_POINTS && batch * together + cell / size < p->frames)
                 output[batch * GPUFFT_GROUP_POINTS + cell] = staged[gpufft_padded(cell)];
             if (size > GPUFFT_POINTS && frame < p->frames)
-                output[frame * g.variant + (is_halved ? 2 * bin + turn % 2 : bin)] = gpufft_power_of(v[k]);
+                output[frame * g.variant + (is_halved ? 2 * bin + turn % 2 : bin)] =
+                    gpufft_power_of(v[k]);
         }
     }
 }
