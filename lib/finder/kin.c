@@ -171,7 +171,9 @@ static bool is_disturbed(scene *window, const pair *self, extent time, double si
     const size_t count = gpufft_calendar_find(&window->known.times, time, window->numbers);
     for (size_t i = 0; i < count; i++) {
         const sighting *other = &window->known.each[window->numbers[i]].seen;
-        if (band_overlap(band, other->core) > 0 && is_stranger(low, &self->high->seen, other))
+        /* Closer lines are not placed well enough to judge their spacing. */
+        if (size < (double)plane_size(2) && band_overlap(band, other->core) > 0 &&
+            is_stranger(low, &self->high->seen, other))
             return true;
         if (!share_their_time(low, other) && !holds(other->time, time) &&
             !alike(other->power, low->power, 4) && band_overlap(band, other->band) > 0 &&

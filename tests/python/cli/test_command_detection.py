@@ -151,7 +151,7 @@ def test_the_labelled_packets_of_remote_controls_are_the_bursts(recordings):
     for name in REMOTE_CONTROLS:
         label = labels[name]
         found = spectrum(recordings / name, "--rate", "1M", "--center", "0")
-        signals = [b for b in found["bursts"] if b["kind"] != "spur"]
+        signals = [b for b in found["bursts"] if b["kind"] in ("burst", "steady")]
         bursts = [b for b in signals if b["sample_count"] < 0.9 * found["samples"]]
         ours, theirs = spans(bursts), np.array(label["packets"])
         assert ours.shape == theirs.shape, name
