@@ -156,4 +156,5 @@ def test_the_labelled_packets_of_remote_controls_are_the_bursts(recordings):
         ours, theirs = spans(bursts), np.array(label["packets"])
         assert ours.shape == theirs.shape, name
         assert (abs(ours - theirs).sum(axis=1) < 0.4 * np.diff(theirs)[:, 0]).all(), name
-        assert all(b["freq_lower_hz"] < 1e6 * label["peak"] < b["freq_upper_hz"] for b in bursts)
+        peak_hz = 1e6 * label["peak"]  # It is rounded to 1 kHz.
+        assert all(b["freq_lower_hz"] - 500 < peak_hz < b["freq_upper_hz"] + 500 for b in bursts)
