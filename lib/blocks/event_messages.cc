@@ -116,11 +116,11 @@ std::vector<gpufft_channel_reading> to_readings(const dictionary &message)
 
 pmt::pmt_t describe_burst(dictionary message, const gpufft_event &event, const gpufft_burst &burst)
 {
-    message.add("center_freq_hz", burst.center_freq_hz);
-    message.add("sample_rate_hz", burst.sample_rate_hz);
-    message.add("input_center_freq_hz", event.span.center_freq_hz);
-    message.add("first_sample", pmt::from_uint64(burst.first_sample));
-    message.add("decimation", pmt::from_uint64(burst.decimation));
+    message.set("center_freq_hz", pmt::from_double(burst.center_freq_hz));
+    message.set("sample_rate_hz", pmt::from_double(burst.sample_rate_hz));
+    message.set("input_center_freq_hz", pmt::from_double(event.span.center_freq_hz));
+    message.set("first_sample", pmt::from_uint64(burst.first_sample));
+    message.set("decimation", pmt::from_uint64(burst.decimation));
     return message.entries;
 }
 

@@ -110,6 +110,11 @@ void dictionary::read_fields(const gpufft_table &table, void *item) const
     }
 }
 
+void dictionary::set(const char *key, const pmt::pmt_t &value)
+{
+    entries = pmt::dict_add(entries, pmt::intern(key), value);
+}
+
 void dictionary::add(const char *key, const pmt::pmt_t &value)
 {
     entries = pmt::acons(pmt::intern(key), value, entries);

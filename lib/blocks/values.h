@@ -43,6 +43,9 @@ struct dictionary {
     std::string word(const char *key) const; /**< "" if there is none. */
     void read_fields(const gpufft_table &table, void *item) const;
 
+    /** Replaces what the key held. */
+    void set(const char *key, const pmt::pmt_t &value);
+
     /** The key must be new. To look for it would take most of the time of a message. */
     void add(const char *key, const pmt::pmt_t &value);
     void add(const char *key, double value) { add(key, pmt::from_double(value)); }

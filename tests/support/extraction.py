@@ -29,7 +29,9 @@ def post(block, port, message):
 def unpack(pdu):
     """Its keys, and its samples under "samples"."""
     samples = np.array(pmt.c32vector_elements(pmt.cdr(pdu)), np.complex64)
-    return {**pmt.to_python(pmt.car(pdu)), "samples": samples}
+    keys = pmt.to_python(pmt.car(pdu))
+    assert len(keys) == pmt.length(pmt.car(pdu)), "a key is there twice"
+    return {**keys, "samples": samples}
 
 
 class Store:

@@ -18,7 +18,7 @@ dictionary entries_of(const pmt::pmt_t &message)
     given.add(pmt::symbol_to_string(pmt::tuple_ref(message, 0)).c_str(),
               pmt::tuple_ref(message, 1));
     if (pmt::length(message) > 2)
-        given.add("chan", pmt::tuple_ref(message, 2));
+        given.set("chan", pmt::tuple_ref(message, 2));
     return given;
 }
 
