@@ -125,6 +125,12 @@ static relation inner_relation(const scene *window, const sighting *weak, const 
     return is_part || (is_weak && (near || (at_an_edge && is_brief(weak)))) ? SPLATTER : UNRELATED;
 }
 
+/** A short part of a signal may have so many times its mean power. */
+static double power_allowed(extent part, const sighting *whole)
+{
+    return width_of(part) >= width_of(whole->time) / 8 ? 1 : whole->pause > 0 ? 8 : 2;
+}
+
 static relation relation_of(const scene *window, const sighting *weak, const emitter *source,
                             double sigmas)
 {
@@ -134,9 +140,7 @@ static relation relation_of(const scene *window, const sighting *weak, const emi
         band_overlap(widened(strong->band, greater(width_of(strong->band), 0.002)), weak->core) > 0)
         return SPLATTER;
 
-    if (is_within(weak, strong) && (width_of(weak->time) < width_of(strong->time) / 8
-                                        ? weak->power < (strong->pause > 0 ? 8 : 2) * strong->power
-                                        : weak->power < strong->power))
+    if (is_within(weak, strong) && weak->power < power_allowed(weak->time, strong) * strong->power)
         return inner_relation(window, weak, source);
     const bool is_click = is_brief(weak) && width_of(weak->time) * 16 < width_of(strong->time) &&
                           weak->power < 2 * strong->power &&
@@ -245,10 +249,10 @@ bool gpufft_is_spilled_on(scene *window, extent time, double power, bool *is_uns
     for (size_t i = 0; i < count; i++) {
         emitter *source = &window->known.each[window->numbers[i]];
         const sighting *strong = &source->seen;
-        const bool is_rough =
-            strong->pause > 0 || gpufft_clipped_within(&window->model, strong->time) > 0;
-        if (!could_spill(window, source) ||
-            power * (is_rough ? BY_PRODUCT : 1000) > strong->power ||
+        const bool clips = gpufft_clipped_within(&window->model, strong->time) > 0;
+        const double ratio = strong->pause > 0 && clips ? 1 / power_allowed(time, strong)
+                             : strong->pause > 0 || clips ? BY_PRODUCT : 1000;
+        if (!could_spill(window, source) || power * ratio > strong->power ||
             overlap_of(widened(strong->time, 2 * strong->slack), time) < 0.75 * width_of(time))
             continue;
         if (source->spills)
