@@ -1,19 +1,16 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
-/* Cuts a stream into windows, has lanes search them side by side, and takes them back in order. */
+/* Cuts a stream into windows for the lanes, and hands what they find to the teller. */
 
 #include <gpufft/finder.h>
 
-#include "base/forks.h"
 #include "detector/settings.h"
 #include "dsp/step.h"
+#include "finder/lanes.h"
 #include "finder/teller.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    /* A window takes its earlier floor from so many before it, however many lanes there are. */
-    MOST_LANES = 16,
     CPU_LANES = 8,
 
     LEAST_CORE = 1 << 10,
@@ -36,24 +33,12 @@ typedef struct {
     size_t past, core, margin, length, plane_count;
 } layout;
 
-typedef struct {
-    search *work;
-    char *samples;
-    double start;
-    pthread_t thread;
-    bool has_thread;
-    atomic_bool done;
-    gpufft_status status;
-    char error[GPUFFT_ERROR_BYTES];
-} lane;
-
 struct gpufft_finder {
     gpufft_step base;
     gpufft_finder_config config;
     transforms shared;
     teller teller;
     bool located;
-    unsigned forks;
 
     layout shape;
     char *held;    /* On the device: the window that is being filled. */
@@ -61,10 +46,8 @@ struct gpufft_finder {
     size_t held_count;
     uint64_t held_start, judged, sent; /* Since the last break. `sent` is the end of the cores. */
 
-    lane lanes[MOST_LANES];
-    size_t lane_count;
-    lane *busy[MOST_LANES]; /* By the number of the window. */
-    size_t launched, landed;
+    lanes lanes;
+    /* A window takes its earlier floor from so many before it, however many lanes there are. */
     floor_shape floors[MOST_LANES];
 };
 
@@ -100,22 +83,9 @@ static size_t lanes_for(const gpufft_finder *self)
     return max_size(min_size(min_size(fitting, gpufft_cores()), most), 1);
 }
 
-static void join_lane(const gpufft_finder *self, lane *each)
-{
-    if (each->has_thread && self->forks == gpufft_forks())
-        pthread_join(each->thread, NULL);
-    each->has_thread = false;
-}
-
 static void close_lanes(gpufft_finder *self)
 {
-    for (lane *each = self->lanes; each < self->lanes + MOST_LANES; each++) {
-        join_lane(self, each);
-        gpufft_search_destroy(each->work);
-        gpufft_device_free(self->base.device, each->samples);
-        each->work = NULL;
-        each->samples = NULL;
-    }
+    gpufft_lanes_close(&self->lanes, self->base.device);
     gpufft_device_free(self->base.device, self->held);
     self->held = NULL;
 }
@@ -128,7 +98,7 @@ static gpufft_status suit_rate(gpufft_finder *self)
         return GPUFFT_OK;
     close_lanes(self);
     self->shape = shape;
-    self->lane_count = lanes_for(self);
+    self->lanes.count = lanes_for(self);
     return gpufft_device_alloc(self->base.device, &self->held,
                                shape.length * self->shared.sample_bytes);
 }
@@ -187,7 +157,6 @@ static gpufft_status init(gpufft_finder *self, gpufft_device *device,
     TRY(gpufft_pipeline_check_threads(config->threads));
     self->shared.device = self->base.device;
     TRY(device->backend->event_create(device->ordinal, false, &self->carried));
-    self->forks = gpufft_forks();
     self->teller.clock = (gpufft_span){.center_freq_hz = config->center_freq_hz,
                                        .sample_rate_hz = config->sample_rate_hz};
     TRY(gpufft_teller_init(&self->teller, &self->config,
@@ -223,32 +192,18 @@ gpufft_finder_info gpufft_finder_read_info(const gpufft_finder *finder)
     return (gpufft_finder_info){
         .next_sample = told->origin + finder->held_start + finder->held_count,
         .judged_sample = told->origin + finder->judged,
-        .delay_samples = finder->shape.length + (finder->lane_count + 1) * finder->shape.core +
+        .delay_samples = finder->shape.length + (finder->lanes.count + 1) * finder->shape.core +
                          (uint64_t)lesser(wait_s * told->clock.sample_rate_hz, 0x1p60),
         .clipped_samples = told->clipped_samples,
         .crowded_samples = told->crowded_samples};
 }
 
-static void *run_lane(void *context)
-{
-    lane *self = context;
-    self->status = gpufft_search_run(self->work);
-    if (self->status != GPUFFT_OK)
-        snprintf(self->error, sizeof self->error, "%s", gpufft_last_error());
-    self->done = true;
-    return NULL;
-}
-
 /** Takes back the oldest window. */
 static gpufft_status land(gpufft_finder *self)
 {
-    const size_t number = self->landed++;
-    lane *each = self->busy[number % MOST_LANES];
-    self->busy[number % MOST_LANES] = NULL;
-    join_lane(self, each);
-    REQUIRE(each->done, "a finder that was at work cannot go on in a forked child");
-    if (each->status != GPUFFT_OK)
-        return FAIL(each->status, "%s", each->error);
+    const size_t number = self->lanes.landed;
+    const lane *each = NULL;
+    TRY(gpufft_lanes_land(&self->lanes, &each));
     const search *done = each->work;
     for (size_t i = 0; i < MOST_LANES && done->window.model.shape.known; i++)
         if (number == 0 || i == number % MOST_LANES)
@@ -259,28 +214,16 @@ static gpufft_status land(gpufft_finder *self)
 
 static gpufft_status land_all(gpufft_finder *self)
 {
-    while (self->landed < self->launched)
+    while (self->lanes.landed < self->lanes.launched)
         TRY(land(self));
     return GPUFFT_OK;
 }
 
 static gpufft_status land_those_done(gpufft_finder *self)
 {
-    while (self->landed < self->launched && self->busy[self->landed % MOST_LANES]->done)
+    while (lanes_oldest_is_done(&self->lanes))
         TRY(land(self));
     return GPUFFT_OK;
-}
-
-/** The first that is idle, so that a slow stream needs only one. */
-static lane *idle_lane(gpufft_finder *self)
-{
-    bool taken[MOST_LANES] = {false};
-    for (size_t number = self->landed; number < self->launched; number++)
-        taken[self->busy[number % MOST_LANES] - self->lanes] = true;
-    size_t index = 0;
-    while (taken[index])
-        index++;
-    return &self->lanes[index];
 }
 
 static void write_order(const gpufft_finder *self, search_order *order, uint64_t core_end)
@@ -290,7 +233,7 @@ static void write_order(const gpufft_finder *self, search_order *order, uint64_t
     order->margin = self->shape.margin;
     order->false_alarm_rate = self->config.events.false_alarm_rate;
     order->floor_width = self->config.events.floor_width;
-    order->before = self->floors[self->launched % MOST_LANES];
+    order->before = self->floors[self->lanes.launched % MOST_LANES];
     order->report_plane = min_size(order->plane_count, 4) - 1;
     const double interval = gpufft_report_samples(&self->teller, self->shape.length);
     order->part_count = 0;
@@ -305,9 +248,10 @@ static void write_order(const gpufft_finder *self, search_order *order, uint64_t
 static gpufft_status launch(gpufft_finder *self, size_t margin)
 {
     TRY(land_those_done(self));
-    while (self->launched - self->landed >= (self->landed == 0 ? 1 : self->lane_count))
+    while (self->lanes.launched - self->lanes.landed >=
+           (self->lanes.landed == 0 ? 1 : self->lanes.count))
         TRY(land(self));
-    lane *each = idle_lane(self);
+    lane *each = gpufft_lanes_idle(&self->lanes);
     if (!each->work || each->work->room < self->held_count) {
         const size_t count = planes_for(self->shape, self->held_count);
         gpufft_search_destroy(each->work);
@@ -338,12 +282,7 @@ static gpufft_status launch(gpufft_finder *self, size_t margin)
     self->held_count = kept;
     self->sent = core_end;
 
-    self->busy[self->launched++ % MOST_LANES] = each;
-    each->done = false;
-    each->has_thread = self->lane_count > 1 && self->forks == gpufft_forks() &&
-                       gpufft_start_thread(&each->thread, run_lane, each);
-    if (!each->has_thread)
-        run_lane(each);
+    gpufft_lanes_launch(&self->lanes, each);
     return GPUFFT_OK;
 }
 
@@ -400,7 +339,7 @@ static gpufft_status locate(gpufft_finder *self, const gpufft_span *next, bool i
         told->origin = next->sample_start;
         /* A radio may have changed its gain, or its filter. */
         told->noise = (noise_watch){0};
-        self->launched = self->landed = 0;
+        self->lanes.launched = self->lanes.landed = 0;
         for (size_t i = 0; i < MOST_LANES; i++)
             self->floors[i].known = false;
     }

@@ -66,7 +66,8 @@ bool gpufft_close_profile(const scene *self, const sighting *seen, question *ask
     const double gain = gpufft_mean_gain(&self->model, seen->time);
     for (size_t p = 0; p < self->planes.count; p++) {
         const double size = (double)plane_size(p);
-        if (PLANE_STEP * size < lesser(4 * spacing, greater(0.5 / width, spacing)) && p + 1 < self->planes.count && size * width < 2)
+        if (PLANE_STEP * size < lesser(4 * spacing, greater(0.5 / width, spacing)) &&
+            p + 1 < self->planes.count && size * width < 2)
             continue;
         *asked =
             profile_over(self, p, widened(seen->core, seen->moves ? width / 2 : 0),

@@ -250,8 +250,9 @@ bool gpufft_is_spilled_on(scene *window, extent time, double power, bool *is_uns
         emitter *source = &window->known.each[window->numbers[i]];
         const sighting *strong = &source->seen;
         const bool clips = gpufft_clipped_within(&window->model, strong->time) > 0;
-        const double ratio = strong->pause > 0 && clips ? 1 / power_allowed(time, strong)
-                             : strong->pause > 0 || clips ? BY_PRODUCT : 1000;
+        const double ratio = strong->pause > 0 && clips   ? 1 / power_allowed(time, strong)
+                             : strong->pause > 0 || clips ? BY_PRODUCT
+                                                          : 1000;
         if (!could_spill(window, source) || power * ratio > strong->power ||
             overlap_of(widened(strong->time, 2 * strong->slack), time) < 0.75 * width_of(time))
             continue;
