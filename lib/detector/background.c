@@ -75,7 +75,7 @@ VECTORIZED static void quiet_mean(float *mean, const choice *chosen, size_t firs
     const size_t rank = chosen->count / QUIET_SHARE;
     float lowest[BACKGROUND_MAX_ROWS / QUIET_SHARE + 1][TILE];
     float cells[TILE] = {0};
-    float limit[TILE];
+    float limit[TILE] = {0};
     for (size_t place = 0; place <= rank; place++)
         for (size_t k = 0; k < TILE; k++)
             lowest[place][k] = FLT_MAX;
@@ -93,12 +93,15 @@ VECTORIZED static void quiet_mean(float *mean, const choice *chosen, size_t firs
 
     for (int pass = 0; pass < 3; pass++) {
         float sum[TILE] = {0};
-        int count[TILE] = {0};
+        int32_t count[TILE] = {0};
         for (size_t row = 0; row < chosen->count; row++) {
-            const float *power = chosen->rows[row] + first;
-            for (size_t k = 0; k < width; k++) {
-                sum[k] += power[k] <= limit[k] ? power[k] : 0;
-                count[k] += power[k] <= limit[k];
+            const float *power =
+                width == TILE ? chosen->rows[row] + first
+                              : memcpy(cells, chosen->rows[row] + first, width * sizeof *cells);
+            for (size_t k = 0; k < TILE; k++) {
+                const int32_t mask = -(power[k] <= limit[k]);
+                sum[k] += masked(power[k], mask);
+                count[k] -= mask;
             }
         }
         for (size_t k = 0; k < width; k++) {

@@ -219,8 +219,9 @@ static gpufft_status land_all(gpufft_finder *self)
     return GPUFFT_OK;
 }
 
-static gpufft_status land_those_done(gpufft_finder *self)
+static gpufft_status land_those_done(void *context)
 {
+    gpufft_finder *self = context;
     while (lanes_oldest_is_done(&self->lanes))
         TRY(land(self));
     return GPUFFT_OK;
@@ -247,7 +248,6 @@ static void write_order(const gpufft_finder *self, search_order *order, uint64_t
 /** Has a lane search what is held, but for a margin, and keeps what the next window shares. */
 static gpufft_status launch(gpufft_finder *self, size_t margin)
 {
-    TRY(land_those_done(self));
     while (self->lanes.launched - self->lanes.landed >=
            (self->lanes.landed == 0 ? 1 : self->lanes.count))
         TRY(land(self));
@@ -283,7 +283,7 @@ static gpufft_status launch(gpufft_finder *self, size_t margin)
     self->sent = core_end;
 
     gpufft_lanes_launch(&self->lanes, each);
-    return GPUFFT_OK;
+    return self->lanes.count == 1 ? land(self) : GPUFFT_OK;
 }
 
 static gpufft_status hold_chunk(void *context, const gpufft_chunk *chunk)
@@ -304,13 +304,16 @@ static gpufft_status process(gpufft_finder *self, const char *samples, size_t co
     for (size_t taken = 0; count > 0;
          count -= taken, samples += taken * self->shared.sample_bytes) {
         taken = min_size(count, self->shape.length - self->held_count);
-        const gpufft_job job = {.unlimited = true, .compute = hold_chunk, .context = self};
+        const gpufft_job job = {.unlimited = true,
+                                .compute = hold_chunk,
+                                .meanwhile = land_those_done,
+                                .context = self};
         TRY(gpufft_step_run(&self->base, job, (const void *[]){samples}, taken));
         self->held_count += taken;
         if (self->held_count == self->shape.length)
             TRY(launch(self, self->shape.margin));
     }
-    return land_those_done(self);
+    return GPUFFT_OK;
 }
 
 static gpufft_status settle(gpufft_finder *self, ending how)

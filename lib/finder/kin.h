@@ -5,6 +5,7 @@
 /* Which of a window's sightings are parts of one signal, and which the receiver has made. */
 
 #include "finder/inquiry.h"
+#include "finder/seeds.h"
 
 /** Joins the pulses that have been found one by one, where their timing makes them a packet. */
 void gpufft_join_packets(scene *window);
@@ -16,7 +17,7 @@ gpufft_status gpufft_join_kin(scene *window, inquiries *waiting);
 gpufft_status gpufft_find_spills(scene *window);
 
 /** Whether a known burst makes so much noise that a weaker box within its time means nothing. */
-bool gpufft_is_spilled_on(scene *window, extent time, double power, bool *is_unsure);
+bool gpufft_is_spilled_on(scene *window, const seed *box, bool *is_unsure);
 
 /** Marks the spike and the images as spurs, which must not be joined to signals. */
 void gpufft_mark_images(scene *window);

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: GPL-3.0-or-later */
 #include "finder/profile.h"
 
+#include "base/vectorized.h"
 #include "monitor/row_input.h"
 
 #include <stdlib.h>
@@ -154,7 +155,8 @@ static profile profile_of(scene *self, const question *asked, const float *sums)
 
 /** Scores each point by how much likelier it is with the signal on. One in doubt has `undecided`.
  */
-static void score_points(profile *view, double level, double highest_threshold, float undecided)
+VECTORIZED static void score_points(profile *view, double level, double highest_threshold,
+                                    float undecided)
 {
     view->level = level = greater(level, 1.1);
     const double even = log(level) / (1 - 1 / level);
@@ -185,15 +187,26 @@ static void decide(profile *view)
 }
 
 /** Of the points that are surely the signal's, or else 0. */
-static double mean_level(const profile *view, long first, long last, bool only_on, double most)
+VECTORIZED static double mean_level(const profile *view, long first, long last, bool only_on,
+                                    double most)
 {
-    double sum = 0, count = 0;
-    for (long i = first; i <= last; i++) {
-        const bool counts = (!only_on || view->score[i] > 0) && view->most[i] <= most &&
-                            view->least[i] >= view->most[i] / 2;
-        sum += counts ? view->most[i] : 0;
-        count += counts;
+    const float least_score = only_on ? 1 : -INFINITY, highest = (float)lesser(most, FLT_MAX);
+    float sums[POINT_LANES] = {0};
+    int32_t count = 0;
+    for (long i = first; i <= last; i += POINT_LANES) {
+        const float *levels = view->most + i, *sure = view->least + i, *scores = view->score + i;
+        const int left = (int)(last - i);
+#pragma GCC unroll 1
+        for (int k = 0; k < POINT_LANES; k++) {
+            const int32_t mask = -((k <= left) & (scores[k] >= least_score) &
+                                   (levels[k] <= highest) & (sure[k] >= levels[k] / 2));
+            sums[k] += masked(levels[k], mask);
+            count -= mask;
+        }
     }
+    double sum = 0;
+    for (int k = 0; k < POINT_LANES; k++)
+        sum += sums[k];
     return count > 0 ? sum / count : 0;
 }
 

@@ -7,7 +7,8 @@
 #include "finder/receiver.h"
 #include "finder/trains.h"
 
-enum { MOST_POINTS = 1 << 15 };
+/* Points are read so many at a time, and so past the last. */
+enum { MOST_POINTS = 1 << 15, POINT_LANES = 8 };
 
 typedef struct {
     planes planes;
@@ -20,7 +21,7 @@ typedef struct {
     /* Scratch. */
     trains trains;
     uint16_t numbers[MOST_SIGHTINGS];
-    float values[4][MOST_POINTS + 1];
+    float values[4][MOST_POINTS + POINT_LANES];
     pulse pulses[MOST_POINTS / 2];
 } scene;
 

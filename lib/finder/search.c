@@ -81,7 +81,7 @@ static bool is_shaded(scene *window, double size, extent time, extent band, doub
 static bool is_news(scene *window, const seed *box, bool *is_unsure)
 {
     return !is_shaded(window, box->size, box->time, box->band, box->excess - box->allowance / 2) &&
-           !gpufft_is_spilled_on(window, box->time, box->excess * width_of(box->band), is_unsure);
+           !gpufft_is_spilled_on(window, box, is_unsure);
 }
 
 /** Whether a better seed of this wave may turn out to be the same signal, or its cause. */

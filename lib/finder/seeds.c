@@ -179,11 +179,14 @@ static seed seed_of(const seeds *self, const planes *from, const receiver *model
         .band = {((double)column - 0.5) / size, ((double)(column + shape.columns) - 0.5) / size},
         .size = size,
         .deflection = (float)(box.sum / sqrt(cells))};
-    double weight = 0;
-    for (size_t k = column; k < column + shape.columns; k++)
-        weight += 1 / model->planes[shape.plane].base[k];
-    const double scale =
-        (double)shape.columns / weight * gpufft_mean_gain(model, made.time) / cells;
+    /* Its excess is taken to lie where its columns weigh most. */
+    const float *weights = from->answers + (each->weights - from->tables_at);
+    double weight = 0, squares = 0;
+    for (size_t k = column; k < column + shape.columns; k++) {
+        weight += weights[k];
+        squares += (double)weights[k] * weights[k];
+    }
+    const double scale = weight / squares * gpufft_mean_gain(model, made.time) / cells;
     made.excess = (float)(box.sum * scale);
     made.allowance = (float)(table->threshold * scale);
     return made;
@@ -198,7 +201,7 @@ static bool is_a_crowd(const seed *self, const seed *end)
     size_t count = 0, as_strong = 0, around = 0;
     for (ptrdiff_t i = 1; i < end - self; i += 1 + (end - self) / LOOKED) {
         const seed *other = self + i;
-        if (other->excess < 6 * self->excess || overlap_of(self->time, other->time) <= 0)
+        if (overlap_of(self->time, other->time) <= 0 || other->excess < 6 * self->excess)
             continue;
         if (band_overlap(self->band, other->band) <= 0) {
             around += band_overlap(widened(self->band, 4 * width_of(self->band)), other->band) > 0;

@@ -5,6 +5,8 @@
 /* What a receiver makes of a signal is at least this much weaker, and its image the second. */
 #define BY_PRODUCT 10.0
 #define IMAGE 100.0
+/* What lies beside a burst and is this much weaker is not worth measuring. */
+#define SIDELOBE 300.0
 
 /* The receiver's offset disturbs this much of the band on each side of the centre. */
 #define CENTER 0.004
@@ -90,15 +92,15 @@ static bool is_at_center(const sighting *seen)
     return band_overlap(widened(seen->core, greater(seen->blur, CENTER)), (extent){0, 0}) >= 0;
 }
 
-static bool is_near(const sighting *weak, const emitter *source)
+static bool is_near(extent band, const emitter *source)
 {
-    return band_overlap(widened(source->reach, width_of(source->seen.band)), weak->band) > 0;
+    return band_overlap(widened(source->reach, width_of(source->seen.band)), band) > 0;
 }
 
 /** For one that lies within the other's time. */
 static relation inner_relation(const scene *window, const sighting *weak, const emitter *source)
 {
-    const bool near = is_near(weak, source);
+    const bool near = is_near(weak->band, source);
     const sighting *strong = &source->seen;
     const bool is_weak = weak->power * BY_PRODUCT < strong->power;
     if (is_weak && is_from_clipping(window, weak, strong))
@@ -243,12 +245,18 @@ static bool could_spill(const scene *window, const emitter *source)
            window->planes.count > 1 && seen->power >= 3 * window->model.noise.level;
 }
 
-bool gpufft_is_spilled_on(scene *window, extent time, double power, bool *is_unsure)
+bool gpufft_is_spilled_on(scene *window, const seed *box, bool *is_unsure)
 {
+    const extent time = box->time;
+    const double power = box->excess * width_of(box->band);
     const size_t count = gpufft_calendar_find(&window->known.times, time, window->numbers);
     for (size_t i = 0; i < count; i++) {
         emitter *source = &window->known.each[window->numbers[i]];
         const sighting *strong = &source->seen;
+        if (!source->gone && !is_throughout(strong) && power * SIDELOBE < strong->power &&
+            is_near(box->band, source) &&
+            overlap_of(widened(strong->time, 2 * strong->slack), time) > 0.6 * width_of(time))
+            return true;
         const bool clips = gpufft_clipped_within(&window->model, strong->time) > 0;
         const double ratio = strong->pause > 0 && clips   ? 1 / power_allowed(time, strong)
                              : strong->pause > 0 || clips ? BY_PRODUCT
@@ -369,7 +377,7 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
             const relation found = relation_of(window, seen, source, sigmas);
             each->gone = found == SPLATTER;
             seen->kind = found == SPUR ? GPUFFT_EVENT_SPUR : seen->kind;
-            if ((source->spills || source->seen.overloaded || is_near(seen, source)) &&
+            if ((source->spills || source->seen.overloaded || is_near(seen->band, source)) &&
                 !is_throughout(&source->seen) && seen->power * IMAGE < source->seen.power &&
                 !is_within(seen, &source->seen))
                 covered += greater(overlap_of(seen->time, source->seen.time), 0);

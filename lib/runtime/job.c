@@ -87,6 +87,8 @@ static void run_on_slots(gpufft_run *run, size_t slots, bool threaded, gpufft_fl
     for (size_t i = 0; flight && i < queues_of(run, slots) && pipeline->fault == GPUFFT_OK; i++)
         gpufft_pipeline_note(
             pipeline, gpufft_flight_add(flight, pipeline->slots[(first_slot + i) % slots].queue));
+    if (run->job->meanwhile && pipeline->fault == GPUFFT_OK)
+        gpufft_pipeline_note(pipeline, run->job->meanwhile(run->job->context));
     if (!flight && !threaded && run->chunks >= LONG_JOB_CHUNKS && pipeline->fault == GPUFFT_OK) {
         const size_t chunk = run->chunks - 1 - WAKING_CHUNKS;
         gpufft_pipeline_note(

@@ -58,6 +58,8 @@ typedef struct {
     size_t (*items_before)(const void *context, size_t frame);
     gpufft_stage *compute; /* Chunks in any order, and on several threads. May be NULL. */
     gpufft_stage *finish;  /* Then in order, on the host and on the device. May be NULL. */
+    /* Runs on the caller's thread while the work that it will wait for is queued. May be NULL. */
+    gpufft_status (*meanwhile)(void *context);
     void *context;
     /* Runs the job on the caller's queue, and does not wait for it. */
     const gpufft_queue *callers_queue;
