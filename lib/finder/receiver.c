@@ -19,6 +19,7 @@ enum {
 
 /* Further under the strongest signal, a transform in single precision has only its rounding. */
 #define DYNAMIC_RANGE 1e-10F
+#define CALM 4.0F
 
 gpufft_status gpufft_receiver_open(receiver *self, size_t length, size_t plane_count)
 {
@@ -114,6 +115,16 @@ static noise_model model_of(double freedom)
     return (noise_model){{freedom, 1}, {freedom, 1}, 1, 1 / sqrt(freedom)};
 }
 
+/** The count is a multiple of 4. */
+static float total_of(const float *values, size_t count)
+{
+    float parts[4] = {0};
+    for (size_t i = 0; i < count; i += 4)
+        for (size_t k = 0; k < 4; k++)
+            parts[k] += values[i + k];
+    return parts[0] + parts[1] + parts[2] + parts[3];
+}
+
 static float highest_of(const float *values, size_t count)
 {
     float top = 0;
@@ -122,12 +133,43 @@ static float highest_of(const float *values, size_t count)
     return top;
 }
 
+/** Sums each row. Those over the result hold a signal that is far stronger than all else. */
+static float most_calm_total(float *totals, const float *rows, size_t count, size_t size)
+{
+    for (size_t i = 0; i < count; i++)
+        totals[i] = total_of(rows + i * size, size);
+    return count < 16 ? INFINITY : CALM * gpufft_ranked(totals, count, max_size(count / 8, 5));
+}
+
+/** Such a signal may turn the receiver's gain down, and so its noise. Gives the rows that are left.
+ */
+static size_t drop_deafened(float *rows, size_t count, size_t size, float *scratch)
+{
+    float totals[BACKGROUND_MAX_ROWS];
+    const float calm = most_calm_total(totals, rows, count, size);
+    if (highest_of(totals, count) <= calm)
+        return count;
+    size_t calm_count = 0, kept = 0;
+    memset(scratch, 0, size * sizeof *scratch);
+    for (size_t i = 0; i < count; calm_count += totals[i++] <= calm)
+        for (size_t k = 0; k < size && totals[i] <= calm; k++)
+            scratch[k] += rows[i * size + k];
+    const float share = 0.3F / (float)calm_count;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t low = 0;
+        for (size_t k = 0; k < size; k++)
+            low += rows[i * size + k] < share * scratch[k];
+        if (totals[i] <= calm || low < size / 8)
+            memmove(rows + kept++ * size, rows + i * size, size * sizeof *rows);
+    }
+    return kept;
+}
+
 /** Stretches of exact zeros are a squelch or padding, and say nothing about the noise. */
 static void find_quiet(receiver *self, const question *asked, const float *sums, float *quiet)
 {
     const size_t size = asked->across, count = divide_up(asked->rows, asked->row_step);
     const double hop = (double)size / 2;
-    float loudness[BACKGROUND_MAX_ROWS];
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         const float *row = sums + i * size;
@@ -143,9 +185,12 @@ static void find_quiet(receiver *self, const question *asked, const float *sums,
         const float scale = (float)(1 / (gain * (double)asked->box_rows));
         for (size_t k = 0; k < size; k++)
             self->table[kept * size + k] = row[k] * scale;
-        loudness[kept] = gpufft_loudness(self->table + kept * size, size);
         kept++;
     }
+    kept = drop_deafened(self->table, kept, size, quiet);
+    float loudness[BACKGROUND_MAX_ROWS];
+    for (size_t i = 0; i < kept; i++)
+        loudness[i] = gpufft_loudness(self->table + i * size, size);
     memset(quiet, 0, size * sizeof *quiet);
     /* Among few stretches, one that is low by chance must not pass for the only quiet one. */
     const noise_model model =
@@ -286,12 +331,17 @@ static void measure_gain(receiver *self, const float *sums, const float *glimpse
     }
     const noise_model model = model_of(freedom_of(rows, 2));
     gpufft_find_background(gain, &(past_rows){self->table, loudness, columns, count}, &model);
+    float totals[MOST_STEPS];
+    const float calm = most_calm_total(totals, sums, count, GAIN_COLUMNS);
     const float margin = (float)(1 / level_passed(freedom_of(rows, 2), -4));
     for (size_t i = 0; i < count; i++) {
         gain[i] = lower(gain[i], bound[i] * margin);
         for (size_t j = i * GLIMPSES * QUARTERS; j < (i + 1) * GLIMPSES * QUARTERS; j++)
             if (quarters[j % QUARTERS] > 4 * GLIMPSE_ROWS * passband)
                 gain[i] = lower(gain[i], 4 * glimpses[j] / quarters[j % QUARTERS]);
+        /* The noise is back as soon as the signal that has turned it down pauses. */
+        if (totals[i] > calm && gain[i] > 0)
+            gain[i] = higher(gain[i], 1);
     }
 }
 

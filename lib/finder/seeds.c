@@ -5,6 +5,7 @@
 
 /* Each table's boxes are four times as long, or as wide, as another's. */
 enum { GROWTH = 4, WIDTHS = 3, USUAL_SEEDS = 4096, LEAST_CROWD = 256, MOST_CROWDS = 32 };
+enum { MOST_LOOKED_AT = 1024 };
 
 /* No real floor is known better than this, so even the largest box must stand so far over it. */
 #define FLOOR_ERROR 0.15
@@ -194,14 +195,16 @@ static seed seed_of(const seeds *self, const planes *from, const receiver *model
 
 /** Whether a box is only the sum of several far denser signals. One that sweeps or hops also fills
  * a box with denser ones, but each has all of its power, and there are few beside the box. */
-static bool is_a_crowd(const seed *self, const seed *end)
+static bool is_a_crowd(const seeds *all, const seed *self, size_t stride)
 {
-    enum { LOOKED = 512 };
+    uint16_t numbers[MOST_LOOKED_AT];
+    const size_t found = gpufft_calendar_find(&all->looked_at, self->time, numbers);
     extent spread = {INFINITY, -INFINITY};
     size_t count = 0, as_strong = 0, around = 0;
-    for (ptrdiff_t i = 1; i < end - self; i += 1 + (end - self) / LOOKED) {
-        const seed *other = self + i;
-        if (overlap_of(self->time, other->time) <= 0 || other->excess < 6 * self->excess)
+    for (size_t i = 0; i < found; i++) {
+        const seed *other = all->each + numbers[i] * stride;
+        if (other <= self || other->excess < 6 * self->excess ||
+            overlap_of(self->time, other->time) <= 0)
             continue;
         if (band_overlap(self->band, other->band) <= 0) {
             around += band_overlap(widened(self->band, 4 * width_of(self->band)), other->band) > 0;
@@ -221,6 +224,33 @@ void gpufft_seeds_sort(seeds *self)
     qsort(self->each, self->count, sizeof *self->each, by_deflection);
 }
 
+/** By then their members explain them. */
+static void put_crowds_last(seeds *self, size_t length)
+{
+    const size_t stride = self->count / MOST_LOOKED_AT + 1;
+    gpufft_calendar_clear(&self->looked_at, length);
+    for (size_t i = 0; i < self->count; i += stride)
+        gpufft_calendar_add(&self->looked_at, self->each[i].time);
+    const seed *crowds[MOST_CROWDS];
+    size_t count = 0;
+    for (seed *each = self->each; each < self->each + self->count; each++) {
+        if (width_of(each->time) * width_of(each->band) < LEAST_CROWD)
+            continue;
+        bool is_part = false;
+        for (size_t i = 0; i < count && !is_part; i++)
+            is_part = each->excess < 4 * crowds[i]->excess &&
+                      overlap_of(each->time, crowds[i]->time) > 0 &&
+                      band_overlap(each->band, crowds[i]->band) > 0;
+        if (!is_part && !is_a_crowd(self, each, stride))
+            continue;
+        each->deflection = log1pf(each->deflection) / 100;
+        if (!is_part && count < MOST_CROWDS)
+            crowds[count++] = each;
+    }
+    if (count > 0)
+        gpufft_seeds_sort(self);
+}
+
 gpufft_status gpufft_seeds_find(seeds *self, planes *from, const receiver *model, double sigmas)
 {
     TRY(set_weights(from, model));
@@ -238,24 +268,6 @@ gpufft_status gpufft_seeds_find(seeds *self, planes *from, const receiver *model
         self->count += !real || middle_of(self->each[self->count].band) < 0.5;
     }
     gpufft_seeds_sort(self);
-    /* A crowd comes last, by when its members explain it. */
-    const seed *crowds[MOST_CROWDS];
-    size_t count = 0;
-    for (seed *each = self->each; each < self->each + self->count; each++) {
-        if (width_of(each->time) * width_of(each->band) < LEAST_CROWD)
-            continue;
-        bool is_part = false;
-        for (size_t i = 0; i < count && !is_part; i++)
-            is_part = each->excess < 4 * crowds[i]->excess &&
-                      overlap_of(each->time, crowds[i]->time) > 0 &&
-                      band_overlap(each->band, crowds[i]->band) > 0;
-        if (!is_part && !is_a_crowd(each, self->each + self->count))
-            continue;
-        each->deflection = log1pf(each->deflection) / 100;
-        if (!is_part && count < MOST_CROWDS)
-            crowds[count++] = each;
-    }
-    if (count > 0)
-        gpufft_seeds_sort(self);
+    put_crowds_last(self, from->length);
     return GPUFFT_OK;
 }

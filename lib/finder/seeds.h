@@ -9,6 +9,7 @@
  */
 
 #include "finder/receiver.h"
+#include "finder/sighting.h"
 
 enum { MOST_SEEDS = 1 << 16, MOST_TABLES = 192 };
 
@@ -31,7 +32,8 @@ typedef struct {
     box_shape shapes[MOST_TABLES];
     seed *each; /* The best first. */
     size_t count;
-    bool crowded; /* The threshold had to be raised. */
+    calendar looked_at; /* Scratch. */
+    bool crowded;       /* The threshold had to be raised. */
 } seeds;
 
 /** Close it after a failure too. */

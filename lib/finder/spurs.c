@@ -83,8 +83,8 @@ static bool is_sure(const sighting *seen, double sigmas, double doubt)
 /** A spark lifts the whole band for a sample or two. Among many, noise hides some of that. */
 static bool is_impulse(const sighting *seen, size_t others)
 {
-    return others >= 16 ? width_of(seen->time) <= 40 && width_of(seen->band) > 0.25
-                        : width_of(seen->time) <= 24 && width_of(seen->core) > 0.6;
+    const double length = width_of(seen->time), width = width_of(seen->band);
+    return (others >= 16 && length <= 40 && width > 0.25) || width > 0.4 + length / 110;
 }
 
 static bool is_at_center(const sighting *seen)
@@ -355,7 +355,10 @@ gpufft_status gpufft_mark_spurs(scene *window, double sigmas)
     for (emitter *each = first; each < end; each++) {
         each->seen.overloaded = gpufft_clipped_within(&window->model, each->seen.time) > 0;
         impulses += is_impulse(&each->seen, 0);
-        drive = each->spills && !each->gone ? greater(drive, each->seen.power) : drive;
+        drive =
+            (each->spills || (each->seen.overloaded && could_spill(window, each))) && !each->gone
+                ? greater(drive, each->seen.power)
+                : drive;
     }
     for (emitter *each = first; each < end; each++) {
         sighting *seen = &each->seen;
