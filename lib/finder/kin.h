@@ -41,9 +41,4 @@ static inline bool is_channel(const sighting *seen)
            width_of(seen->core) > 4 * seen->blur;
 }
 
-static inline bool is_throughout(const sighting *seen)
-{
-    return seen->open_start && seen->open_end;
-}
-
 #endif

@@ -158,10 +158,27 @@ static void accept_wave(search *self)
         const double size = (double)plane_size(order[i]->spectrum.plane);
 
         found->restless = true;
-        if (!is_shaded(window, lesser(size, width_of(seen->time)), seen->time, seen->core,
-                       seen->power / width_of(seen->core)))
+        /* A packet may hold a part of itself that is known, and is news if either end is. */
+        const double part = width_of(seen->time) / (seen->pause > 0 ? 6 : 1),
+                     density = seen->power / width_of(seen->core);
+        const extent start = {seen->time.lo, seen->time.lo + part},
+                     end = {seen->time.hi - part, seen->time.hi};
+        if (!is_shaded(window, lesser(size, part), start, seen->core, density) ||
+            !is_shaded(window, lesser(size, part), end, seen->core, density))
             scene_add(window, found, true);
     }
+}
+
+static bool is_under_a_burst(scene *window, const seed *box)
+{
+    const size_t count = gpufft_calendar_find(&window->known.times, box->time, window->numbers);
+    for (size_t i = 0; i < count; i++) {
+        const sighting *burst = &window->known.each[window->numbers[i]].seen;
+        if (!is_throughout(burst) && overlap_of(burst->time, box->time) > 0 &&
+            burst->power > 2 * box->excess * width_of(box->band))
+            return true;
+    }
+    return false;
 }
 
 /** What is left over comes as one, so that no signal goes untold. */
@@ -186,7 +203,7 @@ static void lump_the_rest(search *self)
         rest.seen.time = hull_of(rest.seen.time, part.time);
         rest.seen.band = hull_of(rest.seen.band, part.band);
     }
-    window->crowded = true;
+    window->crowded = rest.seen.is_lump = true;
     scene_add(window, &rest, false);
 }
 
@@ -230,7 +247,8 @@ gpufft_status gpufft_search_run(search *self)
     /* Of the seeds that there was no time for, only those that are news still count. */
     size_t left = 0;
     for (size_t i = 0; i < self->seeds.count; i++)
-        if (is_news(window, &self->seeds.each[i], &(bool){false}))
+        if (is_news(window, &self->seeds.each[i], &(bool){false}) &&
+            !is_under_a_burst(window, &self->seeds.each[i]))
             self->seeds.each[left++] = self->seeds.each[i];
     self->seeds.count = left;
     for (size_t i = 0; i < steady_count; i++)
@@ -238,6 +256,7 @@ gpufft_status gpufft_search_run(search *self)
     gpufft_mark_images(window);
     TRY(gpufft_join_kin(window, &self->waiting));
     TRY(gpufft_mark_spurs(window, sigmas));
+    gpufft_mend_faint_lines(window);
     if (self->seeds.count > 0)
         lump_the_rest(self);
     return sum_parts(self);

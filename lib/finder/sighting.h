@@ -27,9 +27,15 @@ typedef struct {
     double pulse_length; /* Of its shorter pulses then, or 0. */
     gpufft_event_kind kind;
     bool overloaded;
+    bool is_lump;              /* It stands for all that a crowded window had no time for. */
     bool moves;                /* It drifts, sweeps or hops within its band. */
     bool open_start, open_end; /* It goes on beyond the window. */
 } sighting;
+
+static inline bool is_throughout(const sighting *seen)
+{
+    return seen->open_start && seen->open_end;
+}
 
 /** The width of its core, without what the frames add. */
 static inline double sharp_core_of(const sighting *seen)

@@ -5,6 +5,9 @@
 
 enum { HUMP_COLUMNS = 4 };
 
+/* A faint line has at most this share of the noise's power. */
+#define FAINT 0.08
+
 static bool is_taken(const inquiries *found, double frequency)
 {
     for (size_t i = 0; i < found->count; i++)
@@ -13,12 +16,17 @@ static bool is_taken(const inquiries *found, double frequency)
     return false;
 }
 
-static double excess_around(const plane_levels *levels, size_t size, extent band)
+static double excess_over(const float *under, const plane_levels *levels, size_t size, extent band)
 {
     double sum = 0;
     for (int64_t k = llround(band.lo * (double)size); k <= llround(band.hi * (double)size); k++)
-        sum += levels->quiet[(size_t)k & (size - 1)] - levels->floor[(size_t)k & (size - 1)];
+        sum += levels->quiet[(size_t)k & (size - 1)] - under[(size_t)k & (size - 1)];
     return sum / (double)size;
+}
+
+static double excess_around(const plane_levels *levels, size_t size, extent band)
+{
+    return excess_over(levels->floor, levels, size, band);
 }
 
 /** Pulses that come often show in every long frame, but short frames have their pauses. */
@@ -191,4 +199,45 @@ gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigma
         }
     }
     return GPUFFT_OK;
+}
+
+/** The most power that a burst has which takes up a good part of the window. */
+static double power_of_the_busiest(const scene *window)
+{
+    double power = 0;
+    for (size_t i = 0; i < window->known.times.count; i++) {
+        const sighting *seen = &window->known.each[i].seen;
+        if (!is_throughout(seen) && 8 * width_of(seen->time) > (double)window->planes.length)
+            power = greater(power, seen->power);
+    }
+    return power;
+}
+
+void gpufft_mend_faint_lines(scene *window)
+{
+    size_t p = min_size(window->planes.count, 4) - 1;
+    while (p > 0 && window->model.planes[p].quiet_rows < 16)
+        p--;
+    const plane_levels *levels = &window->model.planes[p];
+    const double size = (double)plane_size(p), hider = p >= 2 ? power_of_the_busiest(window) : 0;
+    const extent whole = {0, (double)window->planes.length};
+    emitter *const first = window->known.each, *const end = first + window->known.times.count;
+    for (emitter *each = first; each < end; each++) {
+        sighting *seen = &each->seen;
+        const extent lobe = widened(seen->core, 1 / size);
+        if (each->gone || seen->kind != GPUFFT_EVENT_BURST || seen->pause > 0 ||
+            seen->power > lesser(FAINT * seen->noise, hider / 300) ||
+            width_of(seen->time) > 0.6 * width_of(whole) || width_of(lobe) > 1 / 64.0)
+            continue;
+        const double lasting = excess_over(levels->base, levels, plane_size(p), lobe);
+        const double chance = 4 / sqrt(freedom_of(levels->quiet_rows, width_of(lobe) * size));
+        if (2.5 * lasting < seen->power || lasting < chance * seen->noise * width_of(lobe))
+            continue;
+        for (const emitter *other = first; other < each; other++)
+            each->gone |= !other->gone && is_throughout(&other->seen) &&
+                          band_overlap(lobe, other->seen.core) > 0;
+        seen->time = whole;
+        seen->open_start = seen->open_end = true;
+        seen->power = lesser(seen->power, lasting);
+    }
 }

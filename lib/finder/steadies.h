@@ -10,4 +10,8 @@
  */
 gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigmas);
 
+/** A faint line that bursts hide at times is found in pieces. The quiet levels show that it lasts.
+ */
+void gpufft_mend_faint_lines(scene *window);
+
 #endif

@@ -28,7 +28,8 @@ void gpufft_trails_free(trails *self)
 static double likeness(const trail *known, const sighting *seen, double boundary)
 {
     const sighting *old = &known->seen;
-    if ((old->kind == GPUFFT_EVENT_NOISE) != (seen->kind == GPUFFT_EVENT_NOISE))
+    if ((old->kind == GPUFFT_EVENT_NOISE) != (seen->kind == GPUFFT_EVENT_NOISE) ||
+        old->is_lump != seen->is_lump)
         return 0;
     const double shared_time = overlap_of(old->time, seen->time);
     const extent a = widened(old->band, old->blur / 2),

@@ -38,7 +38,7 @@ void gpufft_trains_sort(trains *self)
 
 static bool is_same_emitter(const trains *self, const sighting *last, const sighting *next)
 {
-    if (last->kind != next->kind)
+    if (last->kind != next->kind || last->is_lump != next->is_lump)
         return false;
     const bool at_once = overlap_of(last->time, next->time) > last->slack + next->slack;
     if ((at_once ? self->max_gap_width : self->max_gap) > 0)
