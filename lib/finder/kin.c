@@ -402,5 +402,8 @@ gpufft_status gpufft_join_kin(scene *window, inquiries *waiting)
             first[each->rank] = each->found;
         else
             scene_add(window, &each->found, true);
+    /* A whole may be wider than its parts were, and so reach others. */
+    if (waiting->count > 0)
+        join_continuations(window);
     return GPUFFT_OK;
 }

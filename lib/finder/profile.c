@@ -111,7 +111,7 @@ static profile profile_of(scene *self, const question *asked, const float *sums)
     const double size = (double)plane_size(asked->plane), rows = (double)asked->box_rows;
     const extent time = time_of(asked);
     profile view = {.count = (long)divide_up(asked->rows, asked->box_rows),
-                    .start = time.lo + rows * size / 4,
+                    .start = time.lo + rows * size / 4 + 0.5,
                     .step = rows * size / 2,
                     .size = size,
                     .freedom = freedom_of(rows, (double)asked->box_columns),
@@ -276,9 +276,12 @@ static size_t list_pulses(scene *self, const profile *view, const question *aske
         extent time = {first == 0 && at_start ? 0 : edge_at(view, first, last, 1),
                        last == view->count - 1 && at_end ? (double)self->planes.length
                                                          : edge_at(view, last, first, -1)};
-        if (is_plain(width_of(time), sharp_core_of(seen)) && view->step == view->size / 2)
-            time = (extent){time.lo - ramp_before(view, first, last, 1, time.lo),
-                            time.hi + ramp_before(view, last, first, -1, time.hi)};
+        if (is_plain(width_of(time), sharp_core_of(seen)) && view->step == view->size / 2) {
+            /* Frames cannot tell a short ramp from none, so half of such a one is assumed. */
+            const double least = lesser(view->size / 6, width_of(time) / 32);
+            time = (extent){time.lo - greater(ramp_before(view, first, last, 1, time.lo), least),
+                            time.hi + greater(ramp_before(view, last, first, -1, time.hi), least)};
+        }
         if (width_of(time) < view->size / 4)
             time = widened(time, (view->size / 4 - width_of(time)) / 2);
         if (is_close) {

@@ -137,6 +137,22 @@ static int by_rank(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+/** Whether a known signal is only a part of this one, such as one tone of two. */
+static bool outgrows_one(scene *window, const sighting *seen)
+{
+    const size_t count = gpufft_calendar_find(&window->known.times, seen->time, window->numbers);
+    double known = 0;
+    for (size_t i = 0; i < count; i++) {
+        const sighting *other = &window->known.each[window->numbers[i]].seen;
+        if (overlap_of(other->time, seen->time) <= 0 || band_overlap(other->band, seen->band) <= 0)
+            continue;
+        if (!coincide(other, seen, 0.02))
+            return false;
+        known += other->power;
+    }
+    return known > 0 && seen->power > 1.25 * known;
+}
+
 static void accept_wave(search *self)
 {
     scene *window = &self->window;
@@ -164,7 +180,8 @@ static void accept_wave(search *self)
         const extent start = {seen->time.lo, seen->time.lo + part},
                      end = {seen->time.hi - part, seen->time.hi};
         if (!is_shaded(window, lesser(size, part), start, seen->core, density) ||
-            !is_shaded(window, lesser(size, part), end, seen->core, density))
+            !is_shaded(window, lesser(size, part), end, seen->core, density) ||
+            outgrows_one(window, seen))
             scene_add(window, found, true);
     }
 }

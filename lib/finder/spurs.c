@@ -115,7 +115,10 @@ static relation inner_relation(const scene *window, const sighting *weak, const 
         return near || is_brief(weak) ? SPLATTER : SPUR;
     if (is_channel(weak) && weak->power * IMAGE > strong->power)
         return UNRELATED;
-    if (is_weak && coincide(weak, strong, 0.05))
+    const bool is_faint = weak->power * SIDELOBE < strong->power;
+    if (is_faint && width_of(weak->band) > 0.3)
+        return SPLATTER;
+    if (is_weak && coincide(weak, strong, is_faint ? 0.3 : 0.05))
         return near ? SPLATTER : SPUR;
     const double reach = 2 * (weak->slack + strong->slack) + width_of(weak->time);
     const bool at_an_edge =
