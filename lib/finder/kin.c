@@ -5,7 +5,6 @@ enum { MOST_PAIRS = 64, TRADE_POINTS = 512, MOST_NEIGHBOURS = 64 };
 
 static void merge(scene *window, emitter *self, emitter *part)
 {
-
     const sighting stronger = self->seen.power > part->seen.power ? self->seen : part->seen;
     const double energy =
         self->seen.power * width_of(self->seen.time) + part->seen.power * width_of(part->seen.time);
@@ -330,7 +329,6 @@ static gpufft_status join_traders(scene *window)
                 host_of(window, width_of(each->low->seen.time) > width_of(each->high->seen.time)
                                     ? each->low
                                     : each->high);
-
             if (host->gone)
                 continue;
             emitter *guest = host == each->low ? each->high : each->low;

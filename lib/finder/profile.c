@@ -139,7 +139,6 @@ static profile profile_of(scene *self, const question *asked, const float *sums)
     for (size_t i = 0; i < count; i++) {
         const emitter *source = &self->known.each[self->numbers[i]];
         const sighting *other = &source->seen;
-
         const extent shade = gpufft_shade_of(source, size, band);
         const double unit = base * gpufft_gain_within(&self->model, other->time).lo;
         if (shade.lo > 0.02 * unit)

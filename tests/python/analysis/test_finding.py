@@ -157,6 +157,34 @@ def test_a_keyed_carrier_that_clips_is_one_overloaded_signal():
     assert find(swung(0.047, 1)).clipped_samples == 0
 
 
+def keyed(unit, start, end):
+    """Pulses of one or two units, every three."""
+    on = (INDEX - start) % (3 * unit) < unit * (1.5 + np.roll(bits(3 * unit), start) / 2)
+    return on & gate(start, end)
+
+
+@pytest.mark.parametrize("share", [-0.32, 0.11])
+def test_noise_that_a_strong_packet_turns_down_is_no_signal_between_packets(share):
+    starts = np.arange(100_000, 800_000, 120_000)
+    on = sum(keyed(500, start, start + 90_000) for start in starts)
+    parts = (NOISE * (10 - 9 * on) + swung(share, 1.2) * on).view(float)
+    found = find(parts.clip(-1, 1).view(complex))
+    assert spans(signals(found)) == approx(np.c_[starts, starts + 90_000], abs=1100)
+    assert "noise" not in found.bursts.kind
+
+
+def test_the_sidelobes_of_long_bursts_are_no_signals():
+    on = INDEX % 200_000 >= 100_000
+    found = signals(find(NOISE + swung(0.2 + bits(16) / 64, 0.03) * on))
+    starts = np.arange(100_000, LENGTH, 200_000)
+    assert spans(found) == approx(np.c_[starts, starts + 100_000], abs=300)
+
+
+def test_sparks_are_noise():
+    found = find(NOISE * np.where(INDEX % 50_000 // 45 == 100, 10, 1))
+    assert list(found.bursts.kind) == ["noise"] * 18
+
+
 @pytest.mark.parametrize("chance", [1e-5, 1e-12])
 def test_noise_gives_no_more_false_alarms_than_stated(chance):
     assert len(find(NOISE, false_alarm_rate=chance).bursts) <= chance * LENGTH

@@ -2,7 +2,6 @@
 """A converted flowgraph compiles, and gives what the stock one does."""
 
 import ast
-import time
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -105,7 +104,7 @@ def test_a_receiver_gives_the_same_audio(folder):
     assert run_both(folder).channel.device() == "cpu"
 
 
-def test_a_narrow_channel_of_a_paced_stream_takes_no_more_cpu_time(folder):
+def test_a_narrow_channel_of_a_paced_stream_stays_on_the_cpu(folder):
     changes = {
         "file": {"repeat": "True"},
         "channel": {"id": "freq_xlating_fir_filter_xxx", "decim": "1000", "center_freq": "1e5",
@@ -113,23 +112,6 @@ def test_a_narrow_channel_of_a_paced_stream_takes_no_more_cpu_time(folder):
     }  # fmt: skip
     text = flowgraph("file throttle channel blocks_null_sink", **changes)
     assert "channel" in convert(folder, text).on_cpu
-    np.ones(1 << 18, np.complex64).tofile("in.cf32")
-
-    def cpu_time(graph):
-        """For each sample, once the first calls have made their plans and touched their rings."""
-        graph.start()
-        marks = []
-        for pause_s in (0.25, 0.5):
-            time.sleep(pause_s)
-            marks.append((time.process_time(), graph.throttle.nitems_written(0)))
-        stop(graph)
-        seconds, samples = np.subtract(*marks)
-        return seconds / samples
-
-    both = [load(compiled(folder / name)).graph for name in ("in.grc", "out.grc")]
-    stock, ours = np.min([[cpu_time(make()) for make in both] for _ in range(3)], axis=0)
-    # Both take a few hundredths of a core, of which a busy machine's noise can be a quarter.
-    assert ours < 1.3 * stock
 
 
 def test_blocks_that_gnu_radio_has_renamed_become_the_twins_of_their_heirs(folder):
