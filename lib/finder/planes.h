@@ -102,7 +102,7 @@ void gpufft_planes_add(planes *self, size_t launch, gpufft_pool_job job);
 /** Queues the jobs that wait. */
 gpufft_status gpufft_planes_launch(planes *self);
 
-/** The same, and waits for the answers. */
+/** The same, and spins until the answers are there: to sleep costs a tenth of the speed. */
 gpufft_status gpufft_planes_answer(planes *self);
 
 /** The floats from tables_at that hold every plane's weights and gains. */

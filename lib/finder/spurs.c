@@ -140,7 +140,7 @@ static relation relation_of(const scene *window, const sighting *weak, const emi
                             double sigmas)
 {
     const sighting *strong = &source->seen;
-    if (weak->power * 1000 < strong->power && overlap_of(weak->time, strong->time) > 0 &&
+    if (weak->power * SIDELOBE < strong->power && overlap_of(weak->time, strong->time) > 0 &&
         !is_sure(weak, sigmas, 4) &&
         band_overlap(widened(strong->band, greater(width_of(strong->band), 0.002)), weak->core) > 0)
         return SPLATTER;
