@@ -342,7 +342,7 @@ static gpufft_status join_traders(scene *window)
     return GPUFFT_OK;
 }
 
-/** Sidebands come in equal pairs, on each side of something stronger that lasts as they do. */
+/** Sidebands come in equal pairs, on each side of something stronger that lasts while they do. */
 static void join_sidebands(scene *window, emitter *host)
 {
     emitter *others[MOST_NEIGHBOURS];
@@ -351,16 +351,18 @@ static void join_sidebands(scene *window, emitter *host)
     for (size_t i = 0; i < count; i++) {
         const sighting *high = &others[i]->seen;
         const double up = distance_up(&middle, high);
+        const bool lasts = share_their_time(&middle, high);
         const double farthest =
-            is_throughout(&middle) ? greater(4 * width_of(middle.core), 0.02) : 0.5;
+            is_throughout(&middle) || !lasts ? greater(4 * width_of(middle.core), 0.02) : 0.5;
         if (others[i]->gone || up > farthest || 3 * high->power > middle.power ||
-            is_channel(high) || !share_their_time(&middle, high))
+            (lasts && is_channel(high)) ||
+            overlap_of(middle.time, high->time) < 0.6 * width_of(high->time))
             continue;
         for (size_t j = 0; j < count && !others[i]->gone; j++) {
             const sighting *low = &others[j]->seen;
             const double off = fabs(distance_up(low, &middle) - up);
             if (j == i || others[j]->gone || !alike(low->power, high->power, 2) ||
-                !share_their_time(&middle, low) ||
+                !share_their_time(high, low) ||
                 off > (width_of(low->core) + width_of(high->core)) / 2 + width_of(middle.core) / 8)
                 continue;
             merge(window, host, others[i]);
@@ -382,7 +384,7 @@ gpufft_status gpufft_join_kin(scene *window, inquiries *waiting)
     /* The whole of a signal gives its edges better than its lines did. */
     waiting->count = 0;
     for (emitter *each = first; each < end; each++)
-        if (each->has_grown && !each->gone && !is_throughout(&each->seen)) {
+        if (each->has_grown && !each->gone && (!is_throughout(&each->seen) || each->seen.moves)) {
             waiting->each[waiting->count++] = (inquiry){.then = STEP_EDGES,
                                                         .hint = {.time = each->seen.time,
                                                                  .band = each->seen.core,

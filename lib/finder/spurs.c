@@ -55,7 +55,10 @@ static bool is_from_clipping(const scene *window, const sighting *weak, const si
         gpufft_clipped_within(&window->model, strong->time) / width_of(strong->time);
     if (is_throughout(weak))
         return own > 0.01 && is_throughout(strong);
-    return own > 1.5 * usual || (!is_throughout(strong) && weak->power * 3 * IMAGE < strong->power);
+    return own > 1.5 * usual ||
+           (is_throughout(strong)
+                ? usual > 0.25 && weak->power * BY_PRODUCT * SIDELOBE < strong->power
+                : weak->power * SIDELOBE < strong->power);
 }
 
 /** Whether a signal within another has a shape and a time of its own. */
@@ -97,6 +100,20 @@ static bool is_near(extent band, const emitter *source)
     return band_overlap(widened(source->reach, width_of(source->seen.band)), band) > 0;
 }
 
+/** Speech swells and fades, within a signal's band or on both sides of its carrier. */
+static bool is_modulation_of(const sighting *weak, const emitter *source)
+{
+    const sighting *strong = &source->seen;
+    const extent band = beside(weak->band, strong->band);
+    const bool is_centered = width_of(band) < 0.05 &&
+                             fabs(middle_of(band) - middle_of(strong->core)) < width_of(band) / 16;
+    return weak->density < strong->density &&
+           (is_centered ||
+            (band_overlap(widened(source->reach, weak->blur), band) > 0 && !is_channel(weak) &&
+             !is_throughout(weak)) ||
+            overlap_of(strong->band, band) > width_of(band) / 2);
+}
+
 /** For one that lies within the other's time. */
 static relation inner_relation(const scene *window, const sighting *weak, const emitter *source)
 {
@@ -105,6 +122,8 @@ static relation inner_relation(const scene *window, const sighting *weak, const 
     const bool is_weak = weak->power * BY_PRODUCT < strong->power;
     if (is_weak && is_from_clipping(window, weak, strong))
         return is_brief(weak) && !is_throughout(weak) ? SPLATTER : SPUR;
+    if (is_weak && is_modulation_of(weak, source))
+        return SPLATTER;
     if (is_throughout(strong))
         return !is_throughout(weak) && is_brief(weak) &&
                        band_overlap(widened(source->reach, weak->blur), weak->core) > 0
@@ -136,13 +155,21 @@ static double power_allowed(extent part, const sighting *whole)
     return width_of(part) >= width_of(whole->time) / 8 ? 1 : whole->pause > 0 ? 8 : 2;
 }
 
+/** Skirts fall as the fourth power of the distance, and long frames make lines of them. */
+static bool is_on_the_skirt(const sighting *weak, const sighting *strong)
+{
+    const double ratio = strong->power / (SIDELOBE * weak->power), width = width_of(strong->band);
+    if (ratio <= 1 || overlap_of(weak->time, strong->time) <= 0)
+        return false;
+    const double widths = 8 * width_of(weak->core) < width ? lesser(sqrt(sqrt(ratio)), 8) : 1;
+    return band_overlap(widened(strong->band, greater(widths * width, 0.002)), weak->core) > 0;
+}
+
 static relation relation_of(const scene *window, const sighting *weak, const emitter *source,
                             double sigmas)
 {
     const sighting *strong = &source->seen;
-    if (weak->power * SIDELOBE < strong->power && overlap_of(weak->time, strong->time) > 0 &&
-        !is_sure(weak, sigmas, 4) &&
-        band_overlap(widened(strong->band, greater(width_of(strong->band), 0.002)), weak->core) > 0)
+    if (is_on_the_skirt(weak, strong) && !is_sure(weak, sigmas, 4))
         return SPLATTER;
 
     if (is_within(weak, strong) && weak->power < power_allowed(weak->time, strong) * strong->power)

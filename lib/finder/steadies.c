@@ -44,6 +44,14 @@ static bool is_traffic(const scene *window, const sighting *seen, size_t p)
         const extent lobe = widened(seen->core, 1.5 / (double)size);
         const double noise = seen->noise * width_of(lobe) * (0.1 + 4 / sqrt(levels->quiet_rows));
         const double there = excess_around(levels, size, lobe);
+        /* A carrier that drifts is in no column of the long frames for long. */
+        const extent around = widened(lobe, 2 / (double)size);
+        if (coarse + 1 == p &&
+            there >
+                (p < 3 ? 4 : 1.08) *
+                        greater(seen->power, excess_around(levels + 1, PLANE_STEP * size, around)) +
+                    noise)
+            return true;
         if (there > seen->power / 2 && seen->power > noise)
             continue;
         const double all =

@@ -60,6 +60,21 @@ static void extend(trail *self, const sighting *seen, bool is_first)
         gpufft_sighting_join(old, &added);
 }
 
+/** Whether it is a sidelobe of a signal that began in the last window, and now fills this one. */
+static bool is_sidelobe(const trails *self, size_t open, const sighting *seen, extent core)
+{
+    for (size_t i = 0; i < open && seen->open_start; i++) {
+        const trail *strong = &self->each[self->open[i]];
+        const double ratio = strong->seen.power / seen->power;
+        const double reach = ratio > 300 ? greater(8 * width_of(strong->seen.band), 0.004) : 0;
+        if (ratio > 10 && strong->seen.open_end && !strong->from_the_start &&
+            strong->born > core.lo - 1.25 * width_of(core) &&
+            band_overlap(widened(strong->seen.band, reach), seen->core) > 0)
+            return true;
+    }
+    return false;
+}
+
 void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, extent core,
                        double margin)
 {
@@ -85,7 +100,10 @@ void gpufft_trails_add(trails *self, const sighting *sightings, size_t count, ex
             continue;
         }
         trail *added = &self->each[self->count++];
-        *added = (trail){.seen = *seen, .from_the_start = seen->time.lo <= 0, .taken = true};
+        *added = (trail){.seen = *seen,
+                         .from_the_start = seen->time.lo <= 0,
+                         .is_sidelobe = is_sidelobe(self, open, seen, core),
+                         .taken = true};
         added->born = added->seen.time.lo = greater(seen->time.lo, core.lo - margin);
     }
     /* A weak signal that one window misses goes on, if the next finds it again. */
@@ -97,6 +115,7 @@ static sighting as_told(const trails *self, const trail *each, double until, boo
 {
     sighting seen = each->seen;
     seen.time.hi = until;
+    seen.kind = each->is_sidelobe ? GPUFFT_EVENT_SPUR : seen.kind;
     const bool steady = until - each->born >= 0.999 * STEADY_S * self->sample_rate_hz ||
                         (each->from_the_start && goes_on);
     seen.kind = seen.kind == GPUFFT_EVENT_BURST && steady ? GPUFFT_EVENT_STEADY : seen.kind;

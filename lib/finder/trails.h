@@ -18,7 +18,7 @@
 typedef struct {
     sighting seen;
     double born; /* Its start, before it was cut into pieces. */
-    bool from_the_start, announced, taken;
+    bool from_the_start, is_sidelobe, announced, taken;
 } trail;
 
 typedef struct {

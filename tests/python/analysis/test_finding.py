@@ -180,6 +180,18 @@ def test_the_sidelobes_of_long_bursts_are_no_signals():
     assert spans(found) == approx(np.c_[starts, starts + 100_000], abs=300)
 
 
+@pytest.mark.parametrize("drift", [1e-4, 5e-4, 0.01, 0.3])
+def test_a_carrier_that_drifts_is_one_event_with_all_of_its_power(drift):
+    (found,) = signals(find(NOISE + swung(drift * INDEX / LENGTH - 0.1)))
+    assert (found.sample_count, found.power) == (approx(LENGTH, rel=0.02), approx(-20, abs=0.2))
+
+
+def test_a_page_that_fills_a_window_is_one_event():
+    page = swung(0.1 + 0.0045 * bits(833), 0.4) * gate(50_000, 800_000)
+    found = find(NOISE + page, rate=2e5)
+    assert spans(signals(found)) == approx(np.array([[50_000, 800_000]]), abs=500)
+
+
 def test_sparks_are_noise():
     found = find(NOISE * np.where(INDEX % 50_000 // 45 == 100, 10, 1))
     assert list(found.bursts.kind) == ["noise"] * 18
