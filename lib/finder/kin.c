@@ -92,11 +92,11 @@ static bool carries_on(const sighting *a, const sighting *b)
         return false;
     /* One that drifts or sweeps passes from one band into the next. */
     const double shorter = lesser(width_of(a->time), width_of(b->time));
+    const sighting *longer = width_of(a->time) > shorter ? a : b;
+    if (longer->moves && alike(a->power, b->power, shared < narrower / 2 ? 1.3 : 2.5))
+        return true;
     if (shared < narrower / 2)
         return overlap < shorter / 2 && alike(a->power, b->power, overlap < slack ? 10 : 2.5);
-    const sighting *longer = width_of(a->time) > shorter ? a : b;
-    if (longer->moves && alike(a->power, b->power, 2.5))
-        return true;
     if (overlap < slack && alike(a->power, b->power, 2.5))
         return true;
     return alike(a->power, b->power, 20) &&

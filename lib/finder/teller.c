@@ -117,13 +117,16 @@ void gpufft_teller_free(teller *self)
     free(self->starts);
 }
 
-/** Whether a strong signal starts at this time, and lifts the floor with its own noise. */
+/** Whether a strong signal starts at this time, or clips, and so lifts the floor by itself. */
 static bool comes_with_a_signal(const scene *window, double time, double rise)
 {
     const double slack = 2 * (double)window->model.noise.step_samples;
+    const extent after = {time, lesser(time + slack, (double)window->planes.length)};
+    const bool clips = 4 * gpufft_clipped_within(&window->model, after) > width_of(after);
     for (size_t i = 0; i < window->known.times.count; i++) {
         const sighting *seen = &window->known.each[i].seen;
-        if (!seen->open_start && fabs(seen->time.lo - time) < slack && seen->power > 10 * rise)
+        if ((seen->open_start ? clips : fabs(seen->time.lo - time) < slack) &&
+            seen->power > 10 * rise)
             return true;
     }
     return false;

@@ -187,7 +187,7 @@ def test_a_carrier_that_drifts_is_one_event_with_all_of_its_power(drift):
 
 
 def test_a_page_that_fills_a_window_is_one_event():
-    page = swung(0.1 + 0.0045 * bits(833), 0.4) * gate(50_000, 800_000)
+    page = swung(0.1 + 0.0045 * bits(833)) * gate(50_000, 800_000)
     found = find(NOISE + page, rate=2e5)
     assert spans(signals(found)) == approx(np.array([[50_000, 800_000]]), abs=500)
 
