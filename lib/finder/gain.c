@@ -98,7 +98,9 @@ static void measure_gain(receiver *self, const float *sums, const float *glimpse
             if (quarters[j % QUARTERS] > 4 * GLIMPSE_ROWS * passband)
                 gain[i] = lower(gain[i], 4 * glimpses[j] / quarters[j % QUARTERS]);
         /* The noise is back as soon as the signal that has turned it down pauses. */
-        if (totals[i] > calm && gain[i] > 0)
+        const extent time = {(double)i * (double)self->noise.step_samples,
+                             (double)(i + 1) * (double)self->noise.step_samples};
+        if ((totals[i] > calm || gpufft_clipped_within(self, time) > 0) && gain[i] > 0)
             gain[i] = higher(gain[i], 1);
     }
 }

@@ -6,7 +6,7 @@
 enum { LEAST_PULSES = 8, JUDGED_GAPS = 48 };
 
 /* A modulated signal may drop out for this many reciprocal widths, which is a few symbols. */
-#define DROPOUT 16.0
+#define DROPOUT 12.0
 
 static double gap_after(const pulse *each)
 {

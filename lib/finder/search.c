@@ -137,6 +137,20 @@ static int by_rank(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+/** Pieces of a packet may be known already, so each part of it is judged by itself. */
+static bool has_news(scene *window, const sighting *seen, double size)
+{
+    const int parts = seen->pause > 0 ? 6 : 1;
+    const double length = width_of(seen->time) / parts,
+                 density = seen->power / width_of(seen->core);
+    for (int i = 0; i < parts; i++) {
+        const extent part = shifted((extent){0, length}, seen->time.lo + i * length);
+        if (!is_shaded(window, lesser(size, length), part, seen->core, density))
+            return true;
+    }
+    return false;
+}
+
 /** Whether a known signal is only a part of this one, such as one tone of two. */
 static bool outgrows_one(scene *window, const sighting *seen)
 {
@@ -174,14 +188,7 @@ static void accept_wave(search *self)
         const double size = (double)plane_size(order[i]->spectrum.plane);
 
         found->restless = true;
-        /* A packet may hold a part of itself that is known, and is news if either end is. */
-        const double part = width_of(seen->time) / (seen->pause > 0 ? 6 : 1),
-                     density = seen->power / width_of(seen->core);
-        const extent start = {seen->time.lo, seen->time.lo + part},
-                     end = {seen->time.hi - part, seen->time.hi};
-        if (!is_shaded(window, lesser(size, part), start, seen->core, density) ||
-            !is_shaded(window, lesser(size, part), end, seen->core, density) ||
-            outgrows_one(window, seen))
+        if (has_news(window, seen, size) || outgrows_one(window, seen))
             scene_add(window, found, true);
     }
 }

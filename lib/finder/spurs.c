@@ -29,7 +29,8 @@ static bool is_within(const sighting *weak, const sighting *strong)
     const double shared =
         overlap_of(widened(strong->time, 2 * (weak->slack + strong->slack)), weak->time);
     /* What shows only in long frames may be the sum of several bursts. */
-    const bool is_vague = weak->slack > 4096 && width_of(weak->core) < 4 * weak->blur &&
+    const bool is_vague = weak->slack > (is_throughout(weak) ? 16384 : 4096) &&
+                          width_of(weak->core) < 4 * weak->blur &&
                           weak->power * IMAGE < strong->power && !is_throughout(strong) &&
                           16 * weak->slack > width_of(strong->time);
     return shared > 0.9 * width_of(weak->time) || (is_vague && shared > width_of(strong->time) / 2);

@@ -209,16 +209,17 @@ gpufft_status gpufft_find_steady(scene *window, inquiries *waiting, double sigma
     return GPUFFT_OK;
 }
 
-/** The most power that a burst has which takes up a good part of the window. */
-static double power_of_the_busiest(const scene *window)
+/** The time from first to last of the bursts that are strong enough to hide a line. */
+static extent time_of_hiders(const scene *window, const sighting *line)
 {
-    double power = 0;
+    extent time = {INFINITY, -INFINITY};
     for (size_t i = 0; i < window->known.times.count; i++) {
         const sighting *seen = &window->known.each[i].seen;
-        if (!is_throughout(seen) && 8 * width_of(seen->time) > (double)window->planes.length)
-            power = greater(power, seen->power);
+        if (!is_throughout(seen) && 8 * width_of(seen->time) > (double)window->planes.length &&
+            seen->power > 300 * line->power)
+            time = hull_of(time, seen->time);
     }
-    return power;
+    return time;
 }
 
 void gpufft_mend_faint_lines(scene *window)
@@ -227,25 +228,33 @@ void gpufft_mend_faint_lines(scene *window)
     while (p > 0 && window->model.planes[p].quiet_rows < 16)
         p--;
     const plane_levels *levels = &window->model.planes[p];
-    const double size = (double)plane_size(p), hider = p >= 2 ? power_of_the_busiest(window) : 0;
+    const double size = (double)plane_size(p);
     const extent whole = {0, (double)window->planes.length};
     emitter *const first = window->known.each, *const end = first + window->known.times.count;
-    for (emitter *each = first; each < end; each++) {
+    for (emitter *each = first; each < end && p >= 2; each++) {
         sighting *seen = &each->seen;
         const extent lobe = widened(seen->core, 1 / size);
         if (each->gone || seen->kind != GPUFFT_EVENT_BURST || seen->pause > 0 ||
-            seen->power > lesser(FAINT * seen->noise, hider / 300) ||
-            width_of(seen->time) > 0.6 * width_of(whole) || width_of(lobe) > 1 / 64.0)
+            seen->power > FAINT * seen->noise || width_of(seen->time) > 0.6 * width_of(whole) ||
+            width_of(lobe) > 1 / 64.0)
             continue;
+        const extent hidden = time_of_hiders(window, seen);
         const double lasting = excess_over(levels->base, levels, plane_size(p), lobe);
         const double chance = 4 / sqrt(freedom_of(levels->quiet_rows, width_of(lobe) * size));
-        if (2.5 * lasting < seen->power || lasting < chance * seen->noise * width_of(lobe))
+        const bool shows =
+            2.5 * lasting > seen->power && lasting > chance * seen->noise * width_of(lobe);
+        /* Neither its start nor its end was seen, if the window holds little else. */
+        const bool is_cut_off = seen->open_start != seen->open_end &&
+                                overlap_of(widened(hidden, 3 * seen->slack), seen->time) > 0 &&
+                                width_of(hull_of(hidden, seen->time)) > 0.85 * width_of(whole) &&
+                                width_of(seen->core) < 2 * seen->blur;
+        if (width_of(hidden) <= 0 || !(shows || is_cut_off))
             continue;
         for (const emitter *other = first; other < each; other++)
             each->gone |= !other->gone && is_throughout(&other->seen) &&
                           band_overlap(lobe, other->seen.core) > 0;
         seen->time = whole;
         seen->open_start = seen->open_end = true;
-        seen->power = lesser(seen->power, lasting);
+        seen->power = shows ? lesser(seen->power, lasting) : seen->power;
     }
 }
