@@ -4,7 +4,7 @@
 
 /* The gain that is common to the whole band, in each *step* of a window. */
 
-#include "finder/receiver.h"
+#include "finder/model.h"
 
 /** Both are NULL where the window is too short for the gain to change. */
 typedef struct {

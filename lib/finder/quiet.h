@@ -5,7 +5,7 @@
 /* A plane's *quiet* levels are its columns' means between bursts. */
 
 #include "detector/background.h"
-#include "finder/receiver.h"
+#include "finder/model.h"
 #include "monitor/row_input.h"
 
 /** Short stretches of a plane, spread over the window. */

@@ -31,14 +31,6 @@ void gpufft_receiver_close(receiver *self)
     free(self->memory);
 }
 
-uint32_t gpufft_clipped_within(const receiver *self, extent time)
-{
-    if (!self->is_clipped)
-        return 0;
-    return self->clipped_before[(size_t)ceil(time.hi / GPUFFT_TALLY_RUN)] -
-           self->clipped_before[(size_t)(time.lo / GPUFFT_TALLY_RUN)];
-}
-
 static void count_clipped(receiver *self, const float *runs, size_t count)
 {
     unsigned unbounded = 0, any = 0;
