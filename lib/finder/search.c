@@ -151,8 +151,8 @@ static bool has_news(scene *window, const sighting *seen, double size)
     return false;
 }
 
-/** Whether a known signal is only a part of this one, such as one tone of two. */
-static bool outgrows_one(scene *window, const sighting *seen)
+/** Whether the known signals in its place are only parts of it, such as one tone of two. */
+static bool outgrows(scene *window, const sighting *seen)
 {
     const size_t count = gpufft_calendar_find(&window->known.times, seen->time, window->numbers);
     double known = 0;
@@ -160,11 +160,13 @@ static bool outgrows_one(scene *window, const sighting *seen)
         const sighting *other = &window->known.each[window->numbers[i]].seen;
         if (overlap_of(other->time, seen->time) <= 0 || band_overlap(other->band, seen->band) <= 0)
             continue;
-        if (!coincide(other, seen, 0.02))
+        if (!holds(
+                widened(seen->time, 2 * (seen->slack + other->slack) + width_of(seen->time) / 50),
+                other->time))
             return false;
-        known += other->power;
+        known += other->power * lesser(width_of(other->time) / width_of(seen->time), 1);
     }
-    return known > 0 && seen->power > 1.25 * known;
+    return known > 0 && seen->power > 1.15 * known;
 }
 
 static void accept_wave(search *self)
@@ -188,7 +190,7 @@ static void accept_wave(search *self)
         const double size = (double)plane_size(order[i]->spectrum.plane);
 
         found->restless = true;
-        if (has_news(window, seen, size) || outgrows_one(window, seen))
+        if (has_news(window, seen, size) || outgrows(window, seen))
             scene_add(window, found, true);
     }
 }

@@ -88,7 +88,8 @@ static bool is_sure(const sighting *seen, double sigmas, double doubt)
 static bool is_impulse(const sighting *seen, size_t others)
 {
     const double length = width_of(seen->time), width = width_of(seen->band);
-    return (others >= 16 && length <= 40 && width > 0.25) || width > 0.4 + length / 110;
+    return (others >= 16 && length <= 40 && width > 0.25) ||
+           width_of(seen->core) > 0.35 + length / 110;
 }
 
 static bool is_at_center(const sighting *seen)

@@ -48,7 +48,7 @@ def spans(events):
 
 
 def test_made_scenes_are_found_and_measured(device):
-    scores = [scenes.score(seed, device) for seed in range(8 if device == "cpu" else 2)]
+    scores = [scenes.score(seed, device) for seed in range(16 if device == "cpu" else 2)]
     assert np.mean([each.f1 for each in scores]) >= 0.95
     assert np.mean(np.concatenate([each.power_errors_db for each in scores]) <= 0.5) >= 0.95
     assert np.mean(np.concatenate([each.edge_errors for each in scores]) <= 0.05) >= 0.9
